@@ -1,0 +1,1 @@
+"""Label aggregation as arrays in, arrays out. Nothing here knows of HTTP, SQL or users' files."""

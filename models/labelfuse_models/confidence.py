@@ -1,0 +1,43 @@
+"""Stated confidence, and the distribution that one annotation stands for."""
+
+import numpy as np
+
+from labelfuse_models.data import NO_CLASS, Annotations, Floats, tally
+from labelfuse_models.probability import normalise
+
+LOWEST_RATING_CONFIDENCE = 0.6
+CONFIDENCE_WITH_SECOND_CHOICE = 0.7
+
+
+def from_ratings(ratings: Floats, scale: tuple[float, float] | None) -> Floats:
+    """Map ratings onto 0.6 to 1 in equal steps. With no scale they are confidences already.
+
+    >>> from_ratings(np.array([1.0, 2.0, 5.0]), (1, 5)).round(9).tolist()
+    [0.6, 0.7, 1.0]
+    """
+    if scale is None:
+        return ratings
+    lowest, highest = scale
+    return 1 - (1 - LOWEST_RATING_CONFIDENCE) * (highest - ratings) / (highest - lowest)
+
+
+def stated_or_implied(annotations: Annotations) -> Floats:
+    implied = np.where(annotations.second_choice == NO_CLASS, 1.0, CONFIDENCE_WITH_SECOND_CHOICE)
+    return np.where(np.isnan(annotations.confidence), implied, annotations.confidence)
+
+
+def mean_distribution(annotations: Annotations, belief: Floats) -> Floats:
+    """Give each label its `belief`, and the rest to the second choice or else to all others."""
+    has_second = annotations.second_choice != NO_CLASS
+    doubt = 1 - belief
+    spread = np.where(has_second, 0, doubt / max(annotations.n_classes - 1, 1))
+    spread_by_label = annotations.votes(spread)
+    totals = annotations.votes(belief)
+    totals += spread_by_label.sum(axis=1, keepdims=True) - spread_by_label
+    totals += tally(
+        annotations.task[has_second],
+        annotations.second_choice[has_second],
+        (annotations.n_tasks, annotations.n_classes),
+        doubt[has_second],
+    )
+    return normalise(totals)

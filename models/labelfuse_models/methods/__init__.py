@@ -1,0 +1,1 @@
+"""One aggregation method per module. `labelfuse_models.registry` lists them."""

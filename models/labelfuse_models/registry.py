@@ -1,0 +1,78 @@
+"""The methods by name, and the way to train and load those that have a model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from labelfuse_models.counts import AnnotatorCounts, CountsSource
+from labelfuse_models.data import (
+    NO_CLASS,
+    Annotations,
+    Floats,
+    History,
+    look_up,
+    positions,
+    reindex,
+)
+from labelfuse_models.errors import TooLittleData, UnreadableModel
+from labelfuse_models.methods import dawid_skene, soft_labels, superla, voting
+from labelfuse_models.model import Device, Model, Predictor, TrainedMethod, Training
+
+UNTRAINED: dict[str, Predictor] = {
+    "majority": voting.majority,
+    "weighted": voting.weighted,
+    "soft": soft_labels.soft,
+    "bayes": soft_labels.bayes,
+}
+
+TRAINED: dict[str, TrainedMethod] = {
+    "dawid_skene": TrainedMethod(dawid_skene.fit, dawid_skene.load),
+    "superla": TrainedMethod(superla.fit, superla.load, least_gold=superla.LEAST_GOLD),
+}
+
+
+def fit(kind: str, history: History, training: Training) -> Model:
+    method = TRAINED[kind]
+    gold = int(history.has_gold.sum())
+    if gold < method.least_gold:
+        raise TooLittleData(
+            f"{kind} needs at least {method.least_gold} annotated tasks with gold and there are "
+            f"{gold}; add gold for {method.least_gold - gold} more"
+        )
+    if not len(history.annotations):
+        raise TooLittleData(f"{kind} has no annotations to train on")
+    return method.fit(history, training)
+
+
+def load(model: Model, device: Device) -> Predictor:
+    """Make a model ready to answer, also once its project has gained classes."""
+    if model.kind not in TRAINED:
+        raise UnreadableModel(f"this release knows no model of kind {model.kind!r}")
+    predictor = TRAINED[model.kind].load(model, device)
+
+    def predict(annotations: Annotations, counts: CountsSource) -> Floats:
+        if annotations.classes == model.classes:
+            return predictor(annotations, counts)
+        return _predict_with_new_classes(predictor, model.classes, annotations, counts)
+
+    return predict
+
+
+def _predict_with_new_classes(
+    predictor: Predictor, classes: tuple[str, ...], annotations: Annotations, counts: CountsSource
+) -> Floats:
+    """A class that the model never saw gets its share of the votes; the model divides the rest."""
+    to_model = look_up(annotations.classes, positions(classes), missing=NO_CLASS)
+    is_old = to_model != NO_CLASS
+    old = annotations.where(is_old[annotations.label])
+    old = replace(
+        old,
+        classes=classes,
+        label=to_model[old.label],
+        second_choice=reindex(old.second_choice, to_model),
+    )
+    from_model = predictor(old, lambda names: AnnotatorCounts(counts(names).table[:, is_old]))
+    probabilities = annotations.votes() / np.maximum(annotations.per_task, 1)[:, None]
+    left = 1 - probabilities[:, ~is_old].sum(axis=1, keepdims=True)
+    probabilities[:, is_old] = np.maximum(left, 0) * from_model
+    return probabilities

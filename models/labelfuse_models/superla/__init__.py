@@ -1,0 +1,1 @@
+"""The parts of SuperLA. Only `inputs` can be imported without torch."""

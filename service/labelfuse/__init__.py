@@ -1,0 +1,1 @@
+"""labelfuse: an online label-aggregation service."""
