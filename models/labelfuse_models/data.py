@@ -142,7 +142,7 @@ class History:
     @cached_property
     def has_gold(self) -> Mask:
         """The tasks that can teach or test a model: those with both gold and annotations."""
-        return (self.gold != NO_CLASS) & (self.annotations.per_task > 0)
+        return np.asarray((self.gold != NO_CLASS) & (self.annotations.per_task > 0))
 
     def hiding_gold(self, hidden: Mask) -> Self:
         return replace(self, gold=np.where(hidden, NO_CLASS, self.gold))

@@ -38,7 +38,7 @@ def is_held_out(task: str) -> bool:
 def held_out_tasks(history: History) -> Mask:
     held_out = np.zeros(len(history.tasks), dtype=np.bool_)
     with_gold = np.flatnonzero(history.has_gold)
-    held_out[with_gold] = [is_held_out(history.tasks[task]) for task in with_gold]
+    held_out[with_gold] = [is_held_out(history.tasks[task]) for task in with_gold.tolist()]
     return held_out
 
 

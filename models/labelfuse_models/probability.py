@@ -10,8 +10,9 @@ TIE_TOLERANCE = 1e-9
 def normalise(scores: Floats) -> Floats:
     """Scale each row to sum to 1. A row of zeros becomes uniform."""
     totals = scores.sum(axis=-1, keepdims=True)
-    uniform = np.full(scores.shape, 1 / scores.shape[-1])
-    return np.divide(scores, totals, out=uniform, where=totals > 0)
+    shares = np.full(scores.shape, 1 / scores.shape[-1])
+    np.divide(scores, totals, out=shares, where=totals > 0)
+    return shares
 
 
 def softmax(logits: Floats) -> Floats:

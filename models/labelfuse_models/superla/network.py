@@ -52,7 +52,9 @@ class SuperLA(nn.Module):
 
     def vote_table(self) -> Tensor:
         """What each possible vote adds to the first and the hidden layer, a row per vote."""
-        from_embeddings = self.first_from_embeddings(self.embeddings).unflatten(1, (-1, FIRST_WIDTH))
+        from_embeddings = self.first_from_embeddings(self.embeddings).unflatten(
+            1, (-1, FIRST_WIDTH)
+        )
         known = torch.cat([from_embeddings, self.hidden_from_multi_hot], dim=2)
         average_annotator = torch.tensordot(self.share_of_work, known, dims=1)
         return torch.cat([known, average_annotator[None]]).flatten(0, 1)

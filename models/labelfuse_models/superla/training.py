@@ -3,6 +3,7 @@
 import copy
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -75,7 +76,7 @@ def train(history: History, training: Training) -> Model:
     network = SuperLA(torch.from_numpy(work / work.sum()).float(), annotations.n_classes)
     _optimise(network, examples, train_tasks, validation, random, training.between(0, 0.8))
 
-    arrays = {
+    arrays: dict[str, NDArray[Any]] = {
         "graph": np.frombuffer(export(network), dtype=np.uint8),
         "accuracy": accuracy,
         "familiar_lengths": np.percentile(per_task, [SHORT_TASK_PERCENTILE, 100], method="lower"),

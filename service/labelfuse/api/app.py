@@ -1,0 +1,67 @@
+"""The ASGI application."""
+
+import gc
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+
+from labelfuse.api import problems
+from labelfuse.api.backend import Backend
+from labelfuse.api.gate import Gate
+from labelfuse.api.routes import annotations, health, jobs, keys, labels, models, projects, tasks
+from labelfuse.logs import configure_logging
+from labelfuse.settings import Settings, read_settings
+
+
+def create_app(settings: Settings) -> FastAPI:
+    """Build the API over a database that is up to date."""
+    backend = Backend(settings)
+
+    @asynccontextmanager
+    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+        backend.start()
+        yield
+        backend.stop()
+
+    app = FastAPI(
+        title="labelfuse",
+        version=version("labelfuse"),
+        summary="Crowd annotations in, calibrated labels out.",
+        lifespan=lifespan,
+        redoc_url=None,
+    )
+    app.state.backend = backend
+    app.add_middleware(Gate, keys=backend.keys)
+    problems.install(app)
+    # Routes are tried in order, so the busy ones come first.
+    for routes in (labels, annotations, tasks, projects, jobs, models, keys):
+        app.include_router(routes.router, prefix="/v1/projects", responses=problems.DOCUMENTED)
+    app.include_router(health.router)
+    _document_bearer_key(app)
+    return app
+
+
+def app_from_environment() -> FastAPI:
+    """What each uvicorn process runs."""
+    configure_logging()
+    app = create_app(read_settings())
+    gc.freeze()  # spares every later collection a walk over the imported modules
+    return app
+
+
+def _document_bearer_key(app: FastAPI) -> None:
+    """The key is checked in middleware, where FastAPI cannot see it."""
+    generate = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        document = generate()
+        document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        for path, operations in document["paths"].items():
+            for operation in operations.values():
+                operation["security"] = [{"key": []}] if path.startswith("/v1") else []
+        return document
+
+    app.openapi = openapi  # type: ignore[method-assign]

@@ -1,0 +1,47 @@
+"""The services of one API process, wired together."""
+
+from functools import partial
+
+from labelfuse.jobs.dispatcher import Dispatcher
+from labelfuse.jobs.runner import runner_for
+from labelfuse.services import follower
+from labelfuse.services.ingest import Ingest
+from labelfuse.services.keys import Keys
+from labelfuse.services.labels import Labels
+from labelfuse.services.live_models import LiveModels
+from labelfuse.services.periodic import Periodic
+from labelfuse.services.projects import Projects
+from labelfuse.services.records import Records
+from labelfuse.services.versions import Versions
+from labelfuse.settings import Settings
+from labelfuse.storage.database import Database
+from labelfuse_models.runtime import provider_in_use
+
+
+class Backend:
+    def __init__(self, settings: Settings) -> None:
+        self.execution_provider = provider_in_use(settings.device)
+        self.database = database = Database(settings)
+        models = LiveModels(database, settings.device)
+        self.keys = Keys(database, settings.admin_secret)
+        self.projects = Projects(database)
+        self.ingest = Ingest(database, self.projects)
+        self.labels = Labels(database, self.projects, models)
+        self.records = Records(database)
+        self.versions = Versions(database, models)
+        self.jobs = Dispatcher(database, runner_for(settings, database))
+        follow = partial(follower.follow, database)
+        self._threads = [
+            Periodic("statistics", follow, every=follower.POLL_SECONDS),
+            self.jobs.sweeper,
+        ]
+
+    def start(self) -> None:
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self) -> None:
+        for thread in self._threads:
+            thread.stop()
+        for part in (self.jobs.runner, self.ingest, self.labels, self.database):
+            part.close()

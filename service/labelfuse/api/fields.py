@@ -1,0 +1,93 @@
+"""The field types that requests and replies are made of."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import Query
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
+
+from labelfuse import clock
+from labelfuse.limits import (
+    MAX_BATCH_ITEMS,
+    MAX_ID_CHARACTERS,
+    MAX_TASKS_PER_QUERY,
+    MAX_TEXT_CHARACTERS,
+)
+
+PROJECT_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
+
+
+class Body(BaseModel):
+    """A misspelt field is refused rather than dropped."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+def _storable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("must not hold the NUL character")
+    return text
+
+
+def _as_name(value: Any) -> str:
+    if type(value) is int:
+        return str(value)
+    if not isinstance(value, str):
+        several = "; several labels at once are not supported" if isinstance(value, list) else ""
+        raise ValueError(f"must be text or an integer{several}")
+    if not value or value.isspace():
+        raise ValueError("must not be blank")
+    return _storable(value)
+
+
+def _as_moment(value: Any, parse: ValidatorFunctionWrapHandler) -> datetime:
+    moment: datetime = parse(value)
+    if not clock.EARLIEST <= clock.to_microseconds(moment) <= clock.LATEST:
+        raise ValueError("must be between the years 1 and 9999 in UTC")
+    return moment
+
+
+Name = Annotated[
+    str,
+    StringConstraints(max_length=MAX_ID_CHARACTERS),
+    BeforeValidator(_as_name, json_schema_input_type=str | int),
+]
+"""A task, annotator or class. A JSON integer means its decimal text."""
+
+Text = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS), AfterValidator(_storable)]
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Moment = Annotated[datetime, WrapValidator(_as_moment)]
+StoredMoment = Annotated[
+    datetime,
+    BeforeValidator(lambda value: clock.to_datetime(value) if type(value) is int else value),
+]
+Token = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+"""The id of a job or a key."""
+
+
+def at_most(limit: int) -> BeforeValidator:
+    """Refuse a list that is too long before looking at any of its items."""
+
+    def check(items: Any) -> Any:
+        if isinstance(items, list) and len(items) > limit:
+            raise ValueError(f"has {len(items)} items, and the limit is {limit}")
+        return items
+
+    return BeforeValidator(check)
+
+
+BATCH = at_most(MAX_BATCH_ITEMS)
+
+TaskQuery = Annotated[
+    Annotated[list[Name], at_most(MAX_TASKS_PER_QUERY)] | None,
+    Query(description="A task's id. Repeat it for more; leave it out to page through all."),
+]

@@ -1,0 +1,1 @@
+"""Routes translate HTTP to service calls, and do nothing else."""

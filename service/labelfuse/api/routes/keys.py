@@ -1,0 +1,51 @@
+from dataclasses import asdict
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from labelfuse.api.access import Administered, Services
+from labelfuse.api.fields import Body, Name, StoredMoment, Token
+from labelfuse.services.keys import Scope
+
+router = APIRouter(tags=["keys"])
+
+
+class NewKey(Body):
+    scopes: list[Scope] = Field(min_length=1, max_length=3)
+    name: Name = "unnamed"
+
+
+class KeyView(BaseModel):
+    id: str
+    name: str
+    scopes: list[str]
+    created_at: StoredMoment
+    revoked_at: StoredMoment | None
+
+
+class IssuedKey(KeyView):
+    key: str = Field(description="The secret. It is shown only this once.")
+
+
+class KeyList(BaseModel):
+    keys: list[KeyView]
+
+
+@router.post("/{name}/keys", status_code=201)
+def issue_key(body: NewKey, project: Administered, services: Services) -> IssuedKey:
+    """Make a key for this project."""
+    key, secret = services.keys.issue(project, body.name, body.scopes)
+    return IssuedKey(key=secret, **asdict(key))
+
+
+@router.get("/{name}/keys", response_model=KeyList)
+def list_keys(project: Administered, services: Services) -> Any:
+    """List the project's keys, without their secrets."""
+    return {"keys": services.keys.of_project(project)}
+
+
+@router.delete("/{name}/keys/{key_id}", response_model=KeyView)
+def revoke_key(key_id: Token, project: Administered, services: Services) -> Any:
+    """Revoke a key."""
+    return services.keys.revoke(project, key_id)

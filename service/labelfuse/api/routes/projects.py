@@ -1,0 +1,105 @@
+from collections import Counter
+from typing import Annotated, Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field, StrictBool, field_validator
+
+from labelfuse.api import paging
+from labelfuse.api.access import ADMIN_KEY_ONLY, Administered, CurrentCaller, Readable, Services
+from labelfuse.api.fields import PROJECT_NAME, Body, Name, Number, StoredMoment, at_most
+from labelfuse.errors import listing
+from labelfuse.limits import MAX_CLASSES
+
+router = APIRouter(tags=["projects"])
+
+Classes = Annotated[list[Name], at_most(MAX_CLASSES)]
+Target = Annotated[Number, Field(gt=0, le=1)]
+Rating = Annotated[Number, Field(ge=-1e6, le=1e6)]
+
+
+class NewProject(Body):
+    name: str = Field(pattern=PROJECT_NAME)
+    classes: Classes
+    confidence_scale: tuple[Rating, Rating] | None = None
+    target_confidence: Target = 0.9
+    auto_retrain: StrictBool = True
+
+    @field_validator("classes")
+    @classmethod
+    def _two_or_more_distinct(cls, classes: list[str]) -> list[str]:
+        if repeated := [name for name, count in Counter(classes).items() if count > 1]:
+            raise ValueError(f"lists {listing(repeated)} more than once")
+        if len(classes) < 2:
+            raise ValueError("a project needs at least 2 classes")
+        return classes
+
+    @field_validator("confidence_scale")
+    @classmethod
+    def _rises(cls, scale: tuple[float, float] | None) -> tuple[float, float] | None:
+        if scale is not None and scale[0] >= scale[1]:
+            raise ValueError("must be the lowest rating and then the highest, as in [1, 5]")
+        return scale
+
+
+class ProjectChange(Body):
+    target_confidence: Target | None = None
+    auto_retrain: StrictBool | None = None
+
+
+class NewClasses(Body):
+    classes: Classes
+
+
+class ProjectView(BaseModel):
+    name: str
+    classes: list[str]
+    confidence_scale: tuple[float, float] | None
+    target_confidence: float
+    auto_retrain: bool
+    live_models: dict[str, int]
+    created_at: StoredMoment
+
+
+class ProjectPage(BaseModel):
+    projects: list[ProjectView]
+    next_cursor: str | None
+
+
+@router.post("", status_code=201, response_model=ProjectView, dependencies=[ADMIN_KEY_ONLY])
+def create_project(body: NewProject, services: Services) -> Any:
+    """Create a project."""
+    return services.projects.create(**body.model_dump())
+
+
+@router.get("", response_model=ProjectPage)
+def list_projects(
+    caller: CurrentCaller,
+    services: Services,
+    limit: paging.Limit = paging.DEFAULT_LIMIT,
+    cursor: paging.Cursor = None,
+) -> Any:
+    """List the projects that this key can read."""
+    if caller.project is None:
+        projects = services.projects.page(after=paging.name_after(cursor), limit=limit + 1)
+    else:
+        caller.require("read", caller.project)
+        projects = [services.projects.read(caller.project)]
+    return paging.page("projects", projects, limit, lambda project: project.name)
+
+
+@router.get("/{name}", response_model=ProjectView)
+def read_project(project: Readable, services: Services) -> Any:
+    """Show a project's classes, settings and live models."""
+    return services.projects.read(project.name)
+
+
+@router.patch("/{name}", response_model=ProjectView)
+def change_project(body: ProjectChange, project: Administered, services: Services) -> Any:
+    """Change the settings that are given."""
+    return services.projects.change(project, **body.model_dump(exclude_none=True))
+
+
+@router.post("/{name}/classes", response_model=ProjectView)
+def add_classes(body: NewClasses, project: Administered, services: Services) -> Any:
+    """Add classes to a running project."""
+    return services.projects.add_classes(project, body.classes)

@@ -1,0 +1,90 @@
+from operator import itemgetter
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel
+
+from labelfuse.api import paging
+from labelfuse.api.access import Readable, Services, Writable
+from labelfuse.api.fields import BATCH, Body, Name, TaskQuery, Text
+from labelfuse.api.routes.annotations import AnnotationView
+from labelfuse.limits import MAX_TASKS_PER_QUERY
+
+router = APIRouter(tags=["tasks"])
+
+
+class TaskName(Body):
+    task: Name
+
+
+class Gold(TaskName):
+    label: Name
+
+
+class TaskText(TaskName):
+    text: Text
+
+
+class GoldBatch(Body):
+    gold: Annotated[list[Gold], BATCH]
+
+
+class GoldRetractionBatch(Body):
+    gold: Annotated[list[TaskName], BATCH]
+
+
+class TextBatch(Body):
+    tasks: Annotated[list[TaskText], BATCH]
+
+
+class Changed(BaseModel):
+    changed: int
+    unchanged: int
+
+
+class TaskView(BaseModel):
+    task: str
+    text: str | None
+    gold: str | None
+    annotations: list[AnnotationView]
+
+
+class TaskPage(BaseModel):
+    tasks: list[TaskView]
+    next_cursor: str | None = None
+
+
+@router.post("/{name}/gold")
+def post_gold(body: GoldBatch, project: Writable, services: Services) -> Changed:
+    """Set or correct true labels, before or after the annotations."""
+    changed = services.ingest.set_gold(project, [(one.task, one.label) for one in body.gold])
+    return Changed(changed=changed, unchanged=len(body.gold) - changed)
+
+
+@router.post("/{name}/gold/retract")
+def retract_gold(body: GoldRetractionBatch, project: Writable, services: Services) -> Changed:
+    """Withdraw the gold of these tasks."""
+    changed = services.ingest.remove_gold(project, [one.task for one in body.gold])
+    return Changed(changed=changed, unchanged=len(body.gold) - changed)
+
+
+@router.post("/{name}/tasks")
+def post_texts(body: TextBatch, project: Writable, services: Services) -> Changed:
+    """Set the text of tasks."""
+    changed = services.ingest.set_texts(project, [(one.task, one.text) for one in body.tasks])
+    return Changed(changed=changed, unchanged=len(body.tasks) - changed)
+
+
+@router.get("/{name}/tasks", response_model=TaskPage)
+def read_tasks(
+    project: Readable,
+    services: Services,
+    task: TaskQuery = None,
+    limit: Annotated[int, Query(ge=1, le=MAX_TASKS_PER_QUERY)] = 100,
+    cursor: paging.Cursor = None,
+) -> Any:
+    """Show the named tasks, or a page of all, with text, gold and current annotations."""
+    if task:
+        return {"tasks": services.records.tasks_named(project, task)}
+    tasks = services.records.task_page(project, after=paging.name_after(cursor), limit=limit + 1)
+    return paging.page("tasks", tasks, limit, itemgetter("task"))

@@ -1,0 +1,1 @@
+"""The `labelfuse` command. Heavy modules are imported by the commands that need them."""

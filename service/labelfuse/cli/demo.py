@@ -1,0 +1,110 @@
+"""`labelfuse demo`: the embedded service at work on a small simulated crowd."""
+
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Annotated
+
+import typer
+
+from labelfuse.cli.remote import Remote
+from labelfuse.cli.terminal import print_table
+from labelfuse.errors import LabelfuseError
+
+PROJECT = "pets"
+CLASSES = ("cat", "dog", "rabbit")
+ACCURACIES = (0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.35, 0.35)
+N_TASKS, N_GOLD, N_SHOWN = 300, 40, 10
+
+
+def demo(
+    keep: Annotated[bool, typer.Option("--keep", help="Go on serving until Ctrl-C.")] = False,
+) -> None:
+    """Start a throwaway service, load an example and show its labels."""
+    key = secrets.token_urlsafe(24)
+    with _embedded_service(key) as (url, server):
+        print(f"The embedded service is running at {url}.")
+        _show_example(Remote(url, key))
+        if not keep:
+            print("\nIt has stopped. `labelfuse serve` starts one that keeps its data.")
+            return
+        labels = f"{url}/v1/projects/{PROJECT}/labels?limit=2"
+        print(f"\nTry: curl -H 'Authorization: Bearer {key}' '{labels}'", flush=True)
+        with suppress(KeyboardInterrupt):
+            server.wait()
+
+
+def _show_example(service: Remote) -> None:
+    from labelfuse_models.simulation import simulate_crowd
+
+    crowd = simulate_crowd(classes=CLASSES, accuracies=ACCURACIES, n_tasks=N_TASKS, per_task=3)
+    given = crowd.annotations
+    truth = {task: CLASSES[gold] for task, gold in zip(crowd.tasks, crowd.gold, strict=True)}
+    annotations = [
+        {"task": crowd.tasks[task], "annotator": given.annotators[who], "label": CLASSES[label]}
+        for task, who, label in zip(given.task, given.annotator, given.label, strict=True)
+    ]
+    gold = [{"task": task, "label": truth[task]} for task in crowd.tasks[-N_GOLD:]]
+    service.call("POST", body={"name": PROJECT, "classes": CLASSES, "auto_retrain": False})
+    service.call("POST", PROJECT, "annotations", body={"annotations": annotations})
+    service.call("POST", PROJECT, "gold", body={"gold": gold})
+    print(f"Posted {len(annotations)} simulated annotations, and gold for {N_GOLD} of the tasks.\n")
+    service.wait_for_job(
+        PROJECT, service.call("POST", PROJECT, "jobs", body={"kind": "auto"})["id"]
+    )
+
+    labels = {
+        method: service.call("GET", PROJECT, "labels", method=method, limit=N_TASKS - N_GOLD)
+        for method in ("auto", "majority")
+    }
+    rows = [
+        [
+            label["task"],
+            " ".join(one["label"] for one in annotations if one["task"] == label["task"]),
+            *(label[field] for field in ("label", "confidence", "status")),
+            truth[label["task"]],
+        ]
+        for label in labels["auto"]["labels"][:N_SHOWN]
+    ]
+    print_table(["task", "votes", "label", "confidence", "status", "truth"], rows)
+    print(f"\nRight labels among the {N_TASKS - N_GOLD} tasks without gold:")
+    for method, page in labels.items():
+        print(f"  {method}: {sum(one['label'] == truth[one['task']] for one in page['labels'])}")
+
+
+@contextmanager
+def _embedded_service(key: str) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    # None of the user's own settings, so the demo cannot write to a real database.
+    environment = {
+        name: one for name, one in os.environ.items() if "LABELFUSE_" not in name.upper()
+    }
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
+        server = subprocess.Popen(
+            [sys.executable, "-P", "-m", "labelfuse", "serve", "--port", str(port)],
+            env=environment | {"LABELFUSE_DATA_DIR": folder, "LABELFUSE_ADMIN_KEY": key},
+            stdout=log,
+            stderr=log,
+        )
+        try:
+            while not _is_listening(port):
+                if server.poll() is not None:
+                    log.seek(0)
+                    raise LabelfuseError(f"the service did not start:\n{log.read().decode()}")
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}", server
+        finally:
+            server.terminate()
+            server.wait()
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -1,0 +1,55 @@
+"""`labelfuse jobs`"""
+
+from typing import Annotated
+
+import typer
+
+from labelfuse.cli.options import DEFAULT_URL, Key, ProjectName, Seed, Url
+from labelfuse.cli.remote import Remote
+from labelfuse.cli.terminal import note, print_table, progress_bar
+from labelfuse.methods import JobKind
+
+app = typer.Typer(name="jobs", help="Start, watch and cancel training jobs.")
+
+
+@app.command()
+def start(
+    project: ProjectName,
+    kind: JobKind,
+    seed: Seed = 0,
+    max_epochs: Annotated[int | None, typer.Option(help="Stop SuperLA after this many.")] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Watch it until it ends.")] = False,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+) -> None:
+    """Queue a job and print its id."""
+    body = {"kind": kind.value, "options": {"seed": seed, "max_epochs": max_epochs}}
+    job = Remote(url, key).call("POST", project, "jobs", body=body)
+    print(job["id"], flush=True)
+    if wait:
+        watch(project, job["id"], url, key)
+
+
+@app.command()
+def watch(project: ProjectName, job_id: str, url: Url = DEFAULT_URL, key: Key = None) -> None:
+    """Show a job's progress until it ends. The exit status is 0 only if it succeeds."""
+    with progress_bar("training") as progress:
+        job = Remote(url, key).wait_for_job(project, job_id, progress)
+    for model in job["result"]["models"]:
+        outcome = "is live" if model["live"] else f"was held back: {model['held_back']}"
+        note(f"{model['kind']} version {model['version']} {outcome}")
+
+
+@app.command()
+def cancel(project: ProjectName, job_id: str, url: Url = DEFAULT_URL, key: Key = None) -> None:
+    """Cancel a queued or running job."""
+    Remote(url, key).call("POST", project, "jobs", job_id, "cancel")
+    note(f"job {job_id} is cancelled")
+
+
+@app.command("list")
+def list_jobs(project: ProjectName, url: Url = DEFAULT_URL, key: Key = None) -> None:
+    """List the newest jobs."""
+    columns = ["id", "kind", "status", "progress", "created_at", "error"]
+    jobs = Remote(url, key).call("GET", project, "jobs")["jobs"]
+    print_table(columns, ([job[column] for column in columns] for job in jobs))

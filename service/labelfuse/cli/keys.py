@@ -1,0 +1,62 @@
+"""`labelfuse keys`"""
+
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from labelfuse.cli.options import DEFAULT_URL, Key, ProjectName, Url
+from labelfuse.cli.remote import Remote
+from labelfuse.cli.terminal import note, print_table
+from labelfuse.errors import LabelfuseError
+
+app = typer.Typer(name="keys", help="Make, list and revoke API keys.")
+
+
+@app.command()
+def create(
+    project: ProjectName,
+    scope: Annotated[list[str], typer.Option(help="read, write or admin; repeat it for more.")],
+    name: Annotated[str, typer.Option(help="What the key is for.")] = "unnamed",
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+) -> None:
+    """Make a key for one project and print it."""
+    made = Remote(url, key).call("POST", project, "keys", body={"name": name, "scopes": scope})
+    print(made["key"])
+    note(f"its id is {made['id']}; the key itself cannot be shown again")
+
+
+@app.command("list")
+def list_keys(project: ProjectName, url: Url = DEFAULT_URL, key: Key = None) -> None:
+    """List a project's keys."""
+    rows = [
+        [one["id"], one["name"], ",".join(one["scopes"]), one["created_at"], one["revoked_at"]]
+        for one in Remote(url, key).call("GET", project, "keys")["keys"]
+    ]
+    print_table(["id", "name", "scopes", "created_at", "revoked_at"], rows)
+
+
+@app.command()
+def revoke(project: ProjectName, key_id: str, url: Url = DEFAULT_URL, key: Key = None) -> None:
+    """Revoke a key by its id."""
+    Remote(url, key).call("DELETE", project, "keys", key_id)
+    note(f"key {key_id} is revoked")
+
+
+@app.command()
+def reset_admin() -> None:
+    """Replace a lost admin key and print the new one. Works on the database, with no key."""
+    from labelfuse.services.keys import Keys
+    from labelfuse.settings import read_settings
+    from labelfuse.storage import schema
+    from labelfuse.storage.database import SQLITE_FILE, Database
+
+    settings = read_settings()
+    if settings.admin_key is not None:
+        raise LabelfuseError("LABELFUSE_ADMIN_KEY is set and overrides a stored key; change it")
+    if settings.embedded and not (settings.data_dir / SQLITE_FILE).exists():
+        raise LabelfuseError(f"there is no database in {settings.data_dir}; set LABELFUSE_DATA_DIR")
+    with closing(Database(settings)) as database:
+        schema.require_current(database)
+        print(Keys(database).replace_admin_key())

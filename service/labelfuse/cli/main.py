@@ -1,0 +1,28 @@
+"""Puts the commands together, and turns their errors into one line."""
+
+import sys
+
+import typer
+
+from labelfuse.cli import aggregate, demo, jobs, keys, models, servers
+from labelfuse.errors import LabelfuseError
+from labelfuse_models.errors import ModelError
+
+app = typer.Typer(
+    help="Crowd annotations in, calibrated labels out.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (aggregate.aggregate, servers.serve, servers.worker, servers.migrate, demo.demo):
+    app.command()(command)
+for group in (jobs, models, keys):
+    app.add_typer(group.app, no_args_is_help=True)
+
+
+def main() -> None:
+    try:
+        app(prog_name="labelfuse")
+    except (LabelfuseError, ModelError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,44 @@
+"""Options that several commands share."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+
+
+def _rising(scale: tuple[float, float] | None) -> tuple[float, float] | None:
+    if scale is not None and not (scale[0] < scale[1] and math.isfinite(scale[1] - scale[0])):
+        raise typer.BadParameter("give the lowest rating and then the highest, as in 1 5")
+    return scale
+
+
+Gold = Annotated[Path | None, typer.Option(help="CSV with task,label: the known true labels.")]
+LabelField = Annotated[str, typer.Option(help="The column that holds the label.")]
+Classes = Annotated[
+    list[str] | None,
+    typer.Option("--class", help="Name every class, one per use, if some are never chosen."),
+]
+ConfidenceScale = Annotated[
+    tuple[float, float] | None,
+    typer.Option(
+        metavar="LOW HIGH", callback=_rising, help="Confidences are ratings in this range."
+    ),
+]
+Encoding = Annotated[str | None, typer.Option(help="The files' encoding, if not UTF-8.")]
+ExactLabels = Annotated[
+    bool, typer.Option("--exact-labels", help="Labels that differ by case are different classes.")
+]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds the training.")]
+
+ProjectName = Annotated[str, typer.Argument(metavar="PROJECT")]
+Url = Annotated[str, typer.Option(envvar="LABELFUSE_URL", help="Where the service is.")]
+Key = Annotated[
+    str | None,
+    typer.Option(
+        envvar=["LABELFUSE_API_KEY", "LABELFUSE_ADMIN_KEY"],
+        help="An API key. Prefer setting LABELFUSE_API_KEY, which other users cannot see.",
+    ),
+]

@@ -1,0 +1,80 @@
+"""`labelfuse serve`, `worker` and `migrate`."""
+
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from labelfuse.cli.terminal import note
+from labelfuse.errors import LabelfuseError
+from labelfuse.logs import configure_logging
+
+
+def serve(
+    host: str = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    workers: Annotated[int, typer.Option(min=1, help="API processes.")] = 1,
+) -> None:
+    """Run the API. With no settings it is embedded: SQLite, and jobs in child processes."""
+    import uvicorn
+
+    from labelfuse.jobs.runner import runner_for
+    from labelfuse.services.keys import Keys
+    from labelfuse.settings import read_settings
+    from labelfuse.storage import schema
+    from labelfuse.storage.database import Database
+    from labelfuse_models.runtime import provider_in_use
+
+    # All that can be wrong with the settings is found here, before any process is started.
+    settings = read_settings()
+    provider = provider_in_use(settings.device)
+    with closing(Database(settings)) as database, closing(runner_for(settings, database)) as runner:
+        if settings.embedded:
+            schema.migrate(database)
+        schema.require_current(database)
+        keys = Keys(database, settings.admin_secret)
+        if not keys.has_admin_key():
+            if not settings.embedded:
+                raise LabelfuseError("there is no admin key; set LABELFUSE_ADMIN_KEY")
+            print(f"Admin key (shown only now): {keys.replace_admin_key()}", flush=True)
+        store = f"SQLite in {settings.data_dir.resolve()}" if settings.embedded else "Postgres"
+        note(f"Data: {store}. Jobs: {runner.name}. Models: {provider}.")
+
+    uvicorn.run(
+        "labelfuse.api.app:app_from_environment",
+        factory=True,
+        host=host,
+        port=port,
+        workers=workers,
+        access_log=False,  # query strings hold users' ids
+        timeout_graceful_shutdown=30,
+    )
+
+
+def worker() -> None:
+    """Run jobs from Redis, one at a time."""
+    from labelfuse.jobs.redis_runner import work
+    from labelfuse.settings import read_settings
+    from labelfuse.storage import schema
+    from labelfuse.storage.database import Database
+
+    settings = read_settings()
+    if settings.redis_url is None:
+        raise LabelfuseError(
+            "a worker needs LABELFUSE_REDIS_URL; without Redis, `labelfuse serve` runs the jobs"
+        )
+    with closing(Database(settings)) as database:
+        schema.require_current(database)
+    configure_logging()
+    work(settings.redis_url.get_secret_value())
+
+
+def migrate() -> None:
+    """Bring the database up to date."""
+    from labelfuse.settings import read_settings
+    from labelfuse.storage import schema
+    from labelfuse.storage.database import Database
+
+    with closing(Database(read_settings())) as database:
+        changed = schema.migrate(database)
+    note("the database was brought up to date" if changed else "the database is up to date")

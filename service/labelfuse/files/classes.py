@@ -1,0 +1,50 @@
+"""Decides which class each label in a file means."""
+
+from collections.abc import Sequence
+
+from labelfuse.errors import listing
+from labelfuse.files import cells
+from labelfuse.files.table import Note
+from labelfuse.limits import MAX_CLASSES
+
+
+class Classes:
+    """Labels that differ only by case, spacing or a trailing `.0` are one class unless `exact`."""
+
+    def __init__(self, declared: Sequence[str], *, exact: bool) -> None:
+        self._exact = exact
+        self._declared: Sequence[str] = ()
+        self._by_spelling: dict[str, int] = {}
+        self._by_key: dict[str, int] = {}
+        for name in declared:
+            self.index(name)
+        self._declared = declared
+
+    def index(self, label: str) -> int:
+        if (known := self._by_spelling.get(label)) is not None:
+            return known
+        cells.check_name("label", label)
+        key = label if self._exact else cells.class_key(label)
+        if key not in self._by_key:
+            if self._declared:
+                raise ValueError(f"{label!r} is not among --class {listing(self._declared)}")
+            if len(self._by_key) == MAX_CLASSES:
+                raise ValueError(f"there are more than {MAX_CLASSES} classes, which is the limit")
+            self._by_key[key] = len(self._by_key)
+        self._by_spelling[label] = self._by_key[key]
+        return self._by_key[key]
+
+    def names(self, note: Note) -> list[str]:
+        """One spelling per class, chosen so that the order of the rows cannot matter."""
+        spellings: list[list[str]] = [[] for _ in self._by_key]
+        for spelling, index in sorted(self._by_spelling.items(), reverse=True):
+            spellings[index].append(spelling)
+        names = []
+        for variants in spellings:
+            names.append(min(variants, key=lambda one: (one not in self._declared, len(one))))
+            if len(variants) > 1:
+                note(
+                    f"read {listing(variants)} as the one class {names[-1]!r} "
+                    "(--exact-labels keeps them apart)"
+                )
+        return names

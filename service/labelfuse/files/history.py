@@ -1,0 +1,155 @@
+"""Reads a table of annotations, and one of gold, into a history."""
+
+import math
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from labelfuse.errors import BadFile, LabelfuseError
+from labelfuse.files import cells
+from labelfuse.files.classes import Classes
+from labelfuse.files.table import Note, Table
+from labelfuse_models.confidence import from_ratings
+from labelfuse_models.data import NO_CLASS, Floats, History, Indices, Mask
+
+_TASK = ("task", "task_id")
+_ANNOTATOR = ("annotator", "annotator_id", "worker", "worker_id", "performer")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    label_field: str = "label"
+    classes: Sequence[str] = ()
+    confidence_scale: tuple[float, float] | None = None
+    encoding: str | None = None
+    exact_labels: bool = False
+
+
+def read_history(path: Path, gold_path: Path | None, options: ReadOptions, note: Note) -> History:
+    reader = _Reader(options, note)
+    reader.read_annotations(path)
+    if gold_path is not None:
+        reader.read_gold(gold_path)
+    return reader.history()
+
+
+class _Reader:
+    def __init__(self, options: ReadOptions, note: Note) -> None:
+        self._options = options
+        self._note = note
+        try:
+            self._classes = Classes(options.classes, exact=options.exact_labels)
+        except ValueError as error:
+            raise LabelfuseError(f"--class: {error}") from None
+        self._tasks: dict[str, int] = {}
+        self._annotators: dict[str, int] = {}
+        self._gold: dict[int, int] = {}
+        self._indices = array("i")  # task, annotator, label and second choice of each row
+        self._numbers = array("d")  # confidence and time of each row
+
+    def read_annotations(self, path: Path) -> None:
+        columns = {
+            "task": _TASK,
+            "label": [self._options.label_field],
+            "annotator": _ANNOTATOR,
+            "confidence": ["confidence"],
+            "second_choice": ["second_choice"],
+            "annotated_at": ["annotated_at"],
+        }
+        table = self._open(path, columns, required=["task", "annotator", "label"])
+        scale, index = self._options.confidence_scale, self._classes.index
+        for line, (task, label, annotator, confidence, second, moment) in self._labelled(table):
+            try:
+                self._indices.extend(
+                    (
+                        _number_of("task", task, self._tasks),
+                        _number_of("annotator", annotator, self._annotators),
+                        index(label),
+                        index(second) if second else NO_CLASS,
+                    )
+                )
+                self._numbers.append(
+                    cells.confidence(confidence, scale) if confidence else math.nan
+                )
+                self._numbers.append(cells.moment(moment) if moment else math.nan)
+            except ValueError as error:
+                raise table.error(line, str(error)) from None
+        if not self._indices:
+            raise BadFile(f"{table.name}: there are no annotations under the header")
+
+    def read_gold(self, path: Path) -> None:
+        columns = {"task": _TASK, "label": ["label", self._options.label_field, "gold"]}
+        table = self._open(path, columns, required=["task", "label"])
+        annotated, corrected = len(self._tasks), 0
+        for line, (task, label) in self._labelled(table):
+            try:
+                number, truth = _number_of("task", task, self._tasks), self._classes.index(label)
+            except ValueError as error:
+                raise table.error(line, str(error)) from None
+            corrected += self._gold.get(number, truth) != truth
+            self._gold[number] = truth
+        if corrected:
+            self._note(f"{table.name}: {corrected} rows change a task's gold; the last one counts")
+        if unannotated := len(self._tasks) - annotated:
+            self._note(
+                f"{table.name}: {unannotated} of {len(self._gold)} tasks have no annotations"
+            )
+
+    def history(self) -> History:
+        indices = np.frombuffer(self._indices, dtype=np.intc).reshape(-1, 4)
+        numbers = np.frombuffer(self._numbers).reshape(-1, 2)
+        slots = indices[:, 0].astype(np.intp) * len(self._annotators) + indices[:, 1]
+        current = _current_rows(slots, numbers[:, 1])
+        if replaced := int((~current).sum()):
+            self._note(f"{replaced} rows repeat a task and annotator; the latest of each counts")
+        task, annotator, label, second_choice = indices[current].T
+        return History.build(
+            classes=self._classes.names(self._note),
+            annotators=list(self._annotators),
+            tasks=list(self._tasks),
+            gold=self._gold,
+            task=task,
+            annotator=annotator,
+            label=label,
+            confidence=from_ratings(numbers[current, 0], self._options.confidence_scale),
+            second_choice=second_choice,
+        )
+
+    def _open(
+        self, path: Path, columns: Mapping[str, Sequence[str]], required: Sequence[str]
+    ) -> Table:
+        encoding = self._options.encoding
+        return Table(path, columns, required=required, encoding=encoding, note=self._note)
+
+    def _labelled(self, table: Table) -> Iterator[tuple[int, list[str]]]:
+        skipped, first = 0, 0
+        for line, row in table.rows():
+            if row[1]:
+                yield line, row
+            else:
+                skipped, first = skipped + 1, first or line
+        if skipped:
+            self._note(f"{table.name}: skipped {skipped} rows with no label, first on line {first}")
+
+
+def _number_of(field: str, name: str, known: dict[str, int]) -> int:
+    number = known.get(name)
+    if number is None:
+        cells.check_name(field, name)
+        number = known[name] = len(known)
+    return number
+
+
+def _current_rows(slots: Indices, moments: Floats) -> Mask:
+    """Mark the row that counts in each slot: the last, unless its time is before another's."""
+    _, slot, repeats = np.unique(slots, return_inverse=True, return_counts=True)
+    current: Mask = repeats[slot] == 1
+    winners: dict[int, int] = {}
+    for row in np.flatnonzero(~current).tolist():
+        if not moments[row] < moments[winners.setdefault(slot[row], row)]:  # false for NaN
+            winners[slot[row]] = row
+    current[list(winners.values())] = True
+    return current

@@ -1,0 +1,1 @@
+"""Training jobs. The database row is the truth; a runner only carries its id."""

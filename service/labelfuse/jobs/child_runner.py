@@ -1,0 +1,53 @@
+"""Runs jobs in child processes of the API, where there is no Redis."""
+
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from labelfuse.errors import Unavailable
+from labelfuse.settings import Settings
+from labelfuse.storage import jobs
+from labelfuse.storage.database import Database
+
+MAX_CHILDREN = 2
+
+
+class ChildRunner:
+    name = "child processes"
+
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self._environment = os.environ | settings.as_environment()
+        self._database = database
+        self._children: dict[tuple[str, int], tuple[Callable[[], None], threading.Thread]] = {}
+
+    def submit(self, job_id: str, attempt: int) -> None:
+        self._children = {key: one for key, one in self._children.items() if one[1].is_alive()}
+        if (job_id, attempt) in self._children or len(self._children) >= MAX_CHILDREN:
+            return
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "labelfuse.jobs.run", job_id, str(attempt)],
+            env=self._environment,
+            stdin=subprocess.DEVNULL,
+            start_new_session=True,  # Ctrl-C is for the server, which then stops its children
+        )
+        watcher = threading.Thread(target=self._watch, args=(child, job_id, attempt), daemon=True)
+        self._children[job_id, attempt] = (child.kill, watcher)
+        watcher.start()
+
+    def is_reachable(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        """Stop the children. Their jobs are queued again, and resume at the next start."""
+        for kill, watcher in self._children.values():
+            kill()
+            watcher.join()
+
+    def _watch(self, child: subprocess.Popen[bytes], job_id: str, attempt: int) -> None:
+        if child.wait() != 0:
+            # This only saves waiting for the lease, which covers a database that is away.
+            with suppress(Unavailable), self._database.write() as connection:
+                jobs.release(connection, job_id, attempt)

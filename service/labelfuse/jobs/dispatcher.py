@@ -1,0 +1,71 @@
+"""Starting, reading and cancelling jobs, and handing the queued ones to a runner."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from labelfuse.errors import Conflict, NotFound
+from labelfuse.jobs.lease import LEASE_SECONDS
+from labelfuse.jobs.runner import JobRunner
+from labelfuse.limits import MAX_UNFINISHED_JOBS
+from labelfuse.services.periodic import Periodic
+from labelfuse.storage import jobs, projects
+from labelfuse.storage.database import Database
+from labelfuse.storage.jobs import Job
+from labelfuse.storage.projects import Project
+
+SWEEP_SECONDS = 0.5
+
+
+class Dispatcher:
+    """A request only writes the row. The sweep submits it, and resubmits what a runner lost."""
+
+    def __init__(self, database: Database, runner: JobRunner) -> None:
+        self._database = database
+        self.runner = runner
+        self.sweeper = Periodic("job sweep", self.sweep, every=SWEEP_SECONDS)
+
+    def start(self, project: Project, kind: str, options: Mapping[str, Any]) -> Job:
+        with self._database.write() as connection:
+            projects.by_id(connection, project.id, lock=True)
+            if len(jobs.unfinished(connection, project.id)) >= MAX_UNFINISHED_JOBS:
+                raise Conflict(
+                    f"a project has at most {MAX_UNFINISHED_JOBS} unfinished jobs; "
+                    "wait for one or cancel it"
+                )
+            job = jobs.add(connection, project.id, kind, options)
+        self.sweeper.wake()
+        return job
+
+    def find(self, project: Project, job_id: str) -> Job:
+        with self._database.read() as connection:
+            job = jobs.find(connection, project.id, job_id)
+        if job is None:
+            raise NotFound(f"project {project.name!r} has no job {job_id!r}")
+        return job
+
+    def newest(self, project: Project, limit: int) -> list[Job]:
+        with self._database.read() as connection:
+            return jobs.newest(connection, project.id, limit)
+
+    def cancel(self, project: Project, job_id: str) -> Job:
+        """The job can publish nothing from now on. Its process stops at its next heartbeat."""
+        with self._database.write() as connection:
+            jobs.cancel(connection, project.id, job_id)
+        job = self.find(project, job_id)
+        if job.status != "cancelled":
+            raise Conflict(f"job {job_id!r} has already {job.status}")
+        return job
+
+    def sweep(self) -> None:
+        with self._database.read() as connection:
+            unfinished = jobs.unfinished(connection)
+            dead = jobs.silent_for(connection, LEASE_SECONDS) if unfinished else []
+        for job in dead:
+            with self._database.write() as connection:
+                jobs.release(connection, job.id, job.attempt)
+        # A project runs one job of a kind at a time, oldest first.
+        taken = {(job.project_id, job.kind) for job in unfinished if job.status == "running"}
+        for job in unfinished:
+            if (job.project_id, job.kind) not in taken:
+                taken.add((job.project_id, job.kind))
+                self.runner.submit(job.id, job.attempt + 1)

@@ -1,0 +1,69 @@
+"""Passes jobs through Redis to `labelfuse worker` processes, with RQ."""
+
+from contextlib import suppress
+
+from redis import Redis, RedisError
+from rq import Queue, Worker
+from rq.exceptions import DuplicateJobError
+from rq.serializers import JSONSerializer
+
+from labelfuse.errors import LabelfuseError, Unavailable
+
+QUEUE = "labelfuse-cpu"
+
+
+def _connect(url: str, **options: float) -> Redis:
+    try:
+        return Redis.from_url(url, socket_connect_timeout=2, **options)
+    except ValueError:
+        raise LabelfuseError("LABELFUSE_REDIS_URL: is not a valid URL") from None
+
+
+class RedisRunner:
+    name = "redis"
+
+    def __init__(self, url: str) -> None:
+        self._redis = _connect(url, socket_timeout=2)
+        self._queue = Queue(QUEUE, connection=self._redis, serializer=JSONSerializer)
+
+    def submit(self, job_id: str, attempt: int) -> None:
+        try:
+            with suppress(DuplicateJobError):
+                self._queue.enqueue_call(
+                    "labelfuse.jobs.run.run_job",
+                    args=(job_id, attempt),
+                    job_id=f"{job_id}-{attempt}",
+                    unique=True,
+                    timeout=-1,  # the lease in the database finds dead jobs
+                    # Forgotten soon, so that an attempt that was never claimed can be sent again.
+                    result_ttl=0,
+                    failure_ttl=5,
+                )
+        except RedisError as error:
+            raise Unavailable(f"Redis cannot be used: {error}") from error
+
+    def is_reachable(self) -> bool:
+        try:
+            return bool(self._redis.ping())
+        except RedisError:
+            return False
+
+    def close(self) -> None:
+        self._redis.close()
+
+
+def work(url: str) -> None:
+    """Run jobs until stopped, each in a fork. This process never imports torch."""
+    redis = _connect(url)
+    try:
+        worker = Worker(
+            [QUEUE],
+            connection=redis,
+            serializer=JSONSerializer,
+            job_monitoring_interval=5,
+            maintenance_interval=15,
+            worker_ttl=30,
+        )
+        worker.work()
+    except RedisError as error:
+        raise Unavailable(f"Redis cannot be used: {error}") from error

@@ -1,0 +1,57 @@
+"""One attempt at one job. Both runners end up here, in a process of the job's own."""
+
+import logging
+import os
+import sys
+from contextlib import closing
+
+from labelfuse.errors import LabelfuseError
+from labelfuse.jobs.lease import Lease, LeaseLost
+from labelfuse.jobs.training import train_and_publish
+from labelfuse.logs import configure_logging
+from labelfuse.settings import read_settings
+from labelfuse.storage import jobs
+from labelfuse.storage.database import Database, DatabaseUnavailable
+from labelfuse.storage.jobs import Job
+from labelfuse_models.errors import ModelError
+
+logger = logging.getLogger("labelfuse.jobs")
+
+NICENESS = 5
+
+
+def run_job(job_id: str, attempt: int) -> None:
+    if hasattr(os, "nice"):
+        os.nice(NICENESS)  # on a shared machine, requests come first
+    with closing(Database(read_settings())) as database:
+        with database.write() as connection:
+            job = jobs.claim(connection, job_id, attempt)
+        if job is not None and (error := _attempt(database, job)):
+            logger.info("job %s failed: %s", job.id, error)
+            with database.write() as connection:
+                jobs.fail(connection, job.id, job.attempt, error)
+
+
+def _attempt(database: Database, job: Job) -> str | None:
+    """Return why the job failed, if it did."""
+    try:
+        with Lease(database, job) as lease:
+            train_and_publish(database, job, lease.report)
+        logger.info("job %s succeeded", job.id)
+    except LeaseLost:
+        logger.info("job %s was cancelled or reassigned", job.id)
+    except DatabaseUnavailable:
+        raise  # not the job's fault: it is tried again, as after a crash
+    except (LabelfuseError, ModelError) as error:
+        return str(error)
+    except MemoryError:
+        return "the worker ran out of memory"
+    except Exception as error:
+        logger.exception("job %s hit an unexpected error", job.id)
+        return f"unexpected {type(error).__name__}; the worker's log has the details"
+    return None
+
+
+if __name__ == "__main__":
+    configure_logging()
+    run_job(sys.argv[1], int(sys.argv[2]))

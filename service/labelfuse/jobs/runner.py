@@ -1,0 +1,30 @@
+"""What carries a job to a process."""
+
+from typing import Protocol
+
+from labelfuse.settings import Settings
+from labelfuse.storage.database import Database
+
+
+class JobRunner(Protocol):
+    name: str
+
+    def submit(self, job_id: str, attempt: int) -> None:
+        """Have `run_job` called for this attempt, now or when there is room.
+
+        It is called again and again until the job is claimed, and must not pile up work.
+        """
+
+    def is_reachable(self) -> bool: ...
+
+    def close(self) -> None: ...
+
+
+def runner_for(settings: Settings, database: Database) -> JobRunner:
+    if settings.redis_url is None:
+        from labelfuse.jobs.child_runner import ChildRunner
+
+        return ChildRunner(settings, database)
+    from labelfuse.jobs.redis_runner import RedisRunner
+
+    return RedisRunner(settings.redis_url.get_secret_value())

@@ -1,0 +1,84 @@
+"""What a training job does: snapshot, fit, score on held-out gold, publish."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from sqlalchemy import Connection
+
+from labelfuse.jobs.lease import LeaseLost
+from labelfuse.services.arrays import read_history
+from labelfuse.services.versions import make_live
+from labelfuse.storage import jobs, projects, versions
+from labelfuse.storage.database import Database
+from labelfuse.storage.jobs import Job
+from labelfuse_models import holdout, model_file
+from labelfuse_models.data import History
+from labelfuse_models.errors import UnreadableModel
+from labelfuse_models.metrics import Scores
+from labelfuse_models.model import Training
+
+MODELS_OF_JOB = {"superla": ("superla",), "auto": ("dawid_skene",)}
+
+
+def train_and_publish(database: Database, job: Job, progress: Callable[[float], None]) -> None:
+    history = read_history(database, job.project_id)
+    kinds = MODELS_OF_JOB[job.kind]
+    training = Training(progress=progress, **job.options).between(0.05, 0.95)
+    trained = []
+    for index, kind in enumerate(kinds):
+        part = training.between(index / len(kinds), (index + 1) / len(kinds))
+        trained.append(
+            _version(database, job, history, holdout.train_candidate(kind, history, part))
+        )
+
+    # One transaction, so a cancelled job publishes nothing and a succeeded one is already live.
+    with database.write() as connection:
+        published = [_publish(connection, job, values) for values in trained]
+        if not jobs.succeed(connection, job, {"models": published}):
+            raise LeaseLost
+
+
+def _version(
+    database: Database, job: Job, history: History, candidate: holdout.Candidate
+) -> dict[str, Any]:
+    kind = candidate.model.kind
+    scores = holdout.score_held_out(candidate.twin or candidate.model, history)
+    live_scores = _score_live(database, job.project_id, kind, history)
+    return {
+        "kind": kind,
+        "job_id": job.id,
+        "annotations": len(history.annotations),
+        "gold_tasks": int(history.has_gold.sum()),
+        "held_out": asdict(scores) if scores else None,
+        "held_back": holdout.why_worse(scores, live_scores) if scores and live_scores else None,
+        "model": model_file.dump(candidate.model),
+        "twin": model_file.dump(candidate.twin) if candidate.twin else None,
+    }
+
+
+def _score_live(database: Database, project_id: int, kind: str, history: History) -> Scores | None:
+    """Score the live model on today's held-out gold. A damaged one is no rival."""
+    try:
+        with database.read() as connection:
+            live = projects.by_id(connection, project_id).live_models.get(kind)
+            if live is None:
+                return None
+            versions.model_file(connection, project_id, live)
+            twin = model_file.parse(versions.twin_file(connection, project_id, live))
+    except UnreadableModel:
+        return None
+    return holdout.score_held_out(twin, history)
+
+
+def _publish(connection: Connection, job: Job, values: dict[str, Any]) -> dict[str, Any]:
+    locked = projects.by_id(connection, job.project_id, lock=True)
+    version = versions.add(connection, locked.id, **values)
+    if version.held_back is None:
+        make_live(connection, locked, version)
+    return {
+        "kind": version.kind,
+        "version": version.version,
+        "live": version.held_back is None,
+        "held_back": version.held_back,
+    }

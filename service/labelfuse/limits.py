@@ -1,0 +1,12 @@
+"""The stated limits. docs/api.md lists them for users."""
+
+MAX_BODY_BYTES = 16 * 2**20
+MAX_BATCH_ITEMS = 10_000
+MAX_PAGE_ITEMS = 10_000
+MAX_TASKS_PER_QUERY = 1_000
+MAX_CLASSES = 500
+MAX_TEXT_CHARACTERS = 100_000
+MAX_UNFINISHED_JOBS = 20
+
+# Two ids of four-byte characters must fit in one Postgres index entry, which holds 2,704 bytes.
+MAX_ID_CHARACTERS = 256

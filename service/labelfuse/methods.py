@@ -1,0 +1,18 @@
+"""The names that users choose from. Kept apart from the methods, so `--help` needs no NumPy."""
+
+from enum import StrEnum
+
+
+class Method(StrEnum):
+    AUTO = "auto"
+    MAJORITY = "majority"
+    WEIGHTED = "weighted"
+    DAWID_SKENE = "dawid_skene"
+    SOFT = "soft"
+    BAYES = "bayes"
+    SUPERLA = "superla"
+
+
+class JobKind(StrEnum):
+    AUTO = "auto"
+    SUPERLA = "superla"

@@ -1,0 +1,69 @@
+"""Turns concurrent requests into one database round trip."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Hashable, Sequence, Sized
+from concurrent.futures import ThreadPoolExecutor
+from typing import Generic, TypeVar
+
+Key = TypeVar("Key", bound=Hashable)
+Request = TypeVar("Request", bound=Sized)
+Reply = TypeVar("Reply")
+
+
+class Batcher(Generic[Key, Request, Reply]):
+    """Runs one batch per key at a time, in a thread. What arrives meanwhile forms the next.
+
+    There is no timer, so a lone request does not wait. And a request never joins a batch that
+    has started, so a read sees every write acknowledged before it.
+    """
+
+    def __init__(
+        self,
+        work: Callable[[Key, Sequence[Request]], Sequence[Reply | Exception]],
+        *,
+        max_items: int,
+        threads: int = 8,
+    ) -> None:
+        """`work` gives a reply or an error for each request. If it raises, all of them fail."""
+        self._work = work
+        self._max_items = max_items
+        self._threads = ThreadPoolExecutor(threads, thread_name_prefix="batcher")
+        self._waiting: dict[Key, deque[tuple[Request, asyncio.Future[Reply]]]] = {}
+        self._draining: set[asyncio.Task[None]] = set()
+
+    async def submit(self, key: Key, request: Request) -> Reply:
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        if key not in self._waiting:
+            self._waiting[key] = deque()
+            task = asyncio.create_task(self._drain(key))
+            self._draining.add(task)  # the loop keeps only a weak reference
+            task.add_done_callback(self._draining.discard)
+        self._waiting[key].append((request, reply))
+        return await reply
+
+    def close(self) -> None:
+        self._threads.shutdown()
+
+    async def _drain(self, key: Key) -> None:
+        waiting = self._waiting[key]
+        while waiting:
+            batch = [waiting.popleft()]
+            room = self._max_items - len(batch[0][0])
+            while waiting and (room := room - len(waiting[0][0])) >= 0:
+                batch.append(waiting.popleft())
+            requests, replies = zip(*batch, strict=True)
+            try:
+                outcomes = await asyncio.get_running_loop().run_in_executor(
+                    self._threads, self._work, key, requests
+                )
+            except Exception as error:
+                outcomes = [error] * len(batch)
+            for reply, outcome in zip(replies, outcomes, strict=True):
+                if reply.cancelled():
+                    continue
+                if isinstance(outcome, Exception):
+                    reply.set_exception(outcome)
+                else:
+                    reply.set_result(outcome)
+        del self._waiting[key]

@@ -1,0 +1,124 @@
+"""Everything that platforms write: annotations, retractions, gold and task text."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Protocol
+
+from labelfuse import clock
+from labelfuse.errors import Fault, InvalidInput, listing
+from labelfuse.limits import MAX_BATCH_ITEMS
+from labelfuse.services.batcher import Batcher
+from labelfuse.services.commit import Batch, commit
+from labelfuse.services.projects import Projects
+from labelfuse.services.replacement import Action
+from labelfuse.storage import outbox, tasks
+from labelfuse.storage.annotations import Answer
+from labelfuse.storage.database import Database
+from labelfuse.storage.projects import Project
+
+
+class NewAnnotation(Protocol):
+    task: str
+    annotator: str
+    label: str
+    confidence: float | None
+    second_choice: str | None
+    annotated_at: datetime | None
+    seconds: float | None
+
+
+class Retraction(Protocol):
+    task: str
+    annotator: str
+    retracted_at: datetime | None
+
+
+class Ingest:
+    def __init__(self, database: Database, projects: Projects) -> None:
+        self._database = database
+        self._projects = projects
+        self._group_commit = Batcher(self._commit, max_items=MAX_BATCH_ITEMS)
+
+    async def annotate(self, project: Project, items: Sequence[NewAnnotation]) -> Counter[Action]:
+        # Checked before it joins a group, so one caller's bad item cannot fail another's batch.
+        if any(_faults(project, items)):
+            project = await asyncio.to_thread(self._projects.read, project.name)  # a new class?
+            if faults := list(_faults(project, items)):
+                raise InvalidInput(faults)
+        batch = [((item.task, item.annotator), _answer(project, item)) for item in items]
+        return await self._group_commit.submit(project.id, batch)
+
+    async def retract(self, project: Project, items: Sequence[Retraction]) -> Counter[Action]:
+        batch = [
+            ((item.task, item.annotator), Answer(None, annotated_at=_moment(item.retracted_at)))
+            for item in items
+        ]
+        return await self._group_commit.submit(project.id, batch)
+
+    def set_gold(self, project: Project, gold: Sequence[tuple[str, str]]) -> int:
+        """Return how many tasks changed. Of two labels for one task, the later counts."""
+        project = self._projects.read(project.name)
+        faults = [
+            Fault(("gold", index, "label"), _not_a_class(project, label))
+            for index, (_, label) in enumerate(gold)
+            if label not in project.class_index
+        ]
+        if faults:
+            raise InvalidInput(faults)
+        labels = {task: project.class_index[label] for task, label in gold}
+        with self._database.write() as connection:
+            changed = tasks.set_gold(connection, project.id, labels)
+            outbox.add(connection, project.id, changed)
+        return len(changed)
+
+    def remove_gold(self, project: Project, names: Sequence[str]) -> int:
+        with self._database.write() as connection:
+            changed = tasks.remove_gold(connection, project.id, names)
+            outbox.add(connection, project.id, changed)
+        return len(changed)
+
+    def set_texts(self, project: Project, texts: Sequence[tuple[str, str]]) -> int:
+        with self._database.write() as connection:
+            return len(tasks.set_texts(connection, project.id, dict(texts)))
+
+    def close(self) -> None:
+        self._group_commit.close()
+
+    def _commit(self, project_id: int, batches: Sequence[Batch]) -> list[Counter[Action]]:
+        with self._database.write() as connection:
+            return commit(connection, project_id, batches)
+
+
+def _faults(project: Project, items: Sequence[NewAnnotation]) -> Iterator[Fault]:
+    classes = project.class_index
+    lowest, highest = project.confidence_scale or (0, 1)
+    for index, item in enumerate(items):
+        if item.label not in classes:
+            yield Fault(("annotations", index, "label"), _not_a_class(project, item.label))
+        if item.second_choice is not None and item.second_choice not in classes:
+            cause = _not_a_class(project, item.second_choice)
+            yield Fault(("annotations", index, "second_choice"), cause)
+        if item.confidence is not None and not lowest <= item.confidence <= highest:
+            cause = f"{item.confidence} is outside this project's range, {lowest:g} to {highest:g}"
+            yield Fault(("annotations", index, "confidence"), cause)
+
+
+def _not_a_class(project: Project, name: str) -> str:
+    return f"{name!r} is not a class of this project, which has {listing(project.classes)}"
+
+
+def _answer(project: Project, item: NewAnnotation) -> Answer:
+    second = item.second_choice
+    return Answer(
+        project.class_index[item.label],
+        item.confidence,
+        None if second is None or second == item.label else project.class_index[second],
+        _moment(item.annotated_at),
+        item.seconds,
+    )
+
+
+def _moment(moment: datetime | None) -> int | None:
+    return None if moment is None else clock.to_microseconds(moment)

@@ -1,0 +1,50 @@
+"""Creating and changing projects, with a cache for the busy routes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from labelfuse.errors import Conflict
+from labelfuse.limits import MAX_CLASSES
+from labelfuse.storage import projects
+from labelfuse.storage.database import Database
+from labelfuse.storage.projects import Project
+
+
+class Projects:
+    """A cached project may be stale. Reads check its revision, and posts its classes."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._cache: dict[str, Project] = {}
+
+    def cached(self, name: str) -> Project | None:
+        return self._cache.get(name)
+
+    def read(self, name: str) -> Project:
+        with self._database.read() as connection:
+            project = self._cache[name] = projects.by_name(connection, name)
+        return project
+
+    def page(self, *, after: str, limit: int) -> list[Project]:
+        with self._database.read() as connection:
+            return projects.page(connection, after=after, limit=limit)
+
+    def create(self, name: str, **settings: Any) -> Project:
+        with self._database.write() as connection:
+            return projects.create(connection, name, **settings)
+
+    def change(self, project: Project, **settings: Any) -> Project:
+        with self._database.write() as connection:
+            return projects.change(connection, project.id, **settings)
+
+    def add_classes(self, project: Project, names: Sequence[str]) -> Project:
+        """Classes that the project has already are left as they are."""
+        with self._database.write() as connection:
+            present = projects.by_id(connection, project.id, lock=True).classes
+            classes = list(dict.fromkeys([*present, *names]))
+            if len(classes) > MAX_CLASSES:
+                raise Conflict(
+                    f"a project has at most {MAX_CLASSES} classes, and this would make "
+                    f"{len(classes)}"
+                )
+            return projects.change(connection, project.id, classes=classes)

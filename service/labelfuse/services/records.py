@@ -1,0 +1,91 @@
+"""Reading back what was stored: tasks, annotation histories and annotator statistics."""
+
+from typing import Any
+
+from labelfuse.storage import annotations, outbox, statistics, tasks
+from labelfuse.storage.bulk import AnyRow
+from labelfuse.storage.database import Database
+from labelfuse.storage.projects import Project, by_id
+from labelfuse.storage.tasks import TaskNotFound
+
+Record = dict[str, Any]
+
+
+class Records:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def tasks_named(self, project: Project, names: list[str]) -> list[Record]:
+        """Each task with its text, gold and current annotations, in the order asked."""
+        distinct = list(set(names))
+        with self._database.snapshot() as connection:
+            project = by_id(connection, project.id)
+            gold = tasks.states(connection, project.id, distinct).gold
+            if missing := [name for name in names if name not in gold]:
+                raise TaskNotFound(project.name, missing)
+            texts = tasks.texts(connection, project.id, distinct)
+            answers: dict[str, list[Record]] = {name: [] for name in distinct}
+            for row in tasks.annotations_of(connection, project.id, distinct):
+                answers[row.task].append(_with_class_names(project, row))
+        return [
+            {
+                "task": name,
+                "text": texts.get(name),
+                "gold": _class_name(project, gold[name]),
+                "annotations": answers[name],
+            }
+            for name in names
+        ]
+
+    def task_page(self, project: Project, *, after: str, limit: int) -> list[Record]:
+        with self._database.read() as connection:
+            names = tasks.names_page(connection, project.id, after=after, limit=limit)
+        return self.tasks_named(project, names)
+
+    def history(
+        self,
+        project: Project,
+        *,
+        task: str | None,
+        annotator: str | None,
+        after: tuple[int, str, str] | None,
+        limit: int,
+    ) -> list[Record]:
+        with self._database.read() as connection:
+            rows = annotations.history_page(
+                connection, project.id, task=task, annotator=annotator, after=after, limit=limit
+            )
+            project = by_id(connection, project.id)
+        return [_with_class_names(project, row) for row in rows]
+
+    def annotators(
+        self, project: Project, *, only: str | None, after: str, limit: int
+    ) -> tuple[list[Record], int]:
+        """A page of statistics, and how many task changes they do not reflect yet."""
+        with self._database.snapshot() as connection:
+            rows = statistics.totals_page(
+                connection, project.id, only=only, after=after, limit=limit
+            )
+            pending = outbox.backlog(connection, project.id)
+        records = [
+            {
+                "annotator": row.annotator,
+                "annotations": row.given,
+                "gold_annotations": row.on_gold,
+                "gold_accuracy": row.right_on_gold / row.on_gold if row.on_gold else None,
+                "agreement": row.agreeing_pairs / row.pairs if row.pairs else None,
+            }
+            for row in rows
+        ]
+        return records, pending
+
+
+def _class_name(project: Project, index: int | None) -> str | None:
+    return None if index is None else project.classes[index]
+
+
+def _with_class_names(project: Project, row: AnyRow) -> Record:
+    return row._asdict() | {
+        "label": _class_name(project, row.label),
+        "second_choice": _class_name(project, row.second_choice),
+    }

@@ -1,0 +1,60 @@
+"""Model versions: listing, promoting and rolling back."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from labelfuse.errors import Conflict, NotFound
+from labelfuse.services.live_models import LiveModels
+from labelfuse.storage import projects, versions
+from labelfuse.storage.database import Database
+from labelfuse.storage.projects import Project
+from labelfuse.storage.versions import Version
+
+
+def make_live(connection: Connection, locked: Project, version: Version) -> Project:
+    earlier = [one for one in locked.promotions.get(version.kind, []) if one != version.version]
+    return _set_stack(connection, locked, version.kind, [*earlier, version.version])
+
+
+def _set_stack(connection: Connection, locked: Project, kind: str, stack: Sequence[int]) -> Project:
+    return projects.change(connection, locked.id, promotions={**locked.promotions, kind: stack})
+
+
+class Versions:
+    def __init__(self, database: Database, models: LiveModels) -> None:
+        self._database = database
+        self._models = models
+
+    def of_project(self, project: Project) -> list[tuple[Version, bool]]:
+        """Newest first, each with whether it is live."""
+        with self._database.snapshot() as connection:
+            live = projects.by_id(connection, project.id).live_models.values()
+            stored = versions.of_project(connection, project.id)
+        return [(one, one.version in live) for one in stored]
+
+    def promote(self, project: Project, number: int) -> Version:
+        """Make a version live whatever its scores, as long as it loads."""
+        with self._database.write() as connection:
+            locked = projects.by_id(connection, project.id, lock=True)
+            version = self._usable(connection, locked, number)
+            make_live(connection, locked, version)
+        return version
+
+    def roll_back(self, project: Project, kind: str) -> Version:
+        """Return to the version that was live before the present one."""
+        with self._database.write() as connection:
+            locked = projects.by_id(connection, project.id, lock=True)
+            earlier = locked.promotions.get(kind, [])[:-1]
+            if not earlier:
+                raise Conflict(f"no earlier {kind} model has been live, so there is no way back")
+            version = self._usable(connection, locked, earlier[-1])
+            _set_stack(connection, locked, kind, earlier)
+        return version
+
+    def _usable(self, connection: Connection, project: Project, number: int) -> Version:
+        version = versions.find(connection, project.id, number)
+        if version is None:
+            raise NotFound(f"project {project.name!r} has no model version {number}")
+        self._models.predictor(project, number)
+        return version

@@ -1,0 +1,1 @@
+"""All SQL lives here, one module per kind of record. Functions take an open connection."""

@@ -1,0 +1,143 @@
+"""Connections and transactions, alike for Postgres and SQLite."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+
+from labelfuse.errors import LabelfuseError, Unavailable
+from labelfuse.settings import Settings
+
+SQLITE_FILE = "labelfuse.db"
+WAIT_SECONDS = 10
+
+# No query here should scan a table, but a plan prepared while one was small would go on doing so.
+_POSTGRES_SETUP = (
+    "SET enable_seqscan = off",
+    "SET jit = off",
+    "SET default_transaction_isolation = 'read committed'",
+)
+_SQLITE_SETUP = (
+    "PRAGMA journal_mode = WAL",
+    "PRAGMA synchronous = FULL",
+    "PRAGMA foreign_keys = ON",
+)
+
+
+class DatabaseUnavailable(Unavailable):
+    pass
+
+
+class Database:
+    """The driver stays in autocommit, so a lone statement is one round trip."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._is_sqlite = settings.embedded
+        self._engine = _create_engine(settings)
+        # SQLite's own wait for its one writer polls, and lets a busy thread starve the others.
+        self._sqlite_writer = threading.Lock()
+
+    @property
+    def name(self) -> str:
+        return self._engine.dialect.name
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A connection on which each statement sees all that was committed before it."""
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except exc.DatabaseError as error:
+            # SQLite reports a damaged file with the base class. Other subclasses are our bugs.
+            if type(error) not in (exc.OperationalError, exc.DatabaseError):
+                raise
+            cause = str(error.orig).strip().partition("\n")[0]
+            raise DatabaseUnavailable(f"the database cannot be used: {cause}") from error
+        except exc.TimeoutError as error:
+            raise DatabaseUnavailable("every database connection is busy") from error
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction, committed unless the block raises."""
+        if not self._is_sqlite:
+            with self._transaction("BEGIN") as connection:
+                yield connection
+            return
+        if not self._sqlite_writer.acquire(timeout=WAIT_SECONDS):
+            raise DatabaseUnavailable("the database cannot be used: it is locked")
+        try:
+            with self._transaction("BEGIN IMMEDIATE") as connection:
+                yield connection
+        finally:
+            self._sqlite_writer.release()
+
+    def snapshot(self) -> AbstractContextManager[Connection]:
+        """A read-only view of one moment, which holds up no writer."""
+        return self._transaction(
+            "BEGIN" if self._is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        )
+
+    def ping(self) -> None:
+        with self.read() as connection:
+            connection.exec_driver_sql("SELECT 1")
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        with self.read() as connection:
+            connection.exec_driver_sql(begin)
+            try:
+                yield connection
+                connection.exec_driver_sql("COMMIT")
+            except BaseException:
+                # It fails only if the database has dropped the transaction already.
+                with suppress(exc.SQLAlchemyError):
+                    connection.exec_driver_sql("ROLLBACK")
+                raise
+
+
+def _create_engine(settings: Settings) -> Engine:
+    if settings.database_url is None:
+        try:
+            settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise LabelfuseError(
+                f"LABELFUSE_DATA_DIR: cannot use {settings.data_dir}: {error.strerror}"
+            ) from error
+        url = URL.create("sqlite", database=str(settings.data_dir.resolve() / SQLITE_FILE))
+        connect_args = {"timeout": WAIT_SECONDS}
+    else:
+        try:
+            url = make_url(settings.database_url.get_secret_value())
+        except (exc.ArgumentError, ValueError):
+            raise LabelfuseError("LABELFUSE_DATABASE_URL: is not a valid URL") from None
+        url = url.set(drivername="postgresql+psycopg")
+        connect_args = {} if "connect_timeout" in url.query else {"connect_timeout": 3}
+
+    engine = create_engine(
+        url,
+        connect_args=connect_args,
+        isolation_level="AUTOCOMMIT",
+        hide_parameters=True,
+        pool_size=10,
+        max_overflow=10,
+        pool_timeout=WAIT_SECONDS,
+        pool_use_lifo=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def set_up(connection: Any, _record: Any) -> None:
+        for statement in _SQLITE_SETUP if settings.embedded else _POSTGRES_SETUP:
+            connection.execute(statement)
+        if settings.embedded:
+            connection.create_function("parse_real", 1, _parse_real, deterministic=True)
+
+    return engine
+
+
+def _parse_real(text: str | None) -> float | None:
+    return None if text is None else float(text)

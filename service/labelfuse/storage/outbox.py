@@ -1,0 +1,53 @@
+"""The tasks that changed since the statistics last counted them."""
+
+from collections.abc import Collection
+
+import orjson
+from sqlalchemy import Connection, delete, func, select
+
+from labelfuse.storage import bulk
+from labelfuse.storage.tables import outbox
+
+_FOLLOWER_LOCK = 0x6C66  # "lf", paired with a project's id
+
+_add = bulk.insert(outbox, ["n_tasks", "tasks"])
+
+
+def add(connection: Connection, project_id: int, tasks: Collection[str]) -> None:
+    """Call it in the transaction that changes the tasks."""
+    if tasks:
+        _add(connection, project_id, [(len(tasks), orjson.dumps(list(tasks)).decode())])
+
+
+def waiting_projects(connection: Connection) -> list[int]:
+    return list(connection.execute(select(outbox.c.project_id).distinct()).scalars())
+
+
+def backlog(connection: Connection, project_id: int) -> int:
+    """How many task changes are yet to be counted."""
+    total = select(func.sum(outbox.c.n_tasks)).where(outbox.c.project_id == project_id)
+    return int(connection.execute(total).scalar() or 0)
+
+
+def take(connection: Connection, project_id: int, *, about: int) -> tuple[list[str], bool]:
+    """Remove the oldest entries, holding the project until commit.
+
+    Return their tasks, and whether the round was full. While another follower holds the project
+    there are none.
+    """
+    if connection.dialect.name == bulk.POSTGRES:
+        lock = func.pg_try_advisory_xact_lock(_FOLLOWER_LOCK, project_id)
+        if not connection.execute(select(lock)).scalar():
+            return [], False
+    mine = outbox.c.project_id == project_id
+    oldest = select(outbox.c.id, outbox.c.n_tasks).where(mine).order_by(outbox.c.id).limit(about)
+    last, total = 0, 0
+    for last, n_tasks in connection.execute(oldest).all():  # noqa: B007
+        total += n_tasks
+        if total >= about:
+            break
+    taken = connection.execute(
+        delete(outbox).where(mine, outbox.c.id <= last).returning(outbox.c.tasks)
+    )
+    tasks = {task for entry in taken.scalars() for task in orjson.loads(entry)}
+    return sorted(tasks), total >= about

@@ -1,0 +1,88 @@
+"""Projects: their classes, settings and live models."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Connection, insert, select, update
+from sqlalchemy.exc import IntegrityError
+
+from labelfuse import clock
+from labelfuse.errors import Conflict, NotFound
+from labelfuse.storage.bulk import AnyRow
+from labelfuse.storage.tables import projects
+from labelfuse_models.data import positions
+
+
+class ProjectNotFound(NotFound):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"there is no project {name!r}")
+
+
+@dataclass(frozen=True)
+class Project:
+    id: int
+    name: str
+    classes: Sequence[str]
+    """In the order they were added. A stored label is a position in it."""
+    confidence_scale: tuple[float, float] | None
+    target_confidence: float
+    auto_retrain: bool
+    promotions: Mapping[str, Sequence[int]]
+    """For each kind of model, a stack of versions with the live one last."""
+    revision: int
+    """Rises with every change, which is how a replica finds that its copy is stale."""
+    created_at: int
+
+    @cached_property
+    def class_index(self) -> dict[str, int]:
+        return positions(self.classes)
+
+    @cached_property
+    def live_models(self) -> dict[str, int]:
+        return {kind: versions[-1] for kind, versions in self.promotions.items()}
+
+
+def _project(row: AnyRow) -> Project:
+    fields = row._asdict()
+    scale = fields.pop("confidence_scale")
+    return Project(confidence_scale=scale and tuple(scale), **fields)
+
+
+def create(connection: Connection, name: str, **settings: Any) -> Project:
+    statement = insert(projects).values(
+        name=name, promotions={}, revision=1, created_at=clock.now(), **settings
+    )
+    try:
+        return _project(connection.execute(statement.returning(projects)).one())
+    except IntegrityError:
+        raise Conflict(f"a project named {name!r} exists already") from None
+
+
+def by_name(connection: Connection, name: str) -> Project:
+    row = connection.execute(select(projects).where(projects.c.name == name)).first()
+    if row is None:
+        raise ProjectNotFound(name)
+    return _project(row)
+
+
+def by_id(connection: Connection, project_id: int, *, lock: bool = False) -> Project:
+    statement = select(projects).where(projects.c.id == project_id)
+    if lock:
+        statement = statement.with_for_update(key_share=True)
+    return _project(connection.execute(statement).one())
+
+
+def page(connection: Connection, *, after: str, limit: int) -> list[Project]:
+    statement = select(projects).where(projects.c.name > after).order_by(projects.c.name)
+    return [_project(row) for row in connection.execute(statement.limit(limit))]
+
+
+def change(connection: Connection, project_id: int, **values: Any) -> Project:
+    statement = (
+        update(projects)
+        .where(projects.c.id == project_id)
+        .values(revision=projects.c.revision + 1, **values)
+    )
+    return _project(connection.execute(statement.returning(projects)).one())
