@@ -1,0 +1,74 @@
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from labelfuse.settings import Settings
+from labelfuse.storage import schema
+from labelfuse.storage.database import Database
+from tests.support import servers
+from tests.support.project import ProjectClient
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--data", type=Path, help="the folder of public data, with crowd/ and vaxx/")
+
+
+@pytest.fixture(scope="session")
+def public_data(request):
+    folder = request.config.getoption("--data")
+    if folder is None:
+        pytest.skip("needs --data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with servers.postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session", params=["embedded", "production"])
+def deployment(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    if request.param == "embedded":
+        running = servers.embedded(folder)
+    else:
+        running = servers.production(
+            folder, request.getfixturevalue("postgres"), replicas=2, workers=1
+        )
+    with running as deployment:
+        yield deployment
+    assert "Traceback" not in deployment.log.read_text()
+
+
+@pytest.fixture
+def http(deployment):
+    return deployment.client()
+
+
+@pytest.fixture
+def project(http):
+    return ProjectClient.create(http)
+
+
+@pytest.fixture
+def other_replica(deployment, project):
+    """The same project through another API process, where the deployment has one."""
+    return ProjectClient(deployment.client(replica=-1), project.name)
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgres"])
+def database(request, tmp_path_factory):
+    """A migrated database with no service running on it."""
+    url = (
+        request.getfixturevalue("postgres").new_database() if request.param == "postgres" else None
+    )
+    chosen = Settings(data_dir=tmp_path_factory.mktemp("data"), database_url=url)
+    with closing(Database(chosen)) as database:
+        schema.migrate(database)
+        yield database

@@ -1,0 +1,67 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import accuracy_score, log_loss
+
+from labelfuse_models import holdout, model_file
+from labelfuse_models.errors import UnreadableModel
+from labelfuse_models.metrics import Scores, score
+from labelfuse_models.model import Model, Training
+from tests.support import crowds
+
+
+def test_accuracy_and_log_loss_match_scikit_learn():
+    random = np.random.default_rng(0)
+    probabilities, gold = random.dirichlet([2, 2, 2], 500), random.integers(3, size=500)
+    scores = score(probabilities, gold)
+    assert scores.accuracy == pytest.approx(accuracy_score(gold, probabilities.argmax(axis=1)))
+    assert scores.log_loss == pytest.approx(log_loss(gold, probabilities))
+
+
+def test_ece_and_ties():
+    # The top bin says 1 + 0.9 and earns 1. The tie says 0.5 and earns it. 0.7 earns 1.
+    probabilities = np.array([[1, 0], [0.9, 0.1], [0.5, 0.5], [0.3, 0.7]])
+    scores = score(probabilities, np.array([1, 0, 0, 1]))
+    assert scores.accuracy == 2.5 / 4
+    assert scores.ece == pytest.approx((0.9 + 0 + 0.3) / 4)
+    assert scores.log_loss == pytest.approx(-np.log([1e-6, 0.9, 0.5, 0.7]).mean())
+
+
+def test_the_held_out_tasks_never_change():
+    assert [n for n in range(30) if holdout.is_held_out(str(n))] == [0, 7, 8, 9, 10, 19, 22, 29]
+
+
+def test_a_twin_never_sees_held_out_gold():
+    history = crowds.mixed_crowd()
+    held_out = holdout.held_out_tasks(history)
+    poisoned = replace(history, gold=np.where(held_out, (history.gold + 1) % 3, history.gold))
+    clean, dirty = (
+        holdout.train_candidate("dawid_skene", h, Training()) for h in (history, poisoned)
+    )
+    assert (clean.twin.arrays["expected"] == dirty.twin.arrays["expected"]).all()
+    assert (clean.model.arrays["expected"] != dirty.model.arrays["expected"]).any()
+
+
+@pytest.mark.parametrize(
+    ("accuracy", "loss", "reason"),
+    [(0.9, 0.3, None), (0.795, 0.505, None), (0.78, 0.4, "accuracy"), (0.8, 0.52, "log loss")],
+)
+def test_the_gate(accuracy, loss, reason):
+    verdict = holdout.why_worse(Scores(100, accuracy, loss, 0), Scores(100, 0.8, 0.5, 0))
+    assert verdict is None if reason is None else reason in verdict
+
+
+@pytest.mark.parametrize("keep", [0, 3, 100, -10])
+def test_a_cut_model_file_is_named_as_damaged(keep):
+    content = model_file.dump(Model("dawid_skene", ("x", "y"), ("a",), {"table": np.ones(9)}))
+    with pytest.raises(UnreadableModel, match="damaged"):
+        model_file.parse(content[:keep])
+
+
+def test_a_model_from_a_later_release_is_refused(monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr(model_file, "FORMAT_VERSION", model_file.FORMAT_VERSION + 1)
+        content = model_file.dump(Model("dawid_skene", ("x", "y"), (), {}))
+    with pytest.raises(UnreadableModel, match="upgrade labelfuse"):
+        model_file.parse(content)

@@ -1,0 +1,199 @@
+"""Posting, editing and retracting annotations, and reading them back."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.crowds import rows
+from tests.support.project import ProjectClient
+
+
+def post(project, text, **extra):
+    reply = project.post("annotations", annotations=[one | extra for one in rows(text)])
+    return reply["created"], reply["updated"], reply["unchanged"]
+
+
+def retract(project, task, annotator, **extra):
+    item = {"task": task, "annotator": annotator, **extra}
+    return project.post("annotations/retract", annotations=[item])
+
+
+def history(project, **query):
+    return [(one["action"], one["label"]) for one in project.all_pages("history", **query)]
+
+
+def at(hour):
+    return f"2026-03-01T{hour:02}:00:00Z"
+
+
+def test_a_resent_annotation_counts_once(project):
+    assert post(project, "t1:a=x,a=x") == (1, 0, 1)
+    assert post(project, "t1:a=x,b=y,c=y") == (2, 0, 1)
+    label = project.label("t1", "majority")
+    assert (label["label"], label["annotations"]) == ("y", 3)
+    assert history(project, annotator="a") == [("created", "x")]
+
+
+@pytest.mark.parametrize("confidence", [0.1 + 0.2, 1 / 3, 5e-324, 0.9999999999999999, 0, 1])
+def test_a_confidence_is_stored_exactly(project, confidence):
+    post(project, "t:a=x", confidence=confidence, seconds=1e300)
+    assert post(project, "t:a=x", confidence=confidence, seconds=1e300) == (0, 0, 1)
+    assert project.get("history", task="t")["history"][0]["confidence"] == confidence
+
+
+def test_an_edit_within_a_batch_stays_in_the_history_once(project):
+    assert post(project, "t:a=x,a=y") == (1, 1, 0)
+    assert post(project, "t:a=x,a=y") == (0, 0, 2)
+    assert history(project, task="t") == [("created", "x"), ("updated", "y")]
+    assert project.label("t", "majority")["probabilities"] == {"x": 0, "y": 1, "z": 0}
+
+
+def test_a_delayed_retry_cannot_undo_an_edit(project):
+    post(project, "t:a=x", annotated_at=at(9))
+    post(project, "t:a=y", annotated_at=at(10))
+    assert post(project, "t:a=x", annotated_at="2026-03-01T11:00:00+02:00") == (0, 0, 1)
+    assert project.label("t", "majority")["label"] == "y"
+    assert history(project, task="t") == [("created", "x"), ("updated", "y")]
+
+
+def test_an_earlier_answer_that_arrives_late_is_kept_in_the_history_once(project):
+    post(project, "t:a=y", annotated_at=at(10))
+    for _ in range(2):
+        assert post(project, "t:a=x,a=x", annotated_at=at(9)) == (0, 0, 2)
+    assert history(project, task="t") == [("created", "y"), ("superseded", "x")]
+
+
+def test_without_both_times_arrival_decides(project):
+    post(project, "t:a=x", annotated_at=at(10))
+    assert post(project, "t:a=y") == (0, 1, 0)
+    assert post(project, "t:a=z", annotated_at=at(1)) == (0, 1, 0)
+
+
+def test_retraction(project):
+    post(project, "t:a=x,b=y", annotated_at=at(9))
+    assert retract(project, "t", "a") == {"retracted": 1, "unchanged": 0}
+    assert retract(project, "t", "a") == retract(project, "t", "nobody")
+    assert retract(project, "t", "b", retracted_at=at(8)) == {"retracted": 0, "unchanged": 1}
+    assert post(project, "t:a=x", annotated_at=at(9)) == (0, 0, 1)
+    assert project.label("t", "majority")["annotations"] == 1
+    assert list(project.annotators()) == ["b"]
+
+    assert post(project, "t:a=z", annotated_at=at(10)) == (1, 0, 0)
+    expected = [("created", "x"), ("retracted", None), ("created", "z")]
+    assert history(project, annotator="a") == expected
+
+
+def test_a_task_with_no_annotations_left_is_a_tie(project):
+    post(project, "t:a=y")
+    retract(project, "t", "a")
+    label = project.label("t")
+    assert (label["annotations"], label["tie"], label["status"]) == (0, True, "needs_annotations")
+
+
+def test_history_pages_keep_the_order_of_arrival(project):
+    post(project, "t3:a=x t1:a=y,b=y t2:a=z")
+    post(project, "t1:a=x/0.5/y")
+    entries = project.all_pages("history", annotator="a", limit=1)
+    assert [(one["task"], one["label"]) for one in entries] == [
+        ("t3", "x"),
+        ("t1", "y"),
+        ("t2", "z"),
+        ("t1", "x"),
+    ]
+    assert (entries[-1]["confidence"], entries[-1]["second_choice"]) == (0.5, "y")
+    assert len(history(project, task="t1", limit=2)) == 3
+    assert len(history(project, task="t1", annotator="b")) == 1
+
+
+def test_ids_of_any_script_come_back_as_sent_in_code_point_order(project):
+    names = [
+        "https://example.org/a b?x=1&y=%2F#z",
+        "007",
+        "7",
+        "任务",
+        "🙂" * 256,
+        "'; --",
+        "B",
+        "a ",
+    ]
+    names += ['"\\', "null", "line\nbreak"]
+    batch = [{"task": name, "annotator": name, "label": "x"} for name in names]
+    project.post("annotations", annotations=[*batch, {"task": 7, "annotator": 7, "label": "x"}])
+    assert [one["task"] for one in project.get("labels", task=names)["labels"]] == names
+    assert [one["task"] for one in project.all_pages("labels", limit=2)] == sorted(names)
+    assert project.label("7")["annotations"] == 1
+    project.annotators()
+    assert [one["annotator"] for one in project.all_pages("annotators", limit=3)] == sorted(names)
+
+
+def test_gold_can_come_early_late_or_corrected(project):
+    def set_gold(**labels):
+        return project.post("gold", gold=[{"task": t, "label": k} for t, k in labels.items()])
+
+    def record():
+        annotator = project.annotators()["a"]
+        return annotator["gold_annotations"], annotator["gold_accuracy"]
+
+    set_gold(early="x")
+    post(project, "early:a=x late:a=x")
+    assert record() == (1, 1)
+    assert set_gold(early="x", late="y") == {"changed": 1, "unchanged": 1}
+    assert record() == (2, 0.5)
+    set_gold(late="x")
+    assert record() == (2, 1)
+    gone = project.post("gold/retract", gold=[{"task": t} for t in ("early", "late", "never")])
+    assert gone == {"changed": 2, "unchanged": 1}
+    assert record() == (0, None)
+
+
+def test_agreement_is_the_share_of_matching_pairs(project):
+    post(project, "t1:a=x,b=x,c=y t2:a=y,b=y t3:a=z t4:d=x")
+    agreement = {name: one["agreement"] for name, one in project.annotators().items()}
+    assert agreement == {"a": 2 / 3, "b": 2 / 3, "c": 0, "d": None}
+    assert [
+        one["annotations"] for one in project.get("annotators", annotator="a")["annotators"]
+    ] == [3]
+
+
+def test_tasks_show_text_gold_and_annotations(project):
+    text = '<b>é</b> "quoted"\n🙂'
+    project.post("tasks", tasks=[{"task": "t1", "text": "draft"}, {"task": "t2", "text": ""}])
+    project.post("gold", gold=[{"task": "t1", "label": "z"}])
+    assert project.post("tasks", tasks=[{"task": "t1", "text": text}])["changed"] == 1
+    post(project, "t1:b=y,a=x t3:a=x")
+    first, second, third = project.all_pages("tasks", limit=2)
+    assert (first["text"], first["gold"]) == (text, "z")
+    assert [(one["annotator"], one["label"]) for one in first["annotations"]] == [
+        ("a", "x"),
+        ("b", "y"),
+    ]
+    assert (second["text"], second["annotations"], third["text"]) == ("", [], None)
+    assert project.get("tasks", task="t3")["tasks"] == [third]
+
+
+def test_a_new_class_works_at_once_on_every_replica(project, other_replica):
+    post(other_replica, "t1:a=x t2:a=z")
+    assert project.post("classes", classes=["a-new", "x"])["classes"] == ["x", "y", "z", "a-new"]
+    assert other_replica.label("t2", "majority")["probabilities"] == {
+        "a-new": 0,
+        "x": 0,
+        "y": 0,
+        "z": 1,
+    }
+    project.post("classes", classes=["newer"])
+    post(other_replica, "t1:b=newer,c=newer")
+    assert project.label("t1", "majority")["label"] == "newer"
+
+
+def test_concurrent_callers_get_their_own_replies(deployment, project):
+    def call(n):
+        mine = ProjectClient(deployment.client(replica=-(n % 2)), project.name)
+        batch = rows(f"shared:a{n}=x own{n}:a={'bad' if n % 4 == 0 else 'y'}")
+        stored = mine.send("annotations", annotations=batch)
+        read = mine.http.get(f"{mine.path}/labels", params={"task": f"own{n}"})
+        return stored.status_code, stored.json().get("created"), read.status_code
+
+    with ThreadPoolExecutor(16) as pool:
+        replies = list(pool.map(call, range(48)))
+    assert replies == [(422, None, 404) if n % 4 == 0 else (200, 2, 200) for n in range(48)]
+    assert project.label("shared")["annotations"] == 36

@@ -1,0 +1,73 @@
+"""The rules that keep a job from running twice, or from getting stuck."""
+
+import secrets
+
+import pytest
+
+from labelfuse.errors import Conflict
+from labelfuse.jobs import dispatcher
+from labelfuse.jobs.dispatcher import Dispatcher
+from labelfuse.services.projects import Projects
+from labelfuse.storage import jobs
+
+
+class Recorder:
+    def __init__(self):
+        self.submitted = []
+
+    def submit(self, job_id, attempt):
+        self.submitted.append((job_id, attempt))
+
+
+@pytest.fixture
+def stored_project(database):
+    return Projects(database).create(
+        secrets.token_hex(8), classes=["x", "y"], target_confidence=0.9, auto_retrain=False
+    )
+
+
+@pytest.fixture
+def queue(database):
+    return Dispatcher(database, Recorder())
+
+
+def claim(database, job, attempt):
+    with database.write() as connection:
+        return jobs.claim(connection, job.id, attempt)
+
+
+def test_an_attempt_is_claimed_once_and_a_kind_runs_alone(database, queue, stored_project):
+    first, second, other = (queue.start(stored_project, k, {}) for k in ("auto", "auto", "superla"))
+    assert claim(database, first, 1).status == "running"
+    assert claim(database, first, 1) is None
+    assert claim(database, second, 1) is None
+    queue.sweep()
+    assert (other.id, 1) in queue.runner.submitted
+    assert (second.id, 1) not in queue.runner.submitted
+
+
+def test_a_silent_job_is_retried_and_its_old_process_can_write_nothing(
+    database, queue, stored_project, monkeypatch
+):
+    job = queue.start(stored_project, "auto", {})
+    stale = claim(database, job, 1)
+    queue.sweep()
+    assert queue.find(stored_project, job.id).status == "running"
+
+    monkeypatch.setattr(dispatcher, "LEASE_SECONDS", -1)
+    for attempt in (2, 3):
+        queue.sweep()
+        assert claim(database, job, attempt) is not None
+        with database.write() as connection:
+            assert not jobs.heartbeat(connection, stale, 0.5)
+            assert not jobs.succeed(connection, stale, {})
+    queue.sweep()
+    failed = queue.find(stored_project, job.id)
+    assert (failed.status, "died 3 times" in failed.error) == ("failed", True)
+
+
+def test_the_queue_of_a_project_is_bounded(queue, stored_project):
+    for _ in range(20):
+        queue.start(stored_project, "auto", {})
+    with pytest.raises(Conflict, match="at most 20 unfinished jobs"):
+        queue.start(stored_project, "auto", {})

@@ -1,0 +1,147 @@
+"""After any sequence of changes, concurrent ones included, the statistics equal a recount."""
+
+import random
+import secrets
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from labelfuse.services import follower
+from labelfuse.services.commit import commit
+from labelfuse.services.ingest import Ingest
+from labelfuse.services.projects import Projects
+from labelfuse.storage import annotations, outbox, statistics, tasks
+from labelfuse.storage.annotations import Answer
+from tests.support import reference
+from tests.support.project import ProjectClient
+
+CLASSES, TASKS, ANNOTATORS = "zxy", "123456", "abcd"
+
+
+def _answer(label, annotated_at):
+    return Answer(label, annotated_at=annotated_at)
+
+
+_task, _label = st.sampled_from(TASKS), st.integers(0, 2)
+_batch = st.lists(
+    st.tuples(
+        st.tuples(_task, st.sampled_from(ANNOTATORS)),
+        st.builds(_answer, st.none() | _label, st.none() | st.integers(0, 3)),
+    ),
+    min_size=1,
+    max_size=8,
+)
+_changes = st.lists(
+    st.tuples(st.just("commit"), st.lists(_batch, min_size=1, max_size=3))
+    | st.tuples(st.just("gold"), st.lists(st.tuples(_task, st.sampled_from(CLASSES)), max_size=3))
+    | st.tuples(st.just("no gold"), st.lists(_task, max_size=2))
+    | st.tuples(st.just("follow"), st.none()),
+    max_size=12,
+)
+
+
+def new_project(database):
+    return Projects(database).create(
+        secrets.token_hex(8), classes=list(CLASSES), target_confidence=0.9, auto_retrain=False
+    )
+
+
+def apply(database, project, changes):
+    ingest = Ingest(database, Projects(database))
+    for kind, argument in changes:
+        if kind == "commit":
+            with database.write() as connection:
+                commit(connection, project.id, argument)
+        elif kind == "gold":
+            ingest.set_gold(project, argument)
+        elif kind == "no gold":
+            ingest.remove_gold(project, argument)
+        else:
+            follower.follow(database)
+
+
+def assert_statistics_equal_a_recount(database, project):
+    while follower.follow(database):
+        pass
+    with database.read() as connection:
+        assert outbox.backlog(connection, project.id) == 0
+        states = tasks.states(connection, project.id, list(TASKS))
+        counts = statistics.counts(connection, project, ANNOTATORS)
+        replayed = {}
+        for task in TASKS:
+            for entry in annotations.history_page(
+                connection, project.id, task=task, annotator=None, after=None, limit=10_000
+            ):
+                if entry.action != "superseded":
+                    was_empty = replayed.get((task, entry.annotator)) is None
+                    assert was_empty == (entry.action == "created")
+                    replayed[task, entry.annotator] = entry.label
+    labels = {(vote.task, vote.annotator): CLASSES[vote.label] for vote in states.votes}
+    assert labels == {slot: CLASSES[k] for slot, k in replayed.items() if k is not None}
+    gold = {task: CLASSES[label] for task, label in states.gold.items() if label is not None}
+    kept = reference.nonzero_counts(counts, ANNOTATORS, sorted(CLASSES))
+    assert kept == reference.recount(labels, gold)
+
+
+@given(changes=_changes, round_size=st.sampled_from([1, 4, 5000]))
+def test_any_sequence(database, changes, round_size):
+    project = new_project(database)
+    with patch.object(follower, "TASKS_PER_ROUND", round_size):
+        apply(database, project, changes)
+        assert_statistics_equal_a_recount(database, project)
+
+
+@settings(max_examples=40)
+@given(writers=st.lists(_changes, min_size=4, max_size=4))
+def test_concurrent_writers_and_followers(database, writers):
+    project = new_project(database)
+    scripts = [*writers, *[[("follow", None)] * 10] * 2]
+    start = threading.Barrier(len(scripts))
+
+    def run(changes):
+        start.wait()
+        apply(database, project, changes)
+
+    with ThreadPoolExecutor(len(scripts)) as pool:
+        list(pool.map(run, scripts))
+    assert_statistics_equal_a_recount(database, project)
+
+
+def test_overlapping_batches_through_every_replica(deployment, project):
+    def write(seed):
+        chance = random.Random(seed)
+        mine = ProjectClient(deployment.client(replica=-(seed % 2)), project.name)
+        for round_ in range(12):
+            # New and existing slots together, in any order: the mix that invites a deadlock.
+            slots = [
+                {"task": chance.randrange(20 * (round_ + 1)), "annotator": chance.randrange(6)}
+                for _ in range(150)
+            ]
+            posts = [slot | {"label": chance.choice("xyz")} for slot in slots]
+            mine.post("annotations", annotations=posts)
+            mine.post("annotations/retract", annotations=slots[:20])
+            mine.post("gold", gold=[{"task": p["task"], "label": p["label"]} for p in posts[:20]])
+            mine.post("gold/retract", gold=[{"task": slot["task"]} for slot in slots[10:30]])
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(write, range(8)))
+
+    stored = project.all_pages("tasks")
+    counts = reference.recount(
+        {(t["task"], one["annotator"]): one["label"] for t in stored for one in t["annotations"]},
+        {task["task"]: task["gold"] for task in stored if task["gold"]},
+    )
+    reported = project.annotators()
+    assert len(reported) == 6
+    for name, record in reported.items():
+        total = {
+            field: sum(counts.get((name, label, field), 0) for label in "xyz")
+            for field in ("given", "on_gold", "right_on_gold", "pairs", "agreeing_pairs")
+        }
+        assert record["annotations"] == total["given"]
+        assert record["gold_annotations"] == total["on_gold"]
+        assert record["gold_accuracy"] == total["right_on_gold"] / total["on_gold"]
+        assert record["agreement"] == total["agreeing_pairs"] / total["pairs"]

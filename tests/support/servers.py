@@ -1,0 +1,182 @@
+"""Real Postgres, Redis and labelfuse processes on loopback, for tests and benchmarks."""
+
+import glob
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import httpx
+import psycopg
+
+Value = TypeVar("Value")
+
+LABELFUSE = (sys.executable, "-P", "-m", "labelfuse")
+
+
+def wait_until(condition: Callable[[], Value | None], *, seconds: float = 60) -> Value:
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"the condition was still false after {seconds} s")
+        time.sleep(0.05)
+    return value
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def clean_environment(**settings: str | Path) -> dict[str, str]:
+    """This process's environment, with exactly these labelfuse settings."""
+    inherited = {name: one for name, one in os.environ.items() if "LABELFUSE_" not in name}
+    return inherited | {f"LABELFUSE_{name.upper()}": str(one) for name, one in settings.items()}
+
+
+def _program(name: str) -> str:
+    on_debian = sorted(glob.glob(f"/usr/lib/postgresql/*/bin/{name}"))  # noqa: PTH207
+    if found := shutil.which(name) or (on_debian and on_debian[-1]):
+        return found
+    raise RuntimeError(f"{name} is not installed; scripts/test installs it")
+
+
+@contextmanager
+def process(command: list[str], log: Path, **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+    with log.open("ab") as output:
+        child = subprocess.Popen(command, stdout=output, stderr=output, **options)
+    try:
+        yield child
+    finally:
+        child.terminate()
+        try:
+            child.wait(20)
+        except subprocess.TimeoutExpired:
+            child.kill()
+            child.wait()
+
+
+def wait_for_port(port: int, child: subprocess.Popen[bytes], log: Path) -> None:
+    def listening() -> bool:
+        if child.poll() is not None:
+            raise RuntimeError(f"{child.args!r} exited:\n{log.read_text()}")
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    wait_until(listening)
+
+
+class Postgres:
+    def __init__(self, port: int) -> None:
+        self._url = f"postgresql://labelfuse@127.0.0.1:{port}"
+
+    def new_database(self) -> str:
+        name = f"db_{secrets.token_hex(6)}"
+        # A linguistic collation, as most installations have, so that relying on it would show.
+        with psycopg.connect(f"{self._url}/postgres", autocommit=True) as connection:
+            connection.execute(
+                f"CREATE DATABASE {name} TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'"
+            )
+        return f"{self._url}/{name}"
+
+
+@contextmanager
+def postgres() -> Iterator[Postgres]:
+    port = free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        user = "nobody" if os.geteuid() == 0 else None  # Postgres refuses to run as root
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program: str, *arguments: str) -> None:
+            command = [_program(program), "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        run("initdb", "-U", "labelfuse", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        options = f"-p {port} -h 127.0.0.1 -k {folder} -N 200"
+        run("pg_ctl", "-l", f"{folder}/log", "-o", options, "-w", "start")
+        try:
+            yield Postgres(port)
+        finally:
+            run("pg_ctl", "-m", "immediate", "stop")
+
+
+@contextmanager
+def redis(folder: Path) -> Iterator[str]:
+    port, log = free_port(), folder / "redis.log"
+    command = [_program("redis-server"), "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
+    with process(command, log, cwd=folder) as server:
+        wait_for_port(port, server, log)
+        yield f"redis://127.0.0.1:{port}/0"
+
+
+class Deployment:
+    """labelfuse as a user starts it. Its processes stop when the stack is closed."""
+
+    def __init__(self, stack: ExitStack, folder: Path, settings: Mapping[str, str]) -> None:
+        self._stack = stack
+        self.folder = folder
+        self.log = folder / "labelfuse.log"
+        self.admin_key = secrets.token_urlsafe()
+        self.settings = {"data_dir": str(folder / "data"), "admin_key": self.admin_key, **settings}
+        self.urls: list[str] = []
+        self.processes: list[subprocess.Popen[bytes]] = []
+
+    def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        environment = clean_environment(**self.settings, url=self.urls[0] if self.urls else "")
+        command = [*LABELFUSE, *arguments]
+        return subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+
+    def start(self, *arguments: str) -> subprocess.Popen[bytes]:
+        environment = clean_environment(**self.settings)
+        child = self._stack.enter_context(
+            process([*LABELFUSE, *arguments], self.log, env=environment, cwd=self.folder)
+        )
+        self.processes.append(child)
+        return child
+
+    def add_replica(self, *arguments: str) -> subprocess.Popen[bytes]:
+        port = free_port()
+        server = self.start("serve", "--port", str(port), *arguments)
+        wait_for_port(port, server, self.log)
+        self.urls.append(f"http://127.0.0.1:{port}")
+        return server
+
+    def client(self, *, replica: int = 0, key: str | None = None) -> httpx.Client:
+        headers = {"Authorization": f"Bearer {key or self.admin_key}"}
+        client = httpx.Client(
+            base_url=self.urls[replica], headers=headers, timeout=120, verify=False, trust_env=False
+        )
+        return self._stack.enter_context(client)
+
+
+@contextmanager
+def embedded(folder: Path) -> Iterator[Deployment]:
+    with ExitStack() as stack:
+        deployment = Deployment(stack, folder, {})
+        deployment.add_replica()
+        yield deployment
+
+
+@contextmanager
+def production(
+    folder: Path, server: Postgres, *, replicas: int, workers: int
+) -> Iterator[Deployment]:
+    with ExitStack() as stack:
+        redis_url = stack.enter_context(redis(folder))
+        settings = {"database_url": server.new_database(), "redis_url": redis_url}
+        deployment = Deployment(stack, folder, settings)
+        deployment.run("migrate").check_returncode()
+        for _ in range(workers):
+            deployment.start("worker")
+        for _ in range(replicas):
+            deployment.add_replica()
+        yield deployment
