@@ -1,0 +1,76 @@
+"""The public crowd-labelling sets: a folder each, with `annotations.csv` and `gold.csv`."""
+
+import argparse
+import csv
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from labelfuse.files.history import ReadOptions, read_history
+from labelfuse_models.data import History, Indices, Mask
+
+FOLDS = range(4)
+NO_FOLD = -1
+
+
+@dataclass(frozen=True)
+class CrowdSet:
+    name: str
+    history: History
+    """With all of its gold."""
+    fold: Indices
+
+    @property
+    def scored(self) -> Mask:
+        return np.asarray(self.fold != NO_FOLD)
+
+    def annotation_rows(self, entries: Iterable[int] | None = None) -> list[dict[str, str]]:
+        given = self.history.annotations
+        return [
+            {
+                "task": self.history.tasks[given.task[entry]],
+                "annotator": given.annotators[given.annotator[entry]],
+                "label": given.classes[given.label[entry]],
+            }
+            for entry in (range(len(given)) if entries is None else entries)
+        ]
+
+    def gold_rows(self, tasks: Mask) -> list[dict[str, str]]:
+        classes, gold = self.history.annotations.classes, self.history.gold
+        return [
+            {"task": self.history.tasks[task], "label": classes[gold[task]]}
+            for task in np.flatnonzero(tasks).tolist()
+        ]
+
+
+def read_set(folder: Path) -> CrowdSet:
+    history = read_history(folder / "annotations.csv", folder / "gold.csv", ReadOptions(), print)
+    with (folder / "gold.csv").open(newline="") as file:
+        fold = {row["task"]: int(row["fold"]) for row in csv.DictReader(file)}
+    return CrowdSet(folder.name, history, np.array([fold.get(t, NO_FOLD) for t in history.tasks]))
+
+
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder that holds the sets")
+    parser.add_argument("--sets", nargs="+", help="only these sets")
+    return parser
+
+
+def set_folders(arguments: argparse.Namespace) -> list[Path]:
+    names = arguments.sets or [one.parent.name for one in arguments.data.glob("*/gold.csv")]
+    if not names:
+        raise SystemExit(f"{arguments.data} holds no folder with a gold.csv")
+    return [arguments.data / name for name in sorted(names)]
+
+
+def print_row(cells: Sequence[object]) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_header(cells: Sequence[str]) -> None:
+    print()
+    print_row(cells)
+    print("|" + "---|" * len(cells))
