@@ -56,11 +56,12 @@ def test_the_output(aggregate):
         CLEAN.replace("t2,a,dog", "\n,,,\nt2,a, Dog "),
         "Export of 1 March\n\n" + CLEAN,
         CLEAN + CLEAN,
+        CLEAN.replace("dog,\n", "dog,NA\n"),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.encode("cp1252"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_file_as_people_save_it_reads_like_the_clean_one(aggregate, saved):
     assert aggregate(saved, "--method", "soft").out == aggregate(CLEAN, "--method", "soft").out
@@ -98,6 +99,11 @@ def test_gold_options_and_an_output_file(aggregate, tmp_path):
     assert lines[:2] == ["task,label,confidence,p_x,p_y,p_z", "t1,y,1.0,0.0,1.0,0.0"]
 
 
+def test_a_class_that_is_only_a_second_choice_is_pointed_out(aggregate):
+    output = aggregate("task,annotator,label,Second choice\nt,a,x,NA\nt,b,y,x\n")
+    assert "'NA' is only ever a second choice" in output.err
+
+
 def test_formulas_stay_text(aggregate):
     content = HEADER + "=1+1,a,@SUM(A1)\n-3,b,-1\n"
     assert labels(aggregate(content)) == {"'=1+1": "'@SUM(A1)", "-3": "-1"}
@@ -118,7 +124,7 @@ def test_formulas_stay_text(aggregate):
         (HEADER + "".join(f"t,{n},{n}\n" for n in range(501)), "", "line 502: there are more"),
         (HEADER + "t,a,w\n", "--class x --class y", "line 2: 'w' is not among --class"),
         (CLEAN.replace("0.5", "4"), "", "line 3: the confidence 4 is outside 0 to 1; for ratings"),
-        (CLEAN.replace("0.5", "nan"), "", "line 3: the confidence 'nan' is not a number"),
+        (CLEAN.replace("0.5", "high"), "", "line 3: the confidence 'high' is not a number"),
         (b"PK\x03\x04\x00\x00\x81", "", "line 1: this is not readable text"),
         (CLEAN, "--encoding klingon", "not a known encoding"),
         (CLEAN, "--gold absent.csv", "absent.csv: No such file"),

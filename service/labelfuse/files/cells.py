@@ -1,5 +1,6 @@
 """What the text of one cell means. A ValueError says why it means nothing."""
 
+import math
 import re
 import unicodedata
 from datetime import datetime
@@ -9,6 +10,7 @@ from pydantic import TypeAdapter
 from labelfuse import clock
 from labelfuse.limits import MAX_ID_CHARACTERS
 
+_NOT_STATED = frozenset({"", "na", "n/a", "nan", "none", "null"})
 _MOMENT = TypeAdapter(datetime)
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?)\s*(%?)")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
@@ -34,11 +36,13 @@ def class_key(label: str) -> str:
 
 
 def confidence(text: str, scale: tuple[float, float] | None) -> float:
-    """Read a confidence, or a rating on the scale.
+    """Read a confidence, or a rating on the scale. NaN means that none was stated.
 
     >>> [confidence(text, None) for text in ["0.8", "0,8", "80 %"]]
     [0.8, 0.8, 0.8]
     """
+    if text.lower() in _NOT_STATED:
+        return math.nan
     number = _NUMBER.fullmatch(text)
     if number is None:
         raise ValueError(f"the confidence {text[:40]!r} is not a number; leave it empty for none")

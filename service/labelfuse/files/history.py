@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from labelfuse.errors import BadFile, LabelfuseError
+from labelfuse.errors import BadFile, LabelfuseError, listing
 from labelfuse.files import cells
 from labelfuse.files.classes import Classes
 from labelfuse.files.table import Note, Table
@@ -71,9 +71,7 @@ class _Reader:
                         index(second) if second else NO_CLASS,
                     )
                 )
-                self._numbers.append(
-                    cells.confidence(confidence, scale) if confidence else math.nan
-                )
+                self._numbers.append(cells.confidence(confidence, scale))
                 self._numbers.append(cells.moment(moment) if moment else math.nan)
             except ValueError as error:
                 raise table.error(line, str(error)) from None
@@ -106,8 +104,14 @@ class _Reader:
         if replaced := int((~current).sum()):
             self._note(f"{replaced} rows repeat a task and annotator; the latest of each counts")
         task, annotator, label, second_choice = indices[current].T
+        classes = self._classes.names(self._note)
+        if only_second := np.setdiff1d(second_choice, np.append(label, NO_CLASS)).tolist():
+            self._note(
+                f"{listing([classes[index] for index in only_second])} is only ever a second "
+                "choice and counts as a class; leave the cell empty for no second choice"
+            )
         return History.build(
-            classes=self._classes.names(self._note),
+            classes=classes,
             annotators=list(self._annotators),
             tasks=list(self._tasks),
             gold=self._gold,
