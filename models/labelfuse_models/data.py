@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -86,12 +87,22 @@ class Annotations:
         """How many annotations each task has."""
         return np.bincount(self.task, minlength=self.n_tasks)
 
+    @cached_property
+    def starts(self) -> Indices:
+        """Where each task's entries begin."""
+        return np.cumsum(self.per_task) - self.per_task
+
+    @property
+    def answer(self) -> Indices:
+        """Who said what, as the one number `annotator * classes + label`."""
+        return self.annotator * self.n_classes + self.label
+
     def votes(self, weights: Floats | None = None) -> Floats:
         """Sum each task's votes by class: (tasks, classes)."""
         return tally(self.task, self.label, (self.n_tasks, self.n_classes), weights)
 
-    def where(self, keep: Mask) -> Self:
-        """Drop the annotations that are not marked. Every task keeps its index."""
+    def where(self, keep: Mask | Indices) -> Self:
+        """Keep only these entries. Every task keeps its index."""
         return replace(
             self,
             task=self.task[keep],
@@ -101,10 +112,28 @@ class Annotations:
             second_choice=self.second_choice[keep],
         )
 
+    def take(self, tasks: Indices) -> Self:
+        """These tasks alone, numbered from 0 in the order given. A task may be taken twice."""
+        lengths = self.per_task[tasks]
+        kept = self.where(spans(self.starts[tasks], lengths))
+        return replace(kept, task=np.repeat(np.arange(len(tasks)), lengths), n_tasks=len(tasks))
+
     def of_tasks(self, keep: Mask) -> Self:
-        """Keep the marked tasks alone, numbered from 0 in their present order."""
-        kept = self.where(keep[self.task])
-        return replace(kept, task=(np.cumsum(keep) - 1)[kept.task], n_tasks=int(keep.sum()))
+        return self.take(np.flatnonzero(keep))
+
+    def random_arrival(self, random: np.random.Generator) -> Indices:
+        """Each annotation's place, from 0, in a shuffle of its task's annotations."""
+        place = np.empty(len(self), dtype=np.intp)
+        shuffled = np.lexsort((random.random(len(self)), self.task))
+        place[shuffled] = np.arange(len(self)) - self.starts[self.task]
+        return place
+
+    def incidence(self) -> tuple[Indices, csr_array]:
+        """The answers that occur, and the 0/1 matrix of which task has which."""
+        answers, answer = np.unique(self.answer, return_inverse=True)
+        row_starts = np.append(self.starts, len(self))
+        shape = (self.n_tasks, len(answers))
+        return answers, csr_array((np.ones(len(self)), answer, row_starts), shape=shape)
 
 
 @dataclass(frozen=True)
@@ -144,6 +173,18 @@ class History:
         """The tasks that can teach or test a model: those with both gold and annotations."""
         return np.asarray((self.gold != NO_CLASS) & (self.annotations.per_task > 0))
 
+    @cached_property
+    def informative(self) -> Mask:
+        """The tasks that say something of their annotators. A lone vote only confirms itself."""
+        return (self.annotations.per_task > 1) | self.has_gold
+
+    def gold_order(self, seed: int) -> Indices:
+        """The tasks of `has_gold`, in a seeded order that depends on content and not on names."""
+        tasks, random = np.flatnonzero(self.has_gold), np.random.default_rng(seed)
+        answers, gave = self.annotations.take(tasks).incidence()
+        by_content = np.lexsort((self.gold[tasks], gave @ random.random(len(answers))))
+        return np.asarray(tasks[random.permutation(by_content)])
+
     def hiding_gold(self, hidden: Mask) -> Self:
         return replace(self, gold=np.where(hidden, NO_CLASS, self.gold))
 
@@ -171,6 +212,24 @@ def look_up(names: Sequence[str], known: Mapping[str, int], *, missing: int) -> 
 def reindex(classes: Indices, new_index: Indices) -> Indices:
     """Map class indices through `new_index`, leaving NO_CLASS as it is."""
     return np.append(new_index, NO_CLASS)[classes]
+
+
+def spans(starts: Indices, lengths: Indices) -> Indices:
+    """Several ranges, end to end.
+
+    >>> spans(np.array([5, 0]), np.array([2, 3])).tolist()
+    [5, 6, 0, 1, 2]
+    """
+    shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    return np.asarray(shifts + np.arange(len(shifts)))
+
+
+def rows_at(keys: Indices, table: Floats, wanted: Indices) -> Floats:
+    """Look rows up by their sorted keys. A key that is absent gives zeros."""
+    if not len(keys):
+        return np.zeros((len(wanted), table.shape[1]))
+    found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.asarray(table[found] * (keys[found] == wanted)[:, None])
 
 
 def tally(

@@ -1,5 +1,7 @@
 """Failures that a user can act on. Their messages are shown as they are."""
 
+from typing import Self
+
 
 class ModelError(Exception):
     """A model could not be trained, loaded or run."""
@@ -7,6 +9,13 @@ class ModelError(Exception):
 
 class TooLittleData(ModelError):
     """The history holds too few annotations or gold tasks for the method."""
+
+    @classmethod
+    def of_gold(cls, what: str, *, needed: int, present: int) -> Self:
+        return cls(
+            f"{what} needs at least {needed} annotated tasks with gold and there are {present}; "
+            f"add gold for {needed - present} more"
+        )
 
 
 class MissingExtra(ModelError):

@@ -12,15 +12,12 @@ import numpy as np
 
 from labelfuse_models import registry
 from labelfuse_models.counts import counts_in
-from labelfuse_models.data import History, Mask
-from labelfuse_models.metrics import Scores, score
+from labelfuse_models.data import Floats, History, Indices, Mask
+from labelfuse_models.metrics import Scores, credit, log_losses, score
 from labelfuse_models.model import Model, Training
 
 ONE_IN = 5
-
-# Two equally good fits never score quite alike. Within these margins the fresher one wins.
-LOG_LOSS_MARGIN = 0.01
-ACCURACY_MARGIN = 0.01
+LEAST_MARGIN = 0.01
 
 
 @dataclass(frozen=True)
@@ -28,6 +25,13 @@ class Candidate:
     model: Model
     twin: Model | None
     """None where no gold is held out, so that the model is its own twin."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    scores: Scores | None
+    """None where no gold is held out."""
+    held_back: str | None
 
 
 def is_held_out(task: str) -> bool:
@@ -52,25 +56,33 @@ def train_candidate(kind: str, history: History, training: Training) -> Candidat
     return Candidate(model, twin)
 
 
-def score_held_out(twin: Model, history: History) -> Scores | None:
+def judge(twin: Model, live_twin: Model | None, history: History) -> Verdict:
+    """Score a candidate on the held-out gold, and against the live model if there is one."""
     held_out = held_out_tasks(history)
     if not held_out.any():
-        return None
-    probabilities = registry.load(twin, "cpu")(
-        history.annotations.of_tasks(held_out), counts_in(history.hiding_gold(held_out))
+        return Verdict(None, None)
+    inputs = (history.annotations.of_tasks(held_out), counts_in(history.hiding_gold(held_out)))
+    gold = history.gold[held_out]
+    ours = registry.load(twin, "cpu")(*inputs)
+    if live_twin is None:
+        return Verdict(score(ours, gold), None)
+    return Verdict(
+        score(ours, gold), why_worse(ours, registry.load(live_twin, "cpu")(*inputs), gold)
     )
-    return score(probabilities, history.gold[held_out])
 
 
-def why_worse(candidate: Scores, live: Scores) -> str | None:
-    """Say how the candidate falls short of the live model, if it does."""
-    if candidate.accuracy < live.accuracy - ACCURACY_MARGIN:
-        measure, ours, theirs = "accuracy", candidate.accuracy, live.accuracy
-    elif candidate.log_loss > live.log_loss + LOG_LOSS_MARGIN:
-        measure, ours, theirs = "log loss", candidate.log_loss, live.log_loss
-    else:
-        return None
-    return (
-        f"on {candidate.tasks} held-out gold tasks its {measure} is {ours:.3f}, "
-        f"against {theirs:.3f} for the live model"
-    )
+def why_worse(candidate: Floats, live: Floats, gold: Indices) -> str | None:
+    """Say how the candidate falls short of the live model, if it does by more than noise.
+
+    Two equally good fits never score quite alike, and then the fresher one should win.
+    """
+    for name, measure, sign in (("accuracy", credit, -1), ("log loss", log_losses, 1)):
+        ours, theirs = measure(candidate, gold), measure(live, gold)
+        shortfall = sign * (ours - theirs)
+        standard_error = shortfall.std() / np.sqrt(max(len(gold) - 1, 1))
+        if shortfall.mean() > max(LEAST_MARGIN, standard_error) + 1e-9:
+            return (
+                f"on {len(gold)} held-out gold tasks its {name} is {ours.mean():.3f}, "
+                f"against {theirs.mean():.3f} for the live model"
+            )
+    return None

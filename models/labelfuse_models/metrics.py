@@ -1,5 +1,6 @@
 """Scores of predicted probabilities against gold."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from labelfuse_models.probability import leaders
 
 LOG_LOSS_FLOOR = 1e-6
 CALIBRATION_BINS = 10
+_Z_95 = 1.959964
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,13 @@ class Scores:
     accuracy: float
     log_loss: float
     ece: float
+
+
+@dataclass(frozen=True)
+class ReliabilityBin:
+    tasks: int
+    confidence: float
+    accuracy: float
 
 
 def credit(probabilities: Floats, gold: Indices) -> Floats:
@@ -30,15 +39,39 @@ def calibration_bin(confidence: Floats) -> Indices:
     return np.minimum(confidence * CALIBRATION_BINS + 1e-9, CALIBRATION_BINS - 1).astype(np.intp)
 
 
+def log_losses(probabilities: Floats, gold: Indices) -> Floats:
+    return -np.log(np.maximum(probabilities[np.arange(len(gold)), gold], LOG_LOSS_FLOOR))
+
+
+def reliability(probabilities: Floats, gold: Indices) -> list[ReliabilityBin]:
+    """The top label's probability against how often it is right, in each bin that has tasks."""
+    right, confidence = credit(probabilities, gold), probabilities.max(axis=1)
+    bins = calibration_bin(confidence)
+    members = (bins == number for number in np.unique(bins))
+    return [
+        ReliabilityBin(int(one.sum()), float(confidence[one].mean()), float(right[one].mean()))
+        for one in members
+    ]
+
+
 def score(probabilities: Floats, gold: Indices) -> Scores:
-    """Score at least one task. ECE is over the top label's probability."""
-    right = credit(probabilities, gold)
-    confidence = probabilities.max(axis=1)
-    of_truth = np.maximum(probabilities[np.arange(len(gold)), gold], LOG_LOSS_FLOOR)
-    gaps = np.bincount(calibration_bin(confidence), right - confidence)
+    """Score at least one task."""
+    bins = reliability(probabilities, gold)
     return Scores(
         tasks=len(gold),
-        accuracy=float(right.mean()),
-        log_loss=float(-np.log(of_truth).mean()),
-        ece=float(np.abs(gaps).sum() / len(gold)),
+        accuracy=float(credit(probabilities, gold).mean()),
+        log_loss=float(log_losses(probabilities, gold).mean()),
+        ece=sum(one.tasks * abs(one.accuracy - one.confidence) for one in bins) / len(gold),
     )
+
+
+def accuracy_interval(accuracy: float, n_tasks: int) -> tuple[float, float]:
+    """Wilson's 95% interval.
+
+    >>> [round(end, 3) for end in accuracy_interval(0.9, 50)]
+    [0.786, 0.957]
+    """
+    pull = _Z_95**2 / n_tasks
+    centre = (accuracy + pull / 2) / (1 + pull)
+    reach = math.sqrt(pull * accuracy * (1 - accuracy) + pull**2 / 4) / (1 + pull)
+    return max(centre - reach, 0), min(centre + reach, 1)

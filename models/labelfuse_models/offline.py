@@ -5,17 +5,20 @@ import numpy as np
 from labelfuse_models import registry
 from labelfuse_models.counts import counts_in
 from labelfuse_models.data import NO_CLASS, Floats, History
-from labelfuse_models.model import Device, Training
+from labelfuse_models.model import Device, Predictor, Training
+
+
+def trained_on(history: History, method: str, training: Training, device: Device) -> Predictor:
+    if method in registry.TRAINED:
+        return registry.load(registry.fit(method, history, training), device)
+    return registry.UNTRAINED[method]
 
 
 def label_all(method: str, history: History, training: Training, device: Device) -> Floats:
-    answering = "dawid_skene" if method == "auto" else method
-    if answering in registry.UNTRAINED:
-        predictor = registry.UNTRAINED[answering]
-    else:
-        predictor = registry.load(registry.fit(answering, history, training), device)
+    predictor = trained_on(history, method, training, device)
     probabilities = predictor(history.annotations, counts_in(history))
     if method == "auto":
         known = np.flatnonzero(history.gold != NO_CLASS)
-        probabilities[known] = np.eye(history.annotations.n_classes)[history.gold[known]]
+        probabilities[known] = 0
+        probabilities[known, history.gold[known]] = 1
     return probabilities

@@ -15,7 +15,7 @@ from labelfuse_models.data import (
     reindex,
 )
 from labelfuse_models.errors import TooLittleData, UnreadableModel
-from labelfuse_models.methods import dawid_skene, soft_labels, superla, voting
+from labelfuse_models.methods import auto, dawid_skene, soft_labels, superla, voting
 from labelfuse_models.model import Device, Model, Predictor, TrainedMethod, Training
 
 UNTRAINED: dict[str, Predictor] = {
@@ -23,9 +23,12 @@ UNTRAINED: dict[str, Predictor] = {
     "weighted": voting.weighted,
     "soft": soft_labels.soft,
     "bayes": soft_labels.bayes,
+    "auto": auto.untrained,
 }
+"""What answers with no model. A method that is in both tables always answers."""
 
 TRAINED: dict[str, TrainedMethod] = {
+    "auto": TrainedMethod(auto.fit, auto.load),
     "dawid_skene": TrainedMethod(dawid_skene.fit, dawid_skene.load),
     "superla": TrainedMethod(superla.fit, superla.load, least_gold=superla.LEAST_GOLD),
 }
@@ -35,10 +38,7 @@ def fit(kind: str, history: History, training: Training) -> Model:
     method = TRAINED[kind]
     gold = int(history.has_gold.sum())
     if gold < method.least_gold:
-        raise TooLittleData(
-            f"{kind} needs at least {method.least_gold} annotated tasks with gold and there are "
-            f"{gold}; add gold for {method.least_gold - gold} more"
-        )
+        raise TooLittleData.of_gold(kind, needed=method.least_gold, present=gold)
     if not len(history.annotations):
         raise TooLittleData(f"{kind} has no annotations to train on")
     return method.fit(history, training)

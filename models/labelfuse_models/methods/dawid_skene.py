@@ -5,10 +5,17 @@ annotators x classes x classes.
 """
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from labelfuse_models.counts import CountsSource
-from labelfuse_models.data import Annotations, Floats, History, look_up, positions, sum_rows
+from labelfuse_models.data import (
+    Annotations,
+    Floats,
+    History,
+    look_up,
+    positions,
+    rows_at,
+    sum_rows,
+)
 from labelfuse_models.model import Device, Model, Predictor, Training
 from labelfuse_models.probability import normalise, softmax
 
@@ -27,21 +34,14 @@ def _pseudo_counts(n_classes: int) -> Floats:
 
 
 def fit(history: History, training: Training) -> Model:
-    # A lone annotation without gold could only be used to confirm itself.
-    informative = (history.annotations.per_task > 1) | history.has_gold
+    informative = history.informative
     annotations = history.annotations.of_tasks(informative)
     n_classes, n_annotators = annotations.n_classes, len(annotations.annotators)
     clamped = np.flatnonzero(history.has_gold[informative])
     truth = np.eye(n_classes)[history.gold[informative][clamped]]
 
-    answers, answer = np.unique(
-        annotations.annotator * n_classes + annotations.label, return_inverse=True
-    )
+    answers, gave = annotations.incidence()
     annotator, label = np.divmod(answers, n_classes)
-    gave = csr_array(
-        (np.ones(len(answer)), (annotations.task, answer)),
-        shape=(annotations.n_tasks, len(answers)),
-    )
     pseudo_counts = _pseudo_counts(n_classes)[label]
 
     posterior = normalise(annotations.votes())
@@ -72,16 +72,13 @@ def load(model: Model, _device: Device) -> Predictor:
     n_classes = len(model.classes)
     rows = positions(model.annotators)
     pseudo_counts = _pseudo_counts(n_classes)
-    # Each table gets a last row for what training never saw.
-    answers = np.append(model.arrays["answers"], (len(rows) + 1) * n_classes)
-    expected = np.vstack([model.arrays["expected"], np.zeros(n_classes)])
+    # A last row for the annotators that training never saw.
     row_totals = np.vstack([model.arrays["row_totals"], np.full(n_classes, PRIOR_STRENGTH)])
 
     def predict(annotations: Annotations, _counts: CountsSource) -> Floats:
         annotator = look_up(annotations.annotators, rows, missing=len(rows))[annotations.annotator]
         answer = annotator * n_classes + annotations.label
-        found = np.searchsorted(answers, answer)
-        seen = expected[np.where(answers[found] == answer, found, -1)]
+        seen = rows_at(model.arrays["answers"], model.arrays["expected"], answer)
         log_confusion = np.log((seen + pseudo_counts[annotations.label]) / row_totals[annotator])
         log_likelihood = sum_rows(annotations.task, log_confusion, annotations.n_tasks)
         return softmax(log_likelihood + model.arrays["log_prior"])

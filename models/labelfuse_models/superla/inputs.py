@@ -1,13 +1,52 @@
 """SuperLA's inputs, shared by training and serving."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from labelfuse_models.data import Annotations, Floats, Indices
+from labelfuse_models.data import Annotations, Floats, Indices, look_up, positions
 
 MAX_PADDED_CELLS = 2**17
+
+Inputs = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """What a trained network needs in order to read annotations."""
+
+    annotators: tuple[str, ...]
+    accuracy: Floats
+    """Each annotator's, and last the crowd's, for anyone else."""
+    familiar_lengths: NDArray[Any]
+    """The fewest and the most annotations per task that the network knows."""
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return positions(self.annotators)
+
+    def logits(self, annotations: Annotations, run: Callable[[Inputs], NDArray[Any]]) -> Floats:
+        rows = look_up(annotations.annotators, self._rows, missing=len(self.annotators))
+        annotator = rows[annotations.annotator]
+        accuracy = accuracy_vectors(annotations, self.accuracy[annotator])
+        votes = annotator * annotations.n_classes + annotations.label
+        logits = np.zeros((annotations.n_tasks, annotations.n_classes))
+        for tasks, padded_votes, mask in padded_batches(annotations.per_task, votes):
+            # The network knows only tasks as long as those it trained on, so any other is scaled
+            # to such a length. A short one then gives back the confidence that this lent it.
+            length = annotations.per_task[tasks, None]
+            scale = (np.clip(length, *self.familiar_lengths) / length).astype(np.float32)
+            inputs = {
+                "accuracy": accuracy[tasks] * scale,
+                "votes": padded_votes,
+                "weights": mask * scale,
+            }
+            logits[tasks] = run(inputs) / np.maximum(scale, 1)
+        return logits
 
 
 def accuracy_vectors(annotations: Annotations, accuracy: Floats) -> NDArray[np.float32]:

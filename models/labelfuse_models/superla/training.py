@@ -1,4 +1,4 @@
-"""Train SuperLA on the tasks that have gold."""
+"""Train SuperLA on tasks that all have gold and annotations."""
 
 import copy
 import math
@@ -11,18 +11,17 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from labelfuse_models.data import Annotations, Floats, History, Indices
+from labelfuse_models.data import Annotations, Floats, Indices, Mask, spans
 from labelfuse_models.model import Model, Training
 from labelfuse_models.superla.export import export
-from labelfuse_models.superla.inputs import accuracy_vectors
-from labelfuse_models.superla.network import SuperLA
+from labelfuse_models.superla.inputs import Encoder, Inputs, accuracy_vectors
+from labelfuse_models.superla.network import PaddedSuperLA, SuperLA
 
 LEARNING_RATE = 1e-3
 WEIGHT_DECAY = 1e-3
 BATCH_SIZE = 1024
 PASSES_PER_EPOCH = 10
 PATIENCE = 5
-VALIDATION_SHARE = 0.2
 
 # With little gold an epoch is one step, and five unlucky steps would keep an untrained network.
 STEPS_BEFORE_STOPPING = 100
@@ -33,69 +32,70 @@ SHORT_TASK_PERCENTILE = 5
 
 @dataclass(frozen=True)
 class _Examples:
+    annotations: Annotations
     accuracy: NDArray[np.float32]
     votes: Indices
-    per_task: Indices
-    starts: Indices
     gold: Indices
 
     def loss(self, network: SuperLA, tasks: Indices) -> Tensor:
-        lengths = self.per_task[tasks]
-        starts = np.cumsum(lengths) - lengths
-        entries = np.repeat(self.starts[tasks] - starts, lengths) + np.arange(lengths.sum())
-        inputs = map(torch.from_numpy, (self.accuracy[tasks], self.votes[entries], starts))
+        lengths = self.annotations.per_task[tasks]
+        votes = self.votes[spans(self.annotations.starts[tasks], lengths)]
+        inputs = map(torch.from_numpy, (self.accuracy[tasks], votes, np.cumsum(lengths) - lengths))
         return functional.cross_entropy(network(*inputs), torch.from_numpy(self.gold[tasks]))
 
 
-def train(history: History, training: Training) -> Model:
-    annotations = history.annotations.of_tasks(history.has_gold)
-    gold = history.gold[history.has_gold]
-    random = np.random.default_rng(training.seed)
-    shuffled = _shuffle_by_content(annotations, gold, random)
-    validation, train_tasks = np.split(shuffled, [math.ceil(len(gold) * VALIDATION_SHARE)])
+@dataclass(frozen=True)
+class Trained:
+    network: SuperLA
+    encoder: Encoder
 
-    in_training = np.isin(annotations.task, train_tasks)
+    def logits(self, annotations: Annotations) -> Floats:
+        """As the served model would give, without the wait for an export."""
+        padded = PaddedSuperLA(self.network).eval()
+
+        @torch.no_grad()
+        def run(inputs: Inputs) -> NDArray[np.float32]:
+            tensors = {name: torch.from_numpy(array) for name, array in inputs.items()}
+            return np.asarray(padded(**tensors).numpy())
+
+        return self.encoder.logits(annotations, run)
+
+    def exported(self, classes: tuple[str, ...]) -> Model:
+        arrays: dict[str, NDArray[Any]] = {
+            "graph": np.frombuffer(export(self.network), dtype=np.uint8),
+            "accuracy": self.encoder.accuracy,
+            "familiar_lengths": self.encoder.familiar_lengths,
+        }
+        return Model("superla", classes, self.encoder.annotators, arrays)
+
+
+def train(annotations: Annotations, gold: Indices, validation: Mask, training: Training) -> Trained:
+    """Train on the tasks outside `validation`, and stop by the loss on those in it."""
+    in_training = ~validation[annotations.task]
     known, work = np.unique(annotations.annotator[in_training], return_counts=True)
     row = np.full(len(annotations.annotators), len(known))
     row[known] = np.arange(len(known))
     annotator = row[annotations.annotator]
     right = annotations.label == gold[annotations.task]
     accuracy = _accuracy(annotator[in_training], right[in_training], work)
-
-    per_task = annotations.per_task
     examples = _Examples(
+        annotations,
         accuracy=accuracy_vectors(annotations, accuracy[annotator]),
         votes=annotator * annotations.n_classes + annotations.label,
-        per_task=per_task,
-        starts=np.cumsum(per_task) - per_task,
         gold=gold,
     )
     # One CPU thread suits a network this small, and makes a seed repeat exactly.
     torch.set_num_threads(1)
     torch.manual_seed(training.seed)
     network = SuperLA(torch.from_numpy(work / work.sum()).float(), annotations.n_classes)
-    _optimise(network, examples, train_tasks, validation, random, training.between(0, 0.8))
+    _optimise(network, examples, np.flatnonzero(~validation), np.flatnonzero(validation), training)
 
-    arrays: dict[str, NDArray[Any]] = {
-        "graph": np.frombuffer(export(network), dtype=np.uint8),
-        "accuracy": accuracy,
-        "familiar_lengths": np.percentile(per_task, [SHORT_TASK_PERCENTILE, 100], method="lower"),
-    }
-    training.progress(1)
+    lengths = np.percentile(annotations.per_task, [SHORT_TASK_PERCENTILE, 100], method="lower")
     names = tuple(annotations.annotators[index] for index in known)
-    return Model("superla", annotations.classes, names, arrays)
+    return Trained(network, Encoder(names, accuracy, lengths))
 
 
-def _shuffle_by_content(
-    annotations: Annotations, gold: Indices, random: np.random.Generator
-) -> Indices:
-    """A seeded order of the tasks that depends on their annotations and not on their names."""
-    keys = random.random((len(annotations.annotators), annotations.n_classes))
-    task_keys = np.bincount(annotations.task, keys[annotations.annotator, annotations.label])
-    return random.permutation(np.lexsort((gold, task_keys)))
-
-
-def _accuracy(annotator: Indices, right: NDArray[np.bool_], work: Indices) -> Floats:
+def _accuracy(annotator: Indices, right: Mask, work: Indices) -> Floats:
     """Each known annotator's accuracy, then the crowd's for the unknown one."""
     crowd = right.mean()
     hits = np.bincount(annotator, right) + ACCURACY_PRIOR_STRENGTH * crowd
@@ -107,13 +107,13 @@ def _optimise(
     examples: _Examples,
     train_tasks: Indices,
     validation: Indices,
-    random: np.random.Generator,
     training: Training,
 ) -> None:
     """Leave the network at its best epoch, in evaluation mode."""
     optimiser = torch.optim.AdamW(
         network.parameters(), lr=LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True
     )
+    random = np.random.default_rng(training.seed)
     steps_per_epoch = math.ceil(len(train_tasks) * PASSES_PER_EPOCH / BATCH_SIZE)
     best_loss, best_epoch, best_state = math.inf, 0, network.state_dict()
     for epoch in range(training.max_epochs):

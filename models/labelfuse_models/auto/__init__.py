@@ -1,0 +1,1 @@
+"""The parts of `auto`. `labelfuse_models.methods.auto` puts them together."""

@@ -1,0 +1,230 @@
+"""What `auto` has learned of a crowd, and the scores that gives each task and class."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelfuse_models.auto.confusion import MATRIX_STRENGTH, Confusions
+from labelfuse_models.auto.newcomers import estimate_cells
+from labelfuse_models.auto.stated import N_STATISTICS, Stated
+from labelfuse_models.counts import CountsSource
+from labelfuse_models.data import (
+    NO_CLASS,
+    Annotations,
+    Floats,
+    Indices,
+    look_up,
+    positions,
+    rows_at,
+    sum_rows,
+)
+from labelfuse_models.probability import softmax
+
+Network = Callable[[Annotations], Floats]
+
+# Stored weights are in this order, so a change here needs a new model file format.
+SCORES = (
+    "consensus",
+    "independent",
+    "mean_likelihood",
+    "class_prior",
+    "log_votes",
+    "votes",
+    "remapped",
+    "gold_over_consensus",
+    "gold_class_prior",
+    "gold_own",
+    "gold_tilted",
+    "gold_pooled",
+    "residual",
+    "superla",
+    "confidence",
+    "second_choice",
+)
+
+GOLD_STRENGTH = 5
+# Annotators err together, so evidence grows as the root of their number, and not past this many.
+SATURATION = 25
+# The share of tasks on which the whole crowd may be wrong, however well it agrees.
+SHARED_ERROR = 0.04
+# Below this many annotations in training, an annotator's running statistics are looked at too.
+NEWCOMER_BELOW = 30
+
+_CHUNK_CELLS = 2**20
+
+
+def damping(per_task: Indices) -> Floats:
+    """The factor for a sum over each task's annotations, as a column."""
+    count = np.maximum(per_task, 1)[:, None]
+    return np.asarray(np.sqrt(np.minimum(count, SATURATION)) / count)
+
+
+def cautious(log_posterior: Floats, factor: Floats | float) -> Floats:
+    floor: float = SHARED_ERROR / log_posterior.shape[1]
+    return np.log(softmax(log_posterior * factor) + floor)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    annotators: tuple[str, ...]
+    work: Indices
+    """How many annotations each annotator had."""
+    answers: Indices
+    cells: Floats
+    """Confusion counts by answer, from gold where a task has it and else from the consensus."""
+    gold_cells: Floats
+    residual: Floats
+    """By answer, what a regression on gold adds to the remapped consensus."""
+    class_prior: Floats
+    gold_class_prior: Floats
+    remapping: Floats
+    """(the consensus's class, the true class), as gold shows it."""
+    stated: Floats
+
+    @classmethod
+    def blank(cls, n_classes: int) -> Self:
+        """Nothing learned yet, so everyone is a newcomer."""
+        none, no_cells = np.empty(0, dtype=np.intp), np.empty((0, n_classes))
+        even = np.full(n_classes, 1 / n_classes)
+        no_sums = np.empty((0, 2 * N_STATISTICS))
+        return cls(
+            (), none, none, no_cells, no_cells, no_cells, even, even, np.eye(n_classes), no_sums
+        )
+
+    @classmethod
+    def from_arrays(cls, annotators: tuple[str, ...], arrays: Mapping[str, NDArray[Any]]) -> Self:
+        return cls(annotators, **{one.name: arrays[one.name] for one in fields(cls)[1:]})
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {one.name: getattr(self, one.name) for one in fields(self)[1:]}
+
+    def scores(
+        self, annotations: Annotations, counts: CountsSource | None, network: Network | None
+    ) -> Floats:
+        """(tasks, classes, SCORES). With no `counts`, newcomers have the crowd's prior."""
+        n_tasks, n_classes = annotations.n_tasks, annotations.n_classes
+        rows = look_up(annotations.annotators, self._rows, missing=len(self.annotators))
+        answers, answer = np.unique(annotations.answer, return_inverse=True)
+        who, label = np.divmod(answers, n_classes)
+        by_answer = _log_likelihoods(*self._confusions, rows[who], label)
+        if counts is not None:
+            self._update_newcomers(by_answer, annotations, counts, rows, who, label)
+        residual = rows_at(self.answers, self.residual, rows[who] * n_classes + label)
+        sums = sum_rows(annotations.task, np.hstack([by_answer, residual])[answer], n_tasks)
+        blended, gold_over, gold_own, gold_tilted, gold_pooled, residual = np.hsplit(sums, 6)
+        confidence, second = self._stated_sums(annotations, rows)
+
+        factor, votes = damping(annotations.per_task), annotations.votes()
+        log_prior, log_gold_prior = np.log(self.class_prior), np.log(self.gold_class_prior)
+        blended = blended + confidence + second
+        consensus = cautious(blended + log_prior, factor)
+        remapped = np.log(softmax(consensus) @ self.remapping)
+        named = {
+            "consensus": consensus,
+            "independent": cautious(blended + log_prior, 1.0),
+            "mean_likelihood": blended / np.maximum(annotations.per_task, 1)[:, None],
+            "class_prior": log_prior,
+            "log_votes": np.log(votes + 0.5),
+            "votes": votes * factor,
+            "remapped": remapped,
+            "gold_over_consensus": cautious(
+                gold_over + confidence + second + log_gold_prior, factor
+            ),
+            "gold_class_prior": log_gold_prior,
+            "gold_own": gold_own * factor,
+            "gold_tilted": gold_tilted * factor,
+            "gold_pooled": gold_pooled * factor,
+            "residual": residual * factor,
+            # The regression is the nearest stand-in, so the default weights suit either.
+            "superla": network(annotations) if network else remapped + residual * factor,
+            "confidence": confidence * factor,
+            "second_choice": second * factor,
+        }
+        scores = np.empty((n_tasks, n_classes, len(SCORES)))
+        for index, name in enumerate(SCORES):
+            scores[:, :, index] = named[name]
+        scores -= scores.mean(axis=1, keepdims=True)
+        return scores
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return positions(self.annotators)
+
+    @cached_property
+    def _confusions(self) -> tuple[Confusions, Confusions]:
+        n_annotators = len(self.annotators)
+        return (
+            Confusions(self.answers, self.cells, n_annotators),
+            Confusions(self.answers, self.gold_cells, n_annotators),
+        )
+
+    @cached_property
+    def _stated(self) -> Stated:
+        return Stated(self.stated)
+
+    def _stated_sums(self, annotations: Annotations, rows: Indices) -> tuple[Floats, Floats]:
+        says_nothing = np.isnan(annotations.confidence) & (annotations.second_choice == NO_CLASS)
+        if says_nothing.all() and not self.stated.any():
+            nothing = np.zeros((annotations.n_tasks, annotations.n_classes))
+            return nothing, nothing
+        each = self._stated.log_likelihoods(annotations, rows[annotations.annotator])
+        confidence, second = (sum_rows(annotations.task, one, annotations.n_tasks) for one in each)
+        return confidence, second
+
+    def _update_newcomers(
+        self,
+        by_answer: Floats,
+        annotations: Annotations,
+        counts: CountsSource,
+        rows: Indices,
+        who: Indices,
+        label: Indices,
+    ) -> None:
+        """Score by their running statistics those whose work has doubled since training."""
+        work = np.append(self.work, 0)[rows]
+        newcomers = np.unique(who[work[who] < NEWCOMER_BELOW])
+        if not len(newcomers):
+            return
+        running = counts([annotations.annotators[index] for index in newcomers.tolist()])
+        grown = running["given"].sum(axis=1) >= np.maximum(2 * work[newcomers], 1)
+        chosen = np.isin(who, newcomers[grown])
+        if not chosen.any():
+            return
+        overall, on_gold = (confusions.crowd for confusions in self._confusions)
+        answers, cells, gold_cells = estimate_cells(running, overall)
+        by_answer[chosen] = _log_likelihoods(
+            Confusions(answers, cells, len(newcomers), overall),
+            Confusions(answers, gold_cells, len(newcomers), on_gold),
+            np.searchsorted(newcomers, who[chosen]),
+            label[chosen],
+        )
+
+
+def _log_likelihoods(
+    overall: Confusions, gold: Confusions, annotator: Indices, label: Indices
+) -> Floats:
+    """Five views of each answer, side by side: (answers, 5 * classes)."""
+    blended, tilted = overall.blended(annotator, label), gold.tilted(annotator, label)
+    views = [
+        blended,
+        gold.own(annotator, label, blended, MATRIX_STRENGTH),
+        gold.own(annotator, label, tilted, GOLD_STRENGTH),
+        tilted,
+        gold.crowd.confusion[label],
+    ]
+    return np.log(np.hstack(views))
+
+
+def in_chunks(annotations: Annotations) -> Iterator[Annotations]:
+    """Consecutive runs of tasks, each small enough to score in a few hundred megabytes."""
+    cells = np.cumsum((annotations.per_task + 2) * annotations.n_classes)
+    if not len(cells) or cells[-1] <= _CHUNK_CELLS:
+        yield annotations
+        return
+    breaks = np.flatnonzero(np.diff(cells // _CHUNK_CELLS)) + 1
+    for tasks in np.split(np.arange(annotations.n_tasks), breaks):
+        yield annotations.take(tasks)
