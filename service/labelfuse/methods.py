@@ -16,3 +16,4 @@ class Method(StrEnum):
 class JobKind(StrEnum):
     AUTO = "auto"
     SUPERLA = "superla"
+    EVALUATE = "evaluate"

@@ -17,6 +17,7 @@ class Settings(BaseSettings):
     redis_url: SecretStr | None = None
     admin_key: SecretStr | None = None
     device: Literal["auto", "cuda", "cpu"] = "auto"
+    auto_retrain: bool = True
 
     @property
     def embedded(self) -> bool:
@@ -53,7 +54,10 @@ class Settings(BaseSettings):
             name: value.get_secret_value() if isinstance(value, SecretStr) else value
             for name, value in self
         }
-        return {f"LABELFUSE_{name.upper()}": str(value or "") for name, value in values.items()}
+        return {
+            f"LABELFUSE_{name.upper()}": "" if value is None else str(value)
+            for name, value in values.items()
+        }
 
 
 def _with_scheme(url: SecretStr | None, *schemes: str) -> SecretStr | None:

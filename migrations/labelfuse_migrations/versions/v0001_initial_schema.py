@@ -123,6 +123,13 @@ def _create_statistics() -> None:
 
 
 def _create_training() -> None:
+    activity = "annotations gold changed_annotations changed_gold changed_at"
+    op.create_table(
+        "project_activity",
+        sa.Column("project_id", sa.Integer, primary_key=True, autoincrement=False),
+        *(_required(name, sa.BigInteger) for name in activity.split()),
+        sa.Column("first_changed_at", sa.BigInteger),
+    )
     running = sa.text("status = 'running'")
     op.create_table(
         "jobs",
@@ -130,6 +137,7 @@ def _create_training() -> None:
         _owner(nullable=False),
         _required("kind", sa.Text),
         _required("options", sa.JSON),
+        _required("automatic", sa.Boolean),
         _required("status", sa.Text),
         _required("progress", sa.Double),
         sa.Column("error", sa.Text),
@@ -156,6 +164,7 @@ def _create_training() -> None:
         _key("version", sa.Integer),
         _required("kind", sa.Text),
         _required("job_id", sa.Text),
+        _required("automatic", sa.Boolean),
         _required("annotations", sa.BigInteger),
         _required("gold_tasks", sa.BigInteger),
         sa.Column("held_out", sa.JSON),

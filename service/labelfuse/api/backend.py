@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from labelfuse.jobs import retraining
 from labelfuse.jobs.dispatcher import Dispatcher
 from labelfuse.jobs.runner import runner_for
 from labelfuse.services import follower
@@ -35,6 +36,9 @@ class Backend:
             Periodic("statistics", follow, every=follower.POLL_SECONDS),
             self.jobs.sweeper,
         ]
+        if settings.auto_retrain:
+            retrain = partial(retraining.queue_due_jobs, database)
+            self._threads.append(Periodic("retraining", retrain, every=retraining.POLL_SECONDS))
 
     def start(self) -> None:
         for thread in self._threads:

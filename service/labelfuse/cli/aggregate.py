@@ -10,8 +10,8 @@ from typing import Annotated, TextIO
 import typer
 
 from labelfuse.cli import options
+from labelfuse.cli.paths import check_output, writing
 from labelfuse.cli.terminal import note, progress_bar
-from labelfuse.errors import LabelfuseError
 from labelfuse.methods import Method
 
 
@@ -36,10 +36,11 @@ def aggregate(
     from labelfuse.files.history import ReadOptions, read_history
     from labelfuse.files.output import write_labels
     from labelfuse.settings import read_settings
+    from labelfuse_models.methods.auto import gold_needed
     from labelfuse_models.model import Training
     from labelfuse_models.offline import label_all
 
-    _check_output(output, [file, gold])
+    check_output(output, [file, gold])
     reading = ReadOptions(label_field, classes or (), confidence_scale, encoding, exact_labels)
     history = read_history(file, gold, reading, note)
     with progress_bar(method.value) as progress:
@@ -52,15 +53,11 @@ def aggregate(
         f"labelled {annotations.n_tasks} tasks with {method.value}, from {len(annotations)} "
         f"annotations by {len(annotations.annotators)} annotators and {history.has_gold.sum()} gold"
     )
-
-
-def _check_output(output: Path | None, inputs: list[Path | None]) -> None:
-    if output is None:
-        return
-    if not output.parent.is_dir():
-        raise LabelfuseError(f"cannot write {output}: there is no folder {output.parent}")
-    if output.exists() and any(one and one.exists() and output.samefile(one) for one in inputs):
-        raise LabelfuseError(f"{output} is also an input; choose another name for the output")
+    if method == Method.AUTO and (needed := gold_needed(int(history.has_gold.sum()))):
+        note(
+            "the probabilities are unchecked, since a crowd can be wrong together; to check them, "
+            f"give --gold the true labels of {needed} more tasks, picked at random"
+        )
 
 
 @contextmanager
@@ -70,8 +67,5 @@ def _opened(output: Path | None) -> Iterator[TextIO]:
             sys.stdout.reconfigure(encoding="utf-8", newline="")
         yield sys.stdout
         return
-    try:
-        with output.open("w", encoding="utf-8", newline="") as file:
-            yield file
-    except OSError as error:
-        raise LabelfuseError(f"cannot write {output}: {error.strerror}") from error
+    with writing(output), output.open("w", encoding="utf-8", newline="") as file:
+        yield file

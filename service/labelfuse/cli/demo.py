@@ -20,7 +20,7 @@ from labelfuse.errors import LabelfuseError
 PROJECT = "pets"
 CLASSES = ("cat", "dog", "rabbit")
 ACCURACIES = (0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.35, 0.35)
-N_TASKS, N_GOLD, N_SHOWN = 300, 40, 10
+N_TASKS, N_GOLD, N_SHOWN = 300, 50, 10
 
 
 def demo(

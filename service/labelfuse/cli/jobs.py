@@ -4,12 +4,13 @@ from typing import Annotated
 
 import typer
 
+from labelfuse.cli.evaluation_report import print_report
 from labelfuse.cli.options import DEFAULT_URL, Key, ProjectName, Seed, Url
 from labelfuse.cli.remote import Remote
 from labelfuse.cli.terminal import note, print_table, progress_bar
 from labelfuse.methods import JobKind
 
-app = typer.Typer(name="jobs", help="Start, watch and cancel training jobs.")
+app = typer.Typer(name="jobs", help="Start, watch and cancel jobs.")
 
 
 @app.command()
@@ -33,8 +34,10 @@ def start(
 @app.command()
 def watch(project: ProjectName, job_id: str, url: Url = DEFAULT_URL, key: Key = None) -> None:
     """Show a job's progress until it ends. The exit status is 0 only if it succeeds."""
-    with progress_bar("training") as progress:
+    with progress_bar("working") as progress:
         job = Remote(url, key).wait_for_job(project, job_id, progress)
+    if job["result"]["evaluation"]:
+        print_report(job["result"]["evaluation"])
     for model in job["result"]["models"]:
         outcome = "is live" if model["live"] else f"was held back: {model['held_back']}"
         note(f"{model['kind']} version {model['version']} {outcome}")

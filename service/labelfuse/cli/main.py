@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from labelfuse.cli import aggregate, demo, jobs, keys, models, servers
+from labelfuse.cli import aggregate, demo, evaluate, jobs, keys, models, servers
 from labelfuse.errors import LabelfuseError
 from labelfuse_models.errors import ModelError
 
@@ -15,7 +15,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (aggregate.aggregate, servers.serve, servers.worker, servers.migrate, demo.demo):
+for command in (
+    aggregate.aggregate,
+    evaluate.evaluate,
+    servers.serve,
+    servers.worker,
+    servers.migrate,
+    demo.demo,
+):
     app.command()(command)
 for group in (jobs, models, keys):
     app.add_typer(group.app, no_args_is_help=True)

@@ -32,7 +32,7 @@ class Dispatcher:
                     f"a project has at most {MAX_UNFINISHED_JOBS} unfinished jobs; "
                     "wait for one or cancel it"
                 )
-            job = jobs.add(connection, project.id, kind, options)
+            job = jobs.add(connection, project.id, kind, options, automatic=False)
         self.sweeper.wake()
         return job
 

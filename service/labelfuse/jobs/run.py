@@ -6,6 +6,7 @@ import sys
 from contextlib import closing
 
 from labelfuse.errors import LabelfuseError
+from labelfuse.jobs.evaluation import evaluate_project
 from labelfuse.jobs.lease import Lease, LeaseLost
 from labelfuse.jobs.training import train_and_publish
 from labelfuse.logs import configure_logging
@@ -36,7 +37,8 @@ def _attempt(database: Database, job: Job) -> str | None:
     """Return why the job failed, if it did."""
     try:
         with Lease(database, job) as lease:
-            train_and_publish(database, job, lease.report)
+            work = evaluate_project if job.kind == "evaluate" else train_and_publish
+            work(database, job, lease.report)
         logger.info("job %s succeeded", job.id)
     except LeaseLost:
         logger.info("job %s was cancelled or reassigned", job.id)

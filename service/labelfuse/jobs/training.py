@@ -7,21 +7,23 @@ from typing import Any
 from sqlalchemy import Connection
 
 from labelfuse.jobs.lease import LeaseLost
+from labelfuse.jobs.retraining import note_training
 from labelfuse.services.arrays import read_history
-from labelfuse.services.versions import make_live
+from labelfuse.services.versions import make_live, prune
 from labelfuse.storage import jobs, projects, versions
 from labelfuse.storage.database import Database
 from labelfuse.storage.jobs import Job
 from labelfuse_models import holdout, model_file
 from labelfuse_models.data import History
 from labelfuse_models.errors import UnreadableModel
-from labelfuse_models.metrics import Scores
-from labelfuse_models.model import Training
+from labelfuse_models.model import Model, Training
 
-MODELS_OF_JOB = {"superla": ("superla",), "auto": ("dawid_skene",)}
+MODELS_OF_JOB = {"superla": ("superla",), "auto": ("auto", "dawid_skene")}
 
 
 def train_and_publish(database: Database, job: Job, progress: Callable[[float], None]) -> None:
+    if job.kind == "auto":
+        note_training(database, job.project_id)
     history = read_history(database, job.project_id)
     kinds = MODELS_OF_JOB[job.kind]
     training = Training(progress=progress, **job.options).between(0.05, 0.95)
@@ -43,39 +45,40 @@ def _version(
     database: Database, job: Job, history: History, candidate: holdout.Candidate
 ) -> dict[str, Any]:
     kind = candidate.model.kind
-    scores = holdout.score_held_out(candidate.twin or candidate.model, history)
-    live_scores = _score_live(database, job.project_id, kind, history)
+    live_twin = _live_twin(database, job.project_id, kind)
+    verdict = holdout.judge(candidate.twin or candidate.model, live_twin, history)
     return {
         "kind": kind,
         "job_id": job.id,
+        "automatic": job.automatic,
         "annotations": len(history.annotations),
         "gold_tasks": int(history.has_gold.sum()),
-        "held_out": asdict(scores) if scores else None,
-        "held_back": holdout.why_worse(scores, live_scores) if scores and live_scores else None,
+        "held_out": asdict(verdict.scores) if verdict.scores else None,
+        "held_back": verdict.held_back,
         "model": model_file.dump(candidate.model),
         "twin": model_file.dump(candidate.twin) if candidate.twin else None,
     }
 
 
-def _score_live(database: Database, project_id: int, kind: str, history: History) -> Scores | None:
-    """Score the live model on today's held-out gold. A damaged one is no rival."""
-    try:
-        with database.read() as connection:
-            live = projects.by_id(connection, project_id).live_models.get(kind)
-            if live is None:
-                return None
+def _live_twin(database: Database, project_id: int, kind: str) -> Model | None:
+    """None also where the live model is damaged, and so is no rival."""
+    with database.read() as connection:
+        live = projects.by_id(connection, project_id).live_models.get(kind)
+        if live is None:
+            return None
+        try:
             versions.model_file(connection, project_id, live)
-            twin = model_file.parse(versions.twin_file(connection, project_id, live))
-    except UnreadableModel:
-        return None
-    return holdout.score_held_out(twin, history)
+            return model_file.parse(versions.twin_file(connection, project_id, live))
+        except UnreadableModel:
+            return None
 
 
 def _publish(connection: Connection, job: Job, values: dict[str, Any]) -> dict[str, Any]:
     locked = projects.by_id(connection, job.project_id, lock=True)
     version = versions.add(connection, locked.id, **values)
     if version.held_back is None:
-        make_live(connection, locked, version)
+        locked = make_live(connection, locked, version)
+    prune(connection, locked, version.kind)
     return {
         "kind": version.kind,
         "version": version.version,

@@ -11,7 +11,8 @@ from collections.abc import Mapping, Sequence
 from sqlalchemy import Connection
 
 from labelfuse.services.arrays import assemble
-from labelfuse.storage import outbox, projects, statistics, tasks
+from labelfuse.storage import activity, outbox, projects, statistics, tasks
+from labelfuse.storage.activity import Change
 from labelfuse.storage.database import Database
 from labelfuse.storage.projects import Project
 from labelfuse.storage.statistics import CountedTask
@@ -54,6 +55,21 @@ def _recount(connection: Connection, project_id: int, names: Sequence[str]) -> N
     change = _count(project, now, annotators) - _count(project, before, annotators)
     statistics.add_counts(connection, project, annotators, AnnotatorCounts(change))
     statistics.set_counted(connection, project_id, now)
+    activity.record(connection, project_id, _activity(before, now))
+
+
+def _activity(before: Mapping[str, CountedTask], now: Mapping[str, CountedTask]) -> Change:
+    annotations = gold = changed_annotations = changed_gold = 0
+    nothing = CountedTask(None, {})
+    for task, new in now.items():
+        old = before.get(task, nothing)
+        annotations += len(new.labels) - len(old.labels)
+        changed_annotations += len({who for who, _ in new.labels.items() ^ old.labels.items()})
+        # Gold teaches nothing until its task has an annotation.
+        old_gold, new_gold = (state.gold if state.labels else None for state in (old, new))
+        gold += (new_gold is not None) - (old_gold is not None)
+        changed_gold += new_gold != old_gold
+    return Change(annotations, gold, changed_annotations, changed_gold)
 
 
 def _count(

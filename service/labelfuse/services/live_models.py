@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections import OrderedDict
+from dataclasses import dataclass
 
 from labelfuse.errors import Conflict
 from labelfuse.storage import versions
@@ -21,16 +22,40 @@ class UnusableModel(Conflict):
     pass
 
 
+@dataclass(frozen=True)
+class LiveModel:
+    predictor: Predictor
+    version: int | None = None
+    gold_tasks: int = 0
+    """How many it was trained on."""
+
+
 class LiveModels:
     """A version never changes, so switching models is only asking for another number."""
 
     def __init__(self, database: Database, device: Device) -> None:
         self._database = database
         self._device = device
-        self._loaded: OrderedDict[tuple[int, int], Predictor | str] = OrderedDict()
+        self._loaded: OrderedDict[tuple[int, int], LiveModel | str] = OrderedDict()
         self._lock = threading.Lock()
 
-    def predictor(self, project: Project, version: int) -> Predictor:
+    def answering(self, project: Project, method: str) -> LiveModel:
+        version = project.live_models.get(method)
+        if version is not None:
+            try:
+                return self.get(project, version)
+            except UnusableModel:
+                if method not in registry.UNTRAINED:
+                    raise
+        if method in registry.UNTRAINED:
+            return LiveModel(registry.UNTRAINED[method])
+        job = "superla" if method == "superla" else "auto"
+        raise Conflict(
+            f"project {project.name!r} has no live {method} model yet; train one by posting "
+            f'{{"kind": "{job}"}} to /v1/projects/{project.name}/jobs'
+        )
+
+    def get(self, project: Project, version: int) -> LiveModel:
         key = (project.id, version)
         with self._lock:
             if loaded := self._loaded.get(key):
@@ -44,12 +69,14 @@ class LiveModels:
             raise UnusableModel(loaded)
         return loaded
 
-    def _load(self, project: Project, version: int) -> Predictor | str:
-        """The predictor, or why there is none. That is kept too, so it is found only once."""
+    def _load(self, project: Project, version: int) -> LiveModel | str:
+        """The model, or why there is none. That is kept too, so it is found only once."""
         try:
             with self._database.read() as connection:
                 content = versions.model_file(connection, project.id, version)
-            return registry.load(model_file.parse(content), self._device)
+                stored = versions.find(connection, project.id, version)
+            predictor = registry.load(model_file.parse(content), self._device)
+            return LiveModel(predictor, version, stored.gold_tasks if stored else 0)
         except UnreadableModel as error:
             cause = f"model version {version} cannot be used: {error}. Roll back or train again"
             logger.error("project %s: %s", project.name, cause)

@@ -11,10 +11,23 @@ from labelfuse.storage.database import Database
 from labelfuse.storage.projects import Project
 from labelfuse.storage.versions import Version
 
+KEPT_NEWEST = 10
+KEPT_LAST_LIVE = 3
+
 
 def make_live(connection: Connection, locked: Project, version: Version) -> Project:
     earlier = [one for one in locked.promotions.get(version.kind, []) if one != version.version]
     return _set_stack(connection, locked, version.kind, [*earlier, version.version])
+
+
+def prune(connection: Connection, locked: Project, kind: str) -> None:
+    """Delete old versions that the service trained by itself. Those that users started stay."""
+    stack = locked.promotions.get(kind, [])
+    stored = versions.of_project(connection, locked.id)
+    automatic = [one.version for one in stored if one.kind == kind and one.automatic]
+    if stale := set(automatic[KEPT_NEWEST:]) - set(stack[-KEPT_LAST_LIVE:]):
+        versions.remove(connection, locked.id, stale)
+        _set_stack(connection, locked, kind, [one for one in stack if one not in stale])
 
 
 def _set_stack(connection: Connection, locked: Project, kind: str, stack: Sequence[int]) -> Project:
@@ -56,5 +69,5 @@ class Versions:
         version = versions.find(connection, project.id, number)
         if version is None:
             raise NotFound(f"project {project.name!r} has no model version {number}")
-        self._models.predictor(project, number)
+        self._models.get(project, number)
         return version

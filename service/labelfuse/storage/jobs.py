@@ -23,6 +23,8 @@ class Job:
     project_id: int
     kind: str
     options: Mapping[str, Any]
+    automatic: bool
+    """Queued by the service itself."""
     status: str
     progress: float
     error: str | None
@@ -56,12 +58,20 @@ def _at(job_id: str, status: str, attempt: int) -> ColumnElement[bool]:
     return and_(jobs.c.id == job_id, jobs.c.status == status, jobs.c.attempt == attempt)
 
 
-def add(connection: Connection, project_id: int, kind: str, options: Mapping[str, Any]) -> Job:
+def add(
+    connection: Connection,
+    project_id: int,
+    kind: str,
+    options: Mapping[str, Any],
+    *,
+    automatic: bool,
+) -> Job:
     statement = insert(jobs).values(
         id=uuid.uuid4().hex,
         project_id=project_id,
         kind=kind,
         options=options,
+        automatic=automatic,
         status="queued",
         progress=0,
         attempt=0,

@@ -128,6 +128,17 @@ annotator_counts = Table(
     sqlite_with_rowid=False,
 )
 
+project_activity = Table(
+    "project_activity",
+    metadata,
+    Column("project_id", Integer, primary_key=True),
+    *(
+        Column(name, BigInteger, nullable=False)
+        for name in ("annotations", "gold", "changed_annotations", "changed_gold", "changed_at")
+    ),
+    Column("first_changed_at", BigInteger),  # null while nothing has changed since training
+)
+
 jobs = Table(
     "jobs",
     metadata,
@@ -135,6 +146,7 @@ jobs = Table(
     Column("project_id", Integer, ForeignKey("projects.id", ondelete="CASCADE"), nullable=False),
     Column("kind", Text, nullable=False),
     Column("options", Json, nullable=False),
+    Column("automatic", Boolean, nullable=False),
     Column("status", Text, nullable=False),
     Column("progress", Double, nullable=False),
     Column("error", Text),
@@ -163,6 +175,7 @@ model_versions = Table(
     Column("version", Integer, primary_key=True),
     Column("kind", Text, nullable=False),
     Column("job_id", Text, nullable=False),
+    Column("automatic", Boolean, nullable=False),
     Column("annotations", BigInteger, nullable=False),
     Column("gold_tasks", BigInteger, nullable=False),
     Column("held_out", Json),

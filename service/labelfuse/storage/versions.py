@@ -1,11 +1,11 @@
 """Trained models, stored whole so that one transaction publishes a version to every replica."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, delete, func, insert, select
 
 from labelfuse import clock
 from labelfuse.storage.tables import model_versions
@@ -17,6 +17,7 @@ class Version:
     version: int
     kind: str
     job_id: str
+    automatic: bool
     annotations: int
     gold_tasks: int
     held_out: Mapping[str, Any] | None
@@ -50,6 +51,11 @@ def of_project(connection: Connection, project_id: int) -> list[Version]:
     statement = select(*_VERSION).where(model_versions.c.project_id == project_id)
     rows = connection.execute(statement.order_by(model_versions.c.version.desc()))
     return [Version(*row) for row in rows]
+
+
+def remove(connection: Connection, project_id: int, numbers: Collection[int]) -> None:
+    mine = model_versions.c.project_id == project_id
+    connection.execute(delete(model_versions).where(mine, model_versions.c.version.in_(numbers)))
 
 
 def _of(project_id: int, version: int, *columns: Any) -> Any:

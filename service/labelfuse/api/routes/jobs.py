@@ -7,6 +7,7 @@ from labelfuse.api import paging
 from labelfuse.api.access import Administered, Readable, Services
 from labelfuse.api.fields import Body, StoredMoment, Token
 from labelfuse.methods import JobKind
+from labelfuse_models.evaluation import Evaluation
 
 router = APIRouter(tags=["jobs"])
 
@@ -31,13 +32,15 @@ class Published(BaseModel):
 
 
 class JobResult(BaseModel):
-    models: list[Published]
+    models: list[Published] = []
+    evaluation: Evaluation | None = None
 
 
 class JobView(BaseModel):
     id: str
     kind: str
     options: dict[str, Any]
+    automatic: bool
     status: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float = Field(description="From 0 to 1.")
     error: str | None
@@ -54,7 +57,7 @@ class JobList(BaseModel):
 
 @router.post("/{name}/jobs", status_code=202, response_model=JobView)
 def start_job(body: NewJob, project: Administered, services: Services) -> Any:
-    """Queue a training job."""
+    """Queue a job that trains models, or one that evaluates every method on the gold."""
     options = body.options.model_dump(exclude_none=True) if body.options else {}
     return services.jobs.start(project, body.kind.value, options)
 

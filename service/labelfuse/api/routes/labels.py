@@ -1,15 +1,17 @@
 from operator import itemgetter
-from typing import Any
+from typing import Annotated, Any
 
 import orjson
-from fastapi import APIRouter, Response
-from pydantic import BaseModel
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, Field
 
 from labelfuse.api import paging
 from labelfuse.api.access import Readable, Services
-from labelfuse.api.fields import TaskQuery
+from labelfuse.api.fields import Name, TaskQuery
+from labelfuse.limits import MAX_EXPLAINED_PER_PAGE
 from labelfuse.methods import Method
-from labelfuse.services.labels import Label
+from labelfuse.services.answering import Label
+from labelfuse.services.explanations import Effect, explain
 
 router = APIRouter(tags=["labels"])
 
@@ -17,6 +19,13 @@ router = APIRouter(tags=["labels"])
 class LabelPage(BaseModel):
     labels: list[Label]
     next_cursor: str | None = None
+
+
+class Explanation(BaseModel):
+    answer: Label
+    estimate: Label = Field(description="What the annotations say. Only gold makes it differ.")
+    annotations: list[Effect]
+    next_cursor: str | None
 
 
 @router.get("/{name}/labels", response_model=LabelPage)
@@ -38,3 +47,21 @@ async def read_labels(
         reply = paging.page("labels", labels, limit, itemgetter("task"))
     # Written directly: checking our own reply against its model would cost more than making it.
     return Response(orjson.dumps(reply), media_type="application/json")
+
+
+@router.get("/{name}/explanation", response_model=Explanation)
+def explain_label(
+    project: Readable,
+    services: Services,
+    task: Annotated[Name, Query()],
+    method: Method = Method.AUTO,
+    limit: Annotated[int, Query(ge=1, le=MAX_EXPLAINED_PER_PAGE)] = MAX_EXPLAINED_PER_PAGE,
+    cursor: paging.Cursor = None,
+) -> Any:
+    """Show a task's label, its annotations, and how far each one moved the label."""
+    question = services.labels.question(project.name, method.value, [task])
+    effects = explain(question, task, after=paging.name_after(cursor), limit=limit + 1)
+    return paging.page("annotations", effects, limit, itemgetter("annotator")) | {
+        "answer": question.labels()[task],
+        "estimate": question.estimates[task],
+    }

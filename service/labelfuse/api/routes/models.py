@@ -25,6 +25,7 @@ class VersionView(BaseModel):
     annotations: int
     gold_tasks: int
     job_id: str
+    automatic: bool
     sha256: str
     created_at: StoredMoment
 

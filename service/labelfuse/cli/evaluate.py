@@ -1,0 +1,69 @@
+"""`labelfuse evaluate`: how well each method does on the user's own gold."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from labelfuse.cli import options
+from labelfuse.cli.evaluation_report import draw_plot, print_report
+from labelfuse.cli.paths import check_output
+from labelfuse.cli.remote import Remote
+from labelfuse.cli.terminal import note, progress_bar
+from labelfuse.errors import LabelfuseError
+from labelfuse.methods import Method
+
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def evaluate(
+    file: Annotated[Path | None, typer.Argument(help="CSV with task,annotator,label.")] = None,
+    gold: options.Gold = None,
+    project: Annotated[str | None, typer.Option(help="Evaluate a live project instead.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="Also draw the reliability plots: .png, .svg or .pdf.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    label_field: options.LabelField = "label",
+    classes: options.Classes = None,
+    confidence_scale: options.ConfidenceScale = None,
+    encoding: options.Encoding = None,
+    exact_labels: options.ExactLabels = False,
+    seed: options.Seed = 0,
+    url: options.Url = options.DEFAULT_URL,
+    key: options.Key = None,
+) -> None:
+    """Cross-validate every method on your gold: accuracy, log loss, ECE and reliability."""
+    if plot is not None and plot.suffix.lower() not in PLOT_SUFFIXES:
+        raise LabelfuseError(f"--plot: the name must end in one of {', '.join(PLOT_SUFFIXES)}")
+    check_output(plot, [file, gold])
+
+    evaluation: dict[str, Any]
+    if project is not None and file is None and gold is None:
+        service = Remote(url, key)
+        job = service.call(
+            "POST", project, "jobs", body={"kind": "evaluate", "options": {"seed": seed}}
+        )
+        with progress_bar("evaluating") as progress:
+            evaluation = service.wait_for_job(project, job["id"], progress)["result"]["evaluation"]
+    elif project is None and file is not None and gold is not None:
+        from labelfuse.files.history import ReadOptions, read_history
+        from labelfuse_models.evaluation import evaluate as cross_validate
+        from labelfuse_models.model import Training
+
+        reading = ReadOptions(label_field, classes or (), confidence_scale, encoding, exact_labels)
+        history = read_history(file, gold, reading, note)
+        with progress_bar("evaluating") as progress:
+            training = Training(seed=seed, progress=progress)
+            evaluation = asdict(cross_validate(history, [one.value for one in Method], training))
+    else:
+        raise LabelfuseError("give either a FILE with --gold, or --project")
+
+    if as_json:
+        print(json.dumps(evaluation, indent=2))
+    else:
+        print_report(evaluation)
+    if plot is not None:
+        draw_plot(evaluation, plot)

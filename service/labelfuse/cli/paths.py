@@ -1,0 +1,24 @@
+"""Checks on where output is to go, made before the work is done."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from labelfuse.errors import LabelfuseError
+
+
+def check_output(output: Path | None, inputs: Sequence[Path | None]) -> None:
+    if output is None:
+        return
+    if not output.parent.is_dir():
+        raise LabelfuseError(f"cannot write {output}: there is no folder {output.parent}")
+    if output.exists() and any(one and one.exists() and output.samefile(one) for one in inputs):
+        raise LabelfuseError(f"{output} is also an input; choose another name for the output")
+
+
+@contextmanager
+def writing(output: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise LabelfuseError(f"cannot write {output}: {error.strerror}") from error

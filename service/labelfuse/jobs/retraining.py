@@ -1,0 +1,60 @@
+"""Queues `auto` jobs as projects grow."""
+
+import time
+
+from labelfuse import clock
+from labelfuse.storage import activity, jobs, outbox, projects
+from labelfuse.storage.activity import Activity
+from labelfuse.storage.database import Database
+
+POLL_SECONDS = 1
+
+# By a share of the whole, so that a project's retraining costs in all about ten of its last fit.
+GROWTH = 0.1
+LEAST_ANNOTATIONS = 20
+LEAST_GOLD = 5
+
+QUIET_SECONDS = 5
+BUSY_SECONDS = 60
+IDLE_SECONDS = 600
+CATCH_UP_SECONDS = 3
+
+
+def is_due(project: Activity, now: int) -> bool:
+    """A large change is trained on once it pauses, or has gone on; a small one once all is idle."""
+    quiet, waited = (
+        (now - since) / 1e6 for since in (project.changed_at, project.first_changed_at)
+    )
+    is_large = project.changed_annotations >= max(
+        LEAST_ANNOTATIONS, GROWTH * project.annotations
+    ) or project.changed_gold >= max(LEAST_GOLD, GROWTH * project.gold)
+    if project.annotations == 0:
+        return False
+    if is_large:
+        return quiet >= QUIET_SECONDS or waited >= BUSY_SECONDS
+    return quiet >= IDLE_SECONDS
+
+
+def queue_due_jobs(database: Database) -> None:
+    with database.read() as connection:
+        changed = activity.awaiting_training(connection)
+    for project_id in [one.project_id for one in changed if is_due(one, clock.now())]:
+        with database.write() as connection:
+            # Asked again under the lock, since every replica does this.
+            projects.by_id(connection, project_id, lock=True)
+            current = activity.awaiting_training(connection, project_id)
+            busy = any(job.kind == "auto" for job in jobs.unfinished(connection, project_id))
+            if not busy and any(is_due(one, clock.now()) for one in current):
+                jobs.add(connection, project_id, "auto", {}, automatic=True)
+                # Now too, or a job that is cancelled in the queue would come straight back.
+                activity.reset(connection, project_id)
+
+
+def note_training(database: Database, project_id: int) -> None:
+    """Call just before the snapshot. What it is about to see must not cause another job."""
+    deadline = time.monotonic() + CATCH_UP_SECONDS
+    with database.read() as connection:
+        while outbox.backlog(connection, project_id) and time.monotonic() < deadline:
+            time.sleep(0.05)
+    with database.write() as connection:
+        activity.reset(connection, project_id)

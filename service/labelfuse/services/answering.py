@@ -1,0 +1,92 @@
+"""From a model's probabilities to the labels that users read."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from labelfuse.services.live_models import LiveModel
+from labelfuse.storage.projects import Project
+from labelfuse_models.counts import CountsSource
+from labelfuse_models.data import NO_CLASS, History
+from labelfuse_models.methods.auto import gold_needed
+from labelfuse_models.probability import decide
+
+
+class Label(TypedDict):
+    task: str
+    label: str
+    confidence: float
+    probabilities: dict[str, float]
+    annotations: int
+    method: str
+    model_version: int | None
+    tie: bool
+    status: Literal["done", "needs_annotations", "needs_expert"]
+    calibration: Literal["checked", "unchecked"]
+    gold_needed: int | None
+
+
+@dataclass(frozen=True)
+class Question:
+    """Some tasks as they were at one moment, and the model that answers them."""
+
+    project: Project
+    history: History
+    method: str
+    model: LiveModel
+    counts: CountsSource
+
+    @cached_property
+    def estimates(self) -> dict[str, Label]:
+        """What the method makes of the annotations, whatever the gold."""
+        annotations, target = self.history.annotations, self.project.target_confidence
+        classes = annotations.classes
+        probabilities = self.model.predictor(annotations, self.counts)
+        # Only these methods fit their probabilities to gold.
+        needed = gold_needed(self.model.gold_tasks) if self.method in ("auto", "superla") else None
+        columns = (*decide(probabilities), probabilities, annotations.per_task)
+        return {
+            task: Label(
+                task=task,
+                label=classes[label],
+                confidence=row[label],
+                probabilities=dict(zip(classes, row, strict=True)),
+                annotations=count,
+                method=self.method,
+                model_version=self.model.version,
+                tie=tie,
+                status="done" if count and row[label] >= target else "needs_annotations",
+                calibration="checked" if needed == 0 else "unchecked",
+                gold_needed=needed,
+            )
+            for task, label, tie, row, count in zip(
+                self.history.tasks, *(column.tolist() for column in columns), strict=True
+            )
+        }
+
+    def labels(self) -> dict[str, Label]:
+        """The estimates, except that under `auto` gold wins."""
+        if self.method != "auto":
+            return self.estimates
+        classes = self.history.annotations.classes
+        return {
+            task: label if gold == NO_CLASS else _overruled(label, classes[gold])
+            for (task, label), gold in zip(
+                self.estimates.items(), self.history.gold.tolist(), strict=True
+            )
+        }
+
+
+def _overruled(estimate: Label, gold: str) -> Label:
+    return estimate | {
+        "label": gold,
+        "confidence": 1.0,
+        "probabilities": {name: float(name == gold) for name in estimate["probabilities"]},
+        "method": "gold",
+        "model_version": None,
+        "tie": False,
+        "status": "done",
+        "calibration": "checked",
+    }

@@ -1,0 +1,52 @@
+"""Why a task has its label."""
+
+import math
+from bisect import bisect_right
+
+import numpy as np
+from typing_extensions import TypedDict
+
+from labelfuse.services.answering import Question
+from labelfuse.storage.tasks import TaskNotFound
+from labelfuse_models.data import NO_CLASS
+from labelfuse_models.explanation import without_each
+from labelfuse_models.metrics import LOG_LOSS_FLOOR
+from labelfuse_models.probability import decide
+
+
+class Effect(TypedDict):
+    annotator: str
+    label: str
+    confidence: float | None
+    second_choice: str | None
+    moved: float
+    log_odds: float
+    label_without: str
+
+
+def explain(question: Question, task: str, *, after: str, limit: int) -> list[Effect]:
+    """For each annotation, what it adds to the estimated label given all the others."""
+    if task not in question.estimates:
+        raise TaskNotFound(question.project.name, [task])
+    estimate, given = question.estimates[task], question.history.annotations
+    entries = np.arange(bisect_right(given.annotators, after), len(given))[:limit]
+    without = without_each(question.model.predictor, given, question.counts, entries)
+    then, now = without[:, given.classes.index(estimate["label"])], estimate["confidence"]
+    return [
+        Effect(
+            annotator=given.annotators[given.annotator[entry]],
+            label=given.classes[given.label[entry]],
+            confidence=None if np.isnan(stated := given.confidence[entry]) else stated,
+            second_choice=None
+            if (second := given.second_choice[entry]) == NO_CLASS
+            else given.classes[second],
+            moved=now - before,
+            log_odds=_log_odds(now) - _log_odds(before),
+            label_without=given.classes[label],
+        )
+        for entry, before, label in zip(entries, then, decide(without)[0], strict=True)
+    ]
+
+
+def _log_odds(probability: float) -> float:
+    return math.log(max(probability, LOG_LOSS_FLOOR) / max(1 - probability, LOG_LOSS_FLOOR))
