@@ -104,6 +104,14 @@ def test_a_class_that_is_only_a_second_choice_is_pointed_out(aggregate):
     assert "'NA' is only ever a second choice" in output.err
 
 
+def test_auto_says_how_much_gold_would_check_it(aggregate, tmp_path):
+    content = HEADER + "".join(f"{n},a,{n % 2}\n" for n in range(50))
+    assert "unchecked" in aggregate(content).err
+    (tmp_path / "gold.csv").write_text("task,label\n0,0\n1,1\n")
+    assert "48 more tasks" in aggregate(content, "--gold", "gold.csv").err
+    assert "unchecked" not in aggregate(content, "--gold", "in.csv").err
+
+
 def test_formulas_stay_text(aggregate):
     content = HEADER + "=1+1,a,@SUM(A1)\n-3,b,-1\n"
     assert labels(aggregate(content)) == {"'=1+1": "'@SUM(A1)", "-3": "-1"}

@@ -35,7 +35,7 @@ def described(history, table):
 
 
 def test_users_can_choose_every_method():
-    assert {one.value for one in Method} == {"auto", *registry.UNTRAINED, *registry.TRAINED}
+    assert {one.value for one in Method} == {*registry.UNTRAINED, *registry.TRAINED}
 
 
 @pytest.mark.parametrize("method", NEED_NO_GOLD)
@@ -87,12 +87,14 @@ def crowd():
     return simulate_crowd(classes="xyz", accuracies=[0.8] * 12, n_tasks=400, per_task=5)
 
 
-@pytest.fixture(scope="module", params=[*registry.UNTRAINED, *registry.TRAINED])
+@pytest.fixture(
+    scope="module", params=[*registry.UNTRAINED, *(f"trained {one}" for one in registry.TRAINED)]
+)
 def ask(request, crowd):
     """Answers new tasks with a method that was trained on the crowd, stored and read back."""
     predictor = registry.UNTRAINED.get(request.param)
     if predictor is None:
-        stored = model_file.dump(registry.fit(request.param, crowd, Training()))
+        stored = model_file.dump(registry.fit(request.param.split()[1], crowd, Training()))
         predictor = registry.load(model_file.parse(stored), "cpu")
 
     def ask(annotations, classes="xyz"):

@@ -6,7 +6,7 @@ from sklearn.metrics import accuracy_score, log_loss
 
 from labelfuse_models import holdout, model_file
 from labelfuse_models.errors import UnreadableModel
-from labelfuse_models.metrics import Scores, score
+from labelfuse_models.metrics import score
 from labelfuse_models.model import Model, Training
 from tests.support import crowds
 
@@ -43,12 +43,22 @@ def test_a_twin_never_sees_held_out_gold():
     assert (clean.model.arrays["expected"] != dirty.model.arrays["expected"]).any()
 
 
+def answers(right, wrong, confidence=0.8):
+    return np.array([[confidence, 1 - confidence]] * right + [[1 - confidence, confidence]] * wrong)
+
+
 @pytest.mark.parametrize(
-    ("accuracy", "loss", "reason"),
-    [(0.9, 0.3, None), (0.795, 0.505, None), (0.78, 0.4, "accuracy"), (0.8, 0.52, "log loss")],
+    ("candidate", "reason"),
+    [
+        (answers(90, 10), None),
+        (answers(80, 20), None),
+        (answers(79, 21)[::-1], None),  # other mistakes, and as many but for noise
+        (answers(76, 24), "accuracy is 0.760, against 0.800"),
+        (answers(80, 20, confidence=0.99), "log loss is 0.929, against 0.500"),
+    ],
 )
-def test_the_gate(accuracy, loss, reason):
-    verdict = holdout.why_worse(Scores(100, accuracy, loss, 0), Scores(100, 0.8, 0.5, 0))
+def test_the_gate(candidate, reason):
+    verdict = holdout.why_worse(candidate, answers(80, 20), np.zeros(100, dtype=int))
     assert verdict is None if reason is None else reason in verdict
 
 

@@ -62,6 +62,16 @@ def test_the_wheel_serves_and_trains_without_torch(installed, tmp_path):
     assert int(right["auto:"]) > int(right["majority:"])
 
 
+def test_auto_trains_on_plenty_of_gold_without_torch(installed, tmp_path):
+    rows = "".join(f"{n},a,{n % 2}\n" for n in range(300))
+    (tmp_path / "both.csv").write_text(f"task,annotator,label\n{rows}")
+    output = succeed(
+        installed / "labelfuse", "evaluate", "both.csv", "--gold", "both.csv", cwd=tmp_path
+    )
+    assert output.splitlines()[3].split()[:2] == ["auto", "100.0%"]
+    assert "superla was skipped: training superla needs torch" in output
+
+
 def test_superla_without_its_extra_says_what_to_install(installed, tmp_path):
     rows = "".join(f"{n},a,{n % 2}\n" for n in range(40))
     (tmp_path / "both.csv").write_text(f"task,annotator,label\n{rows}")

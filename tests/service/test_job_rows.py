@@ -1,14 +1,12 @@
 """The rules that keep a job from running twice, or from getting stuck."""
 
-import secrets
-
 import pytest
 
 from labelfuse.errors import Conflict
 from labelfuse.jobs import dispatcher
 from labelfuse.jobs.dispatcher import Dispatcher
-from labelfuse.services.projects import Projects
 from labelfuse.storage import jobs
+from tests.support.storage import new_project
 
 
 class Recorder:
@@ -21,9 +19,7 @@ class Recorder:
 
 @pytest.fixture
 def stored_project(database):
-    return Projects(database).create(
-        secrets.token_hex(8), classes=["x", "y"], target_confidence=0.9, auto_retrain=False
-    )
+    return new_project(database)
 
 
 @pytest.fixture

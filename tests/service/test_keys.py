@@ -80,6 +80,7 @@ def test_ids_from_another_project_reach_nothing(project):
     for verb, route in [
         ("GET", "labels?task=t"),
         ("GET", "tasks?task=t"),
+        ("GET", "explanation?task=t"),
         ("GET", f"jobs/{job['id']}"),
         ("POST", f"jobs/{job['id']}/cancel"),
         ("POST", "models/1/promote"),

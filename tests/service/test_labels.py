@@ -27,6 +27,7 @@ def test_a_label_has_the_promised_shape(project):
         }.items()
     )
     assert (sure["tie"], sure["status"]) == (False, "done")
+    assert (sure["calibration"], sure["gold_needed"]) == ("unchecked", None)
 
 
 def test_the_target_confidence_decides_the_status(project, other_replica):

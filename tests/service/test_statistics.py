@@ -1,7 +1,6 @@
 """After any sequence of changes, concurrent ones included, the statistics equal a recount."""
 
 import random
-import secrets
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
@@ -17,6 +16,7 @@ from labelfuse.storage import annotations, outbox, statistics, tasks
 from labelfuse.storage.annotations import Answer
 from tests.support import reference
 from tests.support.project import ProjectClient
+from tests.support.storage import new_project
 
 CLASSES, TASKS, ANNOTATORS = "zxy", "123456", "abcd"
 
@@ -41,12 +41,6 @@ _changes = st.lists(
     | st.tuples(st.just("follow"), st.none()),
     max_size=12,
 )
-
-
-def new_project(database):
-    return Projects(database).create(
-        secrets.token_hex(8), classes=list(CLASSES), target_confidence=0.9, auto_retrain=False
-    )
 
 
 def apply(database, project, changes):
@@ -88,7 +82,7 @@ def assert_statistics_equal_a_recount(database, project):
 
 @given(changes=_changes, round_size=st.sampled_from([1, 4, 5000]))
 def test_any_sequence(database, changes, round_size):
-    project = new_project(database)
+    project = new_project(database, CLASSES)
     with patch.object(follower, "TASKS_PER_ROUND", round_size):
         apply(database, project, changes)
         assert_statistics_equal_a_recount(database, project)
@@ -97,7 +91,7 @@ def test_any_sequence(database, changes, round_size):
 @settings(max_examples=40)
 @given(writers=st.lists(_changes, min_size=4, max_size=4))
 def test_concurrent_writers_and_followers(database, writers):
-    project = new_project(database)
+    project = new_project(database, CLASSES)
     scripts = [*writers, *[[("follow", None)] * 10] * 2]
     start = threading.Barrier(len(scripts))
 

@@ -67,11 +67,8 @@ def test_superla_from_job_to_rollback(deployment, project, other_replica):
 def test_the_command_line_and_the_service_agree(deployment, http, tmp_path):
     annotations, gold = crowds.as_rows(crowds.mixed_crowd(n_tasks=150))
     annotations = [one | {"confidence": 1 + n % 5} for n, one in enumerate(annotations)]
-    for name, items in (("annotations", annotations), ("gold", gold[:100])):
-        with (tmp_path / name).open("w", newline="") as file:
-            writer = csv.DictWriter(file, items[0])
-            writer.writeheader()
-            writer.writerows(items)
+    crowds.write_csv(tmp_path / "annotations", annotations)
+    crowds.write_csv(tmp_path / "gold", gold[:100])
     project = ProjectClient.create(http, "zxy", confidence_scale=[1, 5])
     project.post_all("annotations", annotations[::-1])
     project.post_all("gold", gold[:100])

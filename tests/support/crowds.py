@@ -1,5 +1,7 @@
 """Small crowds, written as `t1:a=x,b=y t2:a=y`, and simulated ones."""
 
+import csv
+
 import numpy as np
 
 from labelfuse_models.data import NO_CLASS, History
@@ -65,6 +67,13 @@ def as_rows(crowd):
         if label != NO_CLASS
     ]
     return annotations, gold
+
+
+def write_csv(path, items):
+    with path.open("w", newline="") as file:
+        writer = csv.DictWriter(file, items[0])
+        writer.writeheader()
+        writer.writerows(items)
 
 
 def load_mixed_crowd(project, n_tasks=400, n_gold=300):

@@ -1,0 +1,73 @@
+"""When the service queues its own jobs, and what it keeps of their models."""
+
+import pytest
+
+from labelfuse.jobs import retraining
+from labelfuse.services import follower
+from labelfuse.services.commit import commit
+from labelfuse.services.versions import make_live, prune
+from labelfuse.storage import activity, jobs, projects, versions
+from labelfuse.storage.activity import Activity
+from labelfuse.storage.annotations import Answer
+from tests.support.storage import new_project
+
+NOW = 10**12
+
+
+@pytest.mark.parametrize(
+    ("annotations", "gold", "quiet", "waited", "due"),
+    [
+        (100, 0, 5, 5, True),
+        (100, 0, 4, 59, False),
+        (100, 0, 0, 60, True),
+        (99, 9, 599, 9999, False),
+        (0, 10, 5, 5, True),
+        (1, 0, 600, 600, True),
+    ],
+)
+def test_when_a_project_of_1000_annotations_and_100_gold_is_due(
+    annotations, gold, quiet, waited, due
+):
+    project = Activity(1, 1000, 100, annotations, gold, NOW - quiet * 10**6, NOW - waited * 10**6)
+    assert retraining.is_due(project, NOW) is due
+
+
+def test_one_automatic_job_at_a_time_and_none_for_a_resend(database, monkeypatch):
+    monkeypatch.setattr(retraining, "QUIET_SECONDS", 0)
+    project = new_project(database, auto_retrain=True)
+
+    def post_and_sweep(label):
+        with database.write() as connection:
+            commit(connection, project.id, [[((str(n), "a"), Answer(label)) for n in range(30)]])
+        follower.follow(database)
+        retraining.queue_due_jobs(database)
+        with database.read() as connection:
+            return jobs.unfinished(connection, project.id)
+
+    (first,) = post_and_sweep(0)
+    assert post_and_sweep(1) == [first]
+    with database.write() as connection:
+        (waiting,) = activity.awaiting_training(connection, project.id)
+        assert (waiting.annotations, waiting.changed_annotations) == (30, 30)
+        jobs.cancel(connection, project.id, first.id)
+    (second,) = post_and_sweep(1)
+    with database.write() as connection:
+        jobs.cancel(connection, project.id, second.id)
+    assert post_and_sweep(1) == []
+
+
+def test_pruning_keeps_recent_live_and_requested_versions(database):
+    project = new_project(database)
+    with database.write() as connection:
+        for number in range(1, 21):
+            values = {"kind": "auto", "job_id": "j", "annotations": 0, "gold_tasks": 0}
+            version = versions.add(
+                connection, project.id, model=b"", automatic=number != 2, **values
+            )
+            if number <= 7:
+                project = make_live(connection, project, version)
+            prune(connection, project, "auto")
+            project = projects.by_id(connection, project.id)
+        kept = sorted(one.version for one in versions.of_project(connection, project.id))
+    assert kept == [2, 5, 6, 7, *range(11, 21)]
+    assert project.promotions == {"auto": [2, 5, 6, 7]}
