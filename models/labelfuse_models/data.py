@@ -1,6 +1,6 @@
 """The arrays that every method reads."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -15,6 +15,8 @@ Mask = NDArray[np.bool_]
 
 NO_CLASS = -1
 """Stands for a missing second choice or missing gold."""
+
+CHUNK_CELLS = 2**20
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,16 @@ class Annotations:
 
     def of_tasks(self, keep: Mask) -> Self:
         return self.take(np.flatnonzero(keep))
+
+    def chunks(self) -> Iterator[Self]:
+        """Consecutive runs of tasks, each small enough to answer in a few hundred megabytes."""
+        cells = np.cumsum((self.per_task + 2) * self.n_classes)
+        if not len(cells) or cells[-1] <= CHUNK_CELLS:
+            yield self
+            return
+        breaks = np.flatnonzero(np.diff(cells // CHUNK_CELLS)) + 1
+        for tasks in np.split(np.arange(self.n_tasks), breaks):
+            yield self.take(tasks)
 
     def random_arrival(self, random: np.random.Generator) -> Indices:
         """Each annotation's place, from 0, in a shuffle of its task's annotations."""

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from labelfuse_models import registry
-from labelfuse_models.auto import evidence, learning
+from labelfuse_models import data, registry
+from labelfuse_models.auto import learning
 from labelfuse_models.counts import counts_in
 from labelfuse_models.data import NO_CLASS
 from labelfuse_models.metrics import score
@@ -148,11 +148,12 @@ def test_the_weights_do_not_learn_from_leaked_gold():
     assert scores_with_gold(crowd, 1000).log_loss < 0.72
 
 
-def test_chunks_do_not_change_the_answers(monkeypatch):
+@pytest.mark.parametrize("method", ["auto", "dawid_skene"])
+def test_chunks_do_not_change_the_answers(monkeypatch, method):
     history = with_gold(crowds.mixed_crowd(), 60)
-    whole = label_all("auto", history, Training(), "cpu")
-    monkeypatch.setattr(evidence, "_CHUNK_CELLS", 500)
-    np.testing.assert_allclose(label_all("auto", history, Training(), "cpu"), whole, atol=1e-6)
+    whole = label_all(method, history, Training(), "cpu")
+    monkeypatch.setattr(data, "CHUNK_CELLS", 500)
+    np.testing.assert_allclose(label_all(method, history, Training(), "cpu"), whole, atol=1e-6)
 
 
 def test_superla_joins_in_once_there_is_plenty_of_gold():

@@ -1,6 +1,6 @@
 """What `auto` has learned of a crowd, and the scores that gives each task and class."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Self
@@ -53,8 +53,6 @@ SATURATION = 25
 SHARED_ERROR = 0.04
 # Below this many annotations in training, an annotator's running statistics are looked at too.
 NEWCOMER_BELOW = 30
-
-_CHUNK_CELLS = 2**20
 
 
 def damping(per_task: Indices) -> Floats:
@@ -217,14 +215,3 @@ def _log_likelihoods(
         gold.crowd.confusion[label],
     ]
     return np.log(np.hstack(views))
-
-
-def in_chunks(annotations: Annotations) -> Iterator[Annotations]:
-    """Consecutive runs of tasks, each small enough to score in a few hundred megabytes."""
-    cells = np.cumsum((annotations.per_task + 2) * annotations.n_classes)
-    if not len(cells) or cells[-1] <= _CHUNK_CELLS:
-        yield annotations
-        return
-    breaks = np.flatnonzero(np.diff(cells // _CHUNK_CELLS)) + 1
-    for tasks in np.split(np.arange(annotations.n_tasks), breaks):
-        yield annotations.take(tasks)

@@ -12,7 +12,7 @@ import numpy as np
 
 from labelfuse_models.auto.confusion import one_hot
 from labelfuse_models.auto.consensus import consensus
-from labelfuse_models.auto.evidence import SCORES, Evidence, Network, damping, in_chunks
+from labelfuse_models.auto.evidence import SCORES, Evidence, Network, damping
 from labelfuse_models.auto.regression import fit_softmax
 from labelfuse_models.auto.stack import Examples, caution
 from labelfuse_models.auto.stated import stated_sums
@@ -158,7 +158,7 @@ class _Source:
         offset = np.concatenate(
             [
                 evidence.scores(part, None, None)[:, :, SCORES.index("remapped")]
-                for part in in_chunks(annotations)
+                for part in annotations.chunks()
             ]
         )
         answers, gave = annotations.incidence()

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from labelfuse_models.auto.evidence import Evidence, Network, in_chunks
+from labelfuse_models.auto.evidence import Evidence, Network
 from labelfuse_models.auto.learning import Learned, learn
 from labelfuse_models.auto.stack import Defaults, Stack, fit_stack, shipped_defaults
 from labelfuse_models.counts import CountsSource
@@ -75,7 +75,7 @@ def predictor(evidence: Evidence, stack: Stack, network: Network | None) -> Pred
     def predict(annotations: Annotations, counts: CountsSource) -> Floats:
         logits = [
             stack.logits(evidence.scores(part, counts, network), part.per_task)
-            for part in in_chunks(annotations)
+            for part in annotations.chunks()
         ]
         probabilities = softmax(np.concatenate(logits))
         probabilities[annotations.per_task == 0] = evidence.gold_class_prior

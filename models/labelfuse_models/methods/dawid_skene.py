@@ -6,7 +6,6 @@ annotators x classes x classes.
 
 import numpy as np
 
-from labelfuse_models.counts import CountsSource
 from labelfuse_models.data import (
     Annotations,
     Floats,
@@ -75,7 +74,7 @@ def load(model: Model, _device: Device) -> Predictor:
     # A last row for the annotators that training never saw.
     row_totals = np.vstack([model.arrays["row_totals"], np.full(n_classes, PRIOR_STRENGTH)])
 
-    def predict(annotations: Annotations, _counts: CountsSource) -> Floats:
+    def posterior(annotations: Annotations) -> Floats:
         annotator = look_up(annotations.annotators, rows, missing=len(rows))[annotations.annotator]
         answer = annotator * n_classes + annotations.label
         seen = rows_at(model.arrays["answers"], model.arrays["expected"], answer)
@@ -83,4 +82,4 @@ def load(model: Model, _device: Device) -> Predictor:
         log_likelihood = sum_rows(annotations.task, log_confusion, annotations.n_tasks)
         return softmax(log_likelihood + model.arrays["log_prior"])
 
-    return predict
+    return lambda annotations, _counts: np.concatenate(list(map(posterior, annotations.chunks())))
