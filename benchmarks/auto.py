@@ -26,12 +26,19 @@ FAMILIES = (
     {"zencrowd_all", "zencrowd_in", "zencrowd_us"},
 )
 
+OTHER_DRAWS = 4
+
 Results = dict[tuple[str, str], dict[str, Scores]]
 """By method and gold, then by set."""
 
 
 def scores_of(crowd: CrowdSet, tables: Sequence[Floats], scored: Sequence[Mask]) -> Scores:
     return score(np.concatenate(tables), np.concatenate([crowd.history.gold[m] for m in scored]))
+
+
+def score_run(run: Sequence[episodes.Episode], defaults: Defaults) -> Scores:
+    tables = [episode.probabilities(defaults) for episode in run]
+    return scores_of(run[0].crowd, tables, [episode.scored for episode in run])
 
 
 def run_auto(crowds: Sequence[CrowdSet], results: Results) -> tuple[Defaults, dict[str, Defaults]]:
@@ -49,10 +56,19 @@ def run_auto(crowds: Sequence[CrowdSet], results: Results) -> tuple[Defaults, di
             others = [one for name, one in examples.items() if name not in left_out]
             defaults = from_others[crowd.name] = fit_defaults(others, overall)
             for gold, run in runs[crowd.name].items():
-                tables = [episode.probabilities(defaults) for episode in run]
-                scores = scores_of(crowd, tables, [episode.scored for episode in run])
-                results.setdefault((method, gold), {})[crowd.name] = scores
+                results.setdefault((method, gold), {})[crowd.name] = score_run(run, defaults)
     return overall, from_others
+
+
+def run_other_draws(
+    crowds: Sequence[CrowdSet], defaults: Mapping[str, Defaults], results: Results
+) -> None:
+    """Which 50 tasks get gold is luck, so show how much it matters."""
+    for draw in range(1, OTHER_DRAWS + 1):
+        for crowd in crowds:
+            run = episodes.run(crowd, "50 tasks", draw=draw)
+            scores = score_run(run, defaults[crowd.name])
+            results.setdefault((f"auto, draw {draw + 1}", "50 tasks"), {})[crowd.name] = scores
 
 
 def run_online(
@@ -124,6 +140,7 @@ def main() -> None:
     overall, from_others = run_auto(crowds, results)
     if arguments.write_defaults:
         Path(str(files("labelfuse_models.auto") / "defaults.json")).write_text(overall.as_json())
+    run_other_draws(crowds, from_others, results)
     if "online" not in arguments.skip:
         run_online(crowds, from_others, results)
     if "peers" not in arguments.skip:

@@ -16,7 +16,7 @@ from labelfuse_models.model import Training
 MAX_EXAMPLE_TASKS = 1200
 
 
-def splits(crowd: CrowdSet, situation: str) -> Iterator[tuple[Mask, Mask]]:
+def splits(crowd: CrowdSet, situation: str, draw: int = 0) -> Iterator[tuple[Mask, Mask]]:
     """Yield the tasks whose gold is shown, and those that are scored."""
     if situation == "none":
         yield np.zeros_like(crowd.scored), crowd.scored
@@ -24,7 +24,8 @@ def splits(crowd: CrowdSet, situation: str) -> Iterator[tuple[Mask, Mask]]:
     for fold in FOLDS:
         shown = crowd.scored & (crowd.fold != fold)
         if situation == "50 tasks":
-            drawn = np.random.default_rng(fold).choice(np.flatnonzero(shown), 50, replace=False)
+            random = np.random.default_rng(draw * len(FOLDS) + fold)
+            drawn = random.choice(np.flatnonzero(shown), 50, replace=False)
             shown = np.isin(np.arange(len(shown)), drawn)
         yield shown, crowd.fold == fold
 
@@ -56,10 +57,10 @@ class Episode:
         )
 
 
-def run(crowd: CrowdSet, situation: str, *, unseen: bool = False) -> list[Episode]:
+def run(crowd: CrowdSet, situation: str, *, draw: int = 0, unseen: bool = False) -> list[Episode]:
     """With `unseen`, training has none of the scored tasks' annotations either."""
     episodes = []
-    for shown, scored in splits(crowd, situation):
+    for shown, scored in splits(crowd, situation, draw):
         history = crowd.history.hiding_gold(~shown)
         if unseen:
             given = history.annotations
