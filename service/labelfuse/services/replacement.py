@@ -22,8 +22,9 @@ def settle(current: Answer | None, incoming: Sequence[Answer]) -> tuple[Answer |
         steps.append(step)
         if step[0] not in ("superseded", "unchanged"):
             answer = step[1]
-    if answer == current:
-        steps = [step if step[0] == "superseded" else ("unchanged", step[1]) for step in steps]
+    # A repeat that only lacks the time is no change, and must not erase the time.
+    if current is not None and answer in (current, current._replace(annotated_at=None)):
+        return current, [one if one[0] == "superseded" else ("unchanged", one[1]) for one in steps]
     return answer, steps
 
 
@@ -41,8 +42,7 @@ def _apply(current: Answer | None, new: Answer) -> Step:
     if current.label is None:
         is_retry = new.annotated_at is not None and new.annotated_at == current.annotated_at
         return "superseded" if is_retry else "created", new
-    repeats = new == current or new == current._replace(annotated_at=None)
-    return "unchanged" if repeats else "updated", new
+    return "unchanged" if new == current else "updated", new
 
 
 def _is_older(new: Answer, current: Answer) -> bool:
