@@ -109,6 +109,8 @@ def test_auto_says_how_much_gold_would_check_it(aggregate, tmp_path):
     assert "unchecked" in aggregate(content).err
     (tmp_path / "gold.csv").write_text("task,label\n0,0\n1,1\n")
     assert "48 more tasks" in aggregate(content, "--gold", "gold.csv").err
+    (tmp_path / "gold.csv").write_text("task,label\n")
+    assert "gold.csv: there is no gold" in aggregate(content, "--gold", "gold.csv").err
     assert "unchecked" not in aggregate(content, "--gold", "in.csv").err
 
 

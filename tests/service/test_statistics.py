@@ -104,6 +104,25 @@ def test_concurrent_writers_and_followers(database, writers):
     assert_statistics_equal_a_recount(database, project)
 
 
+def test_batches_in_opposite_orders_do_not_deadlock(database):
+    project, start = new_project(database), threading.Barrier(2)
+
+    def write(label):
+        # Each round has the slots of the round before, to be edited, and as many new ones.
+        for round_ in range(4):
+            slots = [(str(n), "a") for n in range(3000 * round_, 3000 * (round_ + 2))]
+            batch = [(slot, Answer(label)) for slot in (slots[::-1] if label else slots)]
+            start.wait(timeout=30)
+            with database.write() as connection:
+                (outcome,) = commit(connection, project.id, [batch])
+            yield outcome["created"]
+
+    with ThreadPoolExecutor(2) as pool:
+        assert sum(pool.map(lambda label: sum(write(label)), (0, 1))) == 15_000
+    while follower.follow(database):
+        pass
+
+
 def test_overlapping_batches_through_every_replica(deployment, project):
     def write(seed):
         chance = random.Random(seed)

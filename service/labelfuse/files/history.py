@@ -89,6 +89,8 @@ class _Reader:
                 raise table.error(line, str(error)) from None
             corrected += self._gold.get(number, truth) != truth
             self._gold[number] = truth
+        if not self._gold:
+            self._note(f"{table.name}: there is no gold under the header")
         if corrected:
             self._note(f"{table.name}: {corrected} rows change a task's gold; the last one counts")
         if unannotated := len(self._tasks) - annotated:
