@@ -1,7 +1,7 @@
 """Statements that take a whole batch of rows as one JSON parameter.
 
 One parameter keeps the SQL text fixed, so it is prepared once, and no batch is too large to bind.
-What differs between Postgres and SQLite is all in this module.
+Each statement is built for both Postgres and SQLite, so its caller need not know which it has.
 """
 
 from collections.abc import Sequence
