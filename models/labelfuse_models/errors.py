@@ -21,6 +21,13 @@ class TooLittleData(ModelError):
 class MissingExtra(ModelError):
     """An optional part of the package is not installed."""
 
+    @classmethod
+    def of(cls, extra: str, *, work: str, module: str | None) -> Self:
+        return cls(
+            f"{work} needs {module}; install labelfuse with the `{extra}` extra, "
+            f'as in: pip install ".[{extra}]"'
+        )
+
 
 class UnreadableModel(ModelError):
     """A stored model is damaged, or was written by a later release."""

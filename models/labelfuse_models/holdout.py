@@ -71,7 +71,9 @@ def judge(twin: Model, live_twin: Model | None, history: History) -> Verdict:
     )
 
 
-def why_worse(candidate: Floats, live: Floats, gold: Indices) -> str | None:
+def why_worse(
+    candidate: Floats, live: Floats, gold: Indices, *, tasks: str = "gold tasks"
+) -> str | None:
     """Say how the candidate falls short of the live model, if it does by more than noise.
 
     Two equally good fits never score quite alike, and then the fresher one should win.
@@ -82,7 +84,7 @@ def why_worse(candidate: Floats, live: Floats, gold: Indices) -> str | None:
         standard_error = shortfall.std() / np.sqrt(max(len(gold) - 1, 1))
         if shortfall.mean() > max(LEAST_MARGIN, standard_error) + 1e-9:
             return (
-                f"on {len(gold)} held-out gold tasks its {name} is {ours.mean():.3f}, "
+                f"on {len(gold)} held-out {tasks} its {name} is {ours.mean():.3f}, "
                 f"against {theirs.mean():.3f} for the live model"
             )
     return None

@@ -1,12 +1,12 @@
 """Scores of predicted probabilities against gold."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
 from labelfuse_models.data import Floats, Indices
-from labelfuse_models.probability import leaders
+from labelfuse_models.probability import decide, leaders
 
 LOG_LOSS_FLOOR = 1e-6
 CALIBRATION_BINS = 10
@@ -19,6 +19,11 @@ class Scores:
     accuracy: float
     log_loss: float
     ece: float
+
+
+@dataclass(frozen=True)
+class TextScores(Scores):
+    macro_f1: float
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,15 @@ def score(probabilities: Floats, gold: Indices) -> Scores:
         log_loss=float(log_losses(probabilities, gold).mean()),
         ece=sum(one.tasks * abs(one.accuracy - one.confidence) for one in bins) / len(gold),
     )
+
+
+def score_text(probabilities: Floats, gold: Indices) -> TextScores:
+    """Macro-F1 is over the classes that occur in the gold or in the predictions."""
+    labels, n_classes = decide(probabilities)[0], probabilities.shape[1]
+    right = np.bincount(gold[labels == gold], minlength=n_classes)
+    both = np.bincount(np.concatenate([gold, labels]), minlength=n_classes)
+    macro_f1 = float(np.mean(2 * right[both > 0] / both[both > 0]))
+    return TextScores(**asdict(score(probabilities, gold)), macro_f1=macro_f1)
 
 
 def accuracy_interval(accuracy: float, n_tasks: int) -> tuple[float, float]:

@@ -27,6 +27,16 @@ class Conflict(LabelfuseError):
 class Unavailable(LabelfuseError):
     """Something the service depends on cannot be used just now."""
 
+    what = "the database"
+
+
+class TooBusy(LabelfuseError):
+    """The request may succeed if it is repeated a little later."""
+
+    def __init__(self, message: str, *, retry_after: int = 1) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
 
 class BadFile(LabelfuseError):
     pass

@@ -8,6 +8,8 @@ MAX_EXPLAINED_PER_PAGE = 100
 MAX_CLASSES = 500
 MAX_TEXT_CHARACTERS = 100_000
 MAX_UNFINISHED_JOBS = 20
+MAX_TEXTS_PER_PREDICTION = 1_000
+MAX_WAITING_TEXTS = 10_000
 
 # Two ids of four-byte characters must fit in one Postgres index entry, which holds 2,704 bytes.
 MAX_ID_CHARACTERS = 256

@@ -17,3 +17,15 @@ class JobKind(StrEnum):
     AUTO = "auto"
     SUPERLA = "superla"
     EVALUATE = "evaluate"
+    BERT = "bert"
+
+
+class Queue(StrEnum):
+    """Fine-tuning takes hours, so it waits apart from the jobs that take seconds."""
+
+    CPU = "cpu"
+    GPU = "gpu"
+
+    @classmethod
+    def of_job(cls, kind: str) -> "Queue":
+        return cls.GPU if kind == JobKind.BERT else cls.CPU

@@ -1,12 +1,19 @@
 """Settings, read from `LABELFUSE_*` environment variables."""
 
+import re
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from labelfuse.errors import LabelfuseError
+from labelfuse.errors import LabelfuseError, listing
+
+DEFAULT_BASE_MODELS = (
+    "google-bert/bert-base-uncased",
+    "distilbert/distilbert-base-uncased",
+    "sentence-transformers/all-MiniLM-L6-v2",
+)
 
 
 class Settings(BaseSettings):
@@ -18,6 +25,10 @@ class Settings(BaseSettings):
     admin_key: SecretStr | None = None
     device: Literal["auto", "cuda", "cpu"] = "auto"
     auto_retrain: bool = True
+    base_models: Annotated[tuple[str, ...], NoDecode] = DEFAULT_BASE_MODELS
+    model_store: str | None = None
+    loaded_classifiers: int = Field(4, ge=1)
+    job_lease_seconds: float = Field(30, ge=2, allow_inf_nan=False)
 
     @property
     def embedded(self) -> bool:
@@ -26,6 +37,34 @@ class Settings(BaseSettings):
     @property
     def admin_secret(self) -> str | None:
         return None if self.admin_key is None else self.admin_key.get_secret_value()
+
+    def base_model(self, asked: str | None) -> str:
+        """The encoder for a job that names this one, or none."""
+        if asked is None:
+            usual = DEFAULT_BASE_MODELS[0]
+            return usual if usual in self.base_models else self.base_models[0]
+        if asked not in self.base_models:
+            raise LabelfuseError(
+                f"{asked!r} is not an allowed base model; LABELFUSE_BASE_MODELS allows "
+                f"{listing(self.base_models)}"
+            )
+        return asked
+
+    @field_validator("base_models", mode="before")
+    @classmethod
+    def _split_at_commas(cls, names: Any) -> Any:
+        if isinstance(names, str):
+            names = tuple(filter(None, map(str.strip, names.split(","))))
+        if not names:
+            raise ValueError("must name at least one model")
+        return names
+
+    @field_validator("model_store")
+    @classmethod
+    def _is_folder_or_bucket(cls, place: str | None) -> str | None:
+        if place is not None and "://" in place and not re.fullmatch(r"s3://[^/@:]+(/.*)?", place):
+            raise ValueError("must be a folder, or s3://BUCKET/PREFIX")
+        return place
 
     @field_validator("database_url")
     @classmethod
@@ -54,6 +93,7 @@ class Settings(BaseSettings):
             name: value.get_secret_value() if isinstance(value, SecretStr) else value
             for name, value in self
         }
+        values["base_models"] = ",".join(self.base_models)
         return {
             f"LABELFUSE_{name.upper()}": "" if value is None else str(value)
             for name, value in values.items()

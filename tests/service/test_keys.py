@@ -51,7 +51,7 @@ def test_a_scope_opens_exactly_its_routes(deployment, project, operations, scope
         route = path.removeprefix("/v1/projects/{name}/")
         if (verb, path) == ("POST", "/v1/projects"):
             needed = "the admin key"
-        elif verb == "GET" and route != "keys":
+        elif (verb == "GET" and route != "keys") or route == "predictions":
             needed = "read"
         else:
             needed = "write" if route in WRITE_ROUTES else "admin"
@@ -84,6 +84,7 @@ def test_ids_from_another_project_reach_nothing(project):
         ("GET", f"jobs/{job['id']}"),
         ("POST", f"jobs/{job['id']}/cancel"),
         ("POST", "models/1/promote"),
+        ("GET", "models/1/files"),
         ("DELETE", f"keys/{key['id']}"),
     ]:
         assert other.http.request(verb, f"{other.path}/{route}").status_code == 404

@@ -1,11 +1,10 @@
-import csv
-
 import pytest
 
 from labelfuse.methods import Method
 from tests.support import reference
 from tests.support.crowds import rows
 from tests.support.project import ProjectClient
+from tests.support.vaxx import read_tweets
 
 
 def test_a_label_has_the_promised_shape(project):
@@ -74,30 +73,10 @@ def test_ratings_map_onto_confidence(http):
     assert project.label("t3", Method.WEIGHTED)["confidence"] == pytest.approx(1 / 1.6)
 
 
-def vaxx_annotations(folder):
-    annotations = []
-    for part in ("train", "test"):
-        with (folder / "vaxx" / f"{part}.csv").open(encoding="utf-8", newline="") as file:
-            for row in csv.DictReader(file):
-                for n, annotator in enumerate(["", "user2_", "user3_"], start=1):
-                    if not row[f"user{n}_stance1"]:
-                        continue
-                    second, rating = row[f"user{n}_stance2"], row[f"user{n}_confidence"]
-                    annotations.append(
-                        {
-                            "task": f"{part}-{row['']}",
-                            "annotator": row[f"{annotator}annotator_id"],
-                            "label": row[f"user{n}_stance1"],
-                        }
-                        | ({"confidence": float(rating)} if rating else {})
-                        | ({} if second in ("", "NotAva") else {"second_choice": second})
-                    )
-    return annotations
-
-
 def test_vaxx_soft_labels_equal_the_formulas(http, public_data):
     classes = ["pro", "anti", "hesitant", "irrelevant"]
-    posted = vaxx_annotations(public_data)
+    tweets = [one for part in ("train", "test") for one in read_tweets(public_data / "vaxx", part)]
+    posted = [given for tweet in tweets for given in tweet.annotations]
     project = ProjectClient.create(http, classes, confidence_scale=[1, 5])
     project.post_all("annotations", posted)
     project.annotators()

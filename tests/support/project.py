@@ -1,5 +1,6 @@
 """One project, driven over HTTP."""
 
+import math
 import secrets
 from collections.abc import Sequence
 from typing import Any, Self
@@ -69,9 +70,10 @@ class ProjectClient:
         wait_until(lambda: self.get("annotators", limit=1)["pending"] == 0, seconds=600)
         return {one["annotator"]: one for one in self.all_pages("annotators")}
 
-    def finished(self, job_id: str) -> Any:
-        wait_until(lambda: self.get(f"jobs/{job_id}")["finished_at"], seconds=1800)
-        return self.get(f"jobs/{job_id}")
+    def finished(self, job_id: str, *, every: float = 0.05) -> Any:
+        route = f"jobs/{job_id}"
+        wait_until(lambda: self.get(route)["finished_at"], seconds=math.inf, every=every)
+        return self.get(route)
 
     def train(self, kind: str, **options: Any) -> Any:
         job = self.finished(self.post("jobs", kind=kind, options=options)["id"])

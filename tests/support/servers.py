@@ -22,12 +22,14 @@ Value = TypeVar("Value")
 LABELFUSE = (sys.executable, "-P", "-m", "labelfuse")
 
 
-def wait_until(condition: Callable[[], Value | None], *, seconds: float = 60) -> Value:
+def wait_until(
+    condition: Callable[[], Value | None], *, seconds: float = 60, every: float = 0.05
+) -> Value:
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"the condition was still false after {seconds} s")
-        time.sleep(0.05)
+        time.sleep(every)
     return value
 
 
@@ -159,20 +161,20 @@ class Deployment:
 
 
 @contextmanager
-def embedded(folder: Path) -> Iterator[Deployment]:
+def embedded(folder: Path, **settings: str) -> Iterator[Deployment]:
     with ExitStack() as stack:
-        deployment = Deployment(stack, folder, {})
+        deployment = Deployment(stack, folder, settings)
         deployment.add_replica()
         yield deployment
 
 
 @contextmanager
 def production(
-    folder: Path, server: Postgres, *, replicas: int, workers: int
+    folder: Path, server: Postgres, *, replicas: int, workers: int, **settings: str
 ) -> Iterator[Deployment]:
     with ExitStack() as stack:
         redis_url = stack.enter_context(redis(folder))
-        settings = {"database_url": server.new_database(), "redis_url": redis_url}
+        settings |= {"database_url": server.new_database(), "redis_url": redis_url}
         deployment = Deployment(stack, folder, settings)
         deployment.run("migrate").check_returncode()
         for _ in range(workers):

@@ -23,10 +23,7 @@ def trainer() -> Callable[[Annotations, Indices, Mask, Training], "Trained"]:
     try:
         from labelfuse_models.superla.training import train
     except ModuleNotFoundError as error:
-        raise MissingExtra(
-            f"training superla needs {error.name}; install labelfuse with the `train` extra, "
-            'as in: pip install ".[train]"'
-        ) from error
+        raise MissingExtra.of("train", work="training superla", module=error.name) from error
     return train
 
 

@@ -11,7 +11,18 @@ from fastapi import FastAPI
 from labelfuse.api import problems
 from labelfuse.api.backend import Backend
 from labelfuse.api.gate import Gate
-from labelfuse.api.routes import annotations, health, jobs, keys, labels, models, projects, tasks
+from labelfuse.api.routes import (
+    annotations,
+    exports,
+    health,
+    jobs,
+    keys,
+    labels,
+    models,
+    predictions,
+    projects,
+    tasks,
+)
 from labelfuse.logs import configure_logging
 from labelfuse.settings import Settings, read_settings
 
@@ -37,7 +48,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(Gate, keys=backend.keys)
     problems.install(app)
     # Routes are tried in order, so the busy ones come first.
-    for routes in (labels, annotations, tasks, projects, jobs, models, keys):
+    for routes in (labels, annotations, tasks, predictions, projects, jobs, models, exports, keys):
         app.include_router(routes.router, prefix="/v1/projects", responses=problems.DOCUMENTED)
     app.include_router(health.router)
     _document_bearer_key(app)

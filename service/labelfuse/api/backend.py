@@ -6,11 +6,14 @@ from labelfuse.jobs import retraining
 from labelfuse.jobs.dispatcher import Dispatcher
 from labelfuse.jobs.runner import runner_for
 from labelfuse.services import follower
+from labelfuse.services.classifiers import Classifiers
+from labelfuse.services.exports import Exports
 from labelfuse.services.ingest import Ingest
 from labelfuse.services.keys import Keys
 from labelfuse.services.labels import Labels
 from labelfuse.services.live_models import LiveModels
 from labelfuse.services.periodic import Periodic
+from labelfuse.services.predictions import Predictions
 from labelfuse.services.projects import Projects
 from labelfuse.services.records import Records
 from labelfuse.services.versions import Versions
@@ -21,16 +24,22 @@ from labelfuse_models.runtime import provider_in_use
 
 class Backend:
     def __init__(self, settings: Settings) -> None:
+        self.settings = settings
         self.execution_provider = provider_in_use(settings.device)
         self.database = database = Database(settings)
         models = LiveModels(database, settings.device)
         self.keys = Keys(database, settings.admin_secret)
         self.projects = Projects(database)
         self.ingest = Ingest(database, self.projects)
-        self.labels = Labels(database, self.projects, models)
+        self.classifiers = Classifiers(database, settings)
+        self.labels = Labels(database, self.projects, models, self.classifiers)
+        self.predictions = Predictions(self.projects, self.classifiers)
+        self.exports = Exports(database, self.labels)
         self.records = Records(database)
-        self.versions = Versions(database, models)
-        self.jobs = Dispatcher(database, runner_for(settings, database))
+        self.versions = Versions(database, models, self.classifiers)
+        self.jobs = Dispatcher(
+            database, runner_for(settings, database), lease_seconds=settings.job_lease_seconds
+        )
         follow = partial(follower.follow, database)
         self._threads = [
             Periodic("statistics", follow, every=follower.POLL_SECONDS),
@@ -47,5 +56,12 @@ class Backend:
     def stop(self) -> None:
         for thread in self._threads:
             thread.stop()
-        for part in (self.jobs.runner, self.ingest, self.labels, self.database):
+        for part in (
+            self.jobs.runner,
+            self.classifiers,
+            self.predictions,
+            self.ingest,
+            self.labels,
+            self.database,
+        ):
             part.close()

@@ -65,7 +65,9 @@ def response_for(error: Exception) -> Response:
         return _problem(error.status_code, _http_detail(error), headers=error.headers)
     if isinstance(error, errors.Unavailable):
         logger.warning("%s", error)  # it may name hosts, so it stays out of the reply
-        return _problem(503, "the database is unavailable; try again", {"Retry-After": "1"})
+        return _problem(503, f"{error.what} is unavailable; try again", {"Retry-After": "1"})
+    if isinstance(error, errors.TooBusy):
+        return _problem(429, str(error), {"Retry-After": str(error.retry_after)})
     for kind, status in _STATUS.items():
         if isinstance(error, kind):
             challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else None

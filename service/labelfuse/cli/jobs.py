@@ -1,5 +1,6 @@
 """`labelfuse jobs`"""
 
+import math
 from typing import Annotated
 
 import typer
@@ -8,7 +9,7 @@ from labelfuse.cli.evaluation_report import print_report
 from labelfuse.cli.options import DEFAULT_URL, Key, ProjectName, Seed, Url
 from labelfuse.cli.remote import Remote
 from labelfuse.cli.terminal import note, print_table, progress_bar
-from labelfuse.methods import JobKind
+from labelfuse.methods import JobKind, Method
 
 app = typer.Typer(name="jobs", help="Start, watch and cancel jobs.")
 
@@ -22,9 +23,31 @@ def start(
     wait: Annotated[bool, typer.Option("--wait", help="Watch it until it ends.")] = False,
     url: Url = DEFAULT_URL,
     key: Key = None,
+    base_model: Annotated[str | None, typer.Option(help="bert: the encoder.")] = None,
+    method: Annotated[Method | None, typer.Option(help="bert: what makes the labels.")] = None,
+    epochs: Annotated[int | None, typer.Option(help="bert: 20 by default.")] = None,
+    learning_rate: Annotated[float | None, typer.Option(help="bert: 2e-5 by default.")] = None,
+    batch_size: Annotated[int | None, typer.Option(help="bert: 8 by default.")] = None,
+    max_length: Annotated[int | None, typer.Option(help="bert: 256 tokens by default.")] = None,
+    folds: Annotated[int | None, typer.Option(help="bert: cross-fit in so many folds.")] = None,
+    hold_out: Annotated[bool, typer.Option(help="bert: score and gate it on a tenth.")] = True,
 ) -> None:
     """Queue a job and print its id."""
-    body = {"kind": kind.value, "options": {"seed": seed, "max_epochs": max_epochs}}
+    if learning_rate is not None and not math.isfinite(learning_rate):
+        raise typer.BadParameter("must be a finite number", param_hint="--learning-rate")
+    options = {
+        "seed": seed,
+        "max_epochs": max_epochs,
+        "base_model": base_model,
+        "method": method,
+        "epochs": epochs,
+        "learning_rate": learning_rate,
+        "batch_size": batch_size,
+        "max_length": max_length,
+        "folds": folds,
+        "hold_out": None if hold_out else False,
+    }
+    body = {"kind": kind.value, "options": options}
     job = Remote(url, key).call("POST", project, "jobs", body=body)
     print(job["id"], flush=True)
     if wait:

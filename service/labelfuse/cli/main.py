@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from labelfuse.cli import aggregate, demo, evaluate, jobs, keys, models, servers
+from labelfuse.cli import aggregate, demo, evaluate, export, jobs, keys, models, servers
 from labelfuse.errors import LabelfuseError
 from labelfuse_models.errors import ModelError
 
@@ -18,6 +18,7 @@ app = typer.Typer(
 for command in (
     aggregate.aggregate,
     evaluate.evaluate,
+    export.export,
     servers.serve,
     servers.worker,
     servers.migrate,

@@ -1,19 +1,26 @@
 """`labelfuse models`"""
 
-from typing import Any
+import io
+import shutil
+import tarfile
+import tempfile
+from pathlib import Path
+from typing import IO, Annotated, Any
 
 import typer
 
 from labelfuse.cli.options import DEFAULT_URL, Key, ProjectName, Url
+from labelfuse.cli.paths import writing
 from labelfuse.cli.remote import Remote
 from labelfuse.cli.terminal import note, print_table
+from labelfuse.errors import LabelfuseError
 
-app = typer.Typer(name="models", help="List, promote and roll back model versions.")
+app = typer.Typer(name="models", help="List, promote, roll back and download model versions.")
 
 
 @app.command("list")
 def list_models(project: ProjectName, url: Url = DEFAULT_URL, key: Key = None) -> None:
-    """List the versions, newest first, with their scores on held-out gold."""
+    """List the versions, newest first, with their held-out scores."""
     rows = [
         [
             model["version"],
@@ -23,12 +30,12 @@ def list_models(project: ProjectName, url: Url = DEFAULT_URL, key: Key = None) -
             model["gold_tasks"],
             *(
                 (model["held_out"] or {}).get(one)
-                for one in ("tasks", "accuracy", "log_loss", "ece")
+                for one in ("tasks", "accuracy", "log_loss", "ece", "macro_f1")
             ),
         ]
         for model in Remote(url, key).call("GET", project, "models")["models"]
     ]
-    header = "version kind state annotations gold held_out accuracy log_loss ece"
+    header = "version kind state annotations gold held_out accuracy log_loss ece macro_f1"
     print_table(header.split(), rows)
 
 
@@ -42,6 +49,43 @@ def promote(project: ProjectName, version: int, url: Url = DEFAULT_URL, key: Key
 def rollback(project: ProjectName, kind: str, url: Url = DEFAULT_URL, key: Key = None) -> None:
     """Return to the version of this kind that was live before."""
     _report(Remote(url, key).call("POST", project, "models", "rollback", body={"kind": kind}))
+
+
+@app.command()
+def download(
+    project: ProjectName,
+    folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
+    version: Annotated[int | None, typer.Option(help="By default the live one.")] = None,
+    onnx: Annotated[bool, typer.Option("--onnx", help="Add the ONNX graph.")] = False,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+) -> None:
+    """Save a bert model as a folder that transformers loads."""
+    service = Remote(url, key)
+    if version is None:
+        version = service.call("GET", project)["live_models"].get("bert")
+    if version is None:
+        raise LabelfuseError(f"project {project!r} has no live bert model")
+    with writing(folder):
+        if folder.exists() and any(folder.iterdir()):
+            raise LabelfuseError(f"{folder} is not empty; choose another folder")
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder) as whole:
+            whole.writelines(service.download(project, "models", version, "files", onnx=onnx))
+            whole.seek(0)
+            _unpack(whole, folder)
+    note(f"saved bert version {version} in {folder}")
+
+
+def _unpack(file: IO[bytes], folder: Path) -> None:
+    """Only plain files, and only into the folder itself, whatever the archive says."""
+    try:
+        with tarfile.open(fileobj=file) as archive:
+            for member in filter(tarfile.TarInfo.isfile, archive):
+                with (folder / Path(member.name).name).open("xb") as target:
+                    shutil.copyfileobj(archive.extractfile(member) or io.BytesIO(), target)
+    except tarfile.TarError:
+        raise LabelfuseError("the reply is not an archive of a model") from None
 
 
 def _report(model: dict[str, Any]) -> None:

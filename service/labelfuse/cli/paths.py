@@ -1,8 +1,10 @@
 """Checks on where output is to go, made before the work is done."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from labelfuse.errors import LabelfuseError
 
@@ -22,3 +24,21 @@ def writing(output: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise LabelfuseError(f"cannot write {output}: {error.strerror}") from error
+
+
+@contextmanager
+def replacing(output: Path) -> Iterator[BinaryIO]:
+    """A file that takes the output's place only once it is whole."""
+    with writing(output):
+        if output.exists() and not output.is_file():  # a pipe or a device cannot be replaced
+            with output.open("wb") as file:
+                yield file
+            return
+        target = output.resolve()
+        unfinished = target.with_name(f".labelfuse-{os.getpid()}.part")
+        try:
+            with unfinished.open("wb") as file:
+                yield file
+            unfinished.replace(target)
+        finally:
+            unfinished.unlink(missing_ok=True)

@@ -1,11 +1,15 @@
 """Calls from the command line to a running service."""
 
 import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from labelfuse.errors import LabelfuseError
+
+if TYPE_CHECKING:
+    import httpx
 
 POLL_SECONDS = 0.2
 
@@ -23,24 +27,16 @@ class Remote:
 
     def call(self, verb: str, *path: str | int, body: Any = None, **query: Any) -> Any:
         """Call a route under /v1/projects and return its JSON."""
-        import httpx
+        with self._request(verb, path, body, query) as reply:
+            reply.read()
+            try:
+                return reply.json()
+            except ValueError:
+                raise self._strange(reply) from None
 
-        route = "".join(f"/{quote(str(step), safe='')}" for step in path)
-        try:
-            reply = self._http.request(
-                verb, f"{self._url}/v1/projects{route}", json=body, params=query
-            )
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise LabelfuseError(f"cannot reach the service at {self._url}: {error}") from error
-        try:
-            document = reply.json()
-            if reply.is_success:
-                return document
-            raise LabelfuseError(document["detail"])
-        except (ValueError, KeyError, TypeError):
-            raise LabelfuseError(
-                f"{self._url} answered {reply.status_code}, and not as labelfuse does"
-            ) from None
+    def download(self, *path: str | int, **query: Any) -> Iterator[bytes]:
+        with self._request("GET", path, None, query) as reply:
+            yield from reply.iter_bytes()
 
     def wait_for_job(
         self, project: str, job_id: str, progress: Callable[[float], None] | None = None
@@ -54,3 +50,29 @@ class Remote:
             cause = f"failed: {job['error']}" if job["error"] else "was cancelled"
             raise LabelfuseError(f"job {job_id} {cause}")
         return job
+
+    @contextmanager
+    def _request(
+        self, verb: str, path: Sequence[str | int], body: Any, query: Mapping[str, Any]
+    ) -> Iterator["httpx.Response"]:
+        import httpx
+
+        url = f"{self._url}/v1/projects" + "".join(f"/{quote(str(one), safe='')}" for one in path)
+        failure = f"cannot reach the service at {self._url}"
+        try:
+            with self._http.stream(verb, url, json=body, params=query) as reply:
+                failure = "the service's reply broke off, and its log may say why"
+                if not reply.is_success:
+                    reply.read()
+                    try:
+                        raise LabelfuseError(reply.json()["detail"])
+                    except (ValueError, KeyError, TypeError):
+                        raise self._strange(reply) from None
+                yield reply
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise LabelfuseError(f"{failure}: {error}") from error
+
+    def _strange(self, reply: "httpx.Response") -> LabelfuseError:
+        return LabelfuseError(
+            f"{self._url} answered {reply.status_code}, and not as labelfuse does"
+        )

@@ -8,6 +8,7 @@ import typer
 from labelfuse.cli.terminal import note
 from labelfuse.errors import LabelfuseError
 from labelfuse.logs import configure_logging
+from labelfuse.methods import Queue
 
 
 def serve(
@@ -23,11 +24,13 @@ def serve(
     from labelfuse.settings import read_settings
     from labelfuse.storage import schema
     from labelfuse.storage.database import Database
+    from labelfuse.storage.file_store import FileStore
     from labelfuse_models.runtime import provider_in_use
 
     # All that can be wrong with the settings is found here, before any process is started.
     settings = read_settings()
     provider = provider_in_use(settings.device)
+    FileStore(settings)
     with closing(Database(settings)) as database, closing(runner_for(settings, database)) as runner:
         if settings.embedded:
             schema.migrate(database)
@@ -51,7 +54,12 @@ def serve(
     )
 
 
-def worker() -> None:
+def worker(
+    queue: Annotated[
+        list[Queue] | None,
+        typer.Option(help="Take only these jobs: gpu is bert, and cpu is all the others."),
+    ] = None,
+) -> None:
     """Run jobs from Redis, one at a time."""
     from labelfuse.jobs.redis_runner import work
     from labelfuse.settings import read_settings
@@ -66,7 +74,7 @@ def worker() -> None:
     with closing(Database(settings)) as database:
         schema.require_current(database)
     configure_logging()
-    work(settings.redis_url.get_secret_value())
+    work(settings.redis_url.get_secret_value(), queue or tuple(Queue))
 
 
 def migrate() -> None:

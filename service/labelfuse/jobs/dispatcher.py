@@ -7,6 +7,7 @@ from labelfuse.errors import Conflict, NotFound
 from labelfuse.jobs.lease import LEASE_SECONDS
 from labelfuse.jobs.runner import JobRunner
 from labelfuse.limits import MAX_UNFINISHED_JOBS
+from labelfuse.methods import Queue
 from labelfuse.services.periodic import Periodic
 from labelfuse.storage import jobs, projects
 from labelfuse.storage.database import Database
@@ -19,7 +20,10 @@ SWEEP_SECONDS = 0.5
 class Dispatcher:
     """A request only writes the row. The sweep submits it, and resubmits what a runner lost."""
 
-    def __init__(self, database: Database, runner: JobRunner) -> None:
+    def __init__(
+        self, database: Database, runner: JobRunner, *, lease_seconds: float = LEASE_SECONDS
+    ) -> None:
+        self._lease_seconds = lease_seconds
         self._database = database
         self.runner = runner
         self.sweeper = Periodic("job sweep", self.sweep, every=SWEEP_SECONDS)
@@ -59,7 +63,7 @@ class Dispatcher:
     def sweep(self) -> None:
         with self._database.read() as connection:
             unfinished = jobs.unfinished(connection)
-            dead = jobs.silent_for(connection, LEASE_SECONDS) if unfinished else []
+            dead = jobs.silent_for(connection, self._lease_seconds) if unfinished else []
         for job in dead:
             with self._database.write() as connection:
                 jobs.release(connection, job.id, job.attempt)
@@ -68,4 +72,4 @@ class Dispatcher:
         for job in unfinished:
             if (job.project_id, job.kind) not in taken:
                 taken.add((job.project_id, job.kind))
-                self.runner.submit(job.id, job.attempt + 1)
+                self.runner.submit(job.id, job.attempt + 1, Queue.of_job(job.kind))

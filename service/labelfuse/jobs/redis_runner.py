@@ -1,15 +1,18 @@
 """Passes jobs through Redis to `labelfuse worker` processes, with RQ."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
+import rq
 from redis import Redis, RedisError
-from rq import Queue, Worker
 from rq.exceptions import DuplicateJobError
 from rq.serializers import JSONSerializer
 
 from labelfuse.errors import LabelfuseError, Unavailable
+from labelfuse.methods import Queue
 
-QUEUE = "labelfuse-cpu"
+QUEUE_NAMES = {queue: f"labelfuse-{queue}" for queue in Queue}
+QUEUE = QUEUE_NAMES[Queue.CPU]
 
 
 def _connect(url: str, **options: float) -> Redis:
@@ -24,12 +27,15 @@ class RedisRunner:
 
     def __init__(self, url: str) -> None:
         self._redis = _connect(url, socket_timeout=2)
-        self._queue = Queue(QUEUE, connection=self._redis, serializer=JSONSerializer)
+        self._queues = {
+            queue: rq.Queue(name, connection=self._redis, serializer=JSONSerializer)
+            for queue, name in QUEUE_NAMES.items()
+        }
 
-    def submit(self, job_id: str, attempt: int) -> None:
+    def submit(self, job_id: str, attempt: int, queue: Queue = Queue.CPU) -> None:
         try:
             with suppress(DuplicateJobError):
-                self._queue.enqueue_call(
+                self._queues[queue].enqueue_call(
                     "labelfuse.jobs.run.run_job",
                     args=(job_id, attempt),
                     job_id=f"{job_id}-{attempt}",
@@ -52,12 +58,12 @@ class RedisRunner:
         self._redis.close()
 
 
-def work(url: str) -> None:
+def work(url: str, queues: Sequence[Queue] = tuple(Queue)) -> None:
     """Run jobs until stopped, each in a fork. This process never imports torch."""
     redis = _connect(url)
     try:
-        worker = Worker(
-            [QUEUE],
+        worker = rq.Worker(
+            [name for queue, name in QUEUE_NAMES.items() if queue in queues],  # short jobs first
             connection=redis,
             serializer=JSONSerializer,
             job_monitoring_interval=5,

@@ -8,9 +8,11 @@ from contextlib import closing
 from labelfuse.errors import LabelfuseError
 from labelfuse.jobs.evaluation import evaluate_project
 from labelfuse.jobs.lease import Lease, LeaseLost
+from labelfuse.jobs.text.job import train_classifier
 from labelfuse.jobs.training import train_and_publish
 from labelfuse.logs import configure_logging
-from labelfuse.settings import read_settings
+from labelfuse.methods import JobKind
+from labelfuse.settings import Settings, read_settings
 from labelfuse.storage import jobs
 from labelfuse.storage.database import Database, DatabaseUnavailable
 from labelfuse.storage.jobs import Job
@@ -24,21 +26,26 @@ NICENESS = 5
 def run_job(job_id: str, attempt: int) -> None:
     if hasattr(os, "nice"):
         os.nice(NICENESS)  # on a shared machine, requests come first
-    with closing(Database(read_settings())) as database:
+    settings = read_settings()
+    with closing(Database(settings)) as database:
         with database.write() as connection:
             job = jobs.claim(connection, job_id, attempt)
-        if job is not None and (error := _attempt(database, job)):
+        if job is not None and (error := _attempt(settings, database, job)):
             logger.info("job %s failed: %s", job.id, error)
             with database.write() as connection:
                 jobs.fail(connection, job.id, job.attempt, error)
 
 
-def _attempt(database: Database, job: Job) -> str | None:
+def _attempt(settings: Settings, database: Database, job: Job) -> str | None:
     """Return why the job failed, if it did."""
     try:
         with Lease(database, job) as lease:
-            work = evaluate_project if job.kind == "evaluate" else train_and_publish
-            work(database, job, lease.report)
+            if job.kind == JobKind.BERT:
+                train_classifier(settings, database, job, lease.report)
+            elif job.kind == JobKind.EVALUATE:
+                evaluate_project(database, job, lease.report)
+            else:
+                train_and_publish(database, job, lease.report)
         logger.info("job %s succeeded", job.id)
     except LeaseLost:
         logger.info("job %s was cancelled or reassigned", job.id)

@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from labelfuse.methods import Queue
 from labelfuse.settings import Settings
 from labelfuse.storage.database import Database
 
@@ -9,7 +10,7 @@ from labelfuse.storage.database import Database
 class JobRunner(Protocol):
     name: str
 
-    def submit(self, job_id: str, attempt: int) -> None:
+    def submit(self, job_id: str, attempt: int, queue: Queue = Queue.CPU) -> None:
         """Have `run_job` called for this attempt, now or when there is room.
 
         It is called again and again until the job is claimed, and must not pile up work.

@@ -36,7 +36,7 @@ def train_and_publish(database: Database, job: Job, progress: Callable[[float], 
 
     # One transaction, so a cancelled job publishes nothing and a succeeded one is already live.
     with database.write() as connection:
-        published = [_publish(connection, job, values) for values in trained]
+        published = [publish(connection, job, values) for values in trained]
         if not jobs.succeed(connection, job, {"models": published}):
             raise LeaseLost
 
@@ -73,7 +73,7 @@ def _live_twin(database: Database, project_id: int, kind: str) -> Model | None:
             return None
 
 
-def _publish(connection: Connection, job: Job, values: dict[str, Any]) -> dict[str, Any]:
+def publish(connection: Connection, job: Job, values: dict[str, Any]) -> dict[str, Any]:
     locked = projects.by_id(connection, job.project_id, lock=True)
     version = versions.add(connection, locked.id, **values)
     if version.held_back is None:

@@ -6,12 +6,14 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
+from labelfuse.services.hearing import Heard
 from labelfuse.services.live_models import LiveModel
 from labelfuse.storage.projects import Project
 from labelfuse_models.counts import CountsSource
-from labelfuse_models.data import NO_CLASS, History
+from labelfuse_models.data import NO_CLASS, Floats, History
 from labelfuse_models.methods.auto import gold_needed
 from labelfuse_models.probability import decide
+from labelfuse_models.text.card import KIND
 
 
 class Label(TypedDict):
@@ -26,6 +28,7 @@ class Label(TypedDict):
     status: Literal["done", "needs_annotations", "needs_expert"]
     calibration: Literal["checked", "unchecked"]
     gold_needed: int | None
+    classifier_version: int | None
 
 
 @dataclass(frozen=True)
@@ -37,17 +40,28 @@ class Question:
     method: str
     model: LiveModel
     counts: CountsSource
+    heard: Heard | None = None
+
+    @cached_property
+    def from_annotations(self) -> Floats:
+        return self.model.predictor(self.history.annotations, self.counts)
+
+    @property
+    def probabilities(self) -> Floats:
+        if self.heard is None:
+            return self.from_annotations
+        return self.heard.voice.join(self.from_annotations, self.history.annotations.per_task)
 
     @cached_property
     def estimates(self) -> dict[str, Label]:
-        """What the method makes of the annotations, whatever the gold."""
+        """What the method makes of the annotations and text, whatever the gold."""
         annotations, target = self.history.annotations, self.project.target_confidence
         classes = annotations.classes
-        probabilities = self.model.predictor(annotations, self.counts)
+        probabilities = self.probabilities
         # Only these methods fit their probabilities to gold.
         needed = gold_needed(self.model.gold_tasks) if self.method in ("auto", "superla") else None
         columns = (*decide(probabilities), probabilities, annotations.per_task)
-        return {
+        labels = {
             task: Label(
                 task=task,
                 label=classes[label],
@@ -60,11 +74,17 @@ class Question:
                 status="done" if count and row[label] >= target else "needs_annotations",
                 calibration="checked" if needed == 0 else "unchecked",
                 gold_needed=needed,
+                classifier_version=None,
             )
             for task, label, tie, row, count in zip(
                 self.history.tasks, *(column.tolist() for column in columns), strict=True
             )
         }
+        if self.heard is not None:
+            for label, spoke in zip(labels.values(), self.heard.voice.speaks.tolist(), strict=True):
+                if spoke:
+                    _credit_classifier(label, self.heard.version)
+        return labels
 
     def labels(self) -> dict[str, Label]:
         """The estimates, except that under `auto` gold wins."""
@@ -79,6 +99,13 @@ class Question:
         }
 
 
+def _credit_classifier(label: Label, version: int) -> None:
+    label["classifier_version"] = version
+    if not label["annotations"]:
+        label["method"], label["model_version"] = KIND, version
+        label["calibration"], label["gold_needed"] = "unchecked", None
+
+
 def _overruled(estimate: Label, gold: str) -> Label:
     return estimate | {
         "label": gold,
@@ -86,6 +113,7 @@ def _overruled(estimate: Label, gold: str) -> Label:
         "probabilities": {name: float(name == gold) for name in estimate["probabilities"]},
         "method": "gold",
         "model_version": None,
+        "classifier_version": None,
         "tie": False,
         "status": "done",
         "calibration": "checked",

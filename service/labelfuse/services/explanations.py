@@ -24,6 +24,27 @@ class Effect(TypedDict):
     label_without: str
 
 
+class TextEffect(TypedDict):
+    model_version: int
+    probabilities: dict[str, float]
+    moved: float
+    label_without: str
+
+
+def explain_text(question: Question) -> TextEffect | None:
+    """What the classifier adds to the label of a question's one task, if it has a voice."""
+    if question.heard is None or not question.heard.voice.speaks[0]:
+        return None
+    classes, without = question.history.annotations.classes, question.from_annotations
+    (estimate,) = question.estimates.values()
+    return TextEffect(
+        model_version=question.heard.version,
+        probabilities=dict(zip(classes, question.heard.voice.opinions[0].tolist(), strict=True)),
+        moved=estimate["confidence"] - without[0, classes.index(estimate["label"])],
+        label_without=classes[decide(without)[0][0]],
+    )
+
+
 def explain(question: Question, task: str, *, after: str, limit: int) -> list[Effect]:
     """For each annotation, what it adds to the estimated label given all the others."""
     if task not in question.estimates:
@@ -31,6 +52,8 @@ def explain(question: Question, task: str, *, after: str, limit: int) -> list[Ef
     estimate, given = question.estimates[task], question.history.annotations
     entries = np.arange(bisect_right(given.annotators, after), len(given))[:limit]
     without = without_each(question.model.predictor, given, question.counts, entries)
+    if question.heard is not None:
+        without = question.heard.voice.join(without, given.per_task - 1)
     then, now = without[:, given.classes.index(estimate["label"])], estimate["confidence"]
     return [
         Effect(

@@ -2,12 +2,16 @@
 
 import asyncio
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 
 from labelfuse.limits import MAX_TASKS_PER_QUERY
 from labelfuse.services.answering import Label, Question
 from labelfuse.services.arrays import assemble
 from labelfuse.services.batcher import Batcher
+from labelfuse.services.classifiers import Classifiers
+from labelfuse.services.hearing import hear
 from labelfuse.services.live_models import LiveModels
 from labelfuse.services.projects import Projects
 from labelfuse.storage import statistics, tasks
@@ -17,14 +21,30 @@ from labelfuse_models.counts import AnnotatorCounts
 
 
 class Labels:
-    def __init__(self, database: Database, projects: Projects, models: LiveModels) -> None:
+    def __init__(
+        self,
+        database: Database,
+        projects: Projects,
+        models: LiveModels,
+        classifiers: Classifiers | None = None,
+    ) -> None:
         self._database = database
         self._projects = projects
         self._models = models
+        self._classifiers = classifiers
         self._reads = Batcher(self._answer_each, max_items=MAX_TASKS_PER_QUERY)
+        # Reads that may wait for the classifier have threads of their own, and hold up no others.
+        self._slow_reads = ThreadPoolExecutor(8, thread_name_prefix="slow-read")
 
     async def of_tasks(self, project: Project, names: Sequence[str], method: str) -> list[Label]:
-        return await self._reads.submit((project.name, method), names)
+        def with_new_texts() -> list[Label]:
+            labels = self.question(project.name, method, list(set(names))).labels()
+            return [labels[name] for name in names]
+
+        labels = await self._reads.submit((project.name, method), names)
+        if labels is not None:
+            return labels
+        return await asyncio.wrap_future(self._slow_reads.submit(with_new_texts))
 
     async def page(self, project: Project, method: str, *, after: str, limit: int) -> list[Label]:
         def read() -> list[Label]:
@@ -32,10 +52,20 @@ class Labels:
                 names = tasks.names_page(connection, project.id, after=after, limit=limit)
             return list(self.question(project.name, method, names).labels().values())
 
-        return await asyncio.to_thread(read)
+        return await asyncio.wrap_future(self._slow_reads.submit(read))
 
-    def question(self, project_name: str, method: str, names: Sequence[str]) -> Question:
-        """Read those of these distinct tasks that exist."""
+    def question(
+        self, project_name: str, method: str, names: Sequence[str], *, wait: bool = True
+    ) -> Question:
+        """Read those of these distinct tasks that exist. `wait` is for their new texts."""
+        asked = self.crowd_question(project_name, method, names)
+        if method != "auto" or self._classifiers is None:
+            return asked
+        heard = hear(self._database, self._classifiers, asked.project, asked.history, wait=wait)
+        return asked if heard is None else replace(asked, heard=heard)
+
+    def crowd_question(self, project_name: str, method: str, names: Sequence[str]) -> Question:
+        """The same, with no voice for the classifier."""
         project = self._projects.cached(project_name) or self._projects.read(project_name)
         with self._database.read() as connection:
             states = tasks.states(connection, project.id, names)
@@ -51,15 +81,21 @@ class Labels:
 
     def close(self) -> None:
         self._reads.close()
+        self._slow_reads.shutdown(cancel_futures=True)
 
     def _answer_each(
         self, key: tuple[str, str], requests: Sequence[Sequence[str]]
-    ) -> list[list[Label] | Exception]:
-        labels = self.question(*key, list({name for names in requests for name in names})).labels()
-        replies: list[list[Label] | Exception] = []
+    ) -> list[list[Label] | Exception | None]:
+        """None for a request that needs the classifier to be run."""
+        asked = list({name for names in requests for name in names})
+        question = self.question(*key, asked, wait=False)
+        labels = question.labels()
+        replies: list[list[Label] | Exception | None] = []
         for names in requests:
             if missing := [name for name in names if name not in labels]:
                 replies.append(tasks.TaskNotFound(key[0], missing))
+            elif question.heard and not question.heard.pending.isdisjoint(names):
+                replies.append(None)
             else:
                 replies.append([labels[name] for name in names])
         return replies

@@ -22,6 +22,14 @@ class UnusableModel(Conflict):
     pass
 
 
+def not_trained(project: Project, kind: str) -> Conflict:
+    job = "auto" if kind == "dawid_skene" else kind
+    return Conflict(
+        f"project {project.name!r} has no live {kind} model yet; train one by posting "
+        f'{{"kind": "{job}"}} to /v1/projects/{project.name}/jobs'
+    )
+
+
 @dataclass(frozen=True)
 class LiveModel:
     predictor: Predictor
@@ -49,11 +57,7 @@ class LiveModels:
                     raise
         if method in registry.UNTRAINED:
             return LiveModel(registry.UNTRAINED[method])
-        job = "superla" if method == "superla" else "auto"
-        raise Conflict(
-            f"project {project.name!r} has no live {method} model yet; train one by posting "
-            f'{{"kind": "{job}"}} to /v1/projects/{project.name}/jobs'
-        )
+        raise not_trained(project, method)
 
     def get(self, project: Project, version: int) -> LiveModel:
         key = (project.id, version)

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from sqlalchemy import Connection
 
 from labelfuse.errors import Conflict, NotFound
+from labelfuse.services.classifiers import Classifiers
 from labelfuse.services.live_models import LiveModels
 from labelfuse.storage import projects, versions
 from labelfuse.storage.database import Database
 from labelfuse.storage.projects import Project
 from labelfuse.storage.versions import Version
+from labelfuse_models.text.card import KIND
 
 KEPT_NEWEST = 10
 KEPT_LAST_LIVE = 3
@@ -35,7 +37,10 @@ def _set_stack(connection: Connection, locked: Project, kind: str, stack: Sequen
 
 
 class Versions:
-    def __init__(self, database: Database, models: LiveModels) -> None:
+    def __init__(
+        self, database: Database, models: LiveModels, classifiers: Classifiers | None = None
+    ) -> None:
+        self._classifiers = classifiers
         self._database = database
         self._models = models
 
@@ -46,28 +51,45 @@ class Versions:
             stored = versions.of_project(connection, project.id)
         return [(one, one.version in live) for one in stored]
 
+    def find(self, project: Project, number: int) -> Version:
+        with self._database.read() as connection:
+            return _find(connection, project, number)
+
     def promote(self, project: Project, number: int) -> Version:
         """Make a version live whatever its scores, as long as it loads."""
+        self._load(project, number)
         with self._database.write() as connection:
             locked = projects.by_id(connection, project.id, lock=True)
-            version = self._usable(connection, locked, number)
+            version = _find(connection, locked, number)
             make_live(connection, locked, version)
         return version
 
     def roll_back(self, project: Project, kind: str) -> Version:
         """Return to the version that was live before the present one."""
-        with self._database.write() as connection:
-            locked = projects.by_id(connection, project.id, lock=True)
-            earlier = locked.promotions.get(kind, [])[:-1]
-            if not earlier:
+        while True:
+            with self._database.read() as connection:
+                stack = projects.by_id(connection, project.id).promotions.get(kind, [])
+            if len(stack) < 2:
                 raise Conflict(f"no earlier {kind} model has been live, so there is no way back")
-            version = self._usable(connection, locked, earlier[-1])
-            _set_stack(connection, locked, kind, earlier)
+            version = self._load(project, stack[-2])
+            with self._database.write() as connection:
+                locked = projects.by_id(connection, project.id, lock=True)
+                if locked.promotions[kind] == stack:
+                    _set_stack(connection, locked, kind, stack[:-1])
+                    return version
+
+    def _load(self, project: Project, number: int) -> Version:
+        """Outside any transaction, since a classifier takes seconds."""
+        version = self.find(project, number)
+        if version.kind == KIND and self._classifiers:
+            self._classifiers.load(project, number)
+        else:
+            self._models.get(project, number)
         return version
 
-    def _usable(self, connection: Connection, project: Project, number: int) -> Version:
-        version = versions.find(connection, project.id, number)
-        if version is None:
-            raise NotFound(f"project {project.name!r} has no model version {number}")
-        self._models.get(project, number)
-        return version
+
+def _find(connection: Connection, project: Project, number: int) -> Version:
+    version = versions.find(connection, project.id, number)
+    if version is None:
+        raise NotFound(f"project {project.name!r} has no model version {number}")
+    return version

@@ -59,7 +59,7 @@ class BulkStatement:
         self._reals = frozenset(reals)
 
     def __call__(
-        self, connection: Connection, project_id: int, rows: Rows
+        self, connection: Connection, project_id: int, rows: Rows, **others: Any
     ) -> CursorResult[*tuple[Any, ...]]:
         dialect = connection.dialect.name
         if dialect == SQLITE and self._reals:
@@ -72,7 +72,7 @@ class BulkStatement:
                 for row in rows
             ]
         parameters = {"project_id": project_id, "rows": orjson.dumps(rows).decode()}
-        return connection.execute(self._sql[dialect], parameters)
+        return connection.execute(self._sql[dialect], parameters | others)
 
 
 def select(

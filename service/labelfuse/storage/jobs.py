@@ -35,6 +35,8 @@ class Job:
     started_at: int | None
     heartbeat_at: int | None
     finished_at: int | None
+    forgiven_attempts: int = 0
+    """Those up to this one got somewhere or were stopped on purpose, and do not count."""
 
 
 def _database_now(connection: Connection) -> ColumnElement[int]:
@@ -138,11 +140,18 @@ def fail(connection: Connection, job_id: str, attempt: int, error: str) -> None:
 
 def release(connection: Connection, job_id: str, attempt: int) -> None:
     """Queue a job again after its process died, while it has attempts left."""
-    if attempt < MAX_ATTEMPTS:
-        _update(connection, _at(job_id, "running", attempt), status="queued", progress=0)
-    else:
-        error = f"its process died {attempt} times; check whether it runs out of memory"
+    has_more = and_(
+        _at(job_id, "running", attempt), jobs.c.forgiven_attempts > attempt - MAX_ATTEMPTS
+    )
+    if _update(connection, has_more, status="queued", progress=0) is None:
+        error = f"its process died {MAX_ATTEMPTS} times; check whether it runs out of memory"
         fail(connection, job_id, attempt, error)
+
+
+def forgive(connection: Connection, job_id: str, attempt: int) -> bool:
+    """Do not hold this attempt against the job. False means that it no longer owns the job."""
+    mine = _at(job_id, "running", attempt)
+    return _update(connection, mine, forgiven_attempts=attempt) is not None
 
 
 def cancel(connection: Connection, project_id: int, job_id: str) -> None:

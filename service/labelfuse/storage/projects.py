@@ -34,6 +34,7 @@ class Project:
     revision: int
     """Rises with every change, which is how a replica finds that its copy is stale."""
     created_at: int
+    use_classifier: bool = True
 
     @cached_property
     def class_index(self) -> dict[str, int]:

@@ -22,6 +22,7 @@ from sqlalchemy import (
     Table,
     Text,
     text,
+    true,
 )
 
 from labelfuse_models.counts import FIELDS
@@ -44,6 +45,7 @@ projects = Table(
     Column("promotions", Json, nullable=False),
     Column("revision", Integer, nullable=False),
     Column("created_at", BigInteger, nullable=False),
+    Column("use_classifier", Boolean, nullable=False, server_default=true()),
     sqlite_autoincrement=True,
 )
 
@@ -97,7 +99,25 @@ annotation_history = Table(
 )
 
 # Only tasks that have gold or text are here, so posting an annotation does not touch it.
-tasks = Table("tasks", metadata, *_task_key(), Column("gold", SmallInteger), Column("text", Text))
+tasks = Table(
+    "tasks",
+    metadata,
+    *_task_key(),
+    Column("gold", SmallInteger),
+    Column("text", Text),
+    Column("text_revision", Integer, nullable=False, server_default="0"),
+)
+
+# What a classifier that did not train on a task makes of one revision of its text.
+opinions = Table(
+    "opinions",
+    metadata,
+    *_task_key(),
+    Column("version", Integer, primary_key=True),
+    Column("text_revision", Integer, nullable=False),
+    Column("probabilities", Text, nullable=False),  # a JSON list, over the classifier's classes
+    sqlite_with_rowid=False,
+)
 
 outbox = Table(
     "outbox",
@@ -156,6 +176,7 @@ jobs = Table(
     Column("started_at", BigInteger),
     Column("heartbeat_at", BigInteger),
     Column("finished_at", BigInteger),
+    Column("forgiven_attempts", Integer, nullable=False, server_default="0"),
     Index("jobs_by_project", "project_id", "created_at"),
     Index("jobs_by_status", "status"),
     Index(

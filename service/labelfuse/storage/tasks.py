@@ -3,7 +3,7 @@
 A task exists once it has had an annotation, gold or text.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, select, tuple_, union
@@ -18,6 +18,10 @@ Vote = AnyRow
 
 _VOTE = ("task", "annotator", "label", "confidence", "second_choice")
 _SCAN_ROWS = 50_000
+_SCAN_TEXTS = 1_000
+
+BLANK = " \t\r\n"
+"""A text of only these is as good as none."""
 
 
 class TaskNotFound(NotFound):
@@ -49,16 +53,16 @@ _states = bulk.BulkStatement(
 )
 
 
-def _setter(column: str) -> bulk.BulkStatement:
+def _setter(column: str, also: str = "") -> bulk.BulkStatement:
     differs = f"tasks.{column} IS NULL OR tasks.{column} <> excluded.{column}"
-    return bulk.upsert(tasks, ["task"], [column], then=f"WHERE {differs} RETURNING task")
+    return bulk.upsert(tasks, ["task"], [column], then=f"{also} WHERE {differs} RETURNING task")
 
 
 _set_gold = _setter("gold")
-_set_text = _setter("text")
+_set_text = _setter("text", also=", text_revision = tasks.text_revision + 1")
 _lock_gold = bulk.select(tasks, ["task", "gold"], by=["task"], lock=True)
 _overwrite_gold = bulk.upsert(tasks, ["task"], ["gold"])
-_texts = bulk.select(tasks, ["task", "text"], by=["task"])
+_texts = bulk.select(tasks, ["task", "text", "text_revision"], by=["task"])
 _annotations = bulk.select(annotations, [*_VOTE, "annotated_at", "seconds"], by=["task"])
 
 
@@ -99,6 +103,29 @@ def set_texts(connection: Connection, project_id: int, texts: Mapping[str, str])
 
 def texts(connection: Connection, project_id: int, names: Sequence[str]) -> dict[str, str | None]:
     return {row.task: row.text for row in _texts(connection, project_id, [(one,) for one in names])}
+
+
+def revised_texts(connection: Connection, project_id: int, names: Sequence[str]) -> list[AnyRow]:
+    """(task, text, text_revision) for those of the tasks that have a text."""
+    return _with_text(_texts(connection, project_id, [(name,) for name in names]))
+
+
+def scan_texts(connection: Connection, project_id: int) -> Iterator[AnyRow]:
+    """(task, text, text_revision) for every task that has a text."""
+    statement = (
+        select(tasks.c.task, tasks.c.text, tasks.c.text_revision)
+        .where(tasks.c.project_id == project_id, tasks.c.text.is_not(None))
+        .order_by(tasks.c.task)
+        .limit(_SCAN_TEXTS)
+    )
+    after = ""
+    while rows := connection.execute(statement.where(tasks.c.task > after)).all():
+        yield from _with_text(rows)
+        after = rows[-1].task
+
+
+def _with_text(rows: Iterable[AnyRow]) -> list[AnyRow]:
+    return [row for row in rows if row.text and row.text.lstrip(BLANK)]
 
 
 def annotations_of(connection: Connection, project_id: int, names: Sequence[str]) -> list[AnyRow]:

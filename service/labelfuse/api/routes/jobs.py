@@ -1,12 +1,13 @@
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StrictBool
 
 from labelfuse.api import paging
 from labelfuse.api.access import Administered, Readable, Services
-from labelfuse.api.fields import Body, StoredMoment, Token
-from labelfuse.methods import JobKind
+from labelfuse.api.fields import Body, Number, StoredMoment, Token
+from labelfuse.errors import Fault, InvalidInput, LabelfuseError
+from labelfuse.methods import JobKind, Method
 from labelfuse_models.evaluation import Evaluation
 
 router = APIRouter(tags=["jobs"])
@@ -17,6 +18,25 @@ class JobOptions(Body):
     max_epochs: Annotated[int, Field(strict=True, ge=1, le=10_000)] | None = Field(
         None, description="Stops SuperLA's training even if it is still improving."
     )
+    base_model: Annotated[str, Field(max_length=1000)] | None = Field(
+        None, description="bert: an encoder that LABELFUSE_BASE_MODELS allows."
+    )
+    method: Method | None = Field(
+        None, description="bert: what makes the labels, bayes by default. majority is hard."
+    )
+    epochs: Annotated[int, Field(strict=True, ge=1, le=1_000)] | None = None
+    learning_rate: Annotated[Number, Field(gt=0, le=1)] | None = None
+    batch_size: Annotated[int, Field(strict=True, ge=1, le=4_096)] | None = None
+    max_length: Annotated[int, Field(strict=True, ge=8, le=8_192)] | None = None
+    folds: Annotated[int, Field(strict=True, ge=2, le=10)] | None = Field(
+        None, description="bert: cross-fit, so that it has a voice on its training tasks too."
+    )
+    hold_out: StrictBool | None = Field(
+        None, description="bert: false trains on every text, with no scores and no gate."
+    )
+
+
+_BERT_ONLY = JobOptions.model_fields.keys() - {"seed", "max_epochs"}
 
 
 class NewJob(Body):
@@ -58,7 +78,16 @@ class JobList(BaseModel):
 @router.post("/{name}/jobs", status_code=202, response_model=JobView)
 def start_job(body: NewJob, project: Administered, services: Services) -> Any:
     """Queue a job that trains models, or one that evaluates every method on the gold."""
-    options = body.options.model_dump(exclude_none=True) if body.options else {}
+    options = body.options.model_dump(mode="json", exclude_none=True) if body.options else {}
+    misplaced = options.keys() & ({"max_epochs"} if body.kind == JobKind.BERT else _BERT_ONLY)
+    if misplaced:
+        cause = f"is not an option of {body.kind} jobs"
+        raise InvalidInput([Fault(("options", name), cause) for name in sorted(misplaced)])
+    if body.kind == JobKind.BERT:
+        try:
+            options["base_model"] = services.settings.base_model(options.get("base_model"))
+        except LabelfuseError as error:
+            raise InvalidInput([Fault(("options", "base_model"), str(error))]) from None
     return services.jobs.start(project, body.kind.value, options)
 
 

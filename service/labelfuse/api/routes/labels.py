@@ -11,7 +11,7 @@ from labelfuse.api.fields import Name, TaskQuery
 from labelfuse.limits import MAX_EXPLAINED_PER_PAGE
 from labelfuse.methods import Method
 from labelfuse.services.answering import Label
-from labelfuse.services.explanations import Effect, explain
+from labelfuse.services.explanations import Effect, TextEffect, explain, explain_text
 
 router = APIRouter(tags=["labels"])
 
@@ -25,6 +25,7 @@ class Explanation(BaseModel):
     answer: Label
     estimate: Label = Field(description="What the annotations say. Only gold makes it differ.")
     annotations: list[Effect]
+    classifier: TextEffect | None
     next_cursor: str | None
 
 
@@ -64,4 +65,5 @@ def explain_label(
     return paging.page("annotations", effects, limit, itemgetter("annotator")) | {
         "answer": question.labels()[task],
         "estimate": question.estimates[task],
+        "classifier": explain_text(question),
     }

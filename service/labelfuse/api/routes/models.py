@@ -2,14 +2,25 @@ from dataclasses import asdict
 from typing import Annotated
 
 from fastapi import APIRouter, Path
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from labelfuse.api.access import Administered, Readable, Services
 from labelfuse.api.fields import Body, StoredMoment, Token
+from labelfuse.errors import Conflict
+from labelfuse.methods import JobKind
+from labelfuse.services.downloads import archive
 from labelfuse.storage.versions import Version
-from labelfuse_models.metrics import Scores
+from labelfuse_models.metrics import Scores, TextScores
 
 router = APIRouter(tags=["models"])
+
+
+VersionNumber = Annotated[int, Path(ge=1, lt=2**31)]
+
+
+class Tar(StreamingResponse):
+    media_type = "application/x-tar"
 
 
 class Rollback(Body):
@@ -20,7 +31,7 @@ class VersionView(BaseModel):
     version: int
     kind: str
     live: bool
-    held_out: Scores | None = Field(description="Null where no gold was held out.")
+    held_out: TextScores | Scores | None = Field(description="Null where nothing was held out.")
     held_back: str | None = Field(description="Why it did not go live when it was trained.")
     annotations: int
     gold_tasks: int
@@ -45,10 +56,24 @@ def list_models(project: Readable, services: Services) -> VersionList:
     return VersionList(models=[_view(version, live=live) for version, live in versions])
 
 
+@router.get("/{name}/models/{version}/files", response_class=Tar)
+def download(
+    version: VersionNumber, project: Readable, services: Services, onnx: bool = False
+) -> Tar:
+    """Download a `bert` version for transformers, and with `onnx` for ONNX Runtime too."""
+    found = services.versions.find(project, version)
+    if found.kind != JobKind.BERT:
+        raise Conflict(f"version {version} is of kind {found.kind}; only bert models have files")
+    files = archive(services.classifiers, project, found, onnx=onnx)
+    headers = {
+        "Content-Length": str(files.size),
+        "Content-Disposition": f'attachment; filename="{project.name}-{version}.tar"',
+    }
+    return Tar(files.content, headers=headers)
+
+
 @router.post("/{name}/models/{version}/promote")
-def promote(
-    version: Annotated[int, Path(ge=1, lt=2**31)], project: Administered, services: Services
-) -> VersionView:
+def promote(version: VersionNumber, project: Administered, services: Services) -> VersionView:
     """Make a version live, whatever its scores."""
     return _view(services.versions.promote(project, version), live=True)
 

@@ -23,6 +23,7 @@ class NewProject(Body):
     confidence_scale: tuple[Rating, Rating] | None = None
     target_confidence: Target = 0.9
     auto_retrain: StrictBool = True
+    use_classifier: StrictBool = True
 
     @field_validator("classes")
     @classmethod
@@ -44,6 +45,7 @@ class NewProject(Body):
 class ProjectChange(Body):
     target_confidence: Target | None = None
     auto_retrain: StrictBool | None = None
+    use_classifier: StrictBool | None = None
 
 
 class NewClasses(Body):
@@ -56,6 +58,7 @@ class ProjectView(BaseModel):
     confidence_scale: tuple[float, float] | None
     target_confidence: float
     auto_retrain: bool
+    use_classifier: bool = Field(description="Whether a live `bert` model has a voice in `auto`.")
     live_models: dict[str, int]
     created_at: StoredMoment
 

@@ -1,0 +1,49 @@
+"""A fine-tuned classifier, run by ONNX Runtime without torch."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from labelfuse_models.data import Floats
+from labelfuse_models.model import Device
+from labelfuse_models.probability import softmax
+from labelfuse_models.runtime import CUDA, open_large_session
+from labelfuse_models.text.tokens import Inputs, Tokenization, lengths_of, serving_batches
+
+GRAPH = "model.onnx"
+TOKENIZER = "tokenizer.json"
+ONNX_FILES = (GRAPH, f"{GRAPH}.data")
+
+# A CPU gains nothing from more, and smaller batches hold less padding.
+TOKENS_PER_BATCH = 1024
+TOKENS_PER_GPU_BATCH = 16384
+
+
+class Classifier:
+    def __init__(self, folder: Path, device: Device, *, max_length: int, padding_id: int) -> None:
+        description = (folder / TOKENIZER).read_text(encoding="utf-8")
+        self.tokenization = Tokenization(description, max_length=max_length, padding_id=padding_id)
+        self._session = open_large_session(folder / GRAPH, device)
+        self._on_gpu = self._session.get_providers()[0] == CUDA
+
+    def logits(self, inputs: Inputs) -> Floats:
+        return np.asarray(self._session.run(None, inputs)[0], dtype=np.float64)
+
+    def __call__(self, texts: Sequence[str]) -> Floats:
+        """Class probabilities for at least one text."""
+        return classify(self.logits, self.tokenization, texts, on_gpu=self._on_gpu)
+
+
+def classify(
+    logits: Callable[[Inputs], Floats],
+    tokenization: Tokenization,
+    texts: Sequence[str],
+    *,
+    on_gpu: bool,
+) -> Floats:
+    tokens = tokenization.encode(texts)
+    most = TOKENS_PER_GPU_BATCH if on_gpu else TOKENS_PER_BATCH
+    batches = list(serving_batches(lengths_of(tokens), most))
+    rows = [logits(tokenization.pad([tokens[index] for index in batch])) for batch in batches]
+    return softmax(np.concatenate(rows)[np.argsort(np.concatenate(batches))])

@@ -1,0 +1,27 @@
+"""The project's texts and labels at the start of a `bert` job. Every attempt trains on the same."""
+
+from labelfuse.methods import Method
+from labelfuse.services.arrays import assemble
+from labelfuse.services.live_models import LiveModels
+from labelfuse.storage import projects, tasks
+from labelfuse.storage.database import Database
+from labelfuse_models.text.examples import Examples, gather
+
+
+def take_snapshot(database: Database, project_id: int, method: str, seed: int) -> Examples:
+    """The labels are those that the service gives, less the voice of any earlier classifier."""
+    with database.snapshot() as connection:
+        project = projects.by_id(connection, project_id)
+        rows = tasks.scan_texts(connection, project_id)
+        texts = {task: (text, revision) for task, text, revision in rows}
+        gold = tasks.all_gold(connection, project_id)
+        history = assemble(project, tasks.scan_votes(connection, project_id), gold)
+    models = LiveModels(database, "cpu")
+    return gather(
+        history,
+        texts,
+        labelling=models.answering(project, method).predictor,
+        auto=models.answering(project, Method.AUTO).predictor,
+        hard=method == Method.MAJORITY,
+        seed=seed,
+    )
