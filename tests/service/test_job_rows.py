@@ -13,7 +13,7 @@ class Recorder:
     def __init__(self):
         self.submitted = []
 
-    def submit(self, job_id, attempt):
+    def submit(self, job_id, attempt, queue):
         self.submitted.append((job_id, attempt))
 
 
@@ -60,6 +60,17 @@ def test_a_silent_job_is_retried_and_its_old_process_can_write_nothing(
     queue.sweep()
     failed = queue.find(stored_project, job.id)
     assert (failed.status, "died 3 times" in failed.error) == ("failed", True)
+
+
+def test_attempts_that_got_somewhere_do_not_count(database, queue, stored_project):
+    job = queue.start(stored_project, "bert", {})
+    for attempt in range(1, 9):
+        assert claim(database, job, attempt) is not None
+        with database.write() as connection:
+            if attempt <= 5:
+                jobs.forgive(connection, job.id, attempt)
+            jobs.release(connection, job.id, attempt)
+    assert queue.find(stored_project, job.id).status == "failed"
 
 
 def test_the_queue_of_a_project_is_bounded(queue, stored_project):

@@ -4,6 +4,7 @@ Every step's batch, dropout and learning rate follow from the seed and the step'
 that resumes from a checkpoint ends where an unbroken one would.
 """
 
+import logging
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -22,6 +23,8 @@ from labelfuse_models.text.base_model import Network
 from labelfuse_models.text.classifier import classify
 from labelfuse_models.text.recipe import Recipe
 from labelfuse_models.text.tokens import Inputs, lengths_of, training_batches
+
+logger = logging.getLogger(__name__)
 
 WEIGHT_DECAY = 0.01
 MAX_GRADIENT_NORM = 1.0
@@ -82,6 +85,7 @@ def fine_tune(
     resumed = 0
     if keeper and keeper.recover():
         resumed = checkpoint.restore(keeper.scratch, module, optimiser)
+    logger.info("fine-tuning on %s for %d steps, resuming from step %d", device, total, resumed)
     saved_at, save_seconds = time.monotonic(), 0.0
     for step in range(resumed, total):
         progress(step / total)

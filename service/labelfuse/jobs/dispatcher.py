@@ -21,7 +21,7 @@ class Dispatcher:
     """A request only writes the row. The sweep submits it, and resubmits what a runner lost."""
 
     def __init__(
-        self, database: Database, runner: JobRunner, *, lease_seconds: float = LEASE_SECONDS
+        self, database: Database, runner: JobRunner, *, lease_seconds: float | None = None
     ) -> None:
         self._lease_seconds = lease_seconds
         self._database = database
@@ -63,7 +63,8 @@ class Dispatcher:
     def sweep(self) -> None:
         with self._database.read() as connection:
             unfinished = jobs.unfinished(connection)
-            dead = jobs.silent_for(connection, self._lease_seconds) if unfinished else []
+            lease = self._lease_seconds or LEASE_SECONDS
+            dead = jobs.silent_for(connection, lease) if unfinished else []
         for job in dead:
             with self._database.write() as connection:
                 jobs.release(connection, job.id, job.attempt)

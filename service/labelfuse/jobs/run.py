@@ -38,6 +38,7 @@ def run_job(job_id: str, attempt: int) -> None:
 
 def _attempt(settings: Settings, database: Database, job: Job) -> str | None:
     """Return why the job failed, if it did."""
+    logger.info("job %s is running in process %d", job.id, os.getpid())
     try:
         with Lease(database, job) as lease:
             if job.kind == JobKind.BERT:

@@ -31,7 +31,7 @@ from labelfuse_models.text.classifier import ONNX_FILES, TOKENIZER, Classifier
 logger = logging.getLogger(__name__)
 
 TEXTS_PER_TURN = 32
-RETRY_SECONDS = 5
+RETRY_SECONDS = 15
 NICENESS = 10
 
 _Key = tuple[int, int]

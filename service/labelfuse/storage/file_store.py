@@ -42,7 +42,11 @@ class FileStore:
             return
         try:
             self._files = fsspec.filesystem(
-                "s3", use_listings_cache=False, skip_instance_cache=True
+                "s3",
+                use_listings_cache=False,
+                skip_instance_cache=True,
+                # s3fs retries too, and the two together would take half a minute to give up.
+                config_kwargs={"retries": {"max_attempts": 0}},
             )
         except ImportError as error:
             raise MissingExtra.of("s3", work="a model store on S3", module="s3fs") from error

@@ -1,7 +1,6 @@
 """The part of a `bert` job that needs torch: every fit, and the export."""
 
 import io
-import logging
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,8 +15,6 @@ from labelfuse_models.text.base_model import Network
 from labelfuse_models.text.examples import Examples
 from labelfuse_models.text.fine_tuning import explaining_memory
 from labelfuse_models.text.recipe import Recipe
-
-logger = logging.getLogger("labelfuse.jobs")
 
 __all__ = ["Fitter", "explaining_memory"]
 
@@ -41,7 +38,7 @@ class Fitter:
             max_length=self.recipe.max_length,
             seed=self.recipe.seed,
         )
-        resumed = fine_tuning.fine_tune(
+        fine_tuning.fine_tune(
             network,
             self.examples.texts_at(rows),
             self.examples.targets[rows],
@@ -50,7 +47,6 @@ class Fitter:
             keeper=Checkpoints(self.workspace, self.workspace.scratch / f"{stage}.safetensors"),
             progress=training.progress,
         )
-        logger.info("fitted %s on %s, resuming from step %d", stage, device, resumed)
         return network
 
     def out_of_fold(self, rows: Indices, n_folds: int, training: Training) -> Floats:

@@ -41,18 +41,19 @@ def train_classifier(
     name = settings.base_model(options.get("base_model"))
     recipe = Recipe(**{f.name: options[f.name] for f in fields(Recipe) if f.name in options})
     method = options.get("method", Method.BAYES)
-    try:
-        from labelfuse.jobs.text.fitting import Fitter, explaining_memory
-    except ModuleNotFoundError as error:
-        raise MissingExtra.of("bert", work="training bert", module=error.name) from error
-
-    with Workspace(settings, database, job) as workspace, explaining_memory():
+    with Workspace(settings, database, job) as workspace:
         snapshot = workspace.once(
             "examples.npz",
             lambda: take_snapshot(database, job.project_id, method, recipe.seed).dump(),
         )
+        try:
+            from labelfuse.jobs.text.fitting import Fitter, explaining_memory
+        except ModuleNotFoundError as error:
+            raise MissingExtra.of("bert", work="training bert", module=error.name) from error
         fitter = Fitter(name, recipe, settings.device, Examples.parse(snapshot), workspace)
-        values, heard, files = _train(settings, database, job, fitter, Training(progress=progress))
+        with explaining_memory():
+            training = Training(progress=progress)
+            values, heard, files = _train(settings, database, job, fitter, training)
         for file in files:
             progress(0.99)
             workspace.deliver(file)

@@ -1,0 +1,36 @@
+"""A real pretrained encoder from the hub, in an embedded service with no settings."""
+
+from itertools import product
+
+from tests.support import servers
+from tests.support.project import ProjectClient
+
+WORDS = {
+    "food": ["soup", "bread", "cheese", "rice", "salad", "pasta", "apples", "stew"],
+    "sport": ["tennis", "football", "rowing", "cricket", "hockey", "golf", "boxing", "rugby"],
+}
+FRAMES = ["I like {}.", "We talked about {}.", "{} again", "Is there any {} today?"]
+
+
+def test_minilm_carries_its_labels_to_words_it_was_not_shown(tmp_path):
+    with servers.embedded(tmp_path) as deployment:
+        project = ProjectClient.create(deployment.client(), list(WORDS))
+        labelled = {f.format(w): k for k in WORDS for f, w in product(FRAMES, WORDS[k])}
+        project.post("tasks", tasks=[{"task": text, "text": text} for text in labelled])
+        given = [{"task": text, "annotator": "a", "label": k} for text, k in labelled.items()]
+        project.post("annotations", annotations=given)
+        minilm = "sentence-transformers/all-MiniLM-L6-v2"
+        project.train("bert", base_model=minilm, epochs=3, learning_rate=1e-4, max_length=32)
+        reply = project.post("predictions", texts=["Noodles for lunch", "He plays volleyball"])
+        assert [one["label"] for one in reply["predictions"]] == ["food", "sport"]
+
+        # A damaged file is named, and labels go on without the classifier.
+        (weights,) = (tmp_path / "data" / "models").rglob("model.onnx.data")
+        deployment.add_replica()
+        with weights.open("r+b") as file:
+            file.write(b"damage")
+        other = ProjectClient(deployment.client(replica=1), project.name)
+        reply = other.send("predictions", texts=["soup"])
+        assert (reply.status_code, "checksum" in reply.json()["detail"]) == (409, True)
+        other.post("tasks", tasks=[{"task": "new", "text": "soup"}])
+        assert other.label("new")["method"] == "auto"
