@@ -1,6 +1,8 @@
 """The stated limits. docs/api.md lists them for users."""
 
 MAX_BODY_BYTES = 16 * 2**20
+MAX_BODY_VALUES = 250_000
+MAX_BODY_SECONDS = 120
 MAX_BATCH_ITEMS = 10_000
 MAX_PAGE_ITEMS = 10_000
 MAX_TASKS_PER_QUERY = 1_000

@@ -12,6 +12,8 @@ from labelfuse.api.fields import PROJECT_NAME
 from labelfuse.services.keys import Caller, Scope
 from labelfuse.storage.projects import Project, ProjectNotFound
 
+PROJECTS = "/v1/projects"
+
 
 async def _backend(request: Request) -> Backend:
     backend: Backend = request.app.state.backend
@@ -31,11 +33,12 @@ def _project_with(scope: Scope) -> Callable[[Request, str], Awaitable[Project]]:
     async def project(request: Request, name: str) -> Project:
         request.auth.require(scope, name)
         projects = (await _backend(request)).projects
-        if cached := projects.cached(name):
-            return cached
-        if not re.fullmatch(PROJECT_NAME, name):
-            raise ProjectNotFound(name)
-        return await asyncio.to_thread(projects.read, name)
+        if (found := projects.cached(name)) is None:
+            if not re.fullmatch(PROJECT_NAME, name):
+                raise ProjectNotFound(name)
+            found = await asyncio.to_thread(projects.read, name)
+        request.scope["project"] = name  # for the log
+        return found
 
     return project
 

@@ -11,6 +11,8 @@ from fastapi import FastAPI
 from labelfuse.api import problems
 from labelfuse.api.backend import Backend
 from labelfuse.api.gate import Gate
+from labelfuse.api.metrics import Metrics
+from labelfuse.api.observer import Observer
 from labelfuse.api.routes import (
     annotations,
     exports,
@@ -45,11 +47,15 @@ def create_app(settings: Settings) -> FastAPI:
         redoc_url=None,
     )
     app.state.backend = backend
-    app.add_middleware(Gate, keys=backend.keys)
+    app.state.metrics = metrics = Metrics(backend)
+    app.add_middleware(
+        Gate, keys=backend.keys, rate_limits=backend.rate_limits, watchdog=backend.watchdog
+    )
+    app.add_middleware(Observer, metrics=metrics, log_requests=settings.log_requests)  # outermost
     problems.install(app)
     # Routes are tried in order, so the busy ones come first.
     for routes in (labels, annotations, tasks, predictions, projects, jobs, models, exports, keys):
-        app.include_router(routes.router, prefix="/v1/projects", responses=problems.DOCUMENTED)
+        app.include_router(routes.router, responses=problems.DOCUMENTED)
     app.include_router(health.router)
     _document_bearer_key(app)
     return app
@@ -57,8 +63,9 @@ def create_app(settings: Settings) -> FastAPI:
 
 def app_from_environment() -> FastAPI:
     """What each uvicorn process runs."""
-    configure_logging()
-    app = create_app(read_settings())
+    settings = read_settings()
+    configure_logging(settings.log_format)
+    app = create_app(settings)
     gc.freeze()  # spares every later collection a walk over the imported modules
     return app
 
@@ -69,6 +76,7 @@ def _document_bearer_key(app: FastAPI) -> None:
 
     def openapi() -> dict[str, Any]:
         document = generate()
+        document["components"]["schemas"] |= problems.schemas()
         document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         for path, operations in document["paths"].items():
             for operation in operations.values():

@@ -5,7 +5,7 @@ from functools import partial
 from labelfuse.jobs import retraining
 from labelfuse.jobs.dispatcher import Dispatcher
 from labelfuse.jobs.runner import runner_for
-from labelfuse.services import follower
+from labelfuse.services import follower, rate_limits, watchdog
 from labelfuse.services.classifiers import Classifiers
 from labelfuse.services.exports import Exports
 from labelfuse.services.ingest import Ingest
@@ -18,6 +18,7 @@ from labelfuse.services.projects import Projects
 from labelfuse.services.records import Records
 from labelfuse.services.versions import Versions
 from labelfuse.settings import Settings
+from labelfuse.storage import redis
 from labelfuse.storage.database import Database
 from labelfuse_models.runtime import provider_in_use
 
@@ -40,11 +41,20 @@ class Backend:
         self.jobs = Dispatcher(
             database, runner_for(settings, database), lease_seconds=settings.job_lease_seconds
         )
+        self.watchdog = watchdog.Watchdog(settings)
+        shared = settings.redis_url and redis.connect(settings.redis_url.get_secret_value())
+        self.rate_limits = rate_limits.RateLimits(settings.rate_limit, shared or None)
         follow = partial(follower.follow, database)
         self._threads = [
             Periodic("statistics", follow, every=follower.POLL_SECONDS),
             self.jobs.sweeper,
         ]
+        if not settings.embedded:
+            probe = self.watchdog.probe
+            self._threads.append(Periodic("watchdog", probe, every=watchdog.PROBE_SECONDS))
+        if shared:
+            share = self.rate_limits.share
+            self._threads.append(Periodic("rate limits", share, every=rate_limits.SHARE_SECONDS))
         if settings.auto_retrain:
             retrain = partial(retraining.queue_due_jobs, database)
             self._threads.append(Periodic("retraining", retrain, every=retraining.POLL_SECONDS))
@@ -62,6 +72,8 @@ class Backend:
             self.predictions,
             self.ingest,
             self.labels,
+            self.rate_limits,
+            self.watchdog,
             self.database,
         ):
             part.close()

@@ -2,7 +2,9 @@
 
 import json
 import logging
+import time
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from http import HTTPStatus
 from typing import Any
 
@@ -44,8 +46,21 @@ class Problem(BaseModel):
 
 
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
-    "4XX": {"model": Problem, "description": "A problem document that names the cause."}
+    status: {
+        "description": meaning,
+        "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
+    }
+    for status, meaning in (
+        ("4XX", "A problem document that names the cause."),
+        (503, "The database or the model store is unavailable. See `Retry-After`."),
+    )
 }
+
+
+def schemas() -> dict[str, Any]:
+    """FastAPI would document a model as `application/json`, so these are added by hand."""
+    problem = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
+    return {**problem.pop("$defs"), "Problem": problem}
 
 
 def install(app: FastAPI) -> None:
@@ -64,7 +79,7 @@ def response_for(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return _problem(error.status_code, _http_detail(error), headers=error.headers)
     if isinstance(error, errors.Unavailable):
-        logger.warning("%s", error)  # it may name hosts, so it stays out of the reply
+        _warn(str(error), int(time.monotonic()))  # it may name hosts, so it stays out of the reply
         return _problem(503, f"{error.what} is unavailable; try again", {"Retry-After": "1"})
     if isinstance(error, errors.TooBusy):
         return _problem(429, str(error), {"Retry-After": str(error.retry_after)})
@@ -73,6 +88,12 @@ def response_for(error: Exception) -> Response:
             challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else None
             return _problem(status, str(error), challenge)
     return _problem(500, "an unexpected error; the service's log has the details")
+
+
+@lru_cache(maxsize=16)
+def _warn(cause: str, _second: int) -> None:
+    """Once a second, not once for every request of an outage."""
+    logger.warning("%s", cause)
 
 
 def _http_detail(error: HTTPException) -> str:

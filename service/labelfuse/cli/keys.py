@@ -20,9 +20,13 @@ def create(
     name: Annotated[str, typer.Option(help="What the key is for.")] = "unnamed",
     url: Url = DEFAULT_URL,
     key: Key = None,
+    rate_limit: Annotated[int | None, typer.Option(help="Requests a minute.")] = None,
 ) -> None:
     """Make a key for one project and print it."""
-    made = Remote(url, key).call("POST", project, "keys", body={"name": name, "scopes": scope})
+    body = {"name": name, "scopes": scope} | (
+        {} if rate_limit is None else {"rate_limit": rate_limit}
+    )
+    made = Remote(url, key).call("POST", project, "keys", body=body)
     print(made["key"])
     note(f"its id is {made['id']}; the key itself cannot be shown again")
 

@@ -1,14 +1,21 @@
 """`labelfuse serve`, `worker` and `migrate`."""
 
-from contextlib import closing
+import logging
+import os
+import tempfile
+from contextlib import ExitStack, closing
 from typing import Annotated
 
 import typer
 
 from labelfuse.cli.terminal import note
 from labelfuse.errors import LabelfuseError
-from labelfuse.logs import configure_logging
 from labelfuse.methods import Queue
+
+logger = logging.getLogger("labelfuse")
+
+# Longer than the minute that proxies keep an idle connection, or they would send on a closed one.
+KEEP_ALIVE_SECONDS = 75
 
 
 def serve(
@@ -20,6 +27,7 @@ def serve(
     import uvicorn
 
     from labelfuse.jobs.runner import runner_for
+    from labelfuse.logs import configure_logging
     from labelfuse.services.keys import Keys
     from labelfuse.settings import read_settings
     from labelfuse.storage import schema
@@ -41,17 +49,25 @@ def serve(
                 raise LabelfuseError("there is no admin key; set LABELFUSE_ADMIN_KEY")
             print(f"Admin key (shown only now): {keys.replace_admin_key()}", flush=True)
         store = f"SQLite in {settings.data_dir.resolve()}" if settings.embedded else "Postgres"
-        note(f"Data: {store}. Jobs: {runner.name}. Models: {provider}.")
+        configure_logging(settings.log_format)
+        logger.info("Data: %s. Jobs: %s. Models: %s.", store, runner.name, provider)
 
-    uvicorn.run(
-        "labelfuse.api.app:app_from_environment",
-        factory=True,
-        host=host,
-        port=port,
-        workers=workers,
-        access_log=False,  # query strings hold users' ids
-        timeout_graceful_shutdown=30,
-    )
+    with ExitStack() as stack:
+        if workers > 1:
+            # A scrape reaches one process, which must answer for all. It is read at their import.
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="labelfuse-metrics-"))
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        uvicorn.run(
+            "labelfuse.api.app:app_from_environment",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            log_config=None,
+            access_log=False,  # query strings hold users' ids
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=30,
+        )
 
 
 def worker(
@@ -62,6 +78,7 @@ def worker(
 ) -> None:
     """Run jobs from Redis, one at a time."""
     from labelfuse.jobs.redis_runner import work
+    from labelfuse.logs import configure_logging
     from labelfuse.settings import read_settings
     from labelfuse.storage import schema
     from labelfuse.storage.database import Database
@@ -73,7 +90,7 @@ def worker(
         )
     with closing(Database(settings)) as database:
         schema.require_current(database)
-    configure_logging()
+    configure_logging(settings.log_format)
     work(settings.redis_url.get_secret_value(), queue or tuple(Queue))
 
 

@@ -1,50 +1,55 @@
 """Passes jobs through Redis to `labelfuse worker` processes, with RQ."""
 
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 
 import rq
-from redis import Redis, RedisError
+from redis import RedisError
 from rq.exceptions import DuplicateJobError
 from rq.serializers import JSONSerializer
 
-from labelfuse.errors import LabelfuseError, Unavailable
+from labelfuse.errors import Unavailable
 from labelfuse.methods import Queue
+from labelfuse.storage.redis import connect
 
 QUEUE_NAMES = {queue: f"labelfuse-{queue}" for queue in Queue}
 QUEUE = QUEUE_NAMES[Queue.CPU]
 
-
-def _connect(url: str, **options: float) -> Redis:
-    try:
-        return Redis.from_url(url, socket_connect_timeout=2, **options)
-    except ValueError:
-        raise LabelfuseError("LABELFUSE_REDIS_URL: is not a valid URL") from None
+CLAIM_SECONDS = 10
+"""A worker that took a job this long ago and has not claimed it is taken to be dead."""
 
 
 class RedisRunner:
     name = "redis"
 
     def __init__(self, url: str) -> None:
-        self._redis = _connect(url, socket_timeout=2)
+        self._redis = connect(url)
         self._queues = {
             queue: rq.Queue(name, connection=self._redis, serializer=JSONSerializer)
             for queue, name in QUEUE_NAMES.items()
         }
+        self._taken_at: dict[str, float] = {}
 
     def submit(self, job_id: str, attempt: int, queue: Queue = Queue.CPU) -> None:
+        ticket, line = f"{job_id}-{attempt}", self._queues[queue]
         try:
+            if self._redis.lpos(line.key, ticket) is not None:
+                return
+            if self._is_overdue(ticket):
+                self._redis.delete(rq.job.Job.key_for(ticket))  # twice is harmless: one claims it
             with suppress(DuplicateJobError):
-                self._queues[queue].enqueue_call(
+                line.enqueue_call(
                     "labelfuse.jobs.run.run_job",
                     args=(job_id, attempt),
-                    job_id=f"{job_id}-{attempt}",
+                    job_id=ticket,
                     unique=True,
                     timeout=-1,  # the lease in the database finds dead jobs
                     # Forgotten soon, so that an attempt that was never claimed can be sent again.
                     result_ttl=0,
                     failure_ttl=5,
                 )
+                del self._taken_at[ticket]
         except RedisError as error:
             raise Unavailable(f"Redis cannot be used: {error}") from error
 
@@ -57,19 +62,16 @@ class RedisRunner:
     def close(self) -> None:
         self._redis.close()
 
+    def _is_overdue(self, ticket: str) -> bool:
+        now = time.monotonic()
+        recent = {one: at for one, at in self._taken_at.items() if now - at < 6 * CLAIM_SECONDS}
+        self._taken_at = recent
+        return now - recent.setdefault(ticket, now) > CLAIM_SECONDS
+
 
 def work(url: str, queues: Sequence[Queue] = tuple(Queue)) -> None:
     """Run jobs until stopped, each in a fork. This process never imports torch."""
-    redis = _connect(url)
-    try:
-        worker = rq.Worker(
-            [name for queue, name in QUEUE_NAMES.items() if queue in queues],  # short jobs first
-            connection=redis,
-            serializer=JSONSerializer,
-            job_monitoring_interval=5,
-            maintenance_interval=15,
-            worker_ttl=30,
-        )
-        worker.work()
-    except RedisError as error:
-        raise Unavailable(f"Redis cannot be used: {error}") from error
+    from labelfuse.jobs.worker import keep_working
+
+    # In the order of `Queue`, so that short jobs come first.
+    keep_working(url, [name for queue, name in QUEUE_NAMES.items() if queue in queues])

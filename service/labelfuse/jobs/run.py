@@ -5,6 +5,8 @@ import os
 import sys
 from contextlib import closing
 
+from structlog.contextvars import bound_contextvars
+
 from labelfuse.errors import LabelfuseError
 from labelfuse.jobs.evaluation import evaluate_project
 from labelfuse.jobs.lease import Lease, LeaseLost
@@ -27,13 +29,24 @@ def run_job(job_id: str, attempt: int) -> None:
     if hasattr(os, "nice"):
         os.nice(NICENESS)  # on a shared machine, requests come first
     settings = read_settings()
-    with closing(Database(settings)) as database:
+    with (
+        bound_contextvars(job_id=job_id, attempt=attempt),
+        closing(Database(settings)) as database,
+    ):
+        try:
+            _claim_and_run(settings, database, job_id, attempt)
+        except DatabaseUnavailable as error:
+            # Not the job's fault. Its lease runs out, and it is tried again as after a crash.
+            logger.warning("job %s was interrupted: %s", job_id, error)
+
+
+def _claim_and_run(settings: Settings, database: Database, job_id: str, attempt: int) -> None:
+    with database.write() as connection:
+        job = jobs.claim(connection, job_id, attempt)
+    if job is not None and (error := _attempt(settings, database, job)):
+        logger.info("job %s failed: %s", job.id, error)
         with database.write() as connection:
-            job = jobs.claim(connection, job_id, attempt)
-        if job is not None and (error := _attempt(settings, database, job)):
-            logger.info("job %s failed: %s", job.id, error)
-            with database.write() as connection:
-                jobs.fail(connection, job.id, job.attempt, error)
+            jobs.fail(connection, job.id, job.attempt, error)
 
 
 def _attempt(settings: Settings, database: Database, job: Job) -> str | None:
@@ -51,7 +64,7 @@ def _attempt(settings: Settings, database: Database, job: Job) -> str | None:
     except LeaseLost:
         logger.info("job %s was cancelled or reassigned", job.id)
     except DatabaseUnavailable:
-        raise  # not the job's fault: it is tried again, as after a crash
+        raise
     except (LabelfuseError, ModelError) as error:
         return str(error)
     except MemoryError:
@@ -63,5 +76,5 @@ def _attempt(settings: Settings, database: Database, job: Job) -> str | None:
 
 
 if __name__ == "__main__":
-    configure_logging()
+    configure_logging(read_settings().log_format)
     run_job(sys.argv[1], int(sys.argv[2]))

@@ -26,6 +26,9 @@ class Caller:
     project: str | None
     """None for the admin key, which reaches every project."""
     scopes: Sequence[str]
+    fingerprint: str = "admin"
+    """Tells keys apart, and cannot be turned back into one."""
+    rate_limit: int | None = None
 
     def require(self, scope: Scope, project: str) -> None:
         # Decided before any look-up, so another's project and a missing one look alike.
@@ -45,10 +48,21 @@ def _digest(secret: str) -> str:
 
 
 def _issue(
-    connection: Connection, project_id: int | None, name: str, scopes: Sequence[str]
+    connection: Connection,
+    project_id: int | None,
+    name: str,
+    scopes: Sequence[str],
+    rate_limit: int | None = None,
 ) -> tuple[Key, str]:
     secret = f"lf_{secrets.token_urlsafe(32)}"
-    key = keys.add(connection, project_id, sha256=_digest(secret), name=name, scopes=scopes)
+    key = keys.add(
+        connection,
+        project_id,
+        sha256=_digest(secret),
+        name=name,
+        scopes=scopes,
+        rate_limit=rate_limit,
+    )
     return key, secret
 
 
@@ -71,16 +85,19 @@ class Keys:
         cache = self._cache  # if a revocation replaces it meanwhile, this entry goes with it
         with self._database.read() as connection:
             found = keys.active_by_hash(connection, digest)
+            rate_limit = found and keys.rate_limit_by_hash(connection, digest)
         if found is None or (found[0] is None and self._admin_digest):
             raise Unauthenticated("this key is unknown or revoked")
-        caller = Caller(*found)
+        caller = Caller(*found, fingerprint=digest[:16], rate_limit=rate_limit)
         cache[digest] = (caller, expires)
         return caller
 
-    def issue(self, project: Project, name: str, scopes: Sequence[Scope]) -> tuple[Key, str]:
+    def issue(
+        self, project: Project, name: str, scopes: Sequence[Scope], rate_limit: int | None = None
+    ) -> tuple[Key, str]:
         """Return the key and its secret, which cannot be read again."""
         with self._database.write() as connection:
-            return _issue(connection, project.id, name, sorted(set(scopes)))
+            return _issue(connection, project.id, name, sorted(set(scopes)), rate_limit)
 
     def of_project(self, project: Project) -> list[Key]:
         with self._database.read() as connection:

@@ -8,6 +8,8 @@ from labelfuse.errors import Unavailable
 
 logger = logging.getLogger(__name__)
 
+STOP_SECONDS = 5
+
 
 class Periodic:
     def __init__(self, name: str, step: Callable[[], bool | None], *, every: float) -> None:
@@ -27,7 +29,7 @@ class Periodic:
     def stop(self) -> None:
         self._stopping = True
         self._woken.set()
-        self._thread.join()
+        self._thread.join(STOP_SECONDS)  # a step may be stuck on a silent database
 
     def _run(self) -> None:
         failing = False

@@ -12,13 +12,26 @@ from labelfuse.settings import Settings
 
 SQLITE_FILE = "labelfuse.db"
 WAIT_SECONDS = 10
+SQLITE_WAIT_SECONDS = 5
 
 # No query here should scan a table, but a plan prepared while one was small would go on doing so.
 _POSTGRES_SETUP = (
     "SET enable_seqscan = off",
     "SET jit = off",
     "SET default_transaction_isolation = 'read committed'",
+    # A machine that vanishes in a transaction would otherwise hold its locks for two hours.
+    "SET tcp_keepalives_idle = 10",
+    "SET tcp_keepalives_interval = 5",
+    "SET tcp_keepalives_count = 3",
 )
+# The same from our side, unless the URL says otherwise.
+_POSTGRES_TIMEOUTS = {
+    "connect_timeout": 3,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 15_000,
+}
 _SQLITE_SETUP = (
     "PRAGMA journal_mode = WAL",
     "PRAGMA synchronous = FULL",
@@ -65,7 +78,7 @@ class Database:
             with self._transaction("BEGIN") as connection:
                 yield connection
             return
-        if not self._sqlite_writer.acquire(timeout=WAIT_SECONDS):
+        if not self._sqlite_writer.acquire(timeout=SQLITE_WAIT_SECONDS):
             raise DatabaseUnavailable("the database cannot be used: it is locked")
         try:
             with self._transaction("BEGIN IMMEDIATE") as connection:
@@ -109,14 +122,14 @@ def _create_engine(settings: Settings) -> Engine:
                 f"LABELFUSE_DATA_DIR: cannot use {settings.data_dir}: {error.strerror}"
             ) from error
         url = URL.create("sqlite", database=str(settings.data_dir.resolve() / SQLITE_FILE))
-        connect_args = {"timeout": WAIT_SECONDS}
+        connect_args = {"timeout": SQLITE_WAIT_SECONDS}
     else:
         try:
             url = make_url(settings.database_url.get_secret_value())
         except (exc.ArgumentError, ValueError):
             raise LabelfuseError("LABELFUSE_DATABASE_URL: is not a valid URL") from None
         url = url.set(drivername="postgresql+psycopg")
-        connect_args = {} if "connect_timeout" in url.query else {"connect_timeout": 3}
+        connect_args = {key: one for key, one in _POSTGRES_TIMEOUTS.items() if key not in url.query}
 
     engine = create_engine(
         url,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, insert, literal_column, select, update
+from sqlalchemy import ColumnElement, Connection, and_, func, insert, literal_column, select, update
 from sqlalchemy.exc import IntegrityError
 
 from labelfuse import clock
@@ -99,6 +99,13 @@ def unfinished(connection: Connection, project_id: int | None = None) -> list[Jo
     """Oldest first."""
     of_project = [] if project_id is None else [jobs.c.project_id == project_id]
     return _select(connection, _UNFINISHED, *of_project)
+
+
+def counts(connection: Connection) -> dict[tuple[str, str], int]:
+    """How many there are of each kind and status."""
+    groups = (jobs.c.kind, jobs.c.status)
+    rows = connection.execute(select(*groups, func.count()).group_by(*groups))
+    return {(kind, status): count for kind, status, count in rows}
 
 
 def silent_for(connection: Connection, seconds: float) -> list[Job]:

@@ -17,6 +17,7 @@ class Key:
     scopes: Sequence[str]
     created_at: int
     revoked_at: int | None
+    rate_limit: int | None = None
 
 
 _KEY = [api_keys.c[name] for name in Key.__dataclass_fields__]
@@ -25,7 +26,13 @@ _ADMIN = api_keys.c.project_id.is_(None)
 
 
 def add(
-    connection: Connection, project_id: int | None, *, sha256: str, name: str, scopes: Sequence[str]
+    connection: Connection,
+    project_id: int | None,
+    *,
+    sha256: str,
+    name: str,
+    scopes: Sequence[str],
+    rate_limit: int | None = None,
 ) -> Key:
     statement = insert(api_keys).values(
         id=secrets.token_hex(8),
@@ -33,6 +40,7 @@ def add(
         sha256=sha256,
         name=name,
         scopes=scopes,
+        rate_limit=rate_limit,
         created_at=clock.now(),
     )
     return Key(*connection.execute(statement.returning(*_KEY)).one())
@@ -46,6 +54,11 @@ def active_by_hash(connection: Connection, sha256: str) -> tuple[str | None, lis
         .where(api_keys.c.sha256 == sha256, _ACTIVE)
     ).first()
     return None if row is None else (row.name, row.scopes)
+
+
+def rate_limit_by_hash(connection: Connection, sha256: str) -> int | None:
+    statement = select(api_keys.c.rate_limit).where(api_keys.c.sha256 == sha256)
+    return connection.execute(statement).scalar()
 
 
 def of_project(connection: Connection, project_id: int) -> list[Key]:

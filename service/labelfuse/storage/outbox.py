@@ -5,18 +5,21 @@ from collections.abc import Collection
 import orjson
 from sqlalchemy import Connection, delete, func, select
 
+from labelfuse import clock
 from labelfuse.storage import bulk
 from labelfuse.storage.tables import outbox
 
 _FOLLOWER_LOCK = 0x6C66  # "lf", paired with a project's id
 
-_add = bulk.insert(outbox, ["n_tasks", "tasks"])
+_add = bulk.insert(outbox, ["n_tasks", "tasks", "created_at"])
 
 
 def add(connection: Connection, project_id: int, tasks: Collection[str]) -> None:
     """Call it in the transaction that changes the tasks."""
     if tasks:
-        _add(connection, project_id, [(len(tasks), orjson.dumps(list(tasks)).decode())])
+        _add(
+            connection, project_id, [(len(tasks), orjson.dumps(list(tasks)).decode(), clock.now())]
+        )
 
 
 def waiting_projects(connection: Connection) -> list[int]:
@@ -27,6 +30,13 @@ def backlog(connection: Connection, project_id: int) -> int:
     """How many task changes are yet to be counted."""
     total = select(func.sum(outbox.c.n_tasks)).where(outbox.c.project_id == project_id)
     return int(connection.execute(total).scalar() or 0)
+
+
+def whole_backlog(connection: Connection) -> tuple[int, int | None]:
+    """The same for all projects, and when the oldest change was made."""
+    totals = select(func.sum(outbox.c.n_tasks), func.min(outbox.c.created_at))
+    tasks, oldest = connection.execute(totals).one()
+    return int(tasks or 0), oldest
 
 
 def take(connection: Connection, project_id: int, *, about: int) -> tuple[list[str], bool]:

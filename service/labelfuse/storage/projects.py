@@ -80,6 +80,12 @@ def page(connection: Connection, *, after: str, limit: int) -> list[Project]:
     return [_project(row) for row in connection.execute(statement.limit(limit))]
 
 
+def live_versions(connection: Connection) -> list[tuple[int, str, int]]:
+    """(project id, kind, version) across all projects."""
+    rows = connection.execute(select(projects.c.id, projects.c.promotions))
+    return [(number, kind, stack[-1]) for number, stacks in rows for kind, stack in stacks.items()]
+
+
 def change(connection: Connection, project_id: int, **values: Any) -> Project:
     statement = (
         update(projects)

@@ -59,6 +59,7 @@ api_keys = Table(
     Column("scopes", Json, nullable=False),
     Column("created_at", BigInteger, nullable=False),
     Column("revoked_at", BigInteger),
+    Column("rate_limit", Integer),
 )
 
 
@@ -126,6 +127,7 @@ outbox = Table(
     Column("project_id", Integer, nullable=False),
     Column("n_tasks", Integer, nullable=False),
     Column("tasks", Text, nullable=False),  # a JSON list
+    Column("created_at", BigInteger),
     Index("outbox_by_project", "project_id", "id"),
 )
 

@@ -5,11 +5,11 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from labelfuse.api import paging
-from labelfuse.api.access import Readable, Services, Writable
+from labelfuse.api.access import PROJECTS, Readable, Services, Writable
 from labelfuse.api.fields import BATCH, Body, Moment, Name, Number, StoredMoment
 from labelfuse.errors import Fault, InvalidInput
 
-router = APIRouter(tags=["annotations"])
+router = APIRouter(prefix=PROJECTS, tags=["annotations"])
 
 
 class Annotation(Body):

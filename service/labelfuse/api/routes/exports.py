@@ -1,10 +1,10 @@
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
-from labelfuse.api.access import Readable, Services
+from labelfuse.api.access import PROJECTS, Readable, Services
 from labelfuse.methods import Method
 
-router = APIRouter(tags=["exports"])
+router = APIRouter(prefix=PROJECTS, tags=["exports"])
 
 
 class JsonLines(StreamingResponse):

@@ -1,4 +1,6 @@
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel, Field
 
 from labelfuse.api.access import Services
@@ -26,6 +28,7 @@ async def alive(services: Services) -> Health:
 @router.get("/readyz")
 def ready(services: Services) -> Readiness:
     """Say that the database answers, or give 503. Without Redis, jobs only wait."""
+    services.watchdog.check()
     services.database.ping()
     return Readiness(
         status="ready",
@@ -34,3 +37,9 @@ def ready(services: Services) -> Readiness:
         job_runner=services.jobs.runner.name,
         job_runner_reachable=services.jobs.runner.is_reachable(),
     )
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def metrics(request: Request) -> PlainTextResponse:
+    """Give Prometheus its metrics. They name no project, task or key."""
+    return PlainTextResponse(request.app.state.metrics.render(), media_type=CONTENT_TYPE_LATEST)

@@ -4,13 +4,13 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field, StrictBool
 
 from labelfuse.api import paging
-from labelfuse.api.access import Administered, Readable, Services
+from labelfuse.api.access import PROJECTS, Administered, Readable, Services
 from labelfuse.api.fields import Body, Number, StoredMoment, Token
 from labelfuse.errors import Fault, InvalidInput, LabelfuseError
 from labelfuse.methods import JobKind, Method
 from labelfuse_models.evaluation import Evaluation
 
-router = APIRouter(tags=["jobs"])
+router = APIRouter(prefix=PROJECTS, tags=["jobs"])
 
 
 class JobOptions(Body):

@@ -1,25 +1,29 @@
 from dataclasses import asdict
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from labelfuse.api.access import Administered, Services
+from labelfuse.api.access import PROJECTS, Administered, Services
 from labelfuse.api.fields import Body, Name, StoredMoment, Token
 from labelfuse.services.keys import Scope
 
-router = APIRouter(tags=["keys"])
+router = APIRouter(prefix=PROJECTS, tags=["keys"])
 
 
 class NewKey(Body):
     scopes: list[Scope] = Field(min_length=1, max_length=3)
     name: Name = "unnamed"
+    rate_limit: Annotated[int, Field(strict=True, ge=1, lt=2**31)] | None = Field(
+        None, description="Requests a minute, if fewer than the service allows every key."
+    )
 
 
 class KeyView(BaseModel):
     id: str
     name: str
     scopes: list[str]
+    rate_limit: int | None
     created_at: StoredMoment
     revoked_at: StoredMoment | None
 
@@ -35,7 +39,7 @@ class KeyList(BaseModel):
 @router.post("/{name}/keys", status_code=201)
 def issue_key(body: NewKey, project: Administered, services: Services) -> IssuedKey:
     """Make a key for this project."""
-    key, secret = services.keys.issue(project, body.name, body.scopes)
+    key, secret = services.keys.issue(project, body.name, body.scopes, body.rate_limit)
     return IssuedKey(key=secret, **asdict(key))
 
 

@@ -6,14 +6,14 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from labelfuse.api import paging
-from labelfuse.api.access import Readable, Services
+from labelfuse.api.access import PROJECTS, Readable, Services
 from labelfuse.api.fields import Name, TaskQuery
 from labelfuse.limits import MAX_EXPLAINED_PER_PAGE
 from labelfuse.methods import Method
 from labelfuse.services.answering import Label
 from labelfuse.services.explanations import Effect, TextEffect, explain, explain_text
 
-router = APIRouter(tags=["labels"])
+router = APIRouter(prefix=PROJECTS, tags=["labels"])
 
 
 class LabelPage(BaseModel):

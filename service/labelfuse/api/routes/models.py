@@ -5,7 +5,7 @@ from fastapi import APIRouter, Path
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
-from labelfuse.api.access import Administered, Readable, Services
+from labelfuse.api.access import PROJECTS, Administered, Readable, Services
 from labelfuse.api.fields import Body, StoredMoment, Token
 from labelfuse.errors import Conflict
 from labelfuse.methods import JobKind
@@ -13,7 +13,7 @@ from labelfuse.services.downloads import archive
 from labelfuse.storage.versions import Version
 from labelfuse_models.metrics import Scores, TextScores
 
-router = APIRouter(tags=["models"])
+router = APIRouter(prefix=PROJECTS, tags=["models"])
 
 
 VersionNumber = Annotated[int, Path(ge=1, lt=2**31)]

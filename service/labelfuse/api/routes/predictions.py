@@ -3,12 +3,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from labelfuse.api.access import Readable, Services
+from labelfuse.api.access import PROJECTS, Readable, Services
 from labelfuse.api.fields import Body, Text, at_most
 from labelfuse.limits import MAX_TEXTS_PER_PREDICTION
 from labelfuse.services.predictions import Prediction
 
-router = APIRouter(tags=["predictions"])
+router = APIRouter(prefix=PROJECTS, tags=["predictions"])
 
 
 class Texts(Body):

@@ -5,12 +5,19 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field, StrictBool, field_validator
 
 from labelfuse.api import paging
-from labelfuse.api.access import ADMIN_KEY_ONLY, Administered, CurrentCaller, Readable, Services
+from labelfuse.api.access import (
+    ADMIN_KEY_ONLY,
+    PROJECTS,
+    Administered,
+    CurrentCaller,
+    Readable,
+    Services,
+)
 from labelfuse.api.fields import PROJECT_NAME, Body, Name, Number, StoredMoment, at_most
 from labelfuse.errors import listing
 from labelfuse.limits import MAX_CLASSES
 
-router = APIRouter(tags=["projects"])
+router = APIRouter(prefix=PROJECTS, tags=["projects"])
 
 Classes = Annotated[list[Name], at_most(MAX_CLASSES)]
 Target = Annotated[Number, Field(gt=0, le=1)]
@@ -53,6 +60,7 @@ class NewClasses(Body):
 
 
 class ProjectView(BaseModel):
+    id: int = Field(description="What the metrics and the model store call it.")
     name: str
     classes: list[str]
     confidence_scale: tuple[float, float] | None

@@ -5,12 +5,12 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
 from labelfuse.api import paging
-from labelfuse.api.access import Readable, Services, Writable
+from labelfuse.api.access import PROJECTS, Readable, Services, Writable
 from labelfuse.api.fields import BATCH, Body, Name, TaskQuery, Text
 from labelfuse.api.routes.annotations import AnnotationView
 from labelfuse.limits import MAX_TASKS_PER_QUERY
 
-router = APIRouter(tags=["tasks"])
+router = APIRouter(prefix=PROJECTS, tags=["tasks"])
 
 
 class TaskName(Body):

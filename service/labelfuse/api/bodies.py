@@ -1,0 +1,79 @@
+"""Limits on a request's body, which hold before it is parsed."""
+
+import asyncio
+
+import numpy as np
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.types import Message, Receive
+
+from labelfuse.limits import MAX_BODY_BYTES, MAX_BODY_SECONDS, MAX_BODY_VALUES
+
+_TOO_LARGE = f"a body is at most {MAX_BODY_BYTES // 2**20} MiB; send smaller batches"
+_TOO_DENSE = f"a body holds at most {MAX_BODY_VALUES:,} JSON values; send smaller batches"
+_TOO_SLOW = f"a body must arrive within {MAX_BODY_SECONDS} seconds"
+_SEPARATORS = b",[{"
+
+
+def is_endless(headers: Headers) -> bool:
+    """Whether a refused body is too long to wait out. Closing on any other could lose the reply."""
+    return "transfer-encoding" in headers or _length(headers) > 4 * MAX_BODY_BYTES
+
+
+def has_body(headers: Headers) -> bool:
+    """Raise unless it is one that we read."""
+    if _length(headers) > MAX_BODY_BYTES:
+        raise HTTPException(413, _TOO_LARGE)
+    if not (_length(headers) or "transfer-encoding" in headers):
+        return False
+    media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
+    if media_type != "application/json":
+        raise HTTPException(415, "send JSON, with the header `Content-Type: application/json`")
+    if headers.get("content-encoding", "identity") != "identity":
+        raise HTTPException(415, "send the body uncompressed, without `Content-Encoding`")
+    return True
+
+
+async def read_body(receive: Receive) -> Receive | None:
+    """Take in the whole body, and return what hands it on. None if the client has left."""
+    chunks: list[bytes] = []
+    size, more = 0, True
+    try:
+        async with asyncio.timeout(MAX_BODY_SECONDS):
+            while more:
+                message = await receive()
+                if message["type"] == "http.disconnect":
+                    return None
+                chunks.append(message.get("body", b""))
+                more = message.get("more_body", False)
+                # A chunked body states no length, so it is counted as it comes.
+                if (size := size + len(chunks[-1])) > MAX_BODY_BYTES:
+                    raise HTTPException(413, _TOO_LARGE)
+    except TimeoutError:
+        raise HTTPException(408, _TOO_SLOW, {"Connection": "close"}) from None
+    body = b"".join(chunks)
+    if size > MAX_BODY_VALUES and count_values(body, exact_above=MAX_BODY_VALUES) > MAX_BODY_VALUES:
+        raise HTTPException(413, _TOO_DENSE)
+    pending: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return pending.pop() if pending else await receive()
+
+    return replay
+
+
+def count_values(body: bytes, *, exact_above: int = 0) -> int:
+    r"""Count commas and opening brackets outside strings. Parsed, `[],` takes 20 times its size.
+
+    >>> count_values(rb'{"a": [1, 2], "b,[\"": "\\"}')
+    4
+    """
+    if (anywhere := sum(map(body.count, _SEPARATORS))) <= exact_above:
+        return anywhere
+    codes = np.frombuffer(body.replace(b"\\\\", b"").replace(b'\\"', b""), dtype=np.uint8)
+    outside = ~np.logical_xor.accumulate(codes == ord('"'))
+    return sum(int(np.count_nonzero((codes == code) & outside)) for code in _SEPARATORS)
+
+
+def _length(headers: Headers) -> int:
+    return int(headers.get("content-length", 0))  # the server has checked that it is a number

@@ -1,0 +1,124 @@
+"""Prometheus metrics. Requests are counted here; all else is read from the database when asked."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from functools import cache
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from labelfuse import clock
+from labelfuse.api.backend import Backend
+from labelfuse.errors import Unavailable
+from labelfuse.methods import JobKind, Queue
+from labelfuse.storage import jobs, outbox, projects
+
+SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
+"""Where the processes of one `serve` add up their counts."""
+
+FRESH_SECONDS = 1
+_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+_OUTCOMES = ("succeeded", "failed", "cancelled")
+
+
+class Metrics:
+    def __init__(self, backend: Backend) -> None:
+        self._registry = CollectorRegistry()
+        own = None if SHARED_FOLDER in os.environ else self._registry
+        if own is None:
+            MultiProcessCollector(self._registry)  # type: ignore[no-untyped-call]
+        requests = Counter(
+            "labelfuse_requests", "Requests answered.", ["method", "route", "status"], registry=own
+        )
+        seconds = Histogram(
+            "labelfuse_request_seconds",
+            "Time to answer.",
+            ["method", "route"],
+            buckets=_BUCKETS,
+            registry=own,
+        )
+        self._requests, self._seconds = cache(requests.labels), cache(seconds.labels)
+        self._registry.register(_State(backend))
+
+    def count_request(self, verb: str, route: str, status: int, seconds: float) -> None:
+        self._requests(verb, route, status).inc()
+        self._seconds(verb, route).observe(seconds)
+
+    def render(self) -> bytes:
+        return generate_latest(self._registry)
+
+
+class _State(Collector):
+    """Kept for a moment, so that a route with no key cannot be used to load the database."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._lock = threading.Lock()
+        self._expires = 0.0
+        self._latest: list[Metric] = []
+
+    def collect(self) -> list[Metric]:
+        with self._lock:
+            if time.monotonic() >= self._expires:
+                self._latest = list(self._read())
+                self._expires = time.monotonic() + FRESH_SECONDS
+            return self._latest
+
+    def _read(self) -> Iterator[Metric]:
+        backend = self._backend
+        provider = _gauge("execution_provider", "Where ONNX Runtime really runs.", "provider")
+        provider.add_metric([backend.execution_provider], 1)
+        yield provider
+        try:
+            backend.watchdog.check()
+            stored = list(self._stored())
+        except Unavailable:
+            stored = []
+        yield from stored
+        yield _value("database_up", "Whether the database answers.", bool(stored))
+        reachable = backend.jobs.runner.is_reachable()
+        yield _value("job_runner_up", "Whether Redis answers, if it is used.", reachable)
+
+    def _stored(self) -> Iterator[Metric]:
+        with self._backend.database.read() as connection:
+            pending, since = outbox.whole_backlog(connection)
+            counts = jobs.counts(connection)
+            queued = [job for job in jobs.unfinished(connection) if job.status == "queued"]
+            live = projects.live_versions(connection)
+        yield _value("statistics_pending_tasks", "Task changes not counted yet.", pending)
+        yield _value("statistics_lag_seconds", "The age of the oldest of them.", _age(since))
+
+        depth = _gauge("job_queue_depth", "Jobs that are waiting.", "queue")
+        wait = _gauge("job_queue_wait_seconds", "The age of the oldest of them.", "queue")
+        for queue in Queue:
+            waiting = [job.created_at for job in queued if Queue.of_job(job.kind) == queue]
+            depth.add_metric([queue], len(waiting))
+            wait.add_metric([queue], _age(min(waiting, default=None)))
+        running = _gauge("jobs_running", "Jobs that are running.", "kind")
+        finished = CounterMetricFamily(
+            "labelfuse_jobs_finished", "Jobs that have ended.", labels=["kind", "status"]
+        )
+        for kind in JobKind:
+            running.add_metric([kind], counts.get((kind, "running"), 0))
+            for outcome in _OUTCOMES:
+                finished.add_metric([kind, outcome], counts.get((kind, outcome), 0))
+        versions = _gauge("live_model_version", "The version that answers.", "project_id", "kind")
+        for project_id, model, version in live:
+            versions.add_metric([str(project_id), model], version)
+        yield from (depth, wait, running, finished, versions)
+
+
+def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
+    return GaugeMetricFamily(f"labelfuse_{name}", meaning, labels=labels)
+
+
+def _value(name: str, meaning: str, value: float) -> GaugeMetricFamily:
+    return GaugeMetricFamily(f"labelfuse_{name}", meaning, value=value)
+
+
+def _age(moment: int | None) -> float:
+    return 0 if moment is None else max(clock.now() - moment, 0) / 1e6

@@ -1,0 +1,82 @@
+"""Gives each request an id, a line in the log and a count in the metrics."""
+
+import logging
+import re
+import secrets
+import time
+
+import structlog
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from labelfuse.api import problems
+from labelfuse.api.metrics import Metrics
+from labelfuse.errors import LabelfuseError
+
+logger = logging.getLogger(__name__)
+
+_HEADER = b"x-request-id"
+_USABLE_ID = re.compile(rb"[A-Za-z0-9._:=-]{1,128}")
+_VERBS = frozenset({"GET", "POST", "PATCH", "DELETE", "PUT", "HEAD", "OPTIONS"})
+_PROBES = frozenset({"/healthz", "/readyz", "/metrics"})
+
+
+class Observer:
+    def __init__(self, app: ASGIApp, metrics: Metrics, *, log_requests: bool) -> None:
+        self._app = app
+        self._metrics = metrics
+        self._log = structlog.get_logger().bind(logger="labelfuse.access") if log_requests else None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        began, request_id, status = time.perf_counter(), _request_id(scope), 0
+        # Each request has a context of its own, so there is nothing to undo.
+        structlog.contextvars.bind_contextvars(request_id=request_id.decode())
+
+        async def send_with_id(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message.get("headers", ()), (_HEADER, request_id)]
+            await send(message)
+
+        try:
+            await self._app(scope, receive, send_with_id)
+        except Exception as error:
+            cause = error.__cause__ if status else None  # Starlette wraps a stream's error
+            if isinstance(cause, LabelfuseError):
+                logger.warning("the reply was cut short: %s", cause)
+            else:
+                logger.exception("an unexpected error")
+            if not status:
+                await problems.response_for(error)(scope, receive, send_with_id)
+        self._record(scope, status, time.perf_counter() - began)
+
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        verb = scope["method"] if scope["method"] in _VERBS else "OTHER"
+        route = _template(scope)
+        self._metrics.count_request(verb, route, status, seconds)
+        if self._log is not None and not (route in _PROBES and status == 200):
+            # Only the name of a project that was found: a path is a stranger's text.
+            self._log.info(
+                "request",
+                method=verb,
+                route=route,
+                project=scope.get("project"),
+                status=status,
+                milliseconds=round(seconds * 1000, 1),
+            )
+
+
+def _request_id(scope: Scope) -> bytes:
+    for name, value in scope["headers"]:
+        if name == _HEADER and _USABLE_ID.fullmatch(value):
+            return bytes(value)
+    return secrets.token_hex(8).encode()
+
+
+def _template(scope: Scope) -> str:
+    """There are few of them, unlike paths. A request that the gate refuses reaches no route."""
+    route = scope.get("route")
+    return "unrouted" if route is None else str(route.path)
