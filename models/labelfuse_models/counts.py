@@ -6,7 +6,6 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from labelfuse_models.data import NO_CLASS, Annotations, History, Indices, look_up, positions, tally
 
@@ -50,6 +49,8 @@ CountsSource = Callable[[Sequence[str]], AnnotatorCounts]
 
 def count(annotations: Annotations, gold: Indices) -> AnnotatorCounts:
     """Count from scratch, for each of `annotations.annotators`."""
+    from scipy.sparse import csr_array
+
     task, annotator, label = annotations.task, annotations.annotator, annotations.label
     shape = (len(annotations.annotators), annotations.n_classes)
     votes = annotations.votes()

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -57,14 +59,14 @@ class Annotations:
         sorted_annotators, annotator_rank = sort_names(annotators)
         tasks = np.asarray(task, dtype=np.intp)
         people = annotator_rank[np.asarray(annotator, dtype=np.intp)]
-        order = np.argsort(tasks * len(annotators) + people, kind="stable")
+        order = np.argsort(tasks * len(annotators) + people)  # the keys are distinct
         labels = class_rank[np.asarray(label, dtype=np.intp)[order]]
         seconds = np.full(len(order), NO_CLASS)
-        if second_choice is not None:
+        if second_choice is not None and np.any(np.not_equal(second_choice, NO_CLASS)):
             seconds = reindex(np.asarray(second_choice, dtype=np.intp)[order], class_rank)
             seconds[seconds == labels] = NO_CLASS
         confidences = np.full(len(order), np.nan)
-        if confidence is not None:
+        if confidence is not None and not np.isnan(confidence).all():
             confidences = np.asarray(confidence, dtype=np.float64)[order]
         return cls(
             sorted_classes,
@@ -140,12 +142,14 @@ class Annotations:
         place[shuffled] = np.arange(len(self)) - self.starts[self.task]
         return place
 
-    def incidence(self) -> tuple[Indices, csr_array]:
+    def incidence(self) -> tuple[Indices, "csr_array"]:
         """The answers that occur, and the 0/1 matrix of which task has which."""
-        answers, answer = np.unique(self.answer, return_inverse=True)
-        row_starts = np.append(self.starts, len(self))
-        shape = (self.n_tasks, len(answers))
-        return answers, csr_array((np.ones(len(self)), answer, row_starts), shape=shape)
+        from scipy.sparse import csr_array  # here, so that the GPU check needs no SciPy
+
+        answers, answer = distinct(self.answer, below=len(self.annotators) * self.n_classes)
+        narrow = np.int32 if len(self) < 2**31 else np.intp
+        layout = (answer.astype(narrow), np.append(self.starts, len(self)).astype(narrow))
+        return answers, csr_array((np.ones(len(self)), *layout), shape=(self.n_tasks, len(answers)))
 
 
 @dataclass(frozen=True)
@@ -210,7 +214,20 @@ def sort_names(names: Sequence[str]) -> tuple[tuple[str, ...], Indices]:
     order = sorted(range(len(names)), key=names.__getitem__)
     rank = np.empty(len(names), dtype=np.intp)
     rank[order] = np.arange(len(names))
-    return tuple(names[index] for index in order), rank
+    return tuple([names[index] for index in order]), rank
+
+
+def distinct(numbers: Indices, *, below: int) -> tuple[Indices, Indices]:
+    """`np.unique` with its inverse, without a sort where there are many numbers in a small range.
+
+    >>> distinct(np.array([3, 1, 3, 3]), below=4)
+    (array([1, 3]), array([1, 0, 1, 1]))
+    """
+    if below > 4 * len(numbers):
+        return np.unique(numbers, return_inverse=True)
+    occurs = np.zeros(below, dtype=np.bool_)
+    occurs[numbers] = True
+    return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[numbers]
 
 
 def positions(names: Iterable[str]) -> dict[str, int]:

@@ -39,6 +39,8 @@ class Training:
     max_epochs: int = 1000
     progress: Callable[[float], None] = field(default=_ignore)
     """Called often with the fraction done. It may raise to stop the fit."""
+    max_iterations: int = 100
+    """Of Dawid and Skene's EM."""
 
     def between(self, start: float, end: float) -> "Training":
         """The same settings, for the part of the work that spans these fractions."""

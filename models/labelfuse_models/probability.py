@@ -5,25 +5,38 @@ import numpy as np
 from labelfuse_models.data import Floats, Indices, Mask
 
 TIE_TOLERANCE = 1e-9
+_SHORT_ROW = 12
+_MANY_CELLS = 2_000
 
 
 def normalise(scores: Floats) -> Floats:
     """Scale each row to sum to 1. A row of zeros becomes uniform."""
-    totals = scores.sum(axis=-1, keepdims=True)
+    totals = _across(np.add, scores)
     shares = np.full(scores.shape, 1 / scores.shape[-1])
     np.divide(scores, totals, out=shares, where=totals > 0)
     return shares
 
 
 def softmax(logits: Floats) -> Floats:
-    scores: Floats = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    scores /= scores.sum(axis=-1, keepdims=True)
+    scores: Floats = logits - _across(np.maximum, logits)
+    np.exp(scores, out=scores)
+    scores /= _across(np.add, scores)
     return scores
+
+
+def _across(operation: np.ufunc, table: Floats) -> Floats:
+    """Reduce the last axis. Over many short rows, NumPy is several times faster by columns."""
+    if table.shape[-1] > _SHORT_ROW or table.size < _MANY_CELLS:
+        return np.asarray(operation.reduce(table, axis=-1, keepdims=True))
+    result = table[..., 0].copy()
+    for column in range(1, table.shape[-1]):
+        operation(result, table[..., column], out=result)
+    return result[..., None]
 
 
 def leaders(probabilities: Floats) -> Mask:
     """Mark each task's most likely classes, allowing for rounding error."""
-    return np.asarray(probabilities >= probabilities.max(axis=1, keepdims=True) - TIE_TOLERANCE)
+    return np.asarray(probabilities >= _across(np.maximum, probabilities) - TIE_TOLERANCE)
 
 
 def decide(probabilities: Floats) -> tuple[Indices, Mask]:

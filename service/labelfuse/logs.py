@@ -7,6 +7,7 @@ import json
 import logging
 import sys
 import traceback
+from contextlib import suppress
 from typing import Any, Literal
 
 import orjson
@@ -41,9 +42,15 @@ def configure_logging(log_format: LogFormat = "auto") -> None:
     # The line per request goes straight out, at a third of the cost of going through `logging`.
     structlog.configure(
         processors=[*shared, render],
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=_RequestLog,
         cache_logger_on_first_use=True,
     )
+
+
+class _RequestLog:
+    def info(self, line: str) -> None:
+        with suppress(OSError):  # a full disk must not fail requests as well
+            sys.stderr.write(line + "\n")
 
 
 def _as_json(_logger: Any, _level: str, event: EventDict) -> str:

@@ -20,7 +20,7 @@ class ProjectClient:
 
     @classmethod
     def create(cls, http: httpx.Client, classes: Sequence[str] = "xyz", **settings: Any) -> Self:
-        name = f"p{secrets.token_hex(6)}"
+        name = settings.pop("name", None) or f"p{secrets.token_hex(6)}"
         body = {"name": name, "classes": list(classes), "auto_retrain": False, **settings}
         reply = http.post("/v1/projects", json=body)
         assert reply.status_code == 201, reply.text
@@ -65,9 +65,12 @@ class ProjectClient:
             ]
         ]
 
+    def caught_up(self) -> None:
+        wait_until(lambda: self.get("annotators", limit=1)["pending"] == 0, seconds=3600)
+
     def annotators(self) -> dict[str, Any]:
         """The statistics, once they have caught up."""
-        wait_until(lambda: self.get("annotators", limit=1)["pending"] == 0, seconds=600)
+        self.caught_up()
         return {one["annotator"]: one for one in self.all_pages("annotators")}
 
     def finished(self, job_id: str, *, every: float = 0.05) -> Any:

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import httpx
+import psutil
 import psycopg
 
 Value = TypeVar("Value")
@@ -44,7 +45,7 @@ def clean_environment(**settings: str | Path) -> dict[str, str]:
     return inherited | {f"LABELFUSE_{name.upper()}": str(one) for name, one in settings.items()}
 
 
-def _program(name: str) -> str:
+def program(name: str) -> str:
     on_debian = sorted(glob.glob(f"/usr/lib/postgresql/*/bin/{name}"))  # noqa: PTH207
     if found := shutil.which(name) or (on_debian and on_debian[-1]):
         return found
@@ -77,51 +78,80 @@ def wait_for_port(port: int, child: subprocess.Popen[bytes], log: Path) -> None:
 
 
 class Postgres:
-    def __init__(self, port: int) -> None:
-        self._url = f"postgresql://labelfuse@127.0.0.1:{port}"
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._port = free_port()
+        self._user = "nobody" if os.geteuid() == 0 else None  # Postgres refuses to run as root
+        self.log = folder / "log"
+        if self._user:
+            shutil.chown(folder, self._user)
+        self._run("initdb", "-U", "labelfuse", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
+
+    def start(self) -> None:
+        options = f"-p {self._port} -h 127.0.0.1 -k {self._folder} -N 200"
+        self._run("pg_ctl", "-l", str(self.log), "-o", options, "-w", "start")
+
+    def crash(self) -> None:
+        """Stop with no checkpoint, so that the next start has to recover from the log."""
+        self._run("pg_ctl", "-m", "immediate", "stop")
+
+    def processes(self) -> list[psutil.Process]:
+        pid = (self._folder / "data" / "postmaster.pid").read_text().split()[0]
+        postmaster = psutil.Process(int(pid))
+        return [postmaster, *postmaster.children()]
 
     def new_database(self) -> str:
-        name = f"db_{secrets.token_hex(6)}"
+        url, name = f"postgresql://labelfuse@127.0.0.1:{self._port}", f"db_{secrets.token_hex(6)}"
         # A linguistic collation, as most installations have, so that relying on it would show.
-        with psycopg.connect(f"{self._url}/postgres", autocommit=True) as connection:
+        with psycopg.connect(f"{url}/postgres", autocommit=True) as connection:
             connection.execute(
                 f"CREATE DATABASE {name} TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'"
             )
-        return f"{self._url}/{name}"
+        return f"{url}/{name}"
+
+    def _run(self, name: str, *arguments: str) -> None:
+        command = [program(name), "-D", f"{self._folder}/data", *arguments]
+        subprocess.run(
+            command, user=self._user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL
+        )
 
 
 @contextmanager
 def postgres() -> Iterator[Postgres]:
-    port = free_port()
     with tempfile.TemporaryDirectory() as folder:
-        user = "nobody" if os.geteuid() == 0 else None  # Postgres refuses to run as root
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program: str, *arguments: str) -> None:
-            command = [_program(program), "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-        run("initdb", "-U", "labelfuse", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
-        options = f"-p {port} -h 127.0.0.1 -k {folder} -N 200"
-        run("pg_ctl", "-l", f"{folder}/log", "-o", options, "-w", "start")
+        server = Postgres(Path(folder))
+        server.start()
         try:
-            yield Postgres(port)
+            yield server
         finally:
-            run("pg_ctl", "-m", "immediate", "stop")
+            server.crash()
 
 
-@contextmanager
-def redis(folder: Path) -> Iterator[str]:
-    port, log = free_port(), folder / "redis.log"
-    command = [_program("redis-server"), "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
-    with process(command, log, cwd=folder) as server:
-        wait_for_port(port, server, log)
-        yield f"redis://127.0.0.1:{port}/0"
+class Redis:
+    """It saves nothing, so it always starts empty."""
+
+    def __init__(self, stack: ExitStack, folder: Path) -> None:
+        self._stack = stack
+        self._folder = folder
+        self._port = free_port()
+        self.url = f"redis://127.0.0.1:{self._port}/0"
+        self.start()
+
+    def start(self) -> None:
+        log, options = self._folder / "redis.log", ["--bind", "127.0.0.1", "--save", ""]
+        command = [program("redis-server"), "--port", str(self._port), *options]
+        self._server = self._stack.enter_context(process(command, log, cwd=self._folder))
+        wait_for_port(self._port, self._server, log)
+
+    def crash(self) -> None:
+        self._server.kill()
+        self._server.wait()
 
 
 class Deployment:
     """labelfuse as a user starts it. Its processes stop when the stack is closed."""
+
+    redis: Redis
 
     def __init__(self, stack: ExitStack, folder: Path, settings: Mapping[str, str]) -> None:
         self._stack = stack
@@ -145,8 +175,8 @@ class Deployment:
         self.processes.append(child)
         return child
 
-    def add_replica(self, *arguments: str) -> subprocess.Popen[bytes]:
-        port = free_port()
+    def add_replica(self, *arguments: str, port: int | None = None) -> subprocess.Popen[bytes]:
+        port = port or free_port()
         server = self.start("serve", "--port", str(port), *arguments)
         wait_for_port(port, server, self.log)
         self.urls.append(f"http://127.0.0.1:{port}")
@@ -173,9 +203,10 @@ def production(
     folder: Path, server: Postgres, *, replicas: int, workers: int, **settings: str
 ) -> Iterator[Deployment]:
     with ExitStack() as stack:
-        redis_url = stack.enter_context(redis(folder))
-        settings |= {"database_url": server.new_database(), "redis_url": redis_url}
+        redis = Redis(stack, folder)
+        settings |= {"database_url": server.new_database(), "redis_url": redis.url}
         deployment = Deployment(stack, folder, settings)
+        deployment.redis = redis
         deployment.run("migrate").check_returncode()
         for _ in range(workers):
             deployment.start("worker")

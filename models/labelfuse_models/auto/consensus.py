@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from labelfuse_models.auto.confusion import Confusions
+from labelfuse_models.blocks import Blocks
 from labelfuse_models.data import Annotations, Floats, sum_rows
 from labelfuse_models.probability import normalise, softmax
 
@@ -34,12 +35,17 @@ def _with_confusions(annotations: Annotations, progress: Progress) -> Floats:
     """EM that always keeps a share of the plain vote, so it cannot run far from it."""
     answers, gave = annotations.incidence()
     annotator, label = np.divmod(answers, annotations.n_classes)
-    belief = votes = normalise(annotations.votes())
+    votes, blocks = normalise(annotations.votes()), Blocks(gave, annotations.n_classes)
+    belief, cells, totals = votes.copy(), gave.T @ votes, votes.sum(axis=0)
+
+    def update(tasks: slice, log_likelihood: Floats) -> Floats:
+        posterior = softmax(log_likelihood + np.log(totals + 1))
+        belief[tasks] = (1 - VOTE_SHARE) * posterior + VOTE_SHARE * votes[tasks]
+        return belief[tasks]
+
     for iteration in range(EM_ITERATIONS):
-        confusions = Confusions(answers, gave.T @ belief, len(annotations.annotators))
-        log_prior = np.log(belief.sum(axis=0) + 1)
-        posterior = softmax(gave @ np.log(confusions.blended(annotator, label)) + log_prior)
-        belief = (1 - VOTE_SHARE) * posterior + VOTE_SHARE * votes
+        confusions = Confusions(answers, cells, len(annotations.annotators))
+        cells, totals = blocks.expect(np.log(confusions.blended(annotator, label)), update)
         progress((iteration + 1) / EM_ITERATIONS)
     return belief
 
@@ -61,13 +67,19 @@ def _with_subtypes(annotations: Annotations, progress: Progress) -> Floats:
     votes = normalise(annotations.votes())[:, :, None]
     bands = softmax(-SUBTYPE_SEPARATION * np.abs(votes - np.linspace(0, 1, SUBTYPES)))
     belief = (votes * bands).reshape(n_tasks, n_classes * SUBTYPES)
+    blocks, class_votes = Blocks(gave, belief.shape[1]), votes.sum(axis=0)
+    counts, subtype_sizes = gave.T @ belief, belief.sum(axis=0)
+
+    def update(tasks: slice, log_likelihood: Floats) -> Floats:
+        belief[tasks] = softmax(log_likelihood + log_prior.ravel())
+        return belief[tasks]
+
     for iteration in range(SUBTYPE_ITERATIONS):
-        counts = gave.T @ belief
         totals = sum_rows(annotator, counts, len(annotations.annotators))[annotator]
         log_confusion = digamma(counts + prior) - digamma(totals + prior_total)
-        sizes = belief.sum(axis=0).reshape(n_classes, SUBTYPES) + SUBTYPE_PRIOR
+        sizes = subtype_sizes.reshape(n_classes, SUBTYPES) + SUBTYPE_PRIOR
         class_sizes = sizes.sum(axis=1, keepdims=True)
-        log_prior = digamma(sizes) - digamma(class_sizes) + np.log(class_sizes + votes.sum(axis=0))
-        belief = softmax(gave @ log_confusion + log_prior.ravel())
+        log_prior = digamma(sizes) - digamma(class_sizes) + np.log(class_sizes + class_votes)
+        counts, subtype_sizes = blocks.expect(log_confusion, update)
         progress((iteration + 1) / SUBTYPE_ITERATIONS)
     return np.asarray(belief.reshape(n_tasks, n_classes, SUBTYPES).sum(axis=2))

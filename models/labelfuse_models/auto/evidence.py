@@ -17,6 +17,7 @@ from labelfuse_models.data import (
     Annotations,
     Floats,
     Indices,
+    distinct,
     look_up,
     positions,
     rows_at,
@@ -106,7 +107,9 @@ class Evidence:
         """(tasks, classes, SCORES). With no `counts`, newcomers have the crowd's prior."""
         n_tasks, n_classes = annotations.n_tasks, annotations.n_classes
         rows = look_up(annotations.annotators, self._rows, missing=len(self.annotators))
-        answers, answer = np.unique(annotations.answer, return_inverse=True)
+        answers, answer = distinct(
+            annotations.answer, below=len(annotations.annotators) * n_classes
+        )
         who, label = np.divmod(answers, n_classes)
         by_answer = _log_likelihoods(*self._confusions, rows[who], label)
         if counts is not None:

@@ -6,10 +6,13 @@ annotators x classes x classes.
 
 import numpy as np
 
+from labelfuse_models.blocks import Blocks, Expectation
 from labelfuse_models.data import (
+    NO_CLASS,
     Annotations,
     Floats,
     History,
+    Indices,
     look_up,
     positions,
     rows_at,
@@ -18,7 +21,7 @@ from labelfuse_models.data import (
 from labelfuse_models.model import Device, Model, Predictor, Training
 from labelfuse_models.probability import normalise, softmax
 
-MAX_ITERATIONS = 100
+MAX_ITERATIONS = Training.max_iterations
 TOLERANCE = 1e-6
 
 # Every row of a confusion matrix starts from half an annotation by someone who is right four
@@ -33,29 +36,37 @@ def _pseudo_counts(n_classes: int) -> Floats:
 
 
 def fit(history: History, training: Training) -> Model:
-    informative = history.informative
-    annotations = history.annotations.of_tasks(informative)
+    annotations, gold = history.annotations, history.gold
+    if not history.informative.all():
+        annotations, gold = annotations.of_tasks(history.informative), gold[history.informative]
     n_classes, n_annotators = annotations.n_classes, len(annotations.annotators)
-    clamped = np.flatnonzero(history.has_gold[informative])
-    truth = np.eye(n_classes)[history.gold[informative][clamped]]
-
     answers, gave = annotations.incidence()
     annotator, label = np.divmod(answers, n_classes)
     pseudo_counts = _pseudo_counts(n_classes)[label]
 
-    posterior = normalise(annotations.votes())
-    posterior[clamped] = truth
-    for iteration in range(MAX_ITERATIONS):
+    posterior = _clamped(normalise(annotations.votes()), gold)
+    following = Expectation(gave.T @ posterior, posterior.sum(axis=0))
+    blocks = Blocks(gave, n_classes)
+    changes: list[float] = []
+    del gave
+
+    def e_step(tasks: slice, log_likelihood: Floats) -> Floats:
+        belief = _clamped(softmax(log_likelihood + log_prior), gold[tasks])
+        changes.append(np.abs(belief - posterior[tasks]).max(initial=0))
+        posterior[tasks] = belief
+        return belief
+
+    for iteration in range(training.max_iterations):
         # M step
-        expected = gave.T @ posterior
+        expected, class_sizes = following
         row_totals = sum_rows(annotator, expected, n_annotators) + PRIOR_STRENGTH
         log_confusion = np.log((expected + pseudo_counts) / row_totals[annotator])
-        log_prior = np.log(normalise(posterior.sum(axis=0) + 1))
-        # E step
-        previous, posterior = posterior, softmax(gave @ log_confusion + log_prior)
-        posterior[clamped] = truth
-        training.progress((iteration + 1) / MAX_ITERATIONS)
-        if np.abs(posterior - previous).max(initial=0) < TOLERANCE:
+        log_prior = np.log(normalise(class_sizes + 1))
+
+        changes.clear()
+        following = blocks.expect(log_confusion, e_step)
+        training.progress((iteration + 1) / training.max_iterations)
+        if max(changes) < TOLERANCE:
             break
 
     arrays = {
@@ -67,6 +78,13 @@ def fit(history: History, training: Training) -> Model:
     return Model("dawid_skene", annotations.classes, annotations.annotators, arrays)
 
 
+def _clamped(belief: Floats, gold: Indices) -> Floats:
+    known = np.flatnonzero(gold != NO_CLASS)
+    belief[known] = 0
+    belief[known, gold[known]] = 1
+    return belief
+
+
 def load(model: Model, _device: Device) -> Predictor:
     n_classes = len(model.classes)
     rows = positions(model.annotators)
@@ -75,11 +93,12 @@ def load(model: Model, _device: Device) -> Predictor:
     row_totals = np.vstack([model.arrays["row_totals"], np.full(n_classes, PRIOR_STRENGTH)])
 
     def posterior(annotations: Annotations) -> Floats:
-        annotator = look_up(annotations.annotators, rows, missing=len(rows))[annotations.annotator]
-        answer = annotator * n_classes + annotations.label
+        answers, gave = annotations.incidence()
+        who, label = np.divmod(answers, n_classes)
+        annotator = look_up(annotations.annotators, rows, missing=len(rows))[who]
+        answer = annotator * n_classes + label
         seen = rows_at(model.arrays["answers"], model.arrays["expected"], answer)
-        log_confusion = np.log((seen + pseudo_counts[annotations.label]) / row_totals[annotator])
-        log_likelihood = sum_rows(annotations.task, log_confusion, annotations.n_tasks)
-        return softmax(log_likelihood + model.arrays["log_prior"])
+        log_confusion = np.log((seen + pseudo_counts[label]) / row_totals[annotator])
+        return softmax(gave @ log_confusion + model.arrays["log_prior"])
 
     return lambda annotations, _counts: np.concatenate(list(map(posterior, annotations.chunks())))

@@ -13,7 +13,8 @@ from labelfuse_models.text.tokens import Inputs, Tokenization, lengths_of, servi
 
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
-ONNX_FILES = (GRAPH, f"{GRAPH}.data")
+GRAPH_WEIGHTS = "model.onnx.data"
+ONNX_FILES = (GRAPH, GRAPH_WEIGHTS)
 
 # A CPU gains nothing from more, and smaller batches hold less padding.
 TOKENS_PER_BATCH = 1024

@@ -1,23 +1,22 @@
 """Writes a classifier for transformers and for ONNX Runtime, and checks that the two agree."""
 
-import logging
-import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxscript  # noqa: F401  (torch imports it only after training; fail before instead)
+import onnx.external_data_helper
 import torch
 
 from labelfuse_models.errors import ModelError
+from labelfuse_models.onnx_export import to_onnx
 from labelfuse_models.probability import softmax
 from labelfuse_models.text.base_model import Network
-from labelfuse_models.text.classifier import GRAPH, Classifier
+from labelfuse_models.text.classifier import GRAPH, GRAPH_WEIGHTS, Classifier
 from labelfuse_models.text.fine_tuning import logits_of
 from labelfuse_models.text.tokens import Inputs
 
-OPSET = 20
 TOLERANCE = 1e-3
+_LEAST_EXTERNAL_BYTES = 256
 
 
 class _Logits(torch.nn.Module):
@@ -39,23 +38,17 @@ def export(network: Network, folder: Path) -> None:
     # The fused attention exports as the same arithmetic, with guards that only slow it.
     module.set_attn_implementation("eager")
     example = random_inputs(network, 3, min(5, network.tokenization.max_length))
-    # The exporter reports on its own internals, which a user can do nothing about.
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
-            _Logits(module).eval(),
-            tuple(map(torch.from_numpy, example.values())),
-            input_names=list(example),
-            output_names=["logits"],
-            dynamic_shapes=({0: "texts", 1: "tokens"},) * 2,
-            opset_version=OPSET,
-            dynamo=True,
-            verbose=False,
-        )
-    assert program is not None
-    for node in program.model.graph:
-        node.metadata_props.clear()  # stack traces, with the paths of the training machine
-    program.save(folder / GRAPH, external_data=True)  # one protobuf holds only 2 GB
+    graph = to_onnx(
+        _Logits(module),
+        {name: torch.from_numpy(array) for name, array in example.items()},
+        {name: {0: "texts", 1: "tokens"} for name in example},
+    )
+    # One protobuf holds only 2 GB.
+    for tensor in graph.graph.initializer:
+        if len(tensor.raw_data) >= _LEAST_EXTERNAL_BYTES:
+            onnx.external_data_helper.set_external_data(tensor, GRAPH_WEIGHTS)
+    onnx.save(graph, folder / GRAPH)
+    del graph
     check(folder, network)
 
 

@@ -31,6 +31,9 @@ def aggregate(
         bool, typer.Option("--raw", help="Do not put ' before cells that look like formulas.")
     ] = False,
     seed: options.Seed = 0,
+    max_iterations: Annotated[
+        int, typer.Option(min=1, help="Stop dawid_skene's EM here if it has not settled.")
+    ] = 100,
 ) -> None:
     """Label every task of a file."""
     from labelfuse.files.history import ReadOptions, read_history
@@ -44,7 +47,7 @@ def aggregate(
     reading = ReadOptions(label_field, classes or (), confidence_scale, encoding, exact_labels)
     history = read_history(file, gold, reading, note)
     with progress_bar(method.value) as progress:
-        training = Training(seed=seed, progress=progress)
+        training = Training(seed=seed, progress=progress, max_iterations=max_iterations)
         probabilities = label_all(method.value, history, training, read_settings().device)
     with _opened(output) as destination:
         write_labels(destination, history, probabilities, escape=not raw, note=note)

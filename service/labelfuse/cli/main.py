@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from labelfuse.cli import aggregate, demo, evaluate, export, jobs, keys, models, servers
+from labelfuse.cli import aggregate, backups, demo, evaluate, export, jobs, keys, models, servers
 from labelfuse.errors import LabelfuseError
 from labelfuse_models.errors import ModelError
 
@@ -22,6 +22,8 @@ for command in (
     servers.serve,
     servers.worker,
     servers.migrate,
+    backups.backup,
+    backups.restore,
     demo.demo,
 ):
     app.command()(command)

@@ -1,19 +1,25 @@
 """Reads a table of annotations, and one of gold, into a history."""
 
+import copy
 import math
 from array import array
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from labelfuse.errors import BadFile, LabelfuseError, listing
 from labelfuse.files import cells
 from labelfuse.files.classes import Classes
 from labelfuse.files.table import Note, Table
 from labelfuse_models.confidence import from_ratings
-from labelfuse_models.data import NO_CLASS, Floats, History, Indices, Mask
+from labelfuse_models.data import NO_CLASS, Floats, History, Indices, Mask, positions
+
+if TYPE_CHECKING:
+    from labelfuse.files.columns import Column
 
 _TASK = ("task", "task_id")
 _ANNOTATOR = ("annotator", "annotator_id", "worker", "worker_id", "performer")
@@ -36,6 +42,15 @@ def read_history(path: Path, gold_path: Path | None, options: ReadOptions, note:
     return reader.history()
 
 
+class _Rows(NamedTuple):
+    task: NDArray[Any]
+    annotator: NDArray[Any]
+    label: NDArray[Any]
+    second_choice: NDArray[Any]
+    confidence: NDArray[Any]
+    moment: NDArray[Any]
+
+
 class _Reader:
     def __init__(self, options: ReadOptions, note: Note) -> None:
         self._options = options
@@ -47,8 +62,6 @@ class _Reader:
         self._tasks: dict[str, int] = {}
         self._annotators: dict[str, int] = {}
         self._gold: dict[int, int] = {}
-        self._indices = array("i")  # task, annotator, label and second choice of each row
-        self._numbers = array("d")  # confidence and time of each row
 
     def read_annotations(self, path: Path) -> None:
         columns = {
@@ -60,10 +73,18 @@ class _Reader:
             "annotated_at": ["annotated_at"],
         }
         table = self._open(path, columns, required=["task", "annotator", "label"])
+        by_columns = table.columns()
+        rows = by_columns and self._from_columns(table, by_columns)
+        self._rows = rows or self._from_rows(table)
+        if not len(self._rows.task):
+            raise BadFile(f"{table.name}: there are no annotations under the header")
+
+    def _from_rows(self, table: Table) -> _Rows:
         scale, index = self._options.confidence_scale, self._classes.index
+        indices, numbers = array("i"), array("d")
         for line, (task, label, annotator, confidence, second, moment) in self._labelled(table):
             try:
-                self._indices.extend(
+                indices.extend(
                     (
                         _number_of("task", task, self._tasks),
                         _number_of("annotator", annotator, self._annotators),
@@ -71,12 +92,52 @@ class _Reader:
                         index(second) if second else NO_CLASS,
                     )
                 )
-                self._numbers.append(cells.confidence(confidence, scale))
-                self._numbers.append(cells.moment(moment) if moment else math.nan)
+                numbers.append(cells.confidence(confidence, scale))
+                numbers.append(cells.moment(moment) if moment else math.nan)
             except ValueError as error:
                 raise table.error(line, str(error)) from None
-        if not self._indices:
-            raise BadFile(f"{table.name}: there are no annotations under the header")
+        return _Rows(
+            *np.frombuffer(indices, dtype=np.intc).reshape(-1, 4).T,
+            *np.frombuffer(numbers).reshape(-1, 2).T,
+        )
+
+    def _from_columns(self, table: Table, columns: "Sequence[Column | None]") -> _Rows | None:
+        """Read each distinct cell once. None if one is bad: reading by rows finds its line."""
+        task, label, annotator, confidence, second, moment = columns
+        assert task and label and annotator  # noqa: PT018
+        skipped = 0
+        if (unlabelled := label.is_empty()).any():
+            blank = np.logical_and.reduce([one.is_empty() for one in columns if one])
+            skipped = int((unlabelled & ~blank).sum())
+            task, label, annotator = (one.where(~unlabelled) for one in (task, label, annotator))
+            confidence, second, moment = (one and one.where(~unlabelled) for one in columns[3:])
+        classes, scale = copy.deepcopy(self._classes), self._options.confidence_scale
+
+        def read(column: "Column | None", meaning: Callable[[str], float], absent: float) -> Any:
+            if column is None:
+                return np.broadcast_to(absent, len(task.codes))
+            meanings = [meaning(cell) if cell else absent for cell in column.values]
+            return np.array(meanings, dtype=type(absent))[column.codes]
+
+        try:
+            for names in filter(None, (task.values, annotator.values)):
+                cells.check_name("name", min(names, key=len))
+                cells.check_name("name", max(names, key=len))
+            rows = _Rows(
+                task.codes,
+                annotator.codes,
+                read(label, classes.index, NO_CLASS),
+                read(second, classes.index, NO_CLASS),
+                read(confidence, lambda cell: cells.confidence(cell, scale), math.nan),
+                read(moment, cells.moment, math.nan),
+            )
+        except ValueError:
+            return None
+        self._classes = classes
+        self._tasks, self._annotators = positions(task.values), positions(annotator.values)
+        if skipped:
+            self._note_skipped(table, skipped, next(at for at, row in table.rows() if not row[1]))
+        return rows
 
     def read_gold(self, path: Path) -> None:
         columns = {"task": _TASK, "label": ["label", self._options.label_field, "gold"]}
@@ -99,15 +160,17 @@ class _Reader:
             )
 
     def history(self) -> History:
-        indices = np.frombuffer(self._indices, dtype=np.intc).reshape(-1, 4)
-        numbers = np.frombuffer(self._numbers).reshape(-1, 2)
-        slots = indices[:, 0].astype(np.intp) * len(self._annotators) + indices[:, 1]
-        current = _current_rows(slots, numbers[:, 1])
+        rows = self._rows
+        current = _current_rows(
+            rows.task.astype(np.intp) * len(self._annotators) + rows.annotator, rows.moment
+        )
         if replaced := int((~current).sum()):
             self._note(f"{replaced} rows repeat a task and annotator; the latest of each counts")
-        task, annotator, label, second_choice = indices[current].T
+            rows = _Rows(*(column[current] for column in rows))
+        task, annotator, label, second_choice, confidence, _ = rows
         classes = self._classes.names(self._note)
-        if only_second := np.setdiff1d(second_choice, np.append(label, NO_CLASS)).tolist():
+        seconds = second_choice[second_choice != NO_CLASS]
+        if only_second := np.setdiff1d(seconds, np.flatnonzero(np.bincount(label))).tolist():
             self._note(
                 f"{listing([classes[index] for index in only_second])} is only ever a second "
                 "choice and counts as a class; leave the cell empty for no second choice"
@@ -120,7 +183,7 @@ class _Reader:
             task=task,
             annotator=annotator,
             label=label,
-            confidence=from_ratings(numbers[current, 0], self._options.confidence_scale),
+            confidence=from_ratings(confidence, self._options.confidence_scale),
             second_choice=second_choice,
         )
 
@@ -138,7 +201,10 @@ class _Reader:
             else:
                 skipped, first = skipped + 1, first or line
         if skipped:
-            self._note(f"{table.name}: skipped {skipped} rows with no label, first on line {first}")
+            self._note_skipped(table, skipped, first)
+
+    def _note_skipped(self, table: Table, count: int, first: int) -> None:
+        self._note(f"{table.name}: skipped {count} rows with no label, first on line {first}")
 
 
 def _number_of(field: str, name: str, known: dict[str, int]) -> int:
@@ -151,6 +217,8 @@ def _number_of(field: str, name: str, known: dict[str, int]) -> int:
 
 def _current_rows(slots: Indices, moments: Floats) -> Mask:
     """Mark the row that counts in each slot: the last, unless its time is before another's."""
+    if np.diff(np.sort(slots)).all():
+        return np.ones(len(slots), dtype=np.bool_)
     _, slot, repeats = np.unique(slots, return_inverse=True, return_counts=True)
     current: Mask = repeats[slot] == 1
     winners: dict[int, int] = {}

@@ -1,14 +1,17 @@
 """Writes labels as CSV."""
 
-import csv
 import re
 from typing import TextIO
+
+import numpy as np
+import orjson
 
 from labelfuse.files.table import Note
 from labelfuse_models.data import Floats, History
 from labelfuse_models.probability import decide
 
 _FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?$)[=+\-@\t\r]")
+_NEEDS_QUOTES = re.compile(r'[",\r\n]')
 _CHUNK = 10_000
 
 
@@ -33,9 +36,21 @@ def write_labels(
     labels, ties = decide(probabilities)
     if ties.any():
         note(f"{ties.sum()} of the tasks are ties, which go to the class that sorts first")
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(header)
+    file.write(",".join(map(_quoted, header)) + "\n")
+    classes = list(map(_quoted, classes))
     for start in range(0, len(tasks), _CHUNK):
         part = slice(start, start + _CHUNK)
-        rows = zip(tasks[part], labels[part].tolist(), probabilities[part].tolist(), strict=True)
-        writer.writerows((task, classes[label], row[label], *row) for task, label, row in rows)
+        table, chosen = probabilities[part], labels[part]
+        numbers = _as_lines(np.column_stack([table[np.arange(len(table)), chosen], table]))
+        rows = zip(map(_quoted, tasks[part]), chosen.tolist(), numbers, strict=True)
+        file.write("".join([f"{task},{classes[label]},{row}\n" for task, label, row in rows]))
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
+
+
+def _as_lines(table: Floats) -> list[str]:
+    """orjson writes the same shortest digits as Python, ten times as fast."""
+    text = orjson.dumps(np.ascontiguousarray(table), option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    return text[2:-2].split("],[")

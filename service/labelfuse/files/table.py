@@ -8,8 +8,12 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from labelfuse.errors import BadFile, listing
+
+if TYPE_CHECKING:
+    from labelfuse.files.columns import Column
 
 Note = Callable[[str], None]
 """Tells the user of something that was assumed or left out."""
@@ -17,6 +21,7 @@ Note = Callable[[str], None]
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_ROWS = 30
 MAX_CELL_CHARACTERS = 2**24
+BY_COLUMNS_FROM_BYTES = 2**20
 
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -50,12 +55,7 @@ class Table:
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Yield each row's line and its cells in the order of `columns`, "" where absent."""
-        header, width = self._header, len(self._header)
-        # A cell past the header's end, which every row is given, stands in for absent columns.
-        picks = [width if at is None else at for at in self._locate(header).values()]
-        for field, at in zip(self._columns, picks, strict=True):
-            if at < width and header.count(header[at]) > 1:
-                raise self.error(self._header_line, f"two columns could be the {field}")
+        header, width, picks = self._header, len(self._header), self._picks()
         first_heading = header[picks[0]]
         for line, row in self._records(self._delimiter, strict=True):
             if line <= self._header_line:
@@ -75,6 +75,35 @@ class Table:
                 continue
             if any(cells):
                 yield line, cells
+
+    def columns(self) -> "list[Column | None] | None":
+        """The same cells by column, None where absent. None if it must be read by rows."""
+        if len(self._content) < BY_COLUMNS_FROM_BYTES:
+            return None
+        from labelfuse.files.columns import read_columns
+
+        content, picks = self._content, self._picks()
+        if self._encoding != "utf-8":
+            content = content.decode(self._encoding).encode()
+        present = [at for at in picks if at < len(self._header)]
+        found = read_columns(
+            content, delimiter=self._delimiter, header_line=self._header_line, wanted=present
+        )
+        if found is None:
+            return None
+        heading = self._header[picks[0]]
+        if any(cell.lower().endswith(heading) for cell in found[picks[0]].values):
+            return None  # perhaps a repeated header
+        return [found.get(at) for at in picks]
+
+    def _picks(self) -> list[int]:
+        """A cell past the header's end, which every row is given, stands in for absent columns."""
+        header, width = self._header, len(self._header)
+        picks = [width if at is None else at for at in self._locate(header).values()]
+        for field, at in zip(self._columns, picks, strict=True):
+            if at < width and header.count(header[at]) > 1:
+                raise self.error(self._header_line, f"two columns could be the {field}")
+        return picks
 
     def _read(self, path: Path) -> bytes:
         try:

@@ -1,0 +1,1 @@
+"""Speed and memory, each figure against a baseline measured in the same run."""

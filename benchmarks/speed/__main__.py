@@ -1,0 +1,38 @@
+"""Measure labelfuse against a bare FastAPI app and against crowd-kit, on Postgres."""
+
+import argparse
+import shutil
+import tempfile
+from pathlib import Path
+
+from benchmarks.speed import files, online, routes, skew
+from tests.support import servers
+
+PARTS = ("routes", "online", "files", "skew")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds the `relevance` set")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--size", type=int, default=6_000_000, help="of the large log")
+    parser.add_argument("--skew-size", type=int, default=300_000)
+    parser.add_argument("--iterations", type=int, default=100, help="the most, for Dawid-Skene")
+    arguments = parser.parse_args()
+    if {"routes", "skew"} & set(arguments.only) and not shutil.which("wrk"):
+        raise SystemExit("this needs wrk on PATH, as from: apt-get install wrk")
+    for part in arguments.only:
+        with tempfile.TemporaryDirectory() as name, servers.postgres() as postgres:
+            folder = Path(name)
+            if part == "routes":
+                routes.measure(postgres, folder, arguments.size)
+            elif part == "online":
+                online.measure(postgres, folder, arguments.data / "relevance")
+            elif part == "files":
+                files.measure(folder, arguments.size, arguments.iterations)
+            else:
+                skew.measure(postgres, folder, arguments.skew_size)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,129 @@
+"""The busy routes against the floor, in a small database and a large one, with their jobs."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import psycopg
+
+from benchmarks.big_crowd import PER_TASK, BigCrowd, big_crowd
+from benchmarks.crowd_data import print_header, print_row
+from benchmarks.speed import load, memory
+from benchmarks.speed.load import Pace, Target
+from tests.support import servers
+from tests.support.project import ProjectClient
+
+SMALL = 60_000
+ROUNDS = 5
+SECONDS = 4
+BATCHES_PER_ROUND = 30
+GOLD_ONE_IN = 100
+LEAST_GOLD = 1_000
+
+
+@dataclass(frozen=True)
+class Service:
+    deployment: servers.Deployment
+    project: ProjectClient
+    size: int
+
+    def fill(self, crowd: BigCrowd) -> Pace:
+        return fill(Target.of(self.project), crowd, self.size)
+
+    def job(self, kind: str) -> memory.Cost:
+        return memory.during(partial(self.project.train, kind), self.deployment.processes[0].pid)
+
+    def export(self) -> memory.Cost:
+        def download() -> None:
+            with self.project.http.stream("GET", f"{self.project.path}/export/labels") as reply:
+                lines = sum(chunk.count(b"\n") for chunk in reply.iter_bytes())
+            if lines < self.size // PER_TASK:
+                raise RuntimeError(f"the export has only {lines} lines")
+
+        return memory.during(download, self.deployment.processes[1].pid)
+
+
+@contextmanager
+def service(postgres: servers.Postgres, folder: Path, crowd: BigCrowd) -> Iterator[Service]:
+    folder.mkdir()
+    with servers.production(folder, postgres, replicas=1, workers=1) as deployment:
+        project = ProjectClient.create(deployment.client(), crowd.classes)
+        yield Service(deployment, project, len(crowd.task))
+
+
+def fill(target: Target, crowd: BigCrowd, size: int) -> Pace:
+    starts = range(0, size, 5_000)
+    return target.post_batches([crowd.body(at, at + 5_000) for at in starts], size)
+
+
+def measure(postgres: servers.Postgres, folder: Path, large: int) -> None:
+    with ExitStack() as stack:
+        floor = stack.enter_context(load.floor(postgres, folder))
+        fill(floor, big_crowd(SMALL), SMALL)
+        services = []
+        print_header(["annotations", "loaded a second", "`auto` job", "`superla` job", "export"])
+        for size in sorted({SMALL, large}):
+            crowd = big_crowd(size)
+            services.append(
+                one := stack.enter_context(service(postgres, folder / str(size), crowd))
+            )
+            loading = one.fill(crowd)
+            one.project.post_all(
+                "gold", crowd.gold(max(len(crowd.truth) // GOLD_ONE_IN, LEAST_GOLD))
+            )
+            costs = (one.job("auto"), one.job("superla"), one.export())
+            print_row([f"{size:,}", f"{loading.per_second:,.0f}", *costs])
+        with psycopg.connect(one.deployment.settings["database_url"], autocommit=True) as session:
+            session.execute("CHECKPOINT")  # or the load's writes would land on whoever is measured
+            (stored,) = session.execute("SELECT pg_database_size(current_database())").fetchall()[0]
+        print(f"\nThe last database takes {stored / 2**20:,.0f} MB.")
+        _compare([(floor, SMALL), *((Target.of(one.project), one.size) for one in services)])
+
+
+def _compare(targets: Sequence[tuple[Target, int]]) -> None:
+    """The targets take turns, so that a slow spell of the machine falls on all of them."""
+    fresh = max(size for _, size in targets) // PER_TASK
+    more = big_crowd(ROUNDS * BATCHES_PER_ROUND * 1_000, seed=1, first_task=fresh + 100_000)
+
+    def batches(target: Target, _size: int, turn: int) -> Pace:
+        first = turn * BATCHES_PER_ROUND
+        numbers = range(first, first + BATCHES_PER_ROUND)
+        bodies = [more.body(1_000 * number, 1_000 * (number + 1)) for number in numbers]
+        return target.post_batches(bodies, 1_000 * len(bodies))
+
+    work: dict[str, Callable[[Target, int, int], Pace]] = {
+        "read, `auto`": lambda target, size, _: target.read("auto", size // PER_TASK, SECONDS),
+        "read, `superla`": lambda target, size, _: target.read(
+            "superla", size // PER_TASK, SECONDS
+        ),
+        "post one": lambda target, _, turn: target.post_singly(fresh + 20_000 * turn, SECONDS),
+        "post 1,000s": batches,
+    }
+    header = ["work", "floor, a second", "labelfuse", "of the floor", "p99, times the floor's"]
+    print_header([*header, f"at {targets[-1][1]:,}", f"of the rate at {SMALL:,}"])
+    for name, run in work.items():
+        rounds = [[run(*target, turn) for target in targets] for turn in range(ROUNDS)]
+        floor, small, large = ([paces[at] for paces in rounds] for at in (0, 1, -1))
+        tails = [a.p99_ms / b.p99_ms for a, b in zip(small, floor, strict=True) if b.p99_ms]
+        print_row(
+            [
+                name,
+                *map(_rate, (floor, small)),
+                _ratio(small, floor),
+                f"{median(tails):.1f}" if tails else "",
+                _rate(large),
+                _ratio(large, small),
+            ]
+        )
+
+
+def _rate(paces: Sequence[Pace]) -> str:
+    return f"{median(pace.per_second for pace in paces):,.0f}"
+
+
+def _ratio(ours: Sequence[Pace], theirs: Sequence[Pace]) -> str:
+    ratios = [a.per_second / b.per_second for a, b in zip(ours, theirs, strict=True)]
+    return f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"

@@ -1,0 +1,70 @@
+"""Lopsided data, each against even data of the same size."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from benchmarks.big_crowd import PER_TASK, big_crowd, task_name
+from benchmarks.crowd_data import print_header, print_row
+from benchmarks.speed import load, routes
+from benchmarks.speed.load import Target
+from tests.support import servers
+from tests.support.project import ProjectClient
+
+SHAPES: dict[str, dict[str, Any]] = {
+    "even": {},
+    "one annotator does a third": {"busiest_share": 1 / 3},
+    "one task has 5,000": {"longest_task": 5_000},
+    "200 classes": {"n_classes": 200},
+}
+PROJECTS = 1_000
+
+
+def measure(postgres: servers.Postgres, folder: Path, size: int) -> None:
+    columns = ["loaded a second", "`auto` job", "reads a second", "post and read the longest task"]
+    print_header([f"{size:,} annotations", *columns])
+    for number, (name, shape) in enumerate(SHAPES.items()):
+        crowd = big_crowd(size, **shape)
+        with routes.service(postgres, folder / f"shape-{number}", crowd) as service:
+            loading = service.fill(crowd)
+            service.project.post_all("gold", crowd.gold(routes.LEAST_GOLD)[1:])
+            job = service.job("auto")
+            round_trip = _round_trip(service.project)
+            reads = Target.of(service.project).read("auto", size // PER_TASK, routes.SECONDS)
+        print_row([name, f"{loading.per_second:,.0f}", job, f"{reads.per_second:,.0f}", round_trip])
+    _many_projects(postgres, folder, size)
+
+
+def _round_trip(project: ProjectClient) -> str:
+    seconds = []
+    for number in range(21):
+        began = time.perf_counter()
+        item = {"task": task_name(0), "annotator": f"late-{number}", "label": "class-0"}
+        project.post("annotations", annotations=[item])
+        project.label(task_name(0))
+        seconds.append(time.perf_counter() - began)
+    return f"{1000 * median(seconds):.0f} ms"
+
+
+def _many_projects(postgres: servers.Postgres, folder: Path, size: int) -> None:
+    """No model is trained: that is a thousand small jobs. Reads go to the projects at random."""
+    crowd = big_crowd(size // PROJECTS)
+    body = crowd.body(0, len(crowd.task))
+    with routes.service(postgres, folder / "projects", crowd) as service:
+        http = service.project.http
+        projects = [
+            ProjectClient.create(http, crowd.classes, name=f"p{number}")
+            for number in range(PROJECTS)
+        ]
+        began = time.perf_counter()
+        with ThreadPoolExecutor(load.BATCH_CONNECTIONS) as pool:
+            list(pool.map(lambda one: Target(http, one.path).post_batches([body], 1), projects))
+        for project in projects:
+            project.caught_up()
+        loading = size / (time.perf_counter() - began)
+        anywhere = Target(http, f'/v1/projects/p" .. math.random(0, {PROJECTS - 1}) .. "')
+        reads = anywhere.read("auto", len(crowd.truth), routes.SECONDS).per_second
+        cells = [f"{loading:,.0f}", "not trained", f"{reads:,.0f}", _round_trip(projects[0])]
+    print_row([f"{PROJECTS:,} projects", *cells])

@@ -1,0 +1,59 @@
+"""One pass of EM over a large history, in blocks that fit the CPU's cache, on several cores."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from labelfuse_models.data import Floats
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+BLOCK_CELLS = 2**16
+MAX_THREADS = 4
+
+Update = Callable[[slice, Floats], Floats]
+"""From a block's tasks and their summed log-likelihoods, to their new beliefs."""
+
+
+class Expectation(NamedTuple):
+    cells: Floats
+    """The beliefs, summed by answer."""
+    totals: Floats
+    """The beliefs, summed over all tasks."""
+
+
+class Blocks:
+    """The blocks depend on the data alone and are added in order, so cores cannot move a result."""
+
+    def __init__(self, gave: "csr_array", width: int) -> None:
+        n_tasks, n_answers = gave.shape
+        # Each block yields a table of all the answers, which must not outweigh the block itself.
+        size = max(BLOCK_CELLS // width, n_answers)
+        spans = [slice(at, min(at + size, n_tasks)) for at in range(0, max(n_tasks, 1), size)]
+        self._blocks = [(tasks, gave[tasks]) for tasks in spans]
+
+    def expect(self, log_likelihoods: Floats, update: Update) -> Expectation:
+        """`log_likelihoods` has a row per answer."""
+        step = partial(_expect, log_likelihoods, update)
+        if len(self._blocks) == 1:
+            return step(self._blocks[0])
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
+            parts = pool.map(step, self._blocks)
+            cells, totals = next(parts)
+            for part in parts:
+                cells += part.cells
+                totals += part.totals
+        return Expectation(cells, totals)
+
+
+def _expect(
+    log_likelihoods: Floats, update: Update, block: tuple[slice, "csr_array"]
+) -> Expectation:
+    tasks, gave = block
+    belief = update(tasks, gave @ log_likelihoods)
+    return Expectation(gave.T @ belief, np.einsum("tc->c", belief))
