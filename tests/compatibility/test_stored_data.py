@@ -6,11 +6,19 @@ it and the replies that its release gave. Add a folder for a new format; never r
 
 import gzip
 import json
-from contextlib import ExitStack
+import sqlite3
+from contextlib import ExitStack, closing
 from pathlib import Path
 
+import psycopg
 import pytest
+from sqlalchemy import MetaData
 
+from labelfuse.settings import Settings
+from labelfuse.storage import schema
+from labelfuse.storage.database import Database
+from tests.support.crowds import rows
+from tests.support.project import ProjectClient
 from tests.support.servers import Deployment
 
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/replies.json"))
@@ -28,15 +36,59 @@ def assert_holds(now, then):
         assert now == (pytest.approx(then, abs=1e-5) if isinstance(then, float) else then)
 
 
+def unpack(release, data):
+    data.mkdir()
+    for packed in release.rglob("*.gz"):
+        file = data / packed.relative_to(release).with_suffix("")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(gzip.decompress(packed.read_bytes()))
+
+
+def as_postgres(file, url):
+    """The same rows under the same old schema, so that Postgres's migrations are tested too."""
+    with (
+        closing(sqlite3.connect(file)) as old,
+        closing(Database(Settings(database_url=url))) as new,
+    ):
+        schema.migrate(new, old.execute("SELECT * FROM alembic_version").fetchone()[0])
+        with new.read() as connection:
+            (tables := MetaData()).reflect(connection)
+        with psycopg.connect(url) as session:
+            for name in (one.name for one in tables.sorted_tables if "alembic" not in one.name):
+                rows = old.execute(f"SELECT * FROM {name}")
+                columns = ", ".join(f'"{column[0]}"' for column in rows.description)
+                with session.cursor().copy(f"COPY {name} ({columns}) FROM STDIN") as copy:
+                    for row in rows:
+                        copy.write_row(row)
+
+
+@pytest.mark.parametrize("way", ["sqlite", "postgres", "restored"])
 @pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
-def test_a_stored_database_gives_the_same_replies(release, tmp_path):
+def test_a_stored_database_gives_the_same_replies(release, way, tmp_path, postgres):
     stored = json.loads((release / "replies.json").read_text(encoding="utf-8"))
-    (tmp_path / "data").mkdir()
-    database = gzip.decompress((release / "labelfuse.db.gz").read_bytes())
-    (tmp_path / "data" / "labelfuse.db").write_bytes(database)
+    unpack(release, data := tmp_path / "data")
     with ExitStack() as stack:
         deployment = Deployment(stack, tmp_path, {})
+        if way == "postgres":
+            deployment.settings["database_url"] = url = postgres.new_database()
+            as_postgres(data / "labelfuse.db", url)
+            deployment.run("migrate").check_returncode()
+        elif way == "restored":
+            deployment.run("restore", str(data.rename(tmp_path / "backup"))).check_returncode()
         deployment.add_replica()
         http = deployment.client(key=stored["key"])
         for route, reply in stored["replies"].items():
             assert_holds(http.get(f"/v1/projects/stored/{route}").json(), reply)
+        if asked := stored.get("predictions"):
+            reply = http.post("/v1/projects/stored/predictions", json={"texts": asked["texts"]})
+            assert_holds(reply.json(), asked["reply"])
+
+        project = ProjectClient(deployment.client(), "stored")
+        before = project.annotators()["newcomer"]["annotations"]
+        slot = {"task": "später", "annotator": "annotator-0000"}
+        project.post("annotations", annotations=[slot | {"label": "z"}, *rows("new:newcomer=x")])
+        assert [one["action"] for one in project.get("history", **slot)["history"]] == [
+            "created",
+            "updated",
+        ]
+        assert project.annotators()["newcomer"]["annotations"] == before + 1

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
@@ -25,6 +26,7 @@ from labelfuse.api.routes import (
     projects,
     tasks,
 )
+from labelfuse.api.shortcuts import Shortcuts
 from labelfuse.logs import configure_logging
 from labelfuse.settings import Settings, read_settings
 
@@ -48,6 +50,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.backend = backend
     app.state.metrics = metrics = Metrics(backend)
+    app.add_middleware(Shortcuts, backend=backend)
     app.add_middleware(
         Gate, keys=backend.keys, rate_limits=backend.rate_limits, watchdog=backend.watchdog
     )
@@ -66,7 +69,11 @@ def app_from_environment() -> FastAPI:
     settings = read_settings()
     configure_logging(settings.log_format)
     app = create_app(settings)
+    import_module(
+        "scipy.sparse"
+    )  # the methods import it when first used, which a request would feel
     gc.freeze()  # spares every later collection a walk over the imported modules
+    gc.set_threshold(50_000)  # and lets a batch's objects come and go between two collections
     return app
 
 

@@ -44,7 +44,7 @@ class Backend:
         self.watchdog = watchdog.Watchdog(settings)
         shared = settings.redis_url and redis.connect(settings.redis_url.get_secret_value())
         self.rate_limits = rate_limits.RateLimits(settings.rate_limit, shared or None)
-        follow = partial(follower.follow, database)
+        follow = partial(follower.follow, database, patient=True)
         self._threads = [
             Periodic("statistics", follow, every=follower.POLL_SECONDS),
             self.jobs.sweeper,

@@ -34,8 +34,8 @@ def has_body(headers: Headers) -> bool:
     return True
 
 
-async def read_body(receive: Receive) -> Receive | None:
-    """Take in the whole body, and return what hands it on. None if the client has left."""
+async def read_body(receive: Receive) -> bytes | None:
+    """None if the client has left."""
     chunks: list[bytes] = []
     size, more = 0, True
     try:
@@ -54,6 +54,10 @@ async def read_body(receive: Receive) -> Receive | None:
     body = b"".join(chunks)
     if size > MAX_BODY_VALUES and count_values(body, exact_above=MAX_BODY_VALUES) > MAX_BODY_VALUES:
         raise HTTPException(413, _TOO_DENSE)
+    return body
+
+
+def replaying(body: bytes, receive: Receive) -> Receive:
     pending: list[Message] = [{"type": "http.request", "body": body}]
 
     async def replay() -> Message:

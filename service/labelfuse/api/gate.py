@@ -36,9 +36,9 @@ class Gate:
             try:
                 scope["auth"] = await self._admit(headers.get("authorization", ""))
                 if bodies.has_body(headers):
-                    if (replay := await bodies.read_body(receive)) is None:
+                    if (body := await bodies.read_body(receive)) is None:
                         return
-                    receive = replay
+                    scope["body"], receive = body, bodies.replaying(body, receive)
             except (LabelfuseError, HTTPException) as error:
                 refusal = problems.response_for(error)
                 if bodies.is_endless(headers):

@@ -79,4 +79,4 @@ def _request_id(scope: Scope) -> bytes:
 def _template(scope: Scope) -> str:
     """There are few of them, unlike paths. A request that the gate refuses reaches no route."""
     route = scope.get("route")
-    return "unrouted" if route is None else str(route.path)
+    return str(scope.get("template", "unrouted") if route is None else route.path)

@@ -1,8 +1,9 @@
 """Stores several batches of answers in one transaction."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from sqlalchemy import Connection
 
@@ -30,50 +31,82 @@ def commit(
     connection: Connection, project_id: int, batches: Sequence[Batch]
 ) -> list[Counter[Action]]:
     """Apply the batches in order, and count what each one's answers did."""
-    turns = _turns_by_slot(batches)
-
-    # Most slots are new, so all are first tried as new. The rest are locked and planned again.
+    # Each answer arrives a microsecond after the last, so the history keeps a batch's order.
+    began = clock.now()
+    arrivals = {
+        slot: (answer, at) for at, (slot, answer) in enumerate(chain.from_iterable(batches), began)
+    }
+    # Nearly every answer is the first and only one for its slot, and needs no plan.
+    unusual = {slot for slot, (answer, _) in arrivals.items() if answer.label is None}
+    if len(arrivals) < sum(map(len, batches)):
+        times = Counter(slot for batch in batches for slot, _ in batch)
+        unusual |= {slot for slot, count in times.items() if count > 1}
+    turns = _turns_by_slot(batches, began, unusual) if unusual else {}
     plans = {slot: _plan(None, its_turns) for slot, its_turns in turns.items()}
-    wanted = {slot: plan.current for slot, plan in plans.items() if plan.current}
-    inserted = annotations.insert_new(connection, project_id, wanted)
-    changed: dict[Slot, Current] = {}
-    for slot, stored in annotations.lock(connection, project_id, turns.keys() - inserted).items():
-        plan = plans[slot] = _plan(stored, turns[slot])
-        if plan.current and plan.current != stored:
-            changed[slot] = plan.current
 
-    late = [s for s, plan in plans.items() if any(a == "superseded" for *_, (a, _) in plan.steps)]
-    on_record = annotations.past_answers(connection, project_id, late)
-    outcomes: list[Counter[Action]] = [Counter() for _ in batches]
-    entries: list[Entry] = []
-    for slot, plan in plans.items():
-        for number, recorded_at, (action, answer) in plan.steps:
+    # All are first tried as new. Those that are not are locked and planned again.
+    wanted = {slot: one for slot, one in arrivals.items() if slot not in unusual}
+    wanted |= {slot: plan.current for slot, plan in plans.items() if plan.current}
+    inserted = annotations.insert_new(connection, project_id, wanted, with_history=unusual)
+    stored, unrecorded = annotations.lock_and_check(
+        connection, project_id, arrivals.keys() - inserted
+    )
+    if stored:
+        turns = _turns_by_slot(batches, began, stored)
+        plans |= {slot: _plan(current, turns[slot]) for slot, current in stored.items()}
+
+    outcomes: list[Counter[Action]] = [Counter({"created": len(batch)}) for batch in batches]
+    for plan in plans.values():
+        for number, _, (action, _) in plan.steps:
+            outcomes[number]["created"] -= 1
             outcomes[number][action] += 1
-            if action == "unchanged" or (action == "superseded" and (slot, answer) in on_record):
-                continue
-            entries.append((slot, recorded_at, action, answer))
-            if late:
-                on_record.add((slot, answer))
 
+    entries = _entries(connection, project_id, plans, {slot: stored[slot] for slot in unrecorded})
     touched = {entry[0] for entry in entries}
-    changed = {slot: current for slot, current in changed.items() if slot in touched}
+    changed = {slot: now for slot in touched & stored.keys() if (now := plans[slot].current)}
     annotations.replace(connection, project_id, changed)
     annotations.append_history(connection, project_id, entries)
-    outbox.add(connection, project_id, {task for task, _ in touched})
-    return outcomes
+    outbox.add(connection, project_id, {task for task, _ in chain(inserted, touched)})
+    return [+outcome for outcome in outcomes]
 
 
-def _turns_by_slot(batches: Sequence[Batch]) -> dict[Slot, list[_Turn]]:
+def _entries(
+    connection: Connection,
+    project_id: int,
+    plans: dict[Slot, _Plan],
+    originals: dict[Slot, Current],
+) -> list[Entry]:
+    """The plans' history. An answer that stood for its own gets its entry when more follow."""
+    late = [s for s, plan in plans.items() if any(a == "superseded" for *_, (a, _) in plan.steps)]
+    on_record = annotations.past_answers(connection, project_id, late)
+    entries: list[Entry] = []
+    for slot, plan in plans.items():
+        steps = [(at, *step) for _, at, step in plan.steps if step[0] != "unchanged"]
+        if steps and slot in originals:
+            answer, at = originals[slot]
+            steps.insert(0, (at, "created", answer))
+        for recorded_at, action, answer in steps:
+            if action != "superseded" or (slot, answer) not in on_record:
+                entries.append((slot, recorded_at, action, answer))
+            if late:
+                on_record.add((slot, answer))
+    return entries
+
+
+def _turns_by_slot(
+    batches: Sequence[Batch], began: int, wanted: Container[Slot]
+) -> dict[Slot, list[_Turn]]:
     turns: dict[Slot, list[_Turn]] = {}
-    moment = clock.now()
     for number, batch in enumerate(batches):
-        for slot, answer in batch:
-            moment += 1  # a microsecond apart, so the history keeps a batch's order
+        for moment, (slot, answer) in enumerate(batch, began):
+            if slot not in wanted:
+                continue
             its_turns = turns.setdefault(slot, [])
             if its_turns and its_turns[-1][0] == number:
                 its_turns[-1][2].append(answer)
             else:
                 its_turns.append((number, moment, [answer]))
+        began += len(batch)
     return turns
 
 

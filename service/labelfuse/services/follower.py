@@ -7,25 +7,44 @@ order of commits: a change that it cannot see yet has an outbox entry still to c
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
+import numpy as np
 from sqlalchemy import Connection
 
-from labelfuse.services.arrays import assemble
+from labelfuse import clock
 from labelfuse.storage import activity, outbox, projects, statistics, tasks
 from labelfuse.storage.activity import Change
 from labelfuse.storage.database import Database
 from labelfuse.storage.projects import Project
 from labelfuse.storage.statistics import CountedTask
-from labelfuse_models.counts import AnnotatorCounts, Counts, counts_in
+from labelfuse_models.counts import AnnotatorCounts, Counts, count
+from labelfuse_models.data import NO_CLASS, Annotations, positions, reindex, sort_names
 
-POLL_SECONDS = 0.2
-TASKS_PER_ROUND = 5_000
+POLL_SECONDS = 0.1
+TASKS_PER_ROUND = 8_000
+
+# A round costs as much for each annotator in it as for each task, so larger ones are cheaper.
+QUIET_SECONDS = 0.1
+MOST_DELAY_SECONDS = 1.5
 
 
-def follow(database: Database) -> bool:
-    """Give each waiting project one round. Return whether any has a backlog left."""
+def follow(database: Database, *, patient: bool = False) -> bool:
+    """Give each waiting project one round. Return whether any has a backlog left.
+
+    A `patient` follower lets a round fill up for a moment while writes keep coming.
+    """
     with database.read() as connection:
-        waiting = outbox.waiting_projects(connection)
+        backlogs = outbox.waiting(connection)
+    now = clock.now()
+    waiting = [
+        project_id
+        for project_id, size, oldest, newest in backlogs
+        if not patient
+        or size >= TASKS_PER_ROUND
+        or abs(now - newest) >= QUIET_SECONDS * 1e6  # another machine's clock may be ahead
+        or now - oldest >= MOST_DELAY_SECONDS * 1e6
+    ]
     behind = False
     for project_id in waiting:
         with database.write() as connection:
@@ -49,9 +68,7 @@ def _recount(connection: Connection, project_id: int, names: Sequence[str]) -> N
 
     # Read after the tasks, so it has every class that they use.
     project = projects.by_id(connection, project_id)
-    annotators = sorted(
-        {who for side in (now, before) for one in side.values() for who in one.labels}
-    )
+    annotators = sorted(set().union(*(one.labels for one in (*now.values(), *before.values()))))
     change = _count(project, now, annotators) - _count(project, before, annotators)
     statistics.add_counts(connection, project, annotators, AnnotatorCounts(change))
     statistics.set_counted(connection, project_id, now)
@@ -64,7 +81,8 @@ def _activity(before: Mapping[str, CountedTask], now: Mapping[str, CountedTask])
     for task, new in now.items():
         old = before.get(task, nothing)
         annotations += len(new.labels) - len(old.labels)
-        changed_annotations += len({who for who, _ in new.labels.items() ^ old.labels.items()})
+        edited = {who for who, _ in new.labels.items() ^ old.labels.items()} if old.labels else None
+        changed_annotations += len(new.labels if edited is None else edited)
         # Gold teaches nothing until its task has an annotation.
         old_gold, new_gold = (state.gold if state.labels else None for state in (old, new))
         gold += (new_gold is not None) - (old_gold is not None)
@@ -75,10 +93,16 @@ def _activity(before: Mapping[str, CountedTask], now: Mapping[str, CountedTask])
 def _count(
     project: Project, states: Mapping[str, CountedTask], annotators: Sequence[str]
 ) -> Counts:
-    votes = [
-        (task, annotator, label, None, None)
-        for task, state in states.items()
-        for annotator, label in state.labels.items()
-    ]
-    history = assemble(project, [votes], {task: state.gold for task, state in states.items()})
-    return counts_in(history)(annotators).table
+    # A count knows no order among tasks, so unlike a history they need no names and no sorting.
+    answers = [state.labels for state in states.values()]
+    given = Annotations.build(
+        classes=project.classes,
+        annotators=annotators,
+        n_tasks=len(answers),
+        task=np.repeat(np.arange(len(answers)), list(map(len, answers))),
+        annotator=list(map(positions(annotators).__getitem__, chain.from_iterable(answers))),
+        label=list(chain.from_iterable(map(dict.values, answers))),
+    )
+    gold = [NO_CLASS if state.gold is None else state.gold for state in states.values()]
+    class_rank = sort_names(project.classes)[1]
+    return count(given, reindex(np.array(gold, dtype=np.intp), class_rank)).table

@@ -4,11 +4,12 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import cycle
 from typing import Protocol
 
 from labelfuse import clock
 from labelfuse.errors import Fault, InvalidInput, listing
-from labelfuse.limits import MAX_BATCH_ITEMS
+from labelfuse.limits import MAX_BATCH_ITEMS, MAX_CLASSES
 from labelfuse.services.batcher import Batcher
 from labelfuse.services.commit import Batch, commit
 from labelfuse.services.projects import Projects
@@ -17,6 +18,11 @@ from labelfuse.storage import outbox, tasks
 from labelfuse.storage.annotations import Answer
 from labelfuse.storage.database import Database
 from labelfuse.storage.projects import Project
+
+LARGE_BATCH = 200
+LARGE_LANES = 3
+
+_BARE_ANSWERS = [Answer(label) for label in range(MAX_CLASSES)]
 
 
 class NewAnnotation(Protocol):
@@ -40,6 +46,7 @@ class Ingest:
         self._database = database
         self._projects = projects
         self._group_commit = Batcher(self._commit, max_items=MAX_BATCH_ITEMS)
+        self._lanes = cycle(range(1, 1 + LARGE_LANES))
 
     async def annotate(self, project: Project, items: Sequence[NewAnnotation]) -> Counter[Action]:
         # Checked before it joins a group, so one caller's bad item cannot fail another's batch.
@@ -48,14 +55,14 @@ class Ingest:
             if faults := list(_faults(project, items)):
                 raise InvalidInput(faults)
         batch = [((item.task, item.annotator), _answer(project, item)) for item in items]
-        return await self._group_commit.submit(project.id, batch)
+        return await self._submit(project, batch)
 
     async def retract(self, project: Project, items: Sequence[Retraction]) -> Counter[Action]:
         batch = [
             ((item.task, item.annotator), Answer(None, annotated_at=_moment(item.retracted_at)))
             for item in items
         ]
-        return await self._group_commit.submit(project.id, batch)
+        return await self._submit(project, batch)
 
     def set_gold(self, project: Project, gold: Sequence[tuple[str, str]]) -> int:
         """Return how many tasks changed. Of two labels for one task, the later counts."""
@@ -86,9 +93,14 @@ class Ingest:
     def close(self) -> None:
         self._group_commit.close()
 
-    def _commit(self, project_id: int, batches: Sequence[Batch]) -> list[Counter[Action]]:
+    async def _submit(self, project: Project, batch: Batch) -> Counter[Action]:
+        """Large batches gain nothing from a shared commit, and overlap with each other instead."""
+        lane = next(self._lanes) if len(batch) >= LARGE_BATCH else 0
+        return await self._group_commit.submit((project.id, lane), batch)
+
+    def _commit(self, key: tuple[int, int], batches: Sequence[Batch]) -> list[Counter[Action]]:
         with self._database.write() as connection:
-            return commit(connection, project_id, batches)
+            return commit(connection, key[0], batches)
 
 
 def _faults(project: Project, items: Sequence[NewAnnotation]) -> Iterator[Fault]:
@@ -111,6 +123,8 @@ def _not_a_class(project: Project, name: str) -> str:
 
 def _answer(project: Project, item: NewAnnotation) -> Answer:
     second = item.second_choice
+    if (item.confidence, second, item.annotated_at, item.seconds) == (None, None, None, None):
+        return _BARE_ANSWERS[project.class_index[item.label]]
     return Answer(
         project.class_index[item.label],
         item.confidence,

@@ -1,9 +1,13 @@
-"""Current annotations, and the history of every change to them."""
+"""Current annotations, and the history of every change to them.
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+Most annotations never change, so one gets its entry in the history only when a second follows.
+Until then the history is read from the annotation itself, which nearly halves a post's writes.
+"""
+
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select, tuple_
+from sqlalchemy import Connection, Text, literal_column, select, tuple_, union_all
 
 from labelfuse.storage import bulk
 from labelfuse.storage.bulk import AnyRow
@@ -29,7 +33,7 @@ Entry = tuple[Slot, int, str, Answer]
 """A history entry: slot, `recorded_at`, action and answer."""
 
 _SLOT = ("task", "annotator")
-_CURRENT = (*Answer._fields, "recorded_at")
+_CURRENT = (*Answer._fields, "recorded_at", "has_history")
 
 _insert_new = bulk.insert(
     annotations, _SLOT + _CURRENT, then="ON CONFLICT DO NOTHING RETURNING task, annotator"
@@ -40,33 +44,52 @@ _append = bulk.insert(annotation_history, (*_SLOT, "recorded_at", "action", *Ans
 _past_answers = bulk.select(annotation_history, _SLOT + Answer._fields, by=_SLOT)
 
 
-def _rows(current: Mapping[Slot, Current]) -> bulk.Rows:
-    return [(*slot, *answer, at) for slot, (answer, at) in sorted(current.items())]
+def _rows(current: Mapping[Slot, Current], with_history: Container[Slot]) -> bulk.Rows:
+    rows = [(*slot, *one, at, int(slot in with_history)) for slot, (one, at) in current.items()]
+    rows.sort()  # no two have the same slot, so it compares no further
+    return rows
 
 
-def insert_new(connection: Connection, project_id: int, new: Mapping[Slot, Current]) -> set[Slot]:
+def insert_new(
+    connection: Connection,
+    project_id: int,
+    new: Mapping[Slot, Current],
+    with_history: Container[Slot] | None = None,
+) -> set[Slot]:
     """Fill the slots that are empty, and return them. Call it before `lock`, never after.
 
     In that order, with sorted keys, two writers cannot deadlock: `lock` then waits only for rows
     that were committed, and whoever holds those has finished inserting.
+
+    `with_history` names those whose entries the caller will append, by default all.
     """
     if not new:
         return set()
-    inserted = _insert_new(connection, project_id, _rows(new)).all()
-    return set(new) if len(inserted) == len(new) else {(row[0], row[1]) for row in inserted}
+    rows = _rows(new, new if with_history is None else with_history)
+    with _insert_new(connection, project_id, rows) as inserted:
+        # SQLite counts the rows only as they are fetched.
+        if connection.dialect.name == bulk.POSTGRES and inserted.rowcount == len(new):
+            return set(new)
+        return {(task, annotator) for task, annotator in inserted.all()}
 
 
 def lock(connection: Connection, project_id: int, slots: Collection[Slot]) -> dict[Slot, Current]:
     """Read the slots that exist, and hold them until the transaction ends."""
-    if not slots:
-        return {}
-    rows = _lock(connection, project_id, sorted(slots)).all()
-    return {(task, who): (Answer(*answer), at) for task, who, *answer, at in rows}
+    return lock_and_check(connection, project_id, slots)[0]
+
+
+def lock_and_check(
+    connection: Connection, project_id: int, slots: Collection[Slot]
+) -> tuple[dict[Slot, Current], set[Slot]]:
+    """As `lock`, and which of them have no entries in the history yet."""
+    rows = _lock(connection, project_id, sorted(slots)).all() if slots else []
+    current = {(task, who): (Answer(*answer), at) for task, who, *answer, at, _ in rows}
+    return current, {(row[0], row[1]) for row in rows if not row[-1]}
 
 
 def replace(connection: Connection, project_id: int, changed: Mapping[Slot, Current]) -> None:
     if changed:
-        _replace(connection, project_id, _rows(changed))
+        _replace(connection, project_id, _rows(changed, with_history=changed))
 
 
 def append_history(connection: Connection, project_id: int, entries: Sequence[Entry]) -> None:
@@ -93,13 +116,23 @@ def history_page(
     limit: int,
 ) -> Sequence[AnyRow]:
     """Entries by (recorded_at, task, annotator). Give a task, an annotator or both."""
-    columns = annotation_history.c
-    order = (columns.recorded_at, columns.task, columns.annotator)
-    statement = select(annotation_history).where(columns.project_id == project_id)
-    if task is not None:
-        statement = statement.where(columns.task == task)
-    if annotator is not None:
-        statement = statement.where(columns.annotator == annotator)
-    if after is not None:
-        statement = statement.where(columns.recorded_at >= after[0], tuple_(*order) > after)
-    return connection.execute(statement.order_by(*order).limit(limit)).all()
+    names = ("project_id", *_SLOT, "recorded_at", *Answer._fields)
+    recorded = select(*(annotation_history.c[name] for name in (*names, "action")))
+    created = literal_column("'created'", Text).label("action")
+    unchanged = select(*(annotations.c[name] for name in names), created)
+    # Written out, or neither database would see that the partial index applies.
+    unchanged = unchanged.where(annotations.c.has_history == literal_column("0"))
+    pages = []
+    for table, statement in ((annotation_history, recorded), (annotations, unchanged)):
+        columns = table.c
+        order = (columns.recorded_at, columns.task, columns.annotator)
+        statement = statement.where(columns.project_id == project_id)
+        if task is not None:
+            statement = statement.where(columns.task == task)
+        if annotator is not None:
+            statement = statement.where(columns.annotator == annotator)
+        if after is not None:
+            statement = statement.where(columns.recorded_at >= after[0], tuple_(*order) > after)
+        pages.append(statement.order_by(*order).limit(limit).subquery().select())
+    both = union_all(*pages).order_by("recorded_at", *_SLOT).limit(limit)
+    return connection.execute(both).all()

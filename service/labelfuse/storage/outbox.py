@@ -1,12 +1,13 @@
 """The tasks that changed since the statistics last counted them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import orjson
 from sqlalchemy import Connection, delete, func, select
 
 from labelfuse import clock
 from labelfuse.storage import bulk
+from labelfuse.storage.bulk import AnyRow
 from labelfuse.storage.tables import outbox
 
 _FOLLOWER_LOCK = 0x6C66  # "lf", paired with a project's id
@@ -23,7 +24,16 @@ def add(connection: Connection, project_id: int, tasks: Collection[str]) -> None
 
 
 def waiting_projects(connection: Connection) -> list[int]:
-    return list(connection.execute(select(outbox.c.project_id).distinct()).scalars())
+    return [project_id for project_id, *_ in waiting(connection)]
+
+
+def waiting(connection: Connection) -> Sequence[AnyRow]:
+    """(project id, task changes, the oldest's moment, the newest's) for each waiting project."""
+    made = func.coalesce(outbox.c.created_at, 0)
+    totals = (func.sum(outbox.c.n_tasks), func.min(made), func.max(made))
+    return connection.execute(
+        select(outbox.c.project_id, *totals).group_by(outbox.c.project_id)
+    ).all()
 
 
 def backlog(connection: Connection, project_id: int) -> int:

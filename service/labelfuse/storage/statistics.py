@@ -1,18 +1,19 @@
 """Annotator counts, and the state in which each task was last counted."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain, pairwise
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
 import orjson
-from sqlalchemy import BigInteger, Connection, cast, func, select
+from sqlalchemy import Connection, select
 
 from labelfuse.storage import bulk
-from labelfuse.storage.bulk import AnyRow
 from labelfuse.storage.projects import Project
-from labelfuse.storage.tables import annotator_counts, counted_tasks
-from labelfuse_models.counts import FIELDS, AnnotatorCounts
-from labelfuse_models.data import positions, sort_names
+from labelfuse.storage.tables import annotator_tallies, counted_tasks
+from labelfuse_models.counts import FIELDS, AnnotatorCounts, Counts
+from labelfuse_models.data import Indices, positions, sort_names
 
 
 class CountedTask(NamedTuple):
@@ -22,8 +23,10 @@ class CountedTask(NamedTuple):
 
 _counted = bulk.select(counted_tasks, ["task", "gold", "labels"], by=["task"])
 _set_counted = bulk.upsert(counted_tasks, ["task"], ["gold", "labels"])
-_counts = bulk.select(annotator_counts, ["annotator", "label", *FIELDS], by=["annotator"])
-_add_counts = bulk.upsert(annotator_counts, ["annotator", "label"], FIELDS, add=True)
+_tallies = bulk.select(annotator_tallies, ["annotator", "counts"], by=["annotator"])
+_set_tallies = bulk.upsert(annotator_tallies, ["annotator"], ["annotations", "counts"])
+
+_WIDTH = 1 + len(FIELDS)
 
 
 def counted(
@@ -40,39 +43,61 @@ def set_counted(connection: Connection, project_id: int, tasks: Mapping[str, Cou
 
 def counts(connection: Connection, project: Project, annotators: Sequence[str]) -> AnnotatorCounts:
     n_classes = len(project.classes)
-    _, class_rank = sort_names(project.classes)
-    row_of = positions(annotators)
+    who, label, values = _read(connection, project.id, annotators)
+    known = label < n_classes  # else a class added since `project` was read
     table = np.zeros((len(annotators), n_classes, len(FIELDS)), dtype=np.int64)
-    for annotator, label, *values in _counts(connection, project.id, [(a,) for a in annotators]):
-        if label < n_classes:  # else a class added since `project` was read
-            table[row_of[annotator], class_rank[label]] = values
+    table[who[known], sort_names(project.classes)[1][label[known]]] = values[known]
     return AnnotatorCounts(table)
 
 
 def add_counts(
     connection: Connection, project: Project, annotators: Sequence[str], change: AnnotatorCounts
 ) -> None:
-    stored_label = [project.class_index[name] for name in sorted(project.classes)]
-    who, label = np.nonzero(change.table.any(axis=2))
-    cells = zip(who.tolist(), label.tolist(), change.table[who, label].tolist(), strict=True)
-    rows = [(annotators[a], stored_label[k], *values) for a, k, values in cells]
-    _add_counts(connection, project.id, rows)
+    """Hold the project's outbox lock, and have read `project` since taking it."""
+    changed = np.flatnonzero(change.table.any(axis=(1, 2)))
+    names = [annotators[index] for index in changed.tolist()]
+    total = counts(connection, project, names).table + change.table[changed]
+    who, rank = np.nonzero(total.any(axis=2))
+    stored_label = np.array([project.class_index[name] for name in sorted(project.classes)])
+    numbers = np.column_stack([stored_label[rank], total[who, rank]]).ravel().tolist()
+    edges = (np.searchsorted(who, np.arange(len(names) + 1)) * _WIDTH).tolist()
+    given = AnnotatorCounts(total)["given"].sum(axis=1).tolist()
+    rows = [
+        (name, count, orjson.dumps(numbers[start:end]).decode())
+        for name, count, (start, end) in zip(names, given, pairwise(edges), strict=True)
+    ]
+    _set_tallies(connection, project.id, rows)
 
 
 def totals_page(
     connection: Connection, project_id: int, *, only: str | None, after: str, limit: int
-) -> Sequence[AnyRow]:
+) -> Sequence[SimpleNamespace]:
     """Each count summed over the classes, for annotators who have a current annotation."""
-    columns = annotator_counts.c
-    sums = (cast(func.sum(columns[field]), BigInteger).label(field) for field in FIELDS)
+    columns = annotator_tallies.c
     statement = (
-        select(columns.annotator, *sums)
-        .where(columns.project_id == project_id, columns.annotator > after)
-        .group_by(columns.annotator)
-        .having(func.sum(columns.given) > 0)
+        select(columns.annotator, columns.counts)
+        .where(columns.project_id == project_id, columns.annotator > after, columns.annotations > 0)
         .order_by(columns.annotator)
         .limit(limit)
     )
     if only is not None:
         statement = statement.where(columns.annotator == only)
-    return connection.execute(statement).all()
+    return [
+        SimpleNamespace(annotator=annotator, **_sum_over_labels(orjson.loads(stored)))
+        for annotator, stored in connection.execute(statement)
+    ]
+
+
+def _sum_over_labels(numbers: Sequence[int]) -> dict[str, int]:
+    return {field: sum(numbers[at::_WIDTH]) for at, field in enumerate(FIELDS, start=1)}
+
+
+def _read(
+    connection: Connection, project_id: int, annotators: Sequence[str]
+) -> tuple[Indices, Indices, Counts]:
+    """For each label that has counts: its annotator's position, the label, and the counts."""
+    rows = _tallies(connection, project_id, [(name,) for name in annotators]).all()
+    lists, row_of = [orjson.loads(stored) for _, stored in rows], positions(annotators)
+    cells = np.fromiter(chain.from_iterable(lists), np.int64).reshape(-1, _WIDTH)
+    people = np.array([row_of[annotator] for annotator, _ in rows], dtype=np.intp)
+    return np.repeat(people, [len(one) // _WIDTH for one in lists]), cells[:, 0], cells[:, 1:]

@@ -25,8 +25,6 @@ from sqlalchemy import (
     true,
 )
 
-from labelfuse_models.counts import FIELDS
-
 metadata = MetaData()
 
 # Code point order in Postgres too, as in SQLite and Python.
@@ -84,6 +82,16 @@ annotations = Table(
     Column("annotator", Name, primary_key=True),
     *_answer(),
     Column("recorded_at", BigInteger, nullable=False),  # of its last entry in the history
+    # 0 until the slot has a second entry. Till then this row is its one entry, a `created`.
+    Column("has_history", SmallInteger, nullable=False, server_default="1"),
+    Index(
+        "unchanged_by_annotator",
+        "project_id",
+        "annotator",
+        "recorded_at",
+        postgresql_where=text("has_history = 0"),
+        sqlite_where=text("has_history = 0"),
+    ),
     sqlite_with_rowid=False,
 )
 
@@ -140,13 +148,14 @@ counted_tasks = Table(
     sqlite_with_rowid=False,
 )
 
-annotator_counts = Table(
-    "annotator_counts",
+annotator_tallies = Table(
+    "annotator_tallies",
     metadata,
     Column("project_id", Integer, primary_key=True),
     Column("annotator", Name, primary_key=True),
-    Column("label", SmallInteger, primary_key=True),
-    *(Column(field, BigInteger, nullable=False) for field in FIELDS),
+    Column("annotations", BigInteger, nullable=False),
+    # A flat JSON list: each label that has counts, followed by its `counts.FIELDS`.
+    Column("counts", Text, nullable=False),
     sqlite_with_rowid=False,
 )
 

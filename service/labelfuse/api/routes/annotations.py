@@ -1,3 +1,4 @@
+from collections import Counter
 from operator import itemgetter
 from typing import Annotated, Any, Literal
 
@@ -8,6 +9,7 @@ from labelfuse.api import paging
 from labelfuse.api.access import PROJECTS, Readable, Services, Writable
 from labelfuse.api.fields import BATCH, Body, Moment, Name, Number, StoredMoment
 from labelfuse.errors import Fault, InvalidInput
+from labelfuse.services.replacement import Action
 
 router = APIRouter(prefix=PROJECTS, tags=["annotations"])
 
@@ -86,9 +88,12 @@ class AnnotatorPage(BaseModel):
 @router.post("/{name}/annotations")
 async def post_annotations(body: AnnotationBatch, project: Writable, services: Services) -> Stored:
     """Store a batch, all or nothing. Sending it again changes nothing."""
-    did = await services.ingest.annotate(project, body.annotations)
+    return Stored(**counted(await services.ingest.annotate(project, body.annotations)))
+
+
+def counted(did: Counter[Action]) -> dict[str, int]:
     unchanged = did["unchanged"] + did["superseded"]
-    return Stored(created=did["created"], updated=did["updated"], unchanged=unchanged)
+    return {"created": did["created"], "updated": did["updated"], "unchanged": unchanged}
 
 
 @router.post("/{name}/annotations/retract")

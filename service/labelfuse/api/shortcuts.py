@@ -1,0 +1,134 @@
+"""Answers the two busy routes without FastAPI, whose own steps would cost more than the work.
+
+A shortcut takes only a request that is plainly in order. Any other goes on to the route proper,
+which stays the one definition of what is valid and of every error's wording.
+"""
+
+import re
+from datetime import datetime
+from typing import Annotated, Any
+from urllib.parse import parse_qsl
+
+import msgspec
+import orjson
+from pydantic import TypeAdapter
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from labelfuse.api import problems
+from labelfuse.api.access import PROJECTS
+from labelfuse.api.backend import Backend
+from labelfuse.api.fields import Moment
+from labelfuse.api.routes.annotations import counted
+from labelfuse.errors import LabelfuseError
+from labelfuse.limits import MAX_BATCH_ITEMS, MAX_ID_CHARACTERS, MAX_TASKS_PER_QUERY
+from labelfuse.methods import Method
+from labelfuse.storage.projects import Project
+
+_PATH = re.compile(rf"{PROJECTS}/([^/]+)/(labels|annotations)")
+_VERBS = {"labels": "GET", "annotations": "POST"}
+_METHODS = frozenset(Method)
+_MOMENT: TypeAdapter[datetime] = TypeAdapter(Moment)
+
+_Name = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_ID_CHARACTERS)]
+_Id = _Name | Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
+
+
+class _Annotation(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    task: _Id
+    annotator: _Id
+    label: _Id
+    confidence: float | None = None
+    second_choice: _Id | None = None
+    annotated_at: str | int | None = None
+    seconds: Annotated[float, msgspec.Meta(ge=0)] | None = None
+
+
+class _Batch(msgspec.Struct, forbid_unknown_fields=True):
+    annotations: Annotated[list[_Annotation], msgspec.Meta(max_length=MAX_BATCH_ITEMS)]
+
+
+_decode = msgspec.json.Decoder(_Batch).decode
+
+
+def plain_annotations(body: bytes) -> list[Any] | None:
+    """The items as the route would have validated them, or None to leave it to the route."""
+    if rb"\u0000" in body:
+        return None
+    try:
+        items: list[Any] = _decode(body).annotations
+        for item in items:
+            item.task, item.annotator = task, annotator = str(item.task), str(item.annotator)
+            item.label = label = str(item.label)
+            if task.isspace() or annotator.isspace() or label.isspace():
+                return None
+            if item.second_choice is not None:
+                item.second_choice = str(item.second_choice)
+                if item.second_choice.isspace():
+                    return None
+            if item.annotated_at is not None:
+                item.annotated_at = _MOMENT.validate_python(item.annotated_at)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        return None
+    return items
+
+
+def plain_question(query: bytes) -> tuple[list[str], str] | None:
+    """The tasks and the method, or None to leave it to the route."""
+    tasks, method = [], Method.AUTO.value
+    for name, value in parse_qsl(query.decode("latin-1"), keep_blank_values=True):
+        if (
+            name == "task"
+            and value.strip()
+            and len(value) <= MAX_ID_CHARACTERS
+            and "\0" not in value
+        ):
+            tasks.append(value)
+        elif name == "method" and value in _METHODS:
+            method = value
+        else:
+            return None
+    return (tasks, method) if 0 < len(tasks) <= MAX_TASKS_PER_QUERY else None
+
+
+class Shortcuts:
+    """It goes inside the gate."""
+
+    def __init__(self, app: ASGIApp, backend: Backend) -> None:
+        self._app = app
+        self._backend = backend
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        match = _PATH.fullmatch(scope["path"]) if scope["type"] == "http" else None
+        project = match and self._backend.projects.cached(match[1])
+        if match and project and scope["method"] == _VERBS[match[2]]:
+            scope["template"] = f"{PROJECTS}/{{name}}/{match[2]}"
+            answer = self._read if match[2] == "labels" else self._post
+            try:
+                reply = await answer(scope, project)
+            except LabelfuseError as error:
+                await problems.response_for(error)(scope, receive, send)
+                return
+            if reply is not None:
+                await _send_json(send, orjson.dumps(reply))
+                return
+        await self._app(scope, receive, send)
+
+    async def _read(self, scope: Scope, project: Project) -> Any:
+        if (question := plain_question(scope["query_string"])) is None:
+            return None
+        scope["auth"].require("read", project.name)
+        scope["project"] = project.name
+        return {"labels": await self._backend.labels.of_tasks(project, *question)}
+
+    async def _post(self, scope: Scope, project: Project) -> Any:
+        if (items := plain_annotations(scope.get("body", b""))) is None:
+            return None
+        scope["auth"].require("write", project.name)
+        scope["project"] = project.name
+        return counted(await self._backend.ingest.annotate(project, items))
+
+
+async def _send_json(send: Send, body: bytes) -> None:
+    headers = [(b"content-length", b"%d" % len(body)), (b"content-type", b"application/json")]
+    await send({"type": "http.response.start", "status": 200, "headers": headers})
+    await send({"type": "http.response.body", "body": body})
