@@ -1,27 +1,50 @@
-# Targets: `api` serves, migrates and runs `auto` jobs; `worker` adds torch to train SuperLA.
-# For CUDA serving, build `api` with --build-arg EXTRAS=[cuda].
+# | target      | runs                                             |
+# | api         | serve, migrate and backup, on a CPU. The default |
+# | worker      | every kind of job, on a CPU                      |
+# | api-cuda    | serve, with ONNX Runtime on an NVIDIA GPU        |
+# | worker-cuda | every kind of job, with bert on an NVIDIA GPU    |
+#
+# NVIDIA's libraries come from pip, so the CUDA targets need only the host's driver.
 
-FROM python:3.11-slim-bookworm AS api
-ARG EXTRAS=""
-ENV PIP_NO_CACHE_DIR=1 PYTHONUNBUFFERED=1 LABELFUSE_DATA_DIR=/data
+FROM python:3.11-slim-bookworm AS base
+ENV PATH=/opt/labelfuse/bin:$PATH \
+    PYTHONUNBUFFERED=1 \
+    PIP_NO_CACHE_DIR=1 \
+    LABELFUSE_DATA_DIR=/data \
+    HF_HOME=/cache/huggingface
+RUN useradd --uid 10001 --create-home labelfuse \
+    && install --directory --owner labelfuse /data /data/models /cache \
+    && python -m venv /opt/labelfuse
 COPY pyproject.toml README.md /src/
 COPY service /src/service
 COPY models /src/models
 COPY migrations /src/migrations
-RUN pip install "/src${EXTRAS}" \
-    && useradd --uid 10001 --create-home labelfuse \
-    && install --directory --owner labelfuse /data
-USER 10001
 WORKDIR /home/labelfuse
-EXPOSE 8000
 ENTRYPOINT ["labelfuse"]
-CMD ["serve", "--host", "0.0.0.0"]
 
-FROM api AS worker
-USER root
-RUN pip install "/src[train]"
+FROM base AS worker
+# PyPI's torch for Linux brings several gigabytes of CUDA.
+ARG TORCH_CPU_INDEX=https://download.pytorch.org/whl/cpu
+RUN pip install --index-url "$TORCH_CPU_INDEX" torch
+RUN pip install "/src[bert,s3]"
 USER 10001
 CMD ["worker"]
 
-# So that a build with no --target gives the API.
-FROM api
+FROM base AS worker-cuda
+RUN pip install "/src[bert,s3,cuda]"
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+USER 10001
+CMD ["worker"]
+
+FROM base AS api-cuda
+RUN pip install "/src[s3,cuda]"
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility LABELFUSE_DEVICE=cuda
+USER 10001
+EXPOSE 8000
+CMD ["serve", "--host", "0.0.0.0"]
+
+FROM base AS api
+RUN pip install "/src[s3]"
+USER 10001
+EXPOSE 8000
+CMD ["serve", "--host", "0.0.0.0"]

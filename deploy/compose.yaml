@@ -5,8 +5,12 @@ x-labelfuse: &labelfuse
   environment: &settings
     LABELFUSE_DATABASE_URL: postgresql://labelfuse:${POSTGRES_PASSWORD:?set it to letters and digits}@postgres/labelfuse
     LABELFUSE_REDIS_URL: redis://redis:6379/0
+    LABELFUSE_BASE_MODELS: ${LABELFUSE_BASE_MODELS:-}
   restart: unless-stopped
   init: true
+  volumes:
+    - models:/data/models
+    - cache:/cache
   depends_on:
     migrate:
       condition: service_completed_successfully
@@ -37,7 +41,26 @@ services:
     build:
       context: ..
       target: worker
+    command: [worker, --queue, cpu, --queue, "${WORKER_QUEUE:-gpu}"]
+    # A bert job that is still running by then resumes from its checkpoint.
     stop_grace_period: 2m
+
+  # With `--profile gpu`. Set WORKER_QUEUE=cpu too, or the CPU worker may take a bert job first.
+  gpu-worker:
+    <<: *labelfuse
+    profiles: [gpu]
+    build:
+      context: ..
+      target: worker-cuda
+    command: [worker, --queue, gpu]
+    environment:
+      <<: *settings
+      LABELFUSE_DEVICE: cuda
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - {driver: nvidia, count: 1, capabilities: [gpu]}
 
   migrate:
     build:
@@ -51,6 +74,7 @@ services:
 
   postgres:
     image: postgres:15
+    command: [postgres, -c, shared_buffers=1GB, -c, max_wal_size=4GB, -c, max_connections=200]
     restart: unless-stopped
     environment:
       POSTGRES_USER: labelfuse
@@ -65,7 +89,7 @@ services:
   redis:
     image: redis:7
     restart: unless-stopped
-    # It holds only the job queue, which is rebuilt from Postgres.
+    # It holds only the job queue, which is rebuilt from Postgres, and rate limits.
     command: [redis-server, --save, "", --maxmemory-policy, noeviction]
     healthcheck:
       test: [CMD, redis-cli, ping]
@@ -73,4 +97,6 @@ services:
       retries: 30
 
 volumes:
+  cache:
+  models:
   postgres:

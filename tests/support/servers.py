@@ -88,7 +88,9 @@ class Postgres:
         self._run("initdb", "-U", "labelfuse", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
 
     def start(self) -> None:
-        options = f"-p {self._port} -h 127.0.0.1 -k {self._folder} -N 200"
+        # The settings of the files in deploy/.
+        tuning = "-c shared_buffers=1GB -c max_wal_size=4GB -c max_connections=200"
+        options = f"-p {self._port} -h 127.0.0.1 -k {self._folder} {tuning}"
         self._run("pg_ctl", "-l", str(self.log), "-o", options, "-w", "start")
 
     def crash(self) -> None:

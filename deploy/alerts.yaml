@@ -1,0 +1,57 @@
+# Example Prometheus rules. Every replica reports the database's figures, hence the max().
+groups:
+  - name: labelfuse
+    rules:
+      - alert: LabelfuseDatabaseDown
+        expr: min(labelfuse_database_up) == 0
+        for: 1m
+        labels: {severity: page}
+        annotations: {summary: A replica cannot use the database and is answering 503.}
+
+      - alert: LabelfuseServerErrors
+        expr: >
+          sum(rate(labelfuse_requests_total{status=~"5.."}[5m]))
+          / sum(rate(labelfuse_requests_total[5m])) > 0.01
+        for: 5m
+        labels: {severity: page}
+        annotations: {summary: Over 1% of requests fail. The log has their request ids.}
+
+      - alert: LabelfuseSlowLabels
+        expr: >
+          histogram_quantile(0.99, sum by (le) (
+            rate(labelfuse_request_seconds_bucket{route=~".*/labels", route!~".*/export/.*"}[5m])
+          )) > 0.5
+        for: 15m
+        labels: {severity: ticket}
+        annotations: {summary: One read of labels in a hundred takes over half a second.}
+
+      - alert: LabelfuseStatisticsBehind
+        expr: max(labelfuse_statistics_lag_seconds) > 60
+        for: 10m
+        labels: {severity: ticket}
+        annotations: {summary: Annotator statistics are over a minute behind the annotations.}
+
+      - alert: LabelfuseRedisDown
+        expr: min(labelfuse_job_runner_up) == 0
+        for: 5m
+        labels: {severity: ticket}
+        annotations: {summary: "Redis is unreachable: jobs wait, and rate limits are per process."}
+
+      - alert: LabelfuseJobsWaiting
+        expr: max(labelfuse_job_queue_wait_seconds{queue="cpu"}) > 1800
+        labels: {severity: ticket}
+        annotations: {summary: A retraining has waited half an hour. Add a worker with --queue cpu.}
+
+      - alert: LabelfuseJobsFailing
+        expr: max by (kind) (increase(labelfuse_jobs_finished_total{status="failed"}[1h])) > 2
+        labels: {severity: ticket}
+        annotations: {summary: "{{ $labels.kind }} jobs keep failing. Each job's error says why."}
+
+      - alert: LabelfuseLostItsGpu
+        # Only where some replicas have CUDA and others have fallen back.
+        expr: >
+          labelfuse_execution_provider{provider="CPUExecutionProvider"}
+          and on (job) labelfuse_execution_provider{provider="CUDAExecutionProvider"}
+        for: 15m
+        labels: {severity: ticket}
+        annotations: {summary: "{{ $labels.instance }} runs its models on the CPU."}
