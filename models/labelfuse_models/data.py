@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+Table: TypeAlias = "Floats | csr_array"
+"""Sparse only in the models of histories that `shortlists.is_wide`."""
 
 NO_CLASS = -1
 """Stands for a missing second choice or missing gold."""
@@ -253,12 +255,16 @@ def spans(starts: Indices, lengths: Indices) -> Indices:
     return np.asarray(shifts + np.arange(len(shifts)))
 
 
-def rows_at(keys: Indices, table: Floats, wanted: Indices) -> Floats:
+def dense(table: Table) -> Floats:
+    return table if isinstance(table, np.ndarray) else np.asarray(table.toarray())
+
+
+def rows_at(keys: Indices, table: Table, wanted: Indices) -> Floats:
     """Look rows up by their sorted keys. A key that is absent gives zeros."""
     if not len(keys):
         return np.zeros((len(wanted), table.shape[1]))
     found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-    return np.asarray(table[found] * (keys[found] == wanted)[:, None])
+    return np.asarray(dense(table[found]) * (keys[found] == wanted)[:, None])
 
 
 def tally(
@@ -269,8 +275,11 @@ def tally(
     return cells.reshape(shape).astype(np.float64, copy=False)
 
 
-def sum_rows(groups: Indices, values: Floats, n_groups: int) -> Floats:
+def sum_rows(groups: Indices, values: Table, n_groups: int) -> Floats:
     """Add up the rows of `values` by their group. `groups` must be sorted."""
+    if not isinstance(values, np.ndarray):
+        cells = values.tocoo()
+        return tally(groups[cells.row], cells.col, (n_groups, values.shape[1]), cells.data)
     sums = np.zeros((n_groups, values.shape[1]))
     starts = np.flatnonzero(np.diff(groups, prepend=-1))
     if len(starts):

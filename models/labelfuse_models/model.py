@@ -4,8 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
-from numpy.typing import NDArray
-
 from labelfuse_models.counts import CountsSource
 from labelfuse_models.data import Annotations, Floats, History
 
@@ -24,7 +22,8 @@ class Model:
     kind: str
     classes: tuple[str, ...]
     annotators: tuple[str, ...]
-    arrays: Mapping[str, NDArray[Any]]
+    arrays: Mapping[str, Any]
+    """NumPy arrays, or SciPy's compressed sparse rows."""
 
 
 def _ignore(_fraction: float) -> None:

@@ -6,11 +6,15 @@ import zipfile
 import zlib
 
 import numpy as np
+from scipy.sparse import csr_array, issparse
 
 from labelfuse_models.errors import UnreadableModel
 from labelfuse_models.model import Model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""2 adds sparse tables, each as three arrays with its shape in the manifest."""
+
+_SPARSE_PARTS = ("data", "indices", "indptr")
 
 
 def dump(model: Model) -> bytes:
@@ -19,13 +23,18 @@ def dump(model: Model) -> bytes:
         "kind": model.kind,
         "classes": model.classes,
         "annotators": model.annotators,
+        "sparse": {name: one.shape for name, one in model.arrays.items() if issparse(one)},
     }
+    arrays = dict(model.arrays)
+    for name in filter(lambda name: issparse(arrays[name]), model.arrays):
+        table = arrays.pop(name)
+        arrays |= {f"{name}.{part}": getattr(table, part) for part in _SPARSE_PARTS}
     file = io.BytesIO()
     np.savez_compressed(
         file,
         allow_pickle=False,
         manifest=np.frombuffer(json.dumps(manifest).encode(), dtype=np.uint8),
-        **model.arrays,
+        **arrays,
     )
     return file.getvalue()
 
@@ -40,6 +49,9 @@ def parse(content: bytes) -> Model:
                 f"the model has format {manifest['format']} and this release reads up to "
                 f"{FORMAT_VERSION}; upgrade labelfuse"
             )
+        for name, shape in manifest.get("sparse", {}).items():
+            parts = tuple(arrays.pop(f"{name}.{part}") for part in _SPARSE_PARTS)
+            arrays[name] = csr_array(parts, shape=tuple(shape))
         return Model(
             manifest["kind"], tuple(manifest["classes"]), tuple(manifest["annotators"]), arrays
         )

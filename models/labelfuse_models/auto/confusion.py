@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from labelfuse_models.data import Floats, Indices, rows_at, sum_rows, tally
+from labelfuse_models.data import Floats, Indices, Table, rows_at, sum_rows, tally
 from labelfuse_models.probability import normalise
 
 PRIOR_ACCURACY = 0.75
@@ -27,9 +27,9 @@ TILTED_SHARE = 0.3
 ONE_COIN_SHARE = 0.1
 
 
-def one_coin(accuracy: Floats, given: Floats) -> Floats:
+def one_coin(accuracy: Floats, given: Floats, n_classes: int | None = None) -> Floats:
     """Errors spread evenly. `given` has a one-hot row per annotation, `accuracy` a column."""
-    return np.where(given, accuracy, (1 - accuracy) / (given.shape[1] - 1))
+    return np.where(given, accuracy, (1 - accuracy) / ((n_classes or given.shape[1]) - 1))
 
 
 def _row_strength(strength: float, n_classes: int) -> float:
@@ -53,7 +53,7 @@ class Crowd:
     accuracy: float
 
     @classmethod
-    def pool(cls, answers: Indices, cells: Floats) -> Self:
+    def pool(cls, answers: Indices, cells: Table) -> Self:
         n_classes = cells.shape[1]
         order = np.argsort(answers % n_classes, kind="stable")
         counts = sum_rows(answers[order] % n_classes, cells[order], n_classes)
@@ -68,10 +68,13 @@ class Crowd:
 
 
 class Confusions:
-    """Row `n_annotators` stands for anyone with no counts."""
+    """Row `n_annotators` stands for anyone with no counts.
+
+    The probabilities have a column per true class, or one column for the `truth` of each row.
+    """
 
     def __init__(
-        self, answers: Indices, cells: Floats, n_annotators: int, crowd: Crowd | None = None
+        self, answers: Indices, cells: Table, n_annotators: int, crowd: Crowd | None = None
     ) -> None:
         self._answers, self._cells = answers, cells
         self._n_classes = n_classes = cells.shape[1]
@@ -97,24 +100,49 @@ class Confusions:
         guesses = np.maximum(given - self._skill * self._totals, 0)
         self._habit = normalise(guesses + HABIT_STRENGTH * crowd.habit)
 
-    def tilted(self, annotator: Indices, label: Indices) -> Floats:
+    def tilted(self, annotator: Indices, label: Indices, truth: Indices | None = None) -> Floats:
         """The crowd's matrix, with the odds of being right moved to the annotator's."""
         accuracy, crowd = self._accuracy[annotator], self.crowd
         extra = accuracy / (1 - accuracy) * (1 - crowd.accuracy) / crowd.accuracy - 1
-        raised = crowd.confusion[label] * (1 + extra * one_hot(label, self._n_classes))
-        return np.asarray(raised / (1 + extra * crowd.confusion.diagonal()))
+        raised = _pick(crowd.confusion, label, truth) * (1 + extra * self._given(label, truth))
+        right = crowd.confusion.diagonal()
+        return np.asarray(raised / (1 + extra * (right if truth is None else right[truth, None])))
 
-    def own(self, annotator: Indices, label: Indices, prior: Floats, strength: float) -> Floats:
-        """The annotator's own counts, on top of `strength` annotations from the prior."""
-        counts = rows_at(self._answers, self._cells, annotator * self._n_classes + label)
+    def own(
+        self,
+        annotator: Indices,
+        label: Indices,
+        prior: Floats,
+        strength: float,
+        truth: Indices | None = None,
+    ) -> Floats:
+        """The annotator's own counts, on top of `strength` annotations from the prior.
+
+        With `truth`, each answer must be one that has counts.
+        """
+        answer = annotator * self._n_classes + label
+        if truth is None:
+            counts = rows_at(self._answers, self._cells, answer)
+        else:
+            counts = _pick(self._cells, np.searchsorted(self._answers, answer), truth)
         strength = _row_strength(strength, self._n_classes)
-        return (counts + strength * prior) / (self._totals[annotator] + strength)
+        return (counts + strength * prior) / (_pick(self._totals, annotator, truth) + strength)
 
-    def blended(self, annotator: Indices, label: Indices) -> Floats:
+    def blended(self, annotator: Indices, label: Indices, truth: Indices | None = None) -> Floats:
         """The best guess. A little of the one-coin model keeps EM from trusting any quirk fully."""
-        given, skill = one_hot(label, self._n_classes), self._skill[annotator]
+        given, skill = self._given(label, truth), self._skill[annotator]
         knows_or_guesses = skill * given + (1 - skill) * self._habit[annotator, label, None]
-        prior = TILTED_SHARE * self.tilted(annotator, label) + (1 - TILTED_SHARE) * knows_or_guesses
-        own = self.own(annotator, label, prior, MATRIX_STRENGTH)
-        even = one_coin(self._accuracy[annotator], given)
+        tilted = self.tilted(annotator, label, truth)
+        prior = TILTED_SHARE * tilted + (1 - TILTED_SHARE) * knows_or_guesses
+        own = self.own(annotator, label, prior, MATRIX_STRENGTH, truth)
+        even = one_coin(self._accuracy[annotator], given, self._n_classes)
         return (1 - ONE_COIN_SHARE) * own + ONE_COIN_SHARE * even
+
+    def _given(self, label: Indices, truth: Indices | None) -> Floats:
+        if truth is None:
+            return one_hot(label, self._n_classes)
+        return np.asarray(label == truth, dtype=np.float64)[:, None]
+
+
+def _pick(table: Table, rows: Indices, columns: Indices | None) -> Floats:
+    return np.asarray(table[rows] if columns is None else table[rows, columns][:, None])

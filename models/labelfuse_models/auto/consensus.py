@@ -6,8 +6,9 @@ import numpy as np
 
 from labelfuse_models.auto.confusion import Confusions
 from labelfuse_models.blocks import Blocks
-from labelfuse_models.data import Annotations, Floats, sum_rows
+from labelfuse_models.data import Annotations, Floats, Table, sum_rows
 from labelfuse_models.probability import normalise, softmax
+from labelfuse_models.shortlists import Shortlists
 
 Progress = Callable[[float], None]
 
@@ -29,6 +30,19 @@ def consensus(annotations: Annotations, progress: Progress) -> Floats:
     """
     fit = _with_subtypes if annotations.n_classes == 2 else _with_confusions
     return fit(annotations, progress)
+
+
+def shortlisted_consensus(annotations: Annotations, progress: Progress) -> Table:
+    """The same EM over confusion matrices, for a history that is too wide for dense tables."""
+    lists = Shortlists(annotations)
+    belief = lists.votes
+    for iteration in range(EM_ITERATIONS):
+        confusions = Confusions(lists.answers, lists.cells(belief), len(annotations.annotators))
+        likelihood = confusions.blended(lists.annotator, lists.label, lists.truth)[:, 0]
+        posterior = lists.posterior(np.log(likelihood), np.log(lists.class_sizes(belief) + 1))
+        belief = (1 - VOTE_SHARE) * posterior + VOTE_SHARE * lists.votes
+        progress((iteration + 1) / EM_ITERATIONS)
+    return lists.by_task(belief)
 
 
 def _with_confusions(annotations: Annotations, progress: Progress) -> Floats:

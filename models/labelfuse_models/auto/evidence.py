@@ -17,6 +17,7 @@ from labelfuse_models.data import (
     Annotations,
     Floats,
     Indices,
+    Table,
     distinct,
     look_up,
     positions,
@@ -73,10 +74,10 @@ class Evidence:
     work: Indices
     """How many annotations each annotator had."""
     answers: Indices
-    cells: Floats
+    cells: Table
     """Confusion counts by answer, from gold where a task has it and else from the consensus."""
-    gold_cells: Floats
-    residual: Floats
+    gold_cells: Table
+    residual: Table
     """By answer, what a regression on gold adds to the remapped consensus."""
     class_prior: Floats
     gold_class_prior: Floats

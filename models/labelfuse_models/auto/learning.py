@@ -9,18 +9,20 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from labelfuse_models.auto.confusion import one_hot
-from labelfuse_models.auto.consensus import consensus
+from labelfuse_models.auto.consensus import consensus, shortlisted_consensus
 from labelfuse_models.auto.evidence import SCORES, Evidence, Network, damping
 from labelfuse_models.auto.regression import fit_softmax
 from labelfuse_models.auto.stack import Examples, caution
 from labelfuse_models.auto.stated import stated_sums
-from labelfuse_models.data import Annotations, Floats, History, Indices, Mask, rows_at
+from labelfuse_models.data import Annotations, Floats, History, Indices, Mask, Table, dense, rows_at
 from labelfuse_models.errors import MissingExtra
 from labelfuse_models.methods import superla
 from labelfuse_models.model import Training
 from labelfuse_models.probability import normalise
+from labelfuse_models.shortlists import is_wide
 
 if TYPE_CHECKING:
     from labelfuse_models.superla.training import Trained
@@ -75,7 +77,7 @@ def learn(history: History, training: Training) -> Learned:
 
 
 def _train_network(source: "_Source", validation: Mask, training: Training) -> "Trained | None":
-    if len(source.gold) < PLENTY_OF_GOLD:
+    if len(source.gold) < PLENTY_OF_GOLD or source.is_wide:
         return None
     try:
         train = superla.trainer()
@@ -112,32 +114,36 @@ class _Source:
         self._caution = caution(len(gold_tasks))
         self.on_gold, self.gold = annotations.take(gold_tasks), history.gold[gold_tasks]
 
-        shared = annotations.per_task > 1
-        belief = normalise(annotations.votes())
-        belief[shared] = consensus(annotations.of_tasks(shared), training.progress)
-        self._class_prior = normalise(belief[shared].sum(axis=0) + 1)
-        self._consensus_on_gold = belief[gold_tasks]
-        belief[~shared | history.has_gold] = 0
-        self._belief = belief
+        # A regression or a network has a weight for every answer and class, as dense tables do.
+        self.is_wide = is_wide(annotations)
+
+        shared = np.flatnonzero(annotations.per_task > 1)
+        fit = shortlisted_consensus if self.is_wide and len(shared) else consensus
+        on_shared = fit(annotations.take(shared), training.progress)
+        self._class_prior = normalise(on_shared.sum(axis=0) + 1)
+        self._consensus_on_gold = normalise(self.on_gold.votes())
+        both = self.on_gold.per_task > 1
+        self._consensus_on_gold[both] = dense(on_shared[np.searchsorted(shared, gold_tasks[both])])
+        free = ~history.has_gold[shared]
+        self._belief = self._spread(shared[free], on_shared[np.flatnonzero(free)])
 
         self._answers, gave = annotations.incidence()
-        self._cells = gave.T @ belief
+        self._cells = self._table(gave.T @ self._belief)
         self._gave_on_gold = gave[gold_tasks]
 
     def evidence(self, *, without: Mask) -> Evidence:
         """Leave out the marked gold tasks altogether."""
         annotations, n_classes = self._annotations, self._annotations.n_classes
         truth = one_hot(self.gold, n_classes) * ~without[:, None]
-        gold_cells = self._gave_on_gold.T @ truth
-        belief = self._belief.copy()
-        belief[self._gold_tasks] = truth
+        gold_cells = self._table(self._gave_on_gold.T @ self._table(truth))
+        belief = self._belief + self._spread(self._gold_tasks, truth)
         evidence = Evidence(
             annotators=annotations.annotators,
             work=np.bincount(annotations.annotator, minlength=len(annotations.annotators)),
             answers=self._answers,
             cells=self._cells + gold_cells,
             gold_cells=gold_cells,
-            residual=np.zeros_like(gold_cells),
+            residual=gold_cells * 0,
             class_prior=self._class_prior,
             gold_class_prior=normalise(
                 truth.sum(axis=0) + self._caution * CLASS_PRIOR_STRENGTH * self._class_prior
@@ -148,9 +154,17 @@ class _Source:
             ),
             stated=stated_sums(annotations, belief),
         )
-        if without.all():
+        if without.all() or self.is_wide:
             return evidence
         return replace(evidence, residual=self._residual(evidence, np.flatnonzero(~without)))
+
+    def _table(self, table: Table) -> Table:
+        return csr_array(table) if self.is_wide else table
+
+    def _spread(self, tasks: Indices, rows: Table) -> Table:
+        """A table of all tasks, with these rows for some and zeros for the rest."""
+        shape, places = (self._annotations.n_tasks, len(tasks)), (tasks, np.arange(len(tasks)))
+        return csr_array((np.ones(len(tasks)), places), shape=shape) @ self._table(rows)
 
     def _residual(self, evidence: Evidence, kept: Indices) -> Floats:
         """A ridge regression from who said what to what the remapped consensus still misses."""

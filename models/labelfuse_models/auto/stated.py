@@ -7,7 +7,7 @@ were wrong, so someone who always says 1 gains nothing by it. Estimates start fr
 import numpy as np
 
 from labelfuse_models.auto.confusion import one_hot
-from labelfuse_models.data import NO_CLASS, Annotations, Floats, Indices
+from labelfuse_models.data import NO_CLASS, Annotations, Floats, Indices, Table
 
 STRENGTH = 10
 MAX_LOG_ODDS = 3
@@ -26,7 +26,7 @@ _PRIORS = {
 N_STATISTICS = len(_PRIORS)
 
 
-def stated_sums(annotations: Annotations, belief: Floats) -> Floats:
+def stated_sums(annotations: Annotations, belief: Table) -> Floats:
     """(annotators, 2 * statistics): each one's weighted sum, then each one's weight.
 
     `belief` has a row per task, of zeros for a task that is to be left out.

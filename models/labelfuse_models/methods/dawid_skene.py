@@ -13,13 +13,18 @@ from labelfuse_models.data import (
     Floats,
     History,
     Indices,
+    Table,
     look_up,
     positions,
     rows_at,
     sum_rows,
+    tally,
 )
 from labelfuse_models.model import Device, Model, Predictor, Training
 from labelfuse_models.probability import normalise, softmax
+from labelfuse_models.shortlists import Shortlists, is_wide
+
+_Fit = tuple[Indices, Table, Floats, Floats]
 
 MAX_ITERATIONS = Training.max_iterations
 TOLERANCE = 1e-6
@@ -39,6 +44,13 @@ def fit(history: History, training: Training) -> Model:
     annotations, gold = history.annotations, history.gold
     if not history.informative.all():
         annotations, gold = annotations.of_tasks(history.informative), gold[history.informative]
+    em = _shortlisted_em if is_wide(annotations) and annotations.n_tasks else _em
+    names = ("answers", "expected", "row_totals", "log_prior")
+    arrays = dict(zip(names, em(annotations, gold, training), strict=True))
+    return Model("dawid_skene", annotations.classes, annotations.annotators, arrays)
+
+
+def _em(annotations: Annotations, gold: Indices, training: Training) -> _Fit:
     n_classes, n_annotators = annotations.n_classes, len(annotations.annotators)
     answers, gave = annotations.incidence()
     annotator, label = np.divmod(answers, n_classes)
@@ -68,14 +80,23 @@ def fit(history: History, training: Training) -> Model:
         training.progress((iteration + 1) / training.max_iterations)
         if max(changes) < TOLERANCE:
             break
+    return answers, expected, row_totals, log_prior
 
-    arrays = {
-        "answers": answers,
-        "expected": expected,
-        "row_totals": row_totals,
-        "log_prior": log_prior,
-    }
-    return Model("dawid_skene", annotations.classes, annotations.annotators, arrays)
+
+def _shortlisted_em(annotations: Annotations, gold: Indices, training: Training) -> _Fit:
+    lists, n_classes = Shortlists(annotations, gold), annotations.n_classes
+    pseudo_counts = _pseudo_counts(n_classes)[lists.label, lists.truth]
+    shape, posterior = (len(annotations.annotators), n_classes), lists.votes
+    for iteration in range(training.max_iterations):
+        expected = lists.cells(posterior)
+        row_totals = tally(lists.annotator, lists.truth, shape, expected.data) + PRIOR_STRENGTH
+        confusion = (expected.data + pseudo_counts) / row_totals[lists.annotator, lists.truth]
+        log_prior = np.log(normalise(lists.class_sizes(posterior) + 1))
+        previous, posterior = posterior, lists.posterior(np.log(confusion), log_prior)
+        training.progress((iteration + 1) / training.max_iterations)
+        if np.abs(posterior - previous).max() < TOLERANCE:
+            break
+    return lists.answers, expected, row_totals, log_prior
 
 
 def _clamped(belief: Floats, gold: Indices) -> Floats:

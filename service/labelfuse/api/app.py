@@ -3,7 +3,6 @@
 import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
@@ -69,9 +68,6 @@ def app_from_environment() -> FastAPI:
     settings = read_settings()
     configure_logging(settings.log_format)
     app = create_app(settings)
-    import_module(
-        "scipy.sparse"
-    )  # the methods import it when first used, which a request would feel
     gc.freeze()  # spares every later collection a walk over the imported modules
     gc.set_threshold(50_000)  # and lets a batch's objects come and go between two collections
     return app

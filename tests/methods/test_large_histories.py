@@ -1,0 +1,62 @@
+"""The ways of fitting that only large histories take give the answers of the plain way."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.sparse import issparse
+
+from labelfuse_models import blocks, model_file, registry, shortlists
+from labelfuse_models.counts import counts_in
+from labelfuse_models.metrics import score
+from labelfuse_models.model import Training
+from labelfuse_models.simulation import simulate_crowd
+from tests.support import crowds
+
+KINDS = ["auto", "dawid_skene"]
+
+
+def simulated(n_classes, n_gold):
+    classes, accuracies = [f"c{n:02}" for n in range(n_classes)], np.linspace(0.3, 0.9, 12)
+    crowd = simulate_crowd(classes=classes, accuracies=accuracies, n_tasks=1500, per_task=4)
+    random, given = np.random.default_rng(0), crowd.annotations
+    given = replace(given, confidence=random.random(len(given))).where(
+        random.random(len(given)) < 0.8
+    )
+    return replace(crowd, annotations=given).hiding_gold(np.arange(1500) >= n_gold), crowd.gold
+
+
+def answers(kind, history):
+    model = model_file.parse(model_file.dump(registry.fit(kind, history, Training())))
+    return model, registry.load(model, "cpu")(history.annotations, counts_in(history))
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("kind", KINDS)
+def test_blocks_change_nothing(kind, n_classes, monkeypatch):
+    history, _ = simulated(n_classes, n_gold=4)
+    _, whole = answers(kind, history)
+    monkeypatch.setattr(blocks, "BLOCK_CELLS", 500)
+    assert answers(kind, history)[1] == pytest.approx(whole, abs=1e-4)
+
+
+@pytest.mark.parametrize("n_gold", [0, 60])
+@pytest.mark.parametrize("kind", KINDS)
+def test_shortlists_are_sparse_and_as_accurate(kind, n_gold, monkeypatch):
+    history, truth = simulated(30, n_gold)
+    _, full = answers(kind, history)
+    monkeypatch.setattr(shortlists, "MOST_DENSE_CELLS", 0)
+    model, shortlisted = answers(kind, history)
+    assert issparse(model.arrays["cells" if kind == "auto" else "expected"])
+    ours, plain = (score(table[n_gold:], truth[n_gold:]) for table in (shortlisted, full))
+    assert ours.accuracy > plain.accuracy - 0.01
+    assert ours.log_loss < plain.log_loss + 0.05
+
+
+@pytest.mark.parametrize("given", ["1:a=a 2:b=b", "1:a=a,b=a 2:a=c"])
+@pytest.mark.parametrize("gold", [{}, {"1": "q", "3": "b"}])
+@pytest.mark.parametrize("kind", KINDS)
+def test_shortlists_cope_with_lone_votes_and_gold_that_nobody_chose(kind, given, gold, monkeypatch):
+    monkeypatch.setattr(shortlists, "MOST_DENSE_CELLS", 0)
+    _, table = answers(kind, crowds.history(given, "abcdefghijklmnopq", gold))
+    assert table.sum(axis=1) == pytest.approx(1)
