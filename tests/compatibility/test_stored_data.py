@@ -1,6 +1,6 @@
 """What a release stored opens whole, and answers alike, in every later one.
 
-Each folder holds an embedded database of a simulated crowd, models included, with a read key for
+Each folder holds an embedded data folder of a simulated crowd, models included, with a read key for
 it and the replies that its release gave. Add a folder for a new format; never remake an old one.
 """
 
@@ -17,7 +17,9 @@ from sqlalchemy import MetaData
 from labelfuse.settings import Settings
 from labelfuse.storage import schema
 from labelfuse.storage.database import Database
-from tests.support.crowds import rows
+from labelfuse_models import model_file, registry
+from labelfuse_models.counts import counts_in
+from tests.support.crowds import history, rows
 from tests.support.project import ProjectClient
 from tests.support.servers import Deployment
 
@@ -92,3 +94,13 @@ def test_a_stored_database_gives_the_same_replies(release, way, tmp_path, postgr
             "updated",
         ]
         assert project.annotators()["newcomer"]["annotations"] == before + 1
+
+
+@pytest.mark.parametrize("kind", ["auto", "dawid_skene"])
+def test_a_stored_sparse_model_gives_the_same_answers(kind):
+    folder = Path(__file__).parent / "0.2.0" / "sparse"
+    model = model_file.parse((folder / f"{kind}.npz").read_bytes())
+    stored = json.loads((folder / "answers.json").read_text())
+    asked = history(stored["annotations"], model.classes)
+    answers = registry.load(model, "cpu")(asked.annotations, counts_in(asked))
+    assert_holds(answers.tolist(), stored[kind])

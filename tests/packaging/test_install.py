@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import servers
+from tests.support.project import ProjectClient
 from tests.support.servers import clean_environment
+from tests.support.texts import load_texts
 
 ROOT = Path(__file__).parents[2]
 
@@ -70,6 +73,15 @@ def test_auto_trains_on_plenty_of_gold_without_torch(installed, tmp_path):
     )
     assert output.splitlines()[3].split()[:2] == ["auto", "100.0%"]
     assert "superla was skipped: training superla needs torch" in output
+
+
+def test_bert_without_its_extra_says_what_to_install(installed, tmp_path, monkeypatch):
+    monkeypatch.setattr(servers, "LABELFUSE", [installed / "labelfuse"])
+    with servers.embedded(tmp_path) as deployment:
+        project = ProjectClient.create(deployment.client())
+        load_texts(project, 10)
+        job = project.finished(project.post("jobs", kind="bert")["id"])
+    assert 'pip install ".[bert]"' in job["error"]
 
 
 def test_superla_without_its_extra_says_what_to_install(installed, tmp_path):

@@ -32,5 +32,7 @@ def test_minilm_carries_its_labels_to_words_it_was_not_shown(tmp_path):
         other = ProjectClient(deployment.client(replica=1), project.name)
         reply = other.send("predictions", texts=["soup"])
         assert (reply.status_code, "checksum" in reply.json()["detail"]) == (409, True)
+        run = deployment.run("models", "download", project.name, str(tmp_path / "copy"), "--onnx")
+        assert ("reply broke off" in run.stderr, list((tmp_path / "copy").iterdir())) == (True, [])
         other.post("tasks", tasks=[{"task": "new", "text": "soup"}])
         assert other.label("new")["method"] == "auto"

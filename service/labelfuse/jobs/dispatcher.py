@@ -15,6 +15,8 @@ from labelfuse.storage.jobs import Job
 from labelfuse.storage.projects import Project
 
 SWEEP_SECONDS = 0.5
+# Each is looked for in its queue at every sweep, and a thousand would slow the API.
+MOST_SUBMITTED = 64
 
 
 class Dispatcher:
@@ -70,7 +72,10 @@ class Dispatcher:
                 jobs.release(connection, job.id, job.attempt)
         # A project runs one job of a kind at a time, oldest first.
         taken = {(job.project_id, job.kind) for job in unfinished if job.status == "running"}
+        room = dict.fromkeys(Queue, MOST_SUBMITTED)
         for job in unfinished:
-            if (job.project_id, job.kind) not in taken:
+            queue = Queue.of_job(job.kind)
+            if room[queue] and (job.project_id, job.kind) not in taken:
                 taken.add((job.project_id, job.kind))
-                self.runner.submit(job.id, job.attempt + 1, Queue.of_job(job.kind))
+                room[queue] -= 1
+                self.runner.submit(job.id, job.attempt + 1, queue)

@@ -114,8 +114,6 @@ class Classifiers:
             self._failures[key] = (time.monotonic() + RETRY_SECONDS, kind, cause)
             raise kind(cause) from error
         with self._loading:
-            for replaced in [other for other in self._loaded if other[0] == key[0]]:
-                del self._loaded[replaced]
             if len(self._loaded) >= self._settings.loaded_classifiers:
                 self._loaded.popitem(last=False)
             self._loaded[key] = loaded

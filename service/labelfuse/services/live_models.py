@@ -15,7 +15,7 @@ from labelfuse_models.model import Device, Predictor
 
 logger = logging.getLogger(__name__)
 
-MAX_LOADED = 512
+MAX_LOADED = 2048
 
 
 class UnusableModel(Conflict):

@@ -51,7 +51,8 @@ class RateLimits:
         window = self._window
         if self._redis is None or window.number != time.time() // WINDOW_SECONDS:
             return
-        mine = dict.copy(window.mine)  # one step, which a request cannot interrupt
+        counted = dict.copy(window.mine)  # one step, which a request cannot interrupt
+        mine = {key: count for key, count in counted.items() if count > window.shared[key]}
         try:
             with self._redis.pipeline() as pipeline:
                 for key, count in mine.items():

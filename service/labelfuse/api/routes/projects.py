@@ -63,7 +63,7 @@ class ProjectView(BaseModel):
     id: int = Field(description="What the metrics and the model store call it.")
     name: str
     classes: list[str]
-    confidence_scale: tuple[float, float] | None
+    confidence_scale: list[float] | None
     target_confidence: float
     auto_retrain: bool
     use_classifier: bool = Field(description="Whether a live `bert` model has a voice in `auto`.")
