@@ -19,7 +19,7 @@ from tests.support.project import ProjectClient
 SMALL = 60_000
 ROUNDS = 5
 SECONDS = 4
-BATCHES_PER_ROUND = 30
+BATCHES_PER_ROUND = 50
 GOLD_ONE_IN = 100
 LEAST_GOLD = 1_000
 

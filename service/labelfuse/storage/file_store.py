@@ -106,5 +106,8 @@ class FileStore:
             yield
         except Exception as error:  # botocore's errors share no base with OSError
             if wanted and isinstance(error, FileNotFoundError):
-                raise MissingFile(f"the model store has no file {wanted}") from error
+                raise MissingFile(
+                    f"the model store has no file {wanted} (every process needs the same "
+                    "LABELFUSE_MODEL_STORE)"
+                ) from error
             raise StoreUnavailable(f"the model store cannot be used: {error}") from error

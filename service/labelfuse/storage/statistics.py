@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import chain, pairwise
-from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +18,18 @@ from labelfuse_models.data import Indices, positions, sort_names
 class CountedTask(NamedTuple):
     gold: int | None
     labels: dict[str, int]
+
+
+class Totals(NamedTuple):
+    annotator: str
+    given: int
+    on_gold: int
+    right_on_gold: int
+    backed: int
+    alone: int
+    given_by_others: int
+    pairs: int
+    agreeing_pairs: int
 
 
 _counted = bulk.select(counted_tasks, ["task", "gold", "labels"], by=["task"])
@@ -71,7 +82,7 @@ def add_counts(
 
 def totals_page(
     connection: Connection, project_id: int, *, only: str | None, after: str, limit: int
-) -> Sequence[SimpleNamespace]:
+) -> Sequence[Totals]:
     """Each count summed over the classes, for annotators who have a current annotation."""
     columns = annotator_tallies.c
     statement = (
@@ -83,7 +94,7 @@ def totals_page(
     if only is not None:
         statement = statement.where(columns.annotator == only)
     return [
-        SimpleNamespace(annotator=annotator, **_sum_over_labels(orjson.loads(stored)))
+        Totals(annotator=annotator, **_sum_over_labels(orjson.loads(stored)))
         for annotator, stored in connection.execute(statement)
     ]
 
