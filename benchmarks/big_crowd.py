@@ -55,6 +55,7 @@ def big_crowd(
     n_annotators: int = 2_413,
     busiest_share: float = 0,
     longest_task: int = 0,
+    shuffled: bool = False,
     seed: int = 0,
     first_task: int = 0,
 ) -> BigCrowd:
@@ -77,6 +78,6 @@ def big_crowd(
     skill = random.beta(6, 3, size=annotator.max() + 1)
     knows = random.random(len(task)) < skill[annotator]
     label = np.where(knows, truth[task], random.integers(n_classes, size=len(task)))
-    arrival = np.argsort(np.arange(len(task)) + 3_000 * random.random(len(task)))
+    arrival = np.argsort(np.arange(len(task)) * (not shuffled) + 3_000 * random.random(len(task)))
     classes = [f"class-{number}" for number in range(n_classes)]
     return BigCrowd(classes, truth, first_task + task[arrival], annotator[arrival], label[arrival])

@@ -15,6 +15,7 @@ from tests.support.project import ProjectClient
 
 SHAPES: dict[str, dict[str, Any]] = {
     "even": {},
+    "arriving in random order": {"shuffled": True},
     "one annotator does a third": {"busiest_share": 1 / 3},
     "one task has 5,000": {"longest_task": 5_000},
     "200 classes": {"n_classes": 200},

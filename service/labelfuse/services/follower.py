@@ -22,7 +22,7 @@ from labelfuse_models.counts import AnnotatorCounts, Counts, count
 from labelfuse_models.data import NO_CLASS, Annotations, positions, reindex, sort_names
 
 POLL_SECONDS = 0.1
-TASKS_PER_ROUND = 8_000
+TASKS_PER_ROUND = 12_000
 
 # A round costs as much for each annotator in it as for each task, so larger ones are cheaper.
 QUIET_SECONDS = 0.1

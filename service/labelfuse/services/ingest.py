@@ -1,6 +1,7 @@
 """Everything that platforms write: annotations, retractions, gold and task text."""
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -12,6 +13,7 @@ from labelfuse.errors import Fault, InvalidInput, listing
 from labelfuse.limits import MAX_BATCH_ITEMS, MAX_CLASSES
 from labelfuse.services.batcher import Batcher
 from labelfuse.services.commit import Batch, commit
+from labelfuse.services.follower import TASKS_PER_ROUND
 from labelfuse.services.projects import Projects
 from labelfuse.services.replacement import Action
 from labelfuse.storage import outbox, tasks
@@ -21,6 +23,7 @@ from labelfuse.storage.projects import Project
 
 LARGE_BATCH = 200
 LARGE_LANES = 3
+MOST_WAIT_SECONDS = 3
 
 _BARE_ANSWERS = [Answer(label) for label in range(MAX_CLASSES)]
 
@@ -95,8 +98,17 @@ class Ingest:
 
     async def _submit(self, project: Project, batch: Batch) -> Counter[Action]:
         """Large batches gain nothing from a shared commit, and overlap with each other instead."""
-        lane = next(self._lanes) if len(batch) >= LARGE_BATCH else 0
-        return await self._group_commit.submit((project.id, lane), batch)
+        if len(batch) < LARGE_BATCH:
+            return await self._group_commit.submit((project.id, 0), batch)
+        # A bulk load can outrun the statistics, which then could not catch up in a moment.
+        deadline = time.monotonic() + MOST_WAIT_SECONDS
+        while await asyncio.to_thread(self._is_behind, project) and time.monotonic() < deadline:
+            await asyncio.sleep(0.05)
+        return await self._group_commit.submit((project.id, next(self._lanes)), batch)
+
+    def _is_behind(self, project: Project) -> bool:
+        with self._database.read() as connection:
+            return outbox.backlog(connection, project.id) > 2 * TASKS_PER_ROUND
 
     def _commit(self, key: tuple[int, int], batches: Sequence[Batch]) -> list[Counter[Action]]:
         with self._database.write() as connection:
