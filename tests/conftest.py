@@ -1,3 +1,4 @@
+import os
 from contextlib import closing
 from pathlib import Path
 
@@ -12,6 +13,16 @@ from tests.support.project import ProjectClient
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# Tests run side by side, and torch's threads spin while they wait for a core.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+SLOW_FILES = ("test_bert_service", "test_training", "test_faults", "test_install", "test_hub_model")
+
+
+def pytest_collection_modifyitems(items):
+    """Slow files start first, so that none is left running alone at the end."""
+    items.sort(key=lambda item: item.path.stem not in SLOW_FILES)
 
 
 def pytest_addoption(parser):
@@ -32,18 +43,25 @@ def postgres():
         yield server
 
 
-@pytest.fixture(scope="session", params=["embedded", "production"])
-def deployment(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param)
-    if request.param == "embedded":
-        running = servers.embedded(folder)
-    else:
-        running = servers.production(
-            folder, request.getfixturevalue("postgres"), replicas=2, workers=1
-        )
-    with running as deployment:
+@pytest.fixture(scope="session")
+def embedded(tmp_path_factory):
+    with servers.embedded(tmp_path_factory.mktemp("embedded")) as deployment:
         yield deployment
     assert "Traceback" not in deployment.log.read_text()
+
+
+@pytest.fixture(scope="session")
+def production(tmp_path_factory, postgres):
+    folder = tmp_path_factory.mktemp("production")
+    with servers.production(folder, postgres, replicas=2, workers=1) as deployment:
+        yield deployment
+    assert "Traceback" not in deployment.log.read_text()
+
+
+@pytest.fixture(params=["embedded", "production"])
+def deployment(request):
+    """Each is started once. A session fixture with parameters would restart for every file."""
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture

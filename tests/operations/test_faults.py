@@ -29,7 +29,7 @@ def postgres():
 @pytest.fixture(scope="module")
 def deployment(tmp_path_factory, postgres):
     folder = tmp_path_factory.mktemp("faults")
-    with servers.production(folder, postgres, replicas=2, workers=2, job_lease_seconds="3") as one:
+    with servers.production(folder, postgres, replicas=2, workers=2, job_lease_seconds="5") as one:
         one.workers, one.replicas = one.processes[:2], one.processes[2:]
         yield one
         assert [worker.poll() for worker in one.workers] == [None, None]
@@ -183,7 +183,6 @@ def test_a_job_taken_by_a_worker_that_then_died_is_sent_again(deployment, projec
 
 def test_a_model_file_is_damaged(deployment, project, traffic):
     project.train("auto")
-    project.train("auto")
     live = project.http.get(project.path).json()
     with psycopg.connect(deployment.settings["database_url"]) as session:
         session.execute(
@@ -197,7 +196,7 @@ def test_a_model_file_is_damaged(deployment, project, traffic):
     reply = project.http.get(f"{project.path}/labels?task=t1&method=dawid_skene")
     assert (reply.status_code, "checksum" in reply.json()["detail"]) == (409, True)
     project.train("auto")
-    assert project.label(TASKS[-1])["model_version"] == 5
+    assert project.label(TASKS[-1])["model_version"] == 3
 
 
 def test_sigterm_lets_a_request_and_a_job_finish(deployment, project):

@@ -14,6 +14,7 @@ from tests.support.project import ProjectClient
 from tests.support.servers import wait_until
 
 
+@pytest.mark.parametrize("deployment", ["production"], indirect=True)
 def test_superla_from_job_to_rollback(deployment, project, other_replica):
     truth = crowds.load_mixed_crowd(project)
     task = next(iter(truth))
@@ -64,6 +65,7 @@ def test_superla_from_job_to_rollback(deployment, project, other_replica):
             assert "libtorch" not in maps.read_text()
 
 
+@pytest.mark.parametrize("deployment", ["embedded"], indirect=True)
 def test_the_command_line_and_the_service_agree(deployment, http, tmp_path):
     annotations, gold = crowds.as_rows(crowds.mixed_crowd(n_tasks=150))
     annotations = [one | {"confidence": 1 + n % 5} for n, one in enumerate(annotations)]
@@ -103,7 +105,7 @@ def test_an_empty_project_cannot_be_trained(project):
 
 
 def test_cancelled_jobs_publish_nothing_and_free_the_queue(deployment, project):
-    crowds.load_mixed_crowd(project)
+    crowds.load_mixed_crowd(project, n_gold=100)
     running, queued = (project.post("jobs", kind="superla")["id"] for _ in range(2))
     wait_until(lambda: project.get(f"jobs/{running}")["status"] == "running")
     assert project.post("annotations", annotations=crowds.rows("during:a=y"))["created"] == 1

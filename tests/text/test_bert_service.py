@@ -33,7 +33,6 @@ def deployment(tmp_path_factory, postgres, encoder):
             for name, value in environment.items():
                 patch.setenv(name, value)
         patch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{servers.free_port()}")
-        patch.setenv("OMP_NUM_THREADS", "1")
         running = servers.production(
             folder,
             postgres,
@@ -41,7 +40,6 @@ def deployment(tmp_path_factory, postgres, encoder):
             workers=2,
             base_models=f"{encoder}, some/where-else",
             model_store=store,
-            job_lease_seconds="4",
         )
         deployment = stack.enter_context(running)
         yield deployment

@@ -4,7 +4,7 @@ import logging
 import signal
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 import rq
@@ -12,6 +12,9 @@ from redis import RedisError
 from rq.serializers import JSONSerializer
 
 from labelfuse.errors import Unavailable
+from labelfuse.settings import read_settings
+from labelfuse.storage import jobs
+from labelfuse.storage.database import Database
 from labelfuse.storage.redis import connect
 
 logger = logging.getLogger("labelfuse.worker")
@@ -44,6 +47,16 @@ class _Worker(rq.Worker):
                 self.pubsub_thread.stop()
 
 
+def _release(ticket: rq.job.Job, *_how: Any) -> None:
+    """A job's own process was killed, often for memory. This saves waiting for its lease."""
+    with (
+        suppress(Unavailable),
+        closing(Database(read_settings())) as database,
+        database.write() as connection,
+    ):
+        jobs.release(connection, *ticket.args)
+
+
 def keep_working(url: str, queues: Sequence[str]) -> None:
     try:
         connect(url).ping()
@@ -68,6 +81,7 @@ def _work_once(url: str, queues: Sequence[str]) -> bool:
             job_monitoring_interval=5,
             maintenance_interval=15,
             worker_ttl=30,
+            work_horse_killed_handler=_release,
         )
         worker.work(logging_level="WARNING")
     return worker is not None and worker.was_told_to_stop
