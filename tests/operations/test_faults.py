@@ -206,7 +206,7 @@ def test_sigterm_lets_a_request_and_a_job_finish(deployment, project):
     worker.terminate()
     wait_until(lambda: "stopping, once any running job has ended" in deployment.log.read_text())
     job.resume()
-    assert worker.wait() == 0
+    assert worker.wait(20) == 0
     deployment.workers[deployment.workers.index(worker)] = deployment.start("worker")
     assert project.finished(job_id)["status"] == "succeeded"
 

@@ -40,11 +40,11 @@ class _Worker(rq.Worker):
             super().set_shutdown_requested_date()  # type: ignore[no-untyped-call]
 
     def teardown(self) -> None:
-        try:
+        with suppress(RedisError):
             super().teardown()  # type: ignore[no-untyped-call]
-        except RedisError:
-            if self.pubsub_thread is not None:
-                self.pubsub_thread.stop()
+
+    def subscribe(self) -> None:
+        """No commands come through Redis, and RQ's listener can hold up an exit for a minute."""
 
 
 def _release(ticket: rq.job.Job, *_how: Any) -> None:
