@@ -104,6 +104,7 @@ def test_an_empty_project_cannot_be_trained(project):
     assert (job["status"], "no annotations" in job["error"]) == ("failed", True)
 
 
+@pytest.mark.parametrize("deployment", ["embedded"], indirect=True)
 def test_cancelled_jobs_publish_nothing_and_free_the_queue(deployment, project):
     crowds.load_mixed_crowd(project, n_gold=100)
     running, queued = (project.post("jobs", kind="superla")["id"] for _ in range(2))

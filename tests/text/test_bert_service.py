@@ -61,13 +61,10 @@ def table(items):
     return np.array([[one["probabilities"][name] for name in "xyz"] for one in items])
 
 
-def stored_files(deployment, folder=""):
+def working_files(deployment, project, job_id):
     store = FileStore(Settings(model_store=deployment.settings["model_store"]))
-    return [
-        f"{project}/{name}"
-        for project in store.names_in("")
-        for name in store.names_in(f"{project}/{folder}")
-    ]
+    number = project.http.get(project.path).json()["id"]
+    return store.names_in(f"project-{number}/unfinished/{job_id}")
 
 
 def test_it_learns_and_any_replica_serves_it_without_torch(deployment, trained):
@@ -224,10 +221,11 @@ def test_a_killed_job_resumes_and_holds_up_no_retraining(deployment, project):
     os.kill(int(pid), signal.SIGKILL)
 
     wait_until(lambda: re.search(r"resuming from step [1-9]", deployment.log.read_text()))
+    assert "examples.npz" in working_files(deployment, project, job_id)
     project.train("auto")
     assert project.post(f"jobs/{job_id}/cancel")["attempt"] == 2
     wait_until(lambda: f"job {job_id} was cancelled" in deployment.log.read_text())
-    assert stored_files(deployment, "unfinished") == []
+    assert working_files(deployment, project, job_id) == []
     assert project.send("predictions", texts=["cat"]).status_code == 409
 
 
