@@ -45,8 +45,12 @@ class CrowdSet:
         ]
 
 
+def _ignore(_note: str) -> None:
+    pass
+
+
 def read_set(folder: Path) -> CrowdSet:
-    history = read_history(folder / "annotations.csv", folder / "gold.csv", ReadOptions(), print)
+    history = read_history(folder / "annotations.csv", folder / "gold.csv", ReadOptions(), _ignore)
     with (folder / "gold.csv").open(newline="") as file:
         fold = {row["task"]: int(row["fold"]) for row in csv.DictReader(file)}
     return CrowdSet(folder.name, history, np.array([fold.get(t, NO_FOLD) for t in history.tasks]))

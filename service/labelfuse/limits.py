@@ -15,3 +15,9 @@ MAX_WAITING_TEXTS = 10_000
 
 # Two ids of four-byte characters must fit in one Postgres index entry, which holds 2,704 bytes.
 MAX_ID_CHARACTERS = 256
+
+# Label Studio sends up to 5,000 whole annotations and tasks at once, and never sends them again.
+MAX_WEBHOOK_VALUES = 2_000_000
+
+MAX_UNPACKED_BYTES = 2 * 2**30
+MAX_FILE_COLUMNS = 100_000

@@ -135,7 +135,7 @@ def test_formulas_stay_text(aggregate):
         (HEADER + "t,a,w\n", "--class x --class y", "line 2: 'w' is not among --class"),
         (CLEAN.replace("0.5", "4"), "", "line 3: the confidence 4 is outside 0 to 1; for ratings"),
         (CLEAN.replace("0.5", "high"), "", "line 3: the confidence 'high' is not a number"),
-        (b"PK\x03\x04\x00\x00\x81", "", "line 1: this is not readable text"),
+        (b"\x89PNG\x00\x00\x81", "", "line 1: this is not readable text"),
         (CLEAN, "--encoding klingon", "not a known encoding"),
         (CLEAN, "--gold absent.csv", "absent.csv: No such file"),
         (CLEAN, "-o in.csv", "is also an input"),

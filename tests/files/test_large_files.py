@@ -10,9 +10,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from labelfuse.errors import BadFile
-from labelfuse.files import table
 from labelfuse.files.history import ReadOptions, read_history
 from labelfuse.files.output import write_labels
+from labelfuse.files.sheets import delimited
+from labelfuse.files.sheets.grid import GridSheet
 from tests.support import crowds
 
 NAMES = ["a", "b", " a ", "007", "7", "NA", "é", '"a"', '"a,;b"', '"two\nlines"', '"say ""a"""']
@@ -60,7 +61,7 @@ def test_columns_and_rows_agree_on_results_notes_and_errors(tmp_path, content):
     (path := tmp_path / "file.csv").write_bytes(content)
     by_rows = outcome(path)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(table, "BY_COLUMNS_FROM_BYTES", 0)
+        patch.setattr(delimited, "BY_COLUMNS_FROM_BYTES", 0)
         np.testing.assert_equal(outcome(path), by_rows)
 
 
@@ -70,10 +71,10 @@ def test_a_large_file_is_read_by_columns_and_a_fault_in_it_has_its_line(tmp_path
         "task,annotator,label,confidence\r\n" + "".join(lines)
     )
     with monkeypatch.context() as patch:
-        patch.delattr(table.Table, "rows")
+        patch.setattr(GridSheet, "rows", None)
         by_columns = outcome(path)
     with monkeypatch.context() as patch:
-        patch.setattr(table, "BY_COLUMNS_FROM_BYTES", 2**40)
+        patch.setattr(delimited, "BY_COLUMNS_FROM_BYTES", 2**40)
         np.testing.assert_equal(outcome(path), by_columns)
     with path.open("a") as file:
         file.write("t,a,1,sure\r\n")

@@ -5,52 +5,74 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import Annotated, Any, TextIO
 
 import typer
 
 from labelfuse.cli import options
+from labelfuse.cli.file_options import reads_files
 from labelfuse.cli.paths import check_output, writing
 from labelfuse.cli.terminal import note, progress_bar
+from labelfuse.errors import LabelfuseError
+from labelfuse.files.options import ReadOptions
 from labelfuse.methods import Method
 
 
+@reads_files(multi_label=True)
 def aggregate(
-    file: Annotated[Path, typer.Argument(help="CSV with task,annotator,label; - for stdin.")],
+    file: Annotated[Path, typer.Argument(help=options.FILE_HELP)],
     gold: options.Gold = None,
     method: Method = Method.AUTO,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")
-    ] = None,
-    label_field: options.LabelField = "label",
+    output: options.Output = None,
+    label_field: options.LabelField = None,
     classes: options.Classes = None,
     confidence_scale: options.ConfidenceScale = None,
     encoding: options.Encoding = None,
     exact_labels: options.ExactLabels = False,
-    raw: Annotated[
-        bool, typer.Option("--raw", help="Do not put ' before cells that look like formulas.")
-    ] = False,
+    raw: options.Raw = False,
     seed: options.Seed = 0,
     max_iterations: Annotated[
         int, typer.Option(min=1, help="Stop dawid_skene's EM here if it has not settled.")
     ] = 100,
+    dry_run: options.DryRun = False,
+    **reading: Any,
 ) -> None:
     """Label every task of a file."""
-    from labelfuse.files.history import ReadOptions, read_history
-    from labelfuse.files.output import write_labels
+    from labelfuse.files.history import read_file
+    from labelfuse.files.output import write_label_sets, write_labels
     from labelfuse.settings import read_settings
     from labelfuse_models.methods.auto import gold_needed
     from labelfuse_models.model import Training
     from labelfuse_models.offline import label_all
 
     check_output(output, [file, gold])
-    reading = ReadOptions(label_field, classes or (), confidence_scale, encoding, exact_labels)
-    history = read_history(file, gold, reading, note)
+    how = ReadOptions(
+        label_field, classes or (), confidence_scale, encoding, exact_labels, **reading
+    )
+    read = read_file(file, gold, how, note)
+    (print if dry_run else note)("\n".join(read.account.lines()))
+    if dry_run:
+        return
+    device = read_settings().device
     with progress_bar(method.value) as progress:
         training = Training(seed=seed, progress=progress, max_iterations=max_iterations)
-        probabilities = label_all(method.value, history, training, read_settings().device)
+        if how.multi_label:
+            chances, n_options = {}, len(read.classes)
+            for number, option in enumerate(read.classes):
+                history = read.of_option(number).history()
+                part = training.between(number / n_options, (number + 1) / n_options)
+                chances[option] = label_all(method.value, history, part, device)[:, 1]
+            if not chances:
+                raise LabelfuseError("nobody chose any option; name the options with --class")
+        else:
+            history = read.history()
+            del read  # a large file's rows would add to the fit's memory
+            probabilities = label_all(method.value, history, training, device)
     with _opened(output) as destination:
-        write_labels(destination, history, probabilities, escape=not raw, note=note)
+        if how.multi_label:
+            write_label_sets(destination, history.tasks, chances, escape=not raw)
+        else:
+            write_labels(destination, history, probabilities, escape=not raw, note=note)
     annotations = history.annotations
     note(
         f"labelled {annotations.n_tasks} tasks with {method.value}, from {len(annotations)} "

@@ -9,24 +9,27 @@ import typer
 
 from labelfuse.cli import options
 from labelfuse.cli.evaluation_report import draw_plot, print_report
+from labelfuse.cli.file_options import reads_files
 from labelfuse.cli.paths import check_output
 from labelfuse.cli.remote import Remote
 from labelfuse.cli.terminal import note, progress_bar
 from labelfuse.errors import LabelfuseError
+from labelfuse.files.options import ReadOptions
 from labelfuse.methods import Method
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
+@reads_files()
 def evaluate(
-    file: Annotated[Path | None, typer.Argument(help="CSV with task,annotator,label.")] = None,
+    file: Annotated[Path | None, typer.Argument(help=options.FILE_HELP)] = None,
     gold: options.Gold = None,
     project: Annotated[str | None, typer.Option(help="Evaluate a live project instead.")] = None,
     plot: Annotated[
         Path | None, typer.Option(help="Also draw the reliability plots: .png, .svg or .pdf.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
-    label_field: options.LabelField = "label",
+    label_field: options.LabelField = None,
     classes: options.Classes = None,
     confidence_scale: options.ConfidenceScale = None,
     encoding: options.Encoding = None,
@@ -34,6 +37,7 @@ def evaluate(
     seed: options.Seed = 0,
     url: options.Url = options.DEFAULT_URL,
     key: options.Key = None,
+    **reading: Any,
 ) -> None:
     """Cross-validate every method on your gold: accuracy, log loss, ECE and reliability."""
     if plot is not None and plot.suffix.lower() not in PLOT_SUFFIXES:
@@ -48,18 +52,20 @@ def evaluate(
         )
         with progress_bar("evaluating") as progress:
             evaluation = service.wait_for_job(project, job["id"], progress)["result"]["evaluation"]
-    elif project is None and file is not None and gold is not None:
-        from labelfuse.files.history import ReadOptions, read_history
+    elif project is None and file is not None:
+        from labelfuse.files.history import read_history
         from labelfuse_models.evaluation import evaluate as cross_validate
         from labelfuse_models.model import Training
 
-        reading = ReadOptions(label_field, classes or (), confidence_scale, encoding, exact_labels)
-        history = read_history(file, gold, reading, note)
+        how = ReadOptions(
+            label_field, classes or (), confidence_scale, encoding, exact_labels, **reading
+        )
+        history = read_history(file, gold, how, note)
         with progress_bar("evaluating") as progress:
             training = Training(seed=seed, progress=progress)
             evaluation = asdict(cross_validate(history, [one.value for one in Method], training))
     else:
-        raise LabelfuseError("give either a FILE with --gold, or --project")
+        raise LabelfuseError("give either a FILE or --project")
 
     if as_json:
         print(json.dumps(evaluation, indent=2))

@@ -15,8 +15,22 @@ def _rising(scale: tuple[float, float] | None) -> tuple[float, float] | None:
     return scale
 
 
-Gold = Annotated[Path | None, typer.Option(help="CSV with task,label: the known true labels.")]
-LabelField = Annotated[str, typer.Option(help="The column that holds the label.")]
+FILE_HELP = "A table or a platform's export; - for standard input."
+
+Gold = Annotated[Path | None, typer.Option(help="A table with task,label: the known true labels.")]
+LabelField = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The column or control of the label. For several: a,b or a*"),
+]
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")
+]
+Raw = Annotated[
+    bool, typer.Option("--raw", help="Do not put ' before cells that look like formulas.")
+]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Only show what becomes of the file's rows.")
+]
 Classes = Annotated[
     list[str] | None,
     typer.Option("--class", help="Name every class, one per use, if some are never chosen."),

@@ -1,19 +1,53 @@
 """What the text of one cell means. A ValueError says why it means nothing."""
 
+import json
 import math
 import re
 import unicodedata
-from datetime import datetime
+from datetime import date, timedelta
+from typing import Any
 
-from pydantic import TypeAdapter
-
-from labelfuse import clock
+from labelfuse.files import moments
 from labelfuse.limits import MAX_ID_CHARACTERS
 
-_NOT_STATED = frozenset({"", "na", "n/a", "nan", "none", "null"})
-_MOMENT = TypeAdapter(datetime)
+_NOT_STATED = frozenset({"", "na", "n/a", "nan", "none", "null", "<na>", "#n/a", "nat", "-"})
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?)\s*(%?)")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+# Not three zeros, which may be thousands.
+_WHOLE_OR_INTEGER = re.compile(r"(-?\d*)(?:(?<=\d)[.,]00?)?")
+_DURATION = re.compile(r"(?:(?:(\d{1,6}):)?(\d\d?):)?(\d+\.?\d*(?:[eE][+-]?\d+)?|\.\d+)\s*s?")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060\x1a"
+
+
+def text(value: Any) -> str:
+    """A cell of any kind of file, as it would stand in a tidy CSV.
+
+    >>> [text(value) for value in [" a ", 5.0, None, True, ["a"], '="007"']]
+    ['a', '5', '', 'true', '["a"]', '007']
+    """
+    if isinstance(value, str):
+        value = value.strip()
+        if not value.isprintable():
+            value = value.strip(_INVISIBLE).strip()
+        # How a CSV keeps Excel from dropping leading zeros.
+        is_wrapped = value[:2] == '="' and value[-1] == '"' and value.count('"') == 2
+        return str(value[2:-1].strip() if is_wrapped else value)
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
+    if isinstance(value, bool | list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace").strip()
+    if isinstance(value, timedelta):
+        return text(value.total_seconds())
+    return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def is_storable(text: str) -> bool:
+    return _UNSTORABLE.search(text) is None
 
 
 def check_name(field: str, text: str) -> None:
@@ -23,6 +57,8 @@ def check_name(field: str, text: str) -> None:
         raise ValueError(
             f"the {field} has {len(text)} characters, and the limit is {MAX_ID_CHARACTERS}"
         )
+    if not is_storable(text):
+        raise ValueError(f"the {field} holds NUL or half of a surrogate pair")
 
 
 def class_key(label: str) -> str:
@@ -35,13 +71,29 @@ def class_key(label: str) -> str:
     return whole[1] if whole else " ".join(unicodedata.normalize("NFC", label).casefold().split())
 
 
+def without_decimals(names: list[str]) -> list[str]:
+    """Undo `5.0` for `5`, where every name is a whole number.
+
+    >>> without_decimals(["5.0", "007", ""]), without_decimals(["1.0", "1.1"])
+    (['5', '007', ''], ['1.0', '1.1'])
+    """
+    if "." not in (joined := "".join(names)) and "," not in joined:
+        return names
+    wholes = [_WHOLE_OR_INTEGER.fullmatch(name) for name in names]
+    return [whole[1] for whole in wholes if whole] if all(wholes) else names
+
+
+def is_unstated(text: str) -> bool:
+    return text.lower() in _NOT_STATED
+
+
 def confidence(text: str, scale: tuple[float, float] | None) -> float:
     """Read a confidence, or a rating on the scale. NaN means that none was stated.
 
     >>> [confidence(text, None) for text in ["0.8", "0,8", "80 %"]]
     [0.8, 0.8, 0.8]
     """
-    if text.lower() in _NOT_STATED:
+    if is_unstated(text):
         return math.nan
     number = _NUMBER.fullmatch(text)
     if number is None:
@@ -54,10 +106,21 @@ def confidence(text: str, scale: tuple[float, float] | None) -> float:
     return value
 
 
+def seconds(text: str) -> float:
+    """Read a time spent. NaN means that none was stated.
+
+    >>> [seconds(text) for text in ["4,5", "1,234.5", "0:01:30", "12 s"]]
+    [4.5, 1234.5, 90.0, 12.0]
+    """
+    if is_unstated(text):
+        return math.nan
+    plain = text.replace(",", "") if "." in text else text.replace(",", ".")
+    if duration := _DURATION.fullmatch(plain):
+        value = int(duration[1] or 0) * 3600 + int(duration[2] or 0) * 60 + float(duration[3])
+        if math.isfinite(value):
+            return value
+    raise ValueError(f"the time spent, {text[:40]!r}, is not a number of seconds")
+
+
 def moment(text: str) -> int:
-    try:
-        return clock.to_microseconds(_MOMENT.validate_python(text))
-    except ValueError:
-        raise ValueError(
-            f"annotated_at {text[:40]!r} is not a time like 2026-03-01T09:30:00Z, or Unix seconds"
-        ) from None
+    return moments.read(text, moments.date_order([text]))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from labelfuse.errors import listing
 from labelfuse.files import cells
-from labelfuse.files.table import Note
+from labelfuse.files.options import Note
 from labelfuse.limits import MAX_CLASSES
 
 
@@ -19,6 +19,9 @@ class Classes:
         for name in declared:
             self.index(name)
         self._declared = declared
+
+    def knows(self, label: str) -> bool:
+        return (label if self._exact else cells.class_key(label)) in self._by_key
 
     def index(self, label: str) -> int:
         if (known := self._by_spelling.get(label)) is not None:
@@ -47,4 +50,4 @@ class Classes:
                     f"read {listing(variants)} as the one class {names[-1]!r} "
                     "(--exact-labels keeps them apart)"
                 )
-        return names
+        return names if self._exact or self._declared else cells.without_decimals(names)

@@ -1,39 +1,26 @@
 """Reads a large, regular table a column at a time with Arrow, many times faster than by rows.
 
-It only ever gives what `Table.rows` would. Where Arrow might read a file differently, it gives
+It only ever gives what `Sheet.rows` would. Where Arrow might read a file differently, it gives
 up, and the rows are read instead.
 """
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pyarrow
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from labelfuse_models.data import Mask
+from labelfuse.files.cells import text as cell_text
+from labelfuse.files.column import Column
+
+__all__ = ["Column", "encoded", "read_columns"]
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 _QUOTE = ord('"')
-
-
-@dataclass(frozen=True)
-class Column:
-    values: list[str]
-    """The distinct cells, without the spaces around them."""
-    codes: NDArray[np.int32]
-    """Each row's position in `values`."""
-
-    def is_empty(self) -> Mask:
-        return np.asarray(self.codes == (self.values.index("") if "" in self.values else -1))
-
-    def where(self, keep: Mask) -> Self:
-        used, codes = np.unique(self.codes[keep], return_inverse=True)
-        return type(self)([self.values[one] for one in used.tolist()], codes.astype(np.int32))
 
 
 def read_columns(
@@ -60,7 +47,7 @@ def read_columns(
         return None
     if not table.num_rows:
         return None
-    columns = {position: _encoded(table[name]) for position, name in names.items()}
+    columns = {position: encoded(table[name]) for position, name in names.items()}
     del table
     pyarrow.default_memory_pool().release_unused()
     return columns
@@ -75,13 +62,11 @@ def _quotes_are_regular(codes: NDArray[np.uint8], delimiter: str) -> bool:
     return len(opening) == len(closing) and all(np.isin(one, allowed).all() for one in neighbours)
 
 
-def _encoded(cells: pyarrow.ChunkedArray) -> Column:
+def encoded(cells: pyarrow.ChunkedArray) -> Column:
     chunks = cells.dictionary_encode().chunks  # they share one dictionary
     codes: NDArray[Any] = np.concatenate([np.from_dlpack(chunk.indices) for chunk in chunks])
     spelled: list[str] = chunks[-1].dictionary.to_pylist()
-    values = list(map(str.strip, spelled))
+    values = list(map(cell_text, spelled))
     if values == spelled:
         return Column(values, codes)
-    distinct: dict[str, int] = {}
-    merged = np.array([distinct.setdefault(one, len(distinct)) for one in values], dtype=np.int32)
-    return Column(list(distinct), merged[codes])
+    return Column.merging(values, codes)

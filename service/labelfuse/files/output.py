@@ -1,14 +1,16 @@
 """Writes labels as CSV."""
 
 import re
+from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import TextIO
 
 import numpy as np
 import orjson
 
-from labelfuse.files.table import Note
+from labelfuse.files.options import Note
 from labelfuse_models.data import Floats, History
-from labelfuse_models.probability import decide
+from labelfuse_models.probability import TIE_TOLERANCE, decide
 
 _FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?$)[=+\-@\t\r]")
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
@@ -36,7 +38,7 @@ def write_labels(
     labels, ties = decide(probabilities)
     if ties.any():
         note(f"{ties.sum()} of the tasks are ties, which go to the class that sorts first")
-    file.write(",".join(map(_quoted, header)) + "\n")
+    file.write(csv_line(header))
     classes = list(map(_quoted, classes))
     for start in range(0, len(tasks), _CHUNK):
         part = slice(start, start + _CHUNK)
@@ -44,6 +46,27 @@ def write_labels(
         numbers = _as_lines(np.column_stack([table[np.arange(len(table)), chosen], table]))
         rows = zip(map(_quoted, tasks[part]), chosen.tolist(), numbers, strict=True)
         file.write("".join([f"{task},{classes[label]},{row}\n" for task, label, row in rows]))
+
+
+def write_label_sets(
+    file: TextIO, tasks: Sequence[str], chances: Mapping[str, Floats], *, escape: bool
+) -> None:
+    """A task's set, as a JSON list, has the options that more likely apply than not."""
+    options = sorted(chances)
+    table = np.column_stack([chances[option] for option in options])
+    file.write(csv_line(["task", "labels", *(f"p_{option}" for option in options)]))
+    for start in range(0, len(tasks), _CHUNK):
+        part = slice(start, start + _CHUNK)
+        applies = (table[part] > 0.5 + TIE_TOLERANCE).tolist()
+        for task, row, numbers in zip(tasks[part], applies, _as_lines(table[part]), strict=True):
+            labels = orjson.dumps(list(compress(options, row))).decode()
+            file.write(
+                f"{_quoted(as_text(task) if escape else task)},{_quoted(labels)},{numbers}\n"
+            )
+
+
+def csv_line(cells: Sequence[str]) -> str:
+    return ",".join(map(_quoted, cells)) + "\n"
 
 
 def _quoted(cell: str) -> str:

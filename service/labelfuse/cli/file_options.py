@@ -1,0 +1,77 @@
+"""The options of every command that reads annotations from a file."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from labelfuse.cli import options
+from labelfuse.files.options import DateOrder, Format, ReadOptions
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def _field(meaning: str) -> Any:
+    return Annotated[str | None, typer.Option(metavar="NAME", help=f"The column of {meaning}.")]
+
+
+def _switch(flag: str, meaning: str) -> Any:
+    return Annotated[bool, typer.Option(flag, help=meaning)]
+
+
+_OPTIONS = {
+    "label_field": options.LabelField,
+    "task_field": _field("the task's id"),
+    "annotator_field": _field("the annotator's id"),
+    "confidence_field": _field("the stated confidence; '' for none"),
+    "second_choice_field": _field("the second choice"),
+    "annotated_at_field": _field("when the answer was given"),
+    "seconds_field": _field("the time spent"),
+    "text_field": _field("the task's text"),
+    "gold_field": _field("the task's true label"),
+    "input_format": Annotated[Format | None, typer.Option("--format", help="If not detected.")],
+    "no_header": _switch("--no-header", "The columns are task, annotator, label, or go by number."),
+    "sheet": Annotated[str | None, typer.Option(help="The worksheet, if several could be meant.")],
+    "encoding": options.Encoding,
+    "missing": Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="A cell that means none. Repeatable.")
+    ],
+    "date_order": Annotated[DateOrder | None, typer.Option(help="For dates like 01/02/2026.")],
+    "classes": options.Classes,
+    "confidence_scale": options.ConfidenceScale,
+    "exact_labels": options.ExactLabels,
+}
+_MULTI_LABEL_OPTIONS = {
+    "multi_label": _switch("--multi-label", "Treat each option as its own yes/no question."),
+    "separator": Annotated[str | None, typer.Option(help="What is between a cell's labels.")],
+    "keep_empty": _switch("--keep-empty", "An empty answer says no to every option."),
+}
+
+
+def reads_files(*, multi_label: bool = False) -> Callable[[Command], Command]:
+    """Spell a command's `**reading` out as options, so that Typer sees them."""
+
+    def spell_out(command: Command) -> Command:
+        signature = inspect.signature(command)
+        own = [one for one in signature.parameters.values() if one.kind is not one.VAR_KEYWORD]
+        added = [
+            inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=False if getattr(ReadOptions, name) is False else None,
+                annotation=annotation,
+            )
+            for name, annotation in (
+                _OPTIONS | (_MULTI_LABEL_OPTIONS if multi_label else {})
+            ).items()
+            if name not in signature.parameters
+        ]
+        command.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
+        return command
+
+    return spell_out
+
+
+def read_options(**given: Any) -> ReadOptions:
+    return ReadOptions(**{name: value for name, value in given.items() if value is not None})

@@ -1,0 +1,71 @@
+"""Reads the cells that hold labels: answers, second choices and gold."""
+
+from collections.abc import Iterable
+
+from labelfuse.errors import LabelfuseError, listing
+from labelfuse.files import cells, choices
+from labelfuse.files.classes import Classes
+from labelfuse.files.options import ReadOptions
+
+NO_ANSWER = -1
+
+
+class Answers:
+    """Numbers the distinct answers. Each is a set of classes, with one unless `multi_label`."""
+
+    def __init__(self, options: ReadOptions) -> None:
+        self._options = options
+        try:
+            self.classes = Classes(options.classes, exact=options.exact_labels)
+        except ValueError as error:
+            raise LabelfuseError(f"--class: {error}") from None
+        self._numbers: dict[tuple[int, ...], int] = {}
+        self._plain: set[str] = set()
+        self.separator: str | None = None
+
+    @property
+    def sets(self) -> list[tuple[int, ...]]:
+        return list(self._numbers)
+
+    def number(self, classes: Iterable[int]) -> int:
+        return self._numbers.setdefault(tuple(sorted(set(classes))), len(self._numbers))
+
+    def watch_for_joined(self, labels: Iterable[str]) -> None:
+        """Refuse `a|b` where its parts are among these labels, since then it is several."""
+        if not (self._options.exact_labels or self._options.classes):
+            self._plain = set(map(cells.class_key, labels))
+
+    def labels_in(self, cell: str) -> list[str]:
+        missing = self._options.missing or ()
+        return [one for one in choices.in_cell(cell, self.separator) if one not in missing]
+
+    def read(self, cell: str, what: str = "answer") -> int:
+        labels = self.labels_in(cell)
+        if not self._options.multi_label and len(several := self._parts(labels)) > 1:
+            other = "" if len(labels) > 1 else ", or --exact-labels if that is one class"
+            raise ValueError(
+                f"the {what} is multi-label ({listing(several, most=3)}); give --multi-label "
+                f"to treat each option as a yes/no question{other}"
+            )
+        if not labels:
+            return self.number(()) if self._options.keep_empty else NO_ANSWER
+        return self.number(map(self.classes.index, labels))
+
+    def read_second_choice(self, cell: str) -> int:
+        """A class's index, not an answer's."""
+        labels = self.labels_in(cell)
+        if len(labels) > 1:
+            raise ValueError(f"there are several second choices, {listing(labels, most=3)}")
+        return self.classes.index(labels[0]) if labels else NO_ANSWER
+
+    def _parts(self, labels: list[str]) -> list[str]:
+        for separator in choices.SEPARATORS if len(labels) == 1 and self._plain else ():
+            parts = choices.chosen(labels[0].split(separator))
+            known = [cells.class_key(part) in self._plain for part in parts]
+            # One class may well have a comma in its name, or be a number with a decimal comma.
+            is_listed = (
+                all(known) and not "".join(parts).isdigit() if separator == "," else any(known)
+            )
+            if len(parts) > 1 and is_listed:
+                return parts
+        return labels

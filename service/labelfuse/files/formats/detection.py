@@ -1,0 +1,70 @@
+"""Tells the formats apart by their columns."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from labelfuse.files.formats import (
+    argilla,
+    label_studio_csv,
+    label_studio_json,
+    long,
+    mturk,
+    prodigy,
+    toloka,
+    wide,
+)
+from labelfuse.files.formats.entries import Found
+from labelfuse.files.formats.fields import USUAL_NAMES, matching, shown
+from labelfuse.files.options import Format, Note, ReadOptions
+from labelfuse.files.sheets.opening import open_sheet
+from labelfuse.files.sheets.sheet import Sheet
+from labelfuse.files.source import Source
+
+Reader = Callable[[Sheet, ReadOptions, Note], Found]
+
+_PLATFORMS: list[tuple[Format, Callable[[Sheet], bool], Reader]] = [
+    (Format.LABEL_STUDIO, label_studio_json.recognises, label_studio_json.read),
+    (Format.LABEL_STUDIO, label_studio_csv.recognises, label_studio_csv.read),
+    (Format.MTURK, mturk.recognises, mturk.read),
+    (Format.TOLOKA, toloka.recognises, toloka.read),
+    (Format.PRODIGY, prodigy.recognises, prodigy.read),
+    (Format.ARGILLA, argilla.recognises, argilla.read),
+]
+
+
+def detect(path: Path, options: ReadOptions, note: Note) -> tuple[Sheet, Found]:
+    sheet = open_sheet(Source(path, options.encoding, note), options, partial(_fit, options))
+    return sheet, _reader(sheet, options)(sheet, options, note)
+
+
+def _platform(sheet: Sheet, options: ReadOptions) -> Reader | None:
+    # A table that has our own three columns is ours, whatever else it has.
+    is_ours = any(map(sheet.has, ("task", "task_id"))) and not long.lacking(sheet, ReadOptions())
+    if is_ours and options.input_format is None:
+        return None
+    allowed = (one for one in _PLATFORMS if options.input_format in (None, one[0]))
+    return next((read for _, recognises, read in allowed if recognises(sheet)), None)
+
+
+def _fit(options: ReadOptions, sheet: Sheet) -> float:
+    if _platform(sheet, options):
+        return 1
+    return 1 - len(long.lacking(sheet, options, by_number=False)) / len(long.REQUIRED)
+
+
+def _reader(sheet: Sheet, options: ReadOptions) -> Reader:
+    if platform := _platform(sheet, options):
+        return platform
+    if options.input_format not in (None, Format.LONG, Format.WIDE):
+        cause = f"this does not look like a file from {options.input_format}; {shown(sheet)}"
+        raise sheet.error(sheet.header_place, cause)
+    if options.input_format is not None:
+        return wide.read if options.input_format is Format.WIDE else long.read
+    if options.annotator_field or any(map(sheet.has, USUAL_NAMES["annotator"])):
+        return long.read
+    if options.label_field:
+        return wide.read if len(matching(sheet, "label", options.label_field)) > 1 else long.read
+    return (
+        long.read if options.no_header or any(map(sheet.has, USUAL_NAMES["label"])) else wide.read
+    )

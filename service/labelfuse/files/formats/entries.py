@@ -1,0 +1,57 @@
+"""The one shape that every format is read into."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from labelfuse.files.column import Column
+
+NO_LABEL = "no label"
+NO_ANNOTATOR = "no annotator"
+NOT_ANNOTATED = "a task with no answers"
+SKIPPED = "the annotator passed"
+REJECTED = "rejected"
+DRAFT = "draft"
+DELETED = "deleted"
+PREDICTION = "model prediction"
+GOLD = "gold, so not a vote"
+
+
+class Entry(NamedTuple):
+    """One answer, or something that might be taken for one. Its cells are still text."""
+
+    task: str
+    annotator: str = ""
+    label: str = ""
+    """Several are a JSON list."""
+    confidence: str = ""
+    second_choice: str = ""
+    annotated_at: str = ""
+    seconds: str = ""
+    text: str = ""
+    gold: str = ""
+    dropped: str = ""
+    """Why it is not a vote."""
+    id: str = ""
+    """Label Studio's number for the annotation."""
+
+
+Placed = tuple[int, Entry]
+
+
+@dataclass(frozen=True)
+class Found:
+    """A file whose format and fields are known."""
+
+    title: str
+    fields: Mapping[str, str]
+    """For the user: where each role is read from."""
+    entries: Callable[[], Iterator[Placed]]
+    columns: Callable[[], dict[str, Column] | None] = lambda: None
+    """A faster way to the same entries, if there is one."""
+    guessed: Collection[str] = ()
+    """Optional roles that nobody asked for. One that cannot be read is left out, with a note."""
+    is_export: bool = True
+    """A platform wrote it: a bare label is one label, and whole-number confidences are ratings."""
+    separator: str | None = None
+    """What the format puts between several labels."""

@@ -1,0 +1,121 @@
+"""Finds the columns, controls or questions that hold each part of an annotation."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from labelfuse.errors import BadFile, listing
+from labelfuse.files.options import ReadOptions, flag
+from labelfuse.files.sheets.sheet import Sheet, fold
+
+USUAL_NAMES = {
+    "task": ("task", "task_id", "taskid", "item", "item_id", "example_id", "question_id"),
+    "annotator": (
+        *("annotator", "annotator_id", "worker", "worker_id", "workerid", "performer"),
+        *("rater", "rater_id", "coder", "labeler", "labeller", "user_id", "user"),
+    ),
+    "label": ("label", "labels"),
+    "confidence": ("confidence", "certainty"),
+    "second_choice": ("second_choice", "runner_up", "second_label"),
+    "annotated_at": ("annotated_at", "updated_at", "submitted_at", "timestamp", "created_at"),
+    "seconds": ("seconds", "time_spent", "lead_time", "duration"),
+    "text": ("text", "sentence", "content"),
+    "gold": ("gold", "gold_label", "true_label", "ground_truth", "truth"),
+}
+REMARKS = ("comment", "comments", "feedback", "note", "notes", "remarks", "reason", "rationale")
+
+_NOT_A_LABEL = {*USUAL_NAMES["confidence"], *USUAL_NAMES["second_choice"], *REMARKS}
+
+
+def shown(sheet: Sheet) -> str:
+    return f"the columns are {listing([cell[:40] for cell in sheet.header], most=25)}"
+
+
+def columns_named(sheet: Sheet, role: str, names: Sequence[str]) -> list[int]:
+    """The column under the first of the names that the sheet has, if any."""
+    name = next(filter(sheet.has, names), None)
+    if name is None:
+        return []
+    if sheet.folded.count(fold(name)) > 1:
+        raise sheet.error(sheet.header_place, f"two columns could be the {role}; rename one")
+    return [sheet.folded.index(fold(name))]
+
+
+def matching(sheet: Sheet, role: str, wanted: str, prefix: str = "") -> list[int]:
+    """The columns that a user means by a name, a number, a pattern with `*`, or a list of them."""
+    spellings = [wanted, *(f"{prefix}{wanted}{end}" for end in ("", ".label", ".labels") if prefix)]
+    if found := columns_named(sheet, role, spellings):
+        return found
+    if "," in wanted:
+        parts = [matching(sheet, role, part.strip(), prefix) for part in wanted.split(",")]
+        return [at for part in parts for at in part] if all(parts) else []
+    if "*" in wanted:
+        pieces = fold(wanted).split("*")
+        return [at for at, name in enumerate(sheet.folded) if _fits(name, pieces)]
+    is_number = re.fullmatch("[1-9][0-9]{0,5}", wanted) and int(wanted) <= len(sheet.header)
+    return [int(wanted) - 1] if is_number else []
+
+
+def _fits(name: str, pieces: Sequence[str]) -> bool:
+    first, *middle, last = pieces
+    at = len(first)
+    for piece in middle:
+        if (at := name.find(piece, at)) < 0:
+            return False
+        at += len(piece)
+    return name.startswith(first) and name[at:].endswith(last)
+
+
+def locate(
+    sheet: Sheet, options: ReadOptions, role: str, usual: Sequence[str], prefix: str = ""
+) -> list[int]:
+    """The columns that the user named, or else the one with a usual name."""
+    wanted = options.field(role)
+    if wanted is None:
+        return columns_named(sheet, role, usual)
+    if wanted and not (found := matching(sheet, role, wanted, prefix)):
+        cause = f"no column named {wanted!r} ({flag(role)}); {shown(sheet)}"
+        raise sheet.error(sheet.header_place, cause)
+    return found if wanted else []
+
+
+def label_candidates(names: Collection[str]) -> list[str]:
+    """Leave out confidences, second choices and remarks, unless there is nothing else."""
+    return [name for name in names if fold(name) not in _NOT_A_LABEL] or list(names)
+
+
+def only_label(file: str, candidates: Sequence[str]) -> str:
+    if len(candidates) == 1:
+        return candidates[0]
+    if not candidates:
+        raise BadFile(f"{file}: no field holds a choice among classes")
+    raise BadFile(
+        f"{file}: the label could be in {listing(candidates, most=25)}; "
+        "choose one with --label-field"
+    )
+
+
+def pick(names: Collection[str], wanted: Sequence[str]) -> str | None:
+    """Of some controls or questions, the one that goes by the first of the wanted names."""
+    by_fold = {fold(name): name for name in names} | {name: name for name in names}
+    found = (by_fold.get(one) or by_fold.get(fold(one)) for one in wanted)
+    return next(filter(None, found), None)
+
+
+def assign(
+    file: str, options: ReadOptions, roles: Sequence[str], names: Collection[str]
+) -> dict[str, str]:
+    """Give each role the name that the user chose, or a usual one. A role with none is left out."""
+    chosen: dict[str, str] = {}
+    for role in roles:
+        wanted = options.field(role)
+        usual = () if role == "label" else USUAL_NAMES[role]
+        if name := pick(names, usual if wanted is None else [wanted]):
+            chosen[role] = name
+        elif wanted:
+            there = listing(sorted(names), most=25) or "none"
+            raise BadFile(f"{file}: no field named {wanted!r} ({flag(role)}); there are {there}")
+    return chosen
+
+
+def unasked(options: ReadOptions) -> list[str]:
+    return [role for role in USUAL_NAMES if options.field(role) is None]

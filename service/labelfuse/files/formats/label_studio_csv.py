@@ -1,0 +1,69 @@
+"""Label Studio's flat exports: CSV, TSV and JSON-MIN."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from labelfuse.files import cells
+from labelfuse.files.formats import fields
+from labelfuse.files.formats.entries import NOT_ANNOTATED, Entry, Found
+from labelfuse.files.formats.layout import Layout
+from labelfuse.files.options import Note, ReadOptions
+from labelfuse.files.sheets.sheet import Sheet
+
+_USUAL = {
+    "task": ["id"],
+    "annotator": ["annotator"],
+    "annotated_at": ["updated_at", "created_at"],
+    "seconds": ["lead_time"],
+    "label": [],
+}
+_FIXED = ("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time")
+_NO_ANSWERS = ("agreement", "history", "state", "image", "audio", "video", "url", "")
+
+
+def recognises(sheet: Sheet) -> bool:
+    return sheet.has("id", "annotation_id", "annotator") and not sheet.has("task")
+
+
+def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
+    roles = {
+        role: fields.locate(sheet, options, role, _USUAL.get(role, names))
+        for role, names in fields.USUAL_NAMES.items()
+    }
+    roles["label"] = roles["label"] or [_label_column(sheet, roles["text"] + roles["gold"])]
+    shown = Layout(sheet, roles).fields
+    if not options.task_field:
+        roles["id"] = fields.columns_named(sheet, "annotation's id", ["annotation_id"])
+
+    def amend(entry: Entry, _row: Sequence[Any]) -> Entry:
+        is_annotated = entry.id or entry.annotator or entry.label
+        return entry if is_annotated else entry._replace(dropped=NOT_ANNOTATED)
+
+    note(f"{sheet.name}: this export does not mark ground truth, so it counts as votes")
+    entries = partial(Layout(sheet, roles).entries, amend)
+    return Found("a flat Label Studio export", shown, entries, guessed=fields.unasked(options))
+
+
+def _label_column(sheet: Sheet, taken: Sequence[int]) -> int:
+    """Nothing marks the controls, so rule out the columns that behave as the task's own data."""
+    free = [
+        at
+        for at, name in enumerate(sheet.folded)
+        if name not in _FIXED + _NO_ANSWERS and not name.startswith("_data_") and at not in taken
+    ]
+    task_at, annotation_at = sheet.folded.index("id"), sheet.folded.index("annotation_id")
+    seen: dict[int, set[tuple[str, str]]] = {at: set() for at in free}
+    for _, row in sheet.rows():
+        for at in list(seen):
+            if cells.text(row[annotation_at]):
+                seen[at].add((cells.text(row[task_at]), cells.text(row[at])))
+            elif cells.text(row[at]):
+                del seen[at]  # a control has no value where nobody answered
+
+    def is_one_per_task(pairs: set[tuple[str, str]]) -> bool:
+        return all(len({pair[side] for pair in pairs}) == len(pairs) > 2 for side in (0, 1))
+
+    left = [at for at, pairs in seen.items() if not is_one_per_task(pairs)] or list(seen)
+    headings = fields.label_candidates([sheet.header[at] for at in left])
+    return sheet.header.index(fields.only_label(sheet.name, headings))

@@ -1,0 +1,68 @@
+"""A table with a row for each answer, or with several answers side by side in a row."""
+
+from labelfuse.errors import BadFile, listing
+from labelfuse.files.formats.entries import Found
+from labelfuse.files.formats.fields import USUAL_NAMES, locate, matching, shown, unasked
+from labelfuse.files.formats.layout import Layout
+from labelfuse.files.options import Note, ReadOptions, flag
+from labelfuse.files.sheets.sheet import Sheet
+
+REQUIRED = ("task", "annotator", "label")
+INDEX_NAMES = ("", "unnamed:_0", "_index_level_0_", "index", "id")
+
+# Under these very names a bad cell is an error. Any other name may mean something else.
+_OURS = ("confidence", "second_choice", "annotated_at")
+
+
+def lacking(sheet: Sheet, options: ReadOptions, *, by_number: bool = True) -> list[str]:
+    def has(role: str) -> bool:
+        if (wanted := options.field(role)) is None:
+            return options.no_header or any(map(sheet.has, USUAL_NAMES[role]))
+        # Any row has a column 2, so a number says nothing of which row is the header.
+        is_vague = not by_number and not wanted.strip("0123456789,* ")
+        return bool(wanted and not is_vague and matching(sheet, role, wanted))
+
+    return [role for role in REQUIRED if not has(role)]
+
+
+def not_found(sheet: Sheet, options: ReadOptions, also: str = "") -> BadFile:
+    missing = lacking(sheet, options)
+    names = listing([options.field(role) or role for role in missing])
+    flags = " and ".join(map(flag, missing))
+    verb = "names another" if len(missing) == 1 else "name others"
+    if len(missing) == len(REQUIRED):
+        also += "; if the file has no header, give --no-header"
+    cause = f"no column named {names} ({flags} {verb}); {shown(sheet)}{also}"
+    return sheet.error(sheet.header_place, cause)
+
+
+def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
+    usual = {role: list(names) for role, names in USUAL_NAMES.items()}
+    if options.no_header:
+        usual |= {role: [str(at + 1)] for at, role in enumerate(REQUIRED)}
+    is_side_by_side = len(matching(sheet, "label", options.label_field or "label")) > 1
+    if is_side_by_side:
+        usual["task"] += INDEX_NAMES
+    elif lacking(sheet, options):
+        raise not_found(sheet, options)
+    named = {at for role in usual for at in locate(sheet, options, role, ())}
+    roles = {
+        role: [
+            at
+            for at in locate(sheet, options, role, names)
+            if role in REQUIRED or options.field(role) or at not in named
+        ]
+        for role, names in usual.items()
+    }
+    if missing := [role for role in REQUIRED if not roles[role]]:
+        cause = f"no column holds the {missing[0]} ({flag(missing[0])} names it); {shown(sheet)}"
+        raise sheet.error(sheet.header_place, cause)
+    layout = Layout(sheet, roles)
+    return Found(
+        "a table with answers side by side" if is_side_by_side else "a long table",
+        layout.fields,
+        layout.entries,
+        layout.columns,
+        guessed=[role for role in unasked(options) if not (role in _OURS and sheet.has(role))],
+        is_export=False,
+    )

@@ -1,0 +1,84 @@
+"""Toloka's assignments."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from labelfuse.files import cells
+from labelfuse.files.formats import fields
+from labelfuse.files.formats.entries import Entry, Found
+from labelfuse.files.formats.layout import Layout
+from labelfuse.files.options import Note, ReadOptions
+from labelfuse.files.sheets.sheet import Sheet
+from labelfuse.limits import MAX_ID_CHARACTERS
+
+_KEPT = ("", "approved", "accepted", "submitted")
+
+
+def recognises(sheet: Sheet) -> bool:
+    prefixes = {name.partition(":")[0] for name in sheet.folded if ":" in name}
+    return "output" in prefixes and not prefixes.isdisjoint({"input", "assignment"})
+
+
+def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
+    def locate(role: str, prefix: str, *usual: str) -> list[int]:
+        names = [prefix + name for name in usual or fields.USUAL_NAMES[role]]
+        return fields.locate(sheet, options, role, names, prefix)
+
+    def about(row: Sequence[Any], name: str) -> str:
+        return cells.text(row[assignment[name]]) if name in assignment else ""
+
+    inputs, outputs = _with_prefix(sheet, "input:"), _with_prefix(sheet, "output:")
+    assignment = {name.lower(): at for name, at in _with_prefix(sheet, "assignment:").items()}
+    label = fields.locate(sheet, options, "label", (), "OUTPUT:")
+    if not label:
+        headings = [sheet.header[outputs[name]] for name in fields.label_candidates(outputs)]
+        label = [sheet.header.index(fields.only_label(sheet.name, headings))]
+    roles = {
+        "task": fields.locate(sheet, options, "task", ["ASSIGNMENT:task_id"], "INPUT:"),
+        "annotator": locate("annotator", "ASSIGNMENT:", "worker_id", "user_id"),
+        "label": label,
+        "annotated_at": locate("annotated_at", "ASSIGNMENT:", "submitted", "started"),
+        "gold": locate("gold", "GOLDEN:", sheet.header[label[0]].partition(":")[2]),
+        "text": locate("text", "INPUT:"),
+        **{role: locate(role, "OUTPUT:") for role in ("confidence", "second_choice", "seconds")},
+    }
+    if not roles["annotator"] or not (roles["task"] or inputs):
+        lacking = "task_id" if roles["annotator"] else "worker_id"
+        cause = f"there is no column ASSIGNMENT:{lacking}; download the results again with it"
+        raise sheet.error(sheet.header_place, cause)
+    page_sizes = Counter(about(row, "assignment_id") for _, row in sheet.rows())
+
+    def amend(entry: Entry, row: Sequence[Any]) -> Entry:
+        if not roles["task"]:
+            entry = entry._replace(task=_named([cells.text(row[at]) for at in inputs.values()]))
+        if not entry.seconds and (page := about(row, "assignment_id")):
+            # Only a page of tasks is timed, so each gets an equal share.
+            with suppress(ValueError):
+                spent = cells.moment(about(row, "submitted")) - cells.moment(about(row, "started"))
+                entry = entry._replace(seconds=cells.text(max(spent, 0) / 1e6 / page_sizes[page]))
+        status = about(row, "status").lower()
+        return entry if status in _KEPT else entry._replace(dropped=status[:40])
+
+    layout = Layout(sheet, roles)
+    shown = {"task": "the inputs"} | layout.fields
+    guessed = [role for role in fields.unasked(options) if role != "gold"]
+    return Found("Toloka assignments", shown, partial(layout.entries, amend), guessed=guessed)
+
+
+def _with_prefix(sheet: Sheet, prefix: str) -> dict[str, int]:
+    found = (at for at, name in enumerate(sheet.folded) if name.startswith(prefix))
+    return {sheet.header[at][len(prefix) :]: at for at in found}
+
+
+def _named(inputs: list[str]) -> str:
+    """The inputs as one id. A long one is cut, and ends in a hash of the whole."""
+    name = inputs[0] if len(inputs) == 1 else cells.text(inputs)
+    name = name.replace("\r\n", "\n")
+    if len(name) <= MAX_ID_CHARACTERS:
+        return name
+    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
+    return f"{name[: MAX_ID_CHARACTERS - len(digest) - 1]}~{digest}"

@@ -1,0 +1,196 @@
+"""From a file's entries to its votes, with an account of every row."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from labelfuse.errors import BadFile, listing
+from labelfuse.files import cells, choices, repeats
+from labelfuse.files.account import Account, Dropped
+from labelfuse.files.answers import NO_ANSWER, Answers
+from labelfuse.files.extras import Extras
+from labelfuse.files.formats import entries
+from labelfuse.files.formats.entries import Found
+from labelfuse.files.gathered import Gathered
+from labelfuse.files.options import Note, ReadOptions
+from labelfuse.files.reading import Reading, Rows
+from labelfuse.limits import MAX_ID_CHARACTERS
+from labelfuse_models.data import NO_CLASS, Mask
+
+MoreGold = Callable[[Answers, list[str]], dict[str, int]]
+"""Gives gold from elsewhere, knowing the answers and the annotated tasks."""
+
+_MAY_BE_MISSING = ("label", "confidence", "second_choice", "annotated_at", "seconds", "gold")
+_ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d\d")
+
+
+def interpret(
+    table: Gathered, found: Found, options: ReadOptions, note: Note, more_gold: MoreGold | None
+) -> Reading:
+    _tidy(table, options, note)
+    answers = _answers(table, found, options, note)
+    reasons = _reasons(table, found, options)
+    unanswered = answers.number(()) if options.keep_empty else NO_ANSWER
+    candidates = ~_any(reasons, len(table["task"].codes))
+    numbers = table.meanings("label", candidates, answers.read, unanswered)
+    answer = np.array(numbers, dtype=np.int32)[table["label"].codes]
+    answer[~candidates] = NO_ANSWER
+    votes = answer != NO_ANSWER
+    reasons[entries.NO_LABEL] = candidates & ~votes
+    dropped = {
+        reason: Dropped(int(rows.sum()), table.where(int(rows.argmax())))
+        for reason, rows in reasons.items()
+        if rows.any()
+    }
+    if not votes.any():
+        why = ", ".join(f"{rows} ({reason})" for reason, (rows, _) in dropped.items())
+        cause = f"; every row was dropped: {why}" if why else " under the header"
+        raise BadFile(f"{table.name}: there are no annotations{cause}")
+
+    marked = reasons.get(entries.GOLD, np.zeros_like(votes))
+    _check_names(table, "task", votes | marked)
+    _check_names(table, "annotator", votes)
+    named = _has_usable_name(table)
+    extras = Extras(table, found, options, note)
+    several = list(repeats.repeated(table["task"], table["annotator"], votes))
+    is_contested = any(len(set(answer[rows].tolist())) > 1 for rows in several)
+    confidence, scale = extras.confidences(votes)
+    truths = table.meanings("gold", marked, lambda cell: answers.read(cell, "gold"), NO_ANSWER)
+    rows = Rows(
+        table["task"],
+        table["annotator"],
+        answer,
+        extras.second_choices(votes, answers),
+        confidence,
+        extras.moments(votes | marked | ~table["id"].is_empty(), are_needed=is_contested),
+        extras.seconds(votes),
+        np.where(marked, np.array(truths)[table["gold"].codes], NO_ANSWER)
+        if marked.any()
+        else np.broadcast_to(NO_ANSWER, len(votes)),
+        table["id"],
+    )
+
+    is_listed_by_rows = options.multi_label and is_contested and not found.is_export
+    is_listed_by_rows &= all(len(one) <= 1 for one in answers.sets)
+    current = _current(rows, several, answers if is_listed_by_rows else None)
+    if is_listed_by_rows:
+        note(f"{table.name}: no cell has several labels, so an annotator's rows on a task add up")
+    gold = extras.gold(named & ~marked, answers) | _marked_gold(rows)
+    if more_gold is not None:
+        gold |= more_gold(answers, table["task"].where(votes).values)
+    classes = answers.classes.names(note)
+    _note_only_second(rows, answers, classes, note)
+    used = int((votes if is_listed_by_rows else current).sum())
+    replaced = int(votes.sum()) - used
+    account = Account(table.name, found.title, found.fields, classes, used, replaced, dropped)
+    return Reading(account, classes, answers.sets, rows, current, gold, extras.texts(named), scale)
+
+
+def _tidy(table: Gathered, options: ReadOptions, note: Note) -> None:
+    for role in _MAY_BE_MISSING if options.missing else ():
+        table.respell(
+            role, [cell * (cell not in (options.missing or ())) for cell in table[role].values]
+        )
+    for role in ("task", "annotator", "id"):
+        names = table[role].values
+        if not options.exact_labels and (plain := cells.without_decimals(names)) != names:
+            note(f"{table.name}: read {role} ids like 5.0 as 5 (--exact-labels keeps them)")
+            table.respell(role, plain)
+        if rounded := _ROUNDED.search(" ".join(names[:1000])):
+            note(
+                f"{table.name}: a spreadsheet has rounded {role} ids, as in {rounded[0]}, so "
+                "different ones may have become the same; use another column, or export again"
+            )
+
+
+def _answers(table: Gathered, found: Found, options: ReadOptions, note: Note) -> Answers:
+    answers, labels = Answers(options), table["label"].values
+    answers.separator = options.separator or found.separator
+    if found.is_export or answers.separator:
+        return answers
+    if not options.multi_label:
+        answers.watch_for_joined(labels)
+    elif separator := choices.separator_in(labels):
+        answers.separator = separator
+        note(f"{table.name}: split the labels at {separator!r} (--separator names another)")
+    return answers
+
+
+def _reasons(table: Gathered, found: Found, options: ReadOptions) -> dict[str, Mask]:
+    column = table["dropped"]
+    reasons = {why: column.codes == code for code, why in enumerate(column.values) if why}
+    nameless = column.is_empty() & table["annotator"].is_empty()
+    if found.is_export:
+        reasons[entries.NO_ANNOTATOR] = nameless & ~table["label"].is_empty()
+    if options.keep_empty:  # nobody's empty answer is still none
+        reasons[entries.NOT_ANNOTATED] = reasons.get(entries.NOT_ANNOTATED, False) | (
+            nameless & table["label"].is_empty()
+        )
+    return reasons
+
+
+def _any(masks: dict[str, Mask], length: int) -> Mask:
+    return np.asarray(np.logical_or.reduce([np.zeros(length, dtype=np.bool_), *masks.values()]))
+
+
+def _all_usable(names: list[str]) -> bool:
+    lengths = list(map(len, names))
+    return (
+        min(lengths) > 0 and max(lengths) <= MAX_ID_CHARACTERS and cells.is_storable("".join(names))
+    )
+
+
+def _check_names(table: Gathered, role: str, rows: Mask) -> None:
+    if not _all_usable(table[role].values):
+        if (empty := rows & table[role].is_empty()).any():
+            raise table.error(empty, f"the {role} is empty")
+        table.meanings(role, rows, lambda name: cells.check_name(role, name), None)
+
+
+def _has_usable_name(table: Gathered) -> Mask:
+    """A dropped row may still give its task a text or gold."""
+    tasks = table["task"]
+    usable = np.ones(len(tasks.values), dtype=np.bool_)
+    if not _all_usable(tasks.values):
+        usable[:] = False
+        for code, name in enumerate(tasks.values):
+            with suppress(ValueError):
+                cells.check_name("task", name)
+                usable[code] = True
+    return usable[tasks.codes]
+
+
+def _current(rows: Rows, several: list[list[int]], adding_up: Answers | None) -> Mask:
+    current: Mask = rows.answer != NO_ANSWER
+    sets = adding_up.sets if adding_up else []
+    for rivals in several:
+        winner = repeats.latest(rivals, rows.moment, rows.id)
+        current[rivals] = False
+        current[winner] = True
+        if adding_up:
+            rows.answer[winner] = adding_up.number(
+                c for row in rivals for c in sets[rows.answer[row]]
+            )
+    return current
+
+
+def _marked_gold(rows: Rows) -> dict[str, int]:
+    by_task: dict[str, list[int]] = {}
+    for row in np.flatnonzero(rows.gold != NO_ANSWER).tolist():
+        by_task.setdefault(rows.task[row], []).append(row)
+    return {
+        task: int(rows.gold[repeats.latest(marked, rows.moment, rows.id)])
+        for task, marked in by_task.items()
+    }
+
+
+def _note_only_second(rows: Rows, answers: Answers, classes: list[str], note: Note) -> None:
+    seconds = rows.second_choice[(rows.second_choice != NO_CLASS) & (rows.answer != NO_ANSWER)]
+    labels = [label for one in answers.sets for label in one]
+    if only_second := np.setdiff1d(seconds, labels).tolist():
+        note(
+            f"{listing([classes[index] for index in only_second])} is only ever a second "
+            "choice and counts as a class; if it means none, name it with --missing"
+        )

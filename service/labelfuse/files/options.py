@@ -1,0 +1,58 @@
+"""What a user can say about how a file is to be read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+Note = Callable[[str], None]
+"""Tells the user of something that was assumed or left out."""
+
+
+class Format(StrEnum):
+    LONG = "long"
+    WIDE = "wide"
+    LABEL_STUDIO = "label-studio"
+    MTURK = "mturk"
+    TOLOKA = "toloka"
+    PRODIGY = "prodigy"
+    ARGILLA = "argilla"
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """A field that is None is looked for under its usual names. One that is "" is not read."""
+
+    label_field: str | None = None
+    classes: Sequence[str] = ()
+    confidence_scale: tuple[float, float] | None = None
+    encoding: str | None = None
+    exact_labels: bool = False
+    input_format: Format | None = None
+    task_field: str | None = None
+    annotator_field: str | None = None
+    confidence_field: str | None = None
+    second_choice_field: str | None = None
+    annotated_at_field: str | None = None
+    seconds_field: str | None = None
+    text_field: str | None = None
+    gold_field: str | None = None
+    no_header: bool = False
+    sheet: str | None = None
+    missing: Sequence[str] | None = None
+    date_order: DateOrder | None = None
+    multi_label: bool = False
+    separator: str | None = None
+    keep_empty: bool = False
+
+    def field(self, role: str) -> str | None:
+        named: str | None = getattr(self, f"{role}_field")
+        return named
+
+
+def flag(role: str) -> str:
+    return f"--{role.replace('_', '-')}-field"

@@ -1,0 +1,89 @@
+"""A file once it has been read and checked."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelfuse.files.account import Account
+from labelfuse.files.column import Column
+from labelfuse_models.confidence import from_ratings
+from labelfuse_models.data import NO_CLASS, Floats, History, Mask, positions, sort_names
+
+YES_OR_NO = ("no", "yes")
+
+
+class Rows(NamedTuple):
+    """One entry for each row of the file, dropped ones too."""
+
+    task: Column
+    annotator: Column
+    answer: NDArray[Any]
+    """Its number in `Reading.answers`, or NO_ANSWER where the row is not a vote."""
+    second_choice: NDArray[Any]
+    confidence: Floats
+    moment: Floats
+    seconds: Floats
+    gold: NDArray[Any]
+    """The answer of a row that a platform marked as the truth, or NO_ANSWER."""
+    id: Column
+
+
+@dataclass(frozen=True)
+class Reading:
+    account: Account
+    classes: list[str]
+    answers: Sequence[tuple[int, ...]]
+    """Each as indices into `classes`."""
+    rows: Rows
+    current: Mask
+    """The votes that no later one replaces."""
+    gold: Mapping[str, int]
+    """Each task's true answer."""
+    texts: Mapping[str, str]
+    confidence_scale: tuple[float, float] | None
+
+    def of_option(self, option: int) -> Self:
+        """A multi-label file as the question whether this one class applies."""
+        answers = [(int(option in answer),) for answer in self.answers]
+        rows = self.rows._replace(second_choice=np.broadcast_to(NO_CLASS, len(self.current)))
+        return replace(self, classes=list(YES_OR_NO), answers=answers, rows=rows)
+
+    def history(self) -> History:
+        rows, keep = self.rows, self._kept
+        task, annotator = rows.task.where(self.current), rows.annotator.where(self.current)
+        label_of = np.array([label for (label,) in self.answers], dtype=np.int16)
+        numbers = positions(task.values) if self.gold else {}
+        gold = {
+            numbers.setdefault(name, len(numbers)): int(label_of[answer])
+            for name, answer in self.gold.items()
+        }
+        return History.build(
+            classes=self.classes,
+            annotators=annotator.values,
+            tasks=list(numbers) or task.values,
+            gold=gold,
+            task=task.codes,
+            annotator=annotator.codes,
+            label=label_of[rows.answer[keep]],
+            confidence=from_ratings(rows.confidence[keep], self.confidence_scale),
+            second_choice=rows.second_choice[keep],
+        )
+
+    def seconds(self) -> Floats:
+        """The time spent on each annotation, in the order that `history` has them."""
+        return self._sorted(self.rows.seconds)
+
+    def moments(self) -> Floats:
+        return self._sorted(self.rows.moment)
+
+    @property
+    def _kept(self) -> Mask | slice:
+        return slice(None) if self.current.all() else self.current  # a slice copies nothing
+
+    def _sorted(self, values: Floats) -> Floats:
+        names = (self.rows.annotator, self.rows.task)
+        ranks = [sort_names(one.values)[1][one.codes[self._kept]] for one in names]
+        return values[self._kept][np.lexsort(ranks)]

@@ -1,0 +1,32 @@
+"""Which of the rows that repeat a task and annotator counts."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from labelfuse.files.column import Column
+from labelfuse_models.data import Floats, Mask
+
+
+def repeated(task: Column, annotator: Column, votes: Mask) -> Iterator[list[int]]:
+    """The rows of each task and annotator that has several, in the file's order."""
+    slots = task.codes.astype(np.intp) * len(annotator.values) + annotator.codes
+    slots[~votes] = -1 - np.arange(np.count_nonzero(~votes))
+    if np.diff(np.sort(slots)).all():
+        return
+    order = np.argsort(slots, kind="stable")
+    starts = np.flatnonzero(np.diff(slots[order], prepend=slots[order[0]] - 1))
+    ends = np.append(starts[1:], len(order))
+    for start, end in zip(starts[ends - starts > 1], ends[ends - starts > 1], strict=True):
+        yield order[start:end].tolist()
+
+
+def latest(rows: list[int], moments: Floats, ids: Column) -> int:
+    """The last, unless its time is before another's. Label Studio's ids say which came last."""
+    if not ids.is_blank:
+        rows = sorted(rows, key=lambda row: (len(ids[row]), ids[row]))
+    winner = rows[0]
+    for row in rows:
+        if not moments[row] < moments[winner]:  # false for NaN
+            winner = row
+    return winner

@@ -1,0 +1,55 @@
+"""What every kind of file provides."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from labelfuse.errors import BadFile
+from labelfuse.files.column import Column
+
+Row = tuple[int, Sequence[Any]]
+"""Its place in the file, and its cells. Only JSON and Parquet have cells that are not text."""
+
+_SPACING = re.compile(r"[\s_-]+")
+
+
+def fold(heading: str) -> str:
+    """What spellings of one heading have in common.
+
+    >>> fold(" Second choice")
+    'second_choice'
+    """
+    return _SPACING.sub("_", heading.lstrip("\ufeff").strip().lower())
+
+
+class Sheet(ABC):
+    name: str
+    header: list[str]
+    header_place: int = 1
+    unit = "line"
+
+    @abstractmethod
+    def rows(self) -> Iterator[Row]:
+        """Each is as wide as the header. It may be called again."""
+
+    def columns(self, wanted: Sequence[int]) -> dict[int, Column] | None:
+        """The same cells by column, where that is faster and sure to give the same."""
+        return None
+
+    @cached_property
+    def folded(self) -> list[str]:
+        return [fold(heading) for heading in self.header]
+
+    def has(self, *headings: str) -> bool:
+        return all(fold(heading) in self.folded for heading in headings)
+
+    def records(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Each row by its folded headings, without the cells that are null."""
+        for place, row in self.rows():
+            cells = zip(self.folded, row, strict=True)
+            yield place, {heading: cell for heading, cell in cells if cell is not None}
+
+    def error(self, place: int, cause: str) -> BadFile:
+        return BadFile(f"{self.name}, {self.unit} {place}: {cause}")
