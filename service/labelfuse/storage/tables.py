@@ -128,6 +128,24 @@ opinions = Table(
     sqlite_with_rowid=False,
 )
 
+# `task` is null once the annotation is deleted.
+label_studio_annotations = Table(
+    "label_studio_annotations",
+    metadata,
+    Column("project_id", Integer, primary_key=True),
+    Column("id", Name, primary_key=True),
+    Column("task", Name),
+    Column("annotator", Name),
+    Column("is_gold", SmallInteger, nullable=False),
+    *_answer(),
+    Index("label_studio_by_task", "project_id", "task"),
+    sqlite_with_rowid=False,
+)
+
+label_studio_deleted_tasks = Table(
+    "label_studio_deleted_tasks", metadata, *_task_key(), sqlite_with_rowid=False
+)
+
 outbox = Table(
     "outbox",
     metadata,
