@@ -1,10 +1,12 @@
 import os
+import sys
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from labelfuse.cli.main import main
 from labelfuse.settings import Settings
 from labelfuse.storage import schema
 from labelfuse.storage.database import Database
@@ -78,6 +80,28 @@ def project(http):
 def other_replica(deployment, project):
     """The same project through another API process, where the deployment has one."""
     return ProjectClient(deployment.client(replica=-1), project.name)
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Run `labelfuse` in this process. Give its output and notes, or its error message."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["labelfuse", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit_:
+            main()
+        output = capsys.readouterr()
+        return exit_.value.code or output
+
+    return run
+
+
+@pytest.fixture
+def remote_command(command, deployment, monkeypatch):
+    monkeypatch.setenv("LABELFUSE_URL", deployment.urls[0])
+    monkeypatch.setenv("LABELFUSE_API_KEY", deployment.admin_key)
+    return command
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgres"])

@@ -1,11 +1,10 @@
 """Label a whole history at once, as the service does once it has trained on all of it."""
 
-import numpy as np
-
 from labelfuse_models import registry
 from labelfuse_models.counts import counts_in
-from labelfuse_models.data import NO_CLASS, Floats, History
+from labelfuse_models.data import Floats, History
 from labelfuse_models.model import Device, Predictor, Training
+from labelfuse_models.probability import set_to_gold
 
 
 def trained_on(history: History, method: str, training: Training, device: Device) -> Predictor:
@@ -17,8 +16,4 @@ def trained_on(history: History, method: str, training: Training, device: Device
 def label_all(method: str, history: History, training: Training, device: Device) -> Floats:
     predictor = trained_on(history, method, training, device)
     probabilities = predictor(history.annotations, counts_in(history))
-    if method == "auto":
-        known = np.flatnonzero(history.gold != NO_CLASS)
-        probabilities[known] = 0
-        probabilities[known, history.gold[known]] = 1
-    return probabilities
+    return set_to_gold(probabilities, history.gold) if method == "auto" else probabilities

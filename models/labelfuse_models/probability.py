@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from labelfuse_models.data import Floats, Indices, Mask
+from labelfuse_models.data import NO_CLASS, Floats, Indices, Mask
 
 TIE_TOLERANCE = 1e-9
 _SHORT_ROW = 12
@@ -32,6 +32,14 @@ def _across(operation: np.ufunc, table: Floats) -> Floats:
     for column in range(1, table.shape[-1]):
         operation(result, table[..., column], out=result)
     return result[..., None]
+
+
+def set_to_gold(probabilities: Floats, gold: Indices) -> Floats:
+    """Make the rows that have gold certain of it, in place."""
+    known = np.flatnonzero(gold != NO_CLASS)
+    probabilities[known] = 0
+    probabilities[known, gold[known]] = 1
+    return probabilities
 
 
 def leaders(probabilities: Floats) -> Mask:

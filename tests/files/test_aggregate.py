@@ -2,32 +2,13 @@
 
 import csv
 import io
-import sys
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from labelfuse.cli.main import main
-
 HEADER = "task,annotator,label\n"
 CLEAN = "task,annotator,label,confidence\nt1,a,café,0.8\nt1,b,dog,0.5\nt2,a,dog,\n"
-
-
-@pytest.fixture
-def aggregate(tmp_path, monkeypatch, capsys):
-    """Run the command on this content. Give its output and notes, or its error message."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(content, *options):
-        (tmp_path / "in.csv").write_bytes(content.encode() if isinstance(content, str) else content)
-        monkeypatch.setattr(sys, "argv", ["labelfuse", "aggregate", "in.csv", *options])
-        with pytest.raises(SystemExit) as exit_:
-            main()
-        output = capsys.readouterr()
-        return exit_.value.code or output
-
-    return run
 
 
 def labels(output):

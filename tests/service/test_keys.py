@@ -7,6 +7,7 @@ from tests.support.project import ProjectClient
 from tests.support.servers import wait_until
 
 WRITE_ROUTES = {"annotations", "annotations/retract", "gold", "gold/retract", "tasks"}
+WRITE_ROUTES |= {"label-studio/webhook", "label-studio/annotations"}
 
 
 @pytest.fixture

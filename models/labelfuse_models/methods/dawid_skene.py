@@ -8,7 +8,6 @@ import numpy as np
 
 from labelfuse_models.blocks import Blocks, Expectation
 from labelfuse_models.data import (
-    NO_CLASS,
     Annotations,
     Floats,
     History,
@@ -21,7 +20,7 @@ from labelfuse_models.data import (
     tally,
 )
 from labelfuse_models.model import Device, Model, Predictor, Training
-from labelfuse_models.probability import normalise, softmax
+from labelfuse_models.probability import normalise, set_to_gold, softmax
 from labelfuse_models.shortlists import Shortlists, is_wide
 
 _Fit = tuple[Indices, Table, Floats, Floats]
@@ -56,14 +55,14 @@ def _em(annotations: Annotations, gold: Indices, training: Training) -> _Fit:
     annotator, label = np.divmod(answers, n_classes)
     pseudo_counts = _pseudo_counts(n_classes)[label]
 
-    posterior = _clamped(normalise(annotations.votes()), gold)
+    posterior = set_to_gold(normalise(annotations.votes()), gold)
     following = Expectation(gave.T @ posterior, posterior.sum(axis=0))
     blocks = Blocks(gave, n_classes)
     changes: list[float] = []
     del gave
 
     def e_step(tasks: slice, log_likelihood: Floats) -> Floats:
-        belief = _clamped(softmax(log_likelihood + log_prior), gold[tasks])
+        belief = set_to_gold(softmax(log_likelihood + log_prior), gold[tasks])
         changes.append(np.abs(belief - posterior[tasks]).max(initial=0))
         posterior[tasks] = belief
         return belief
@@ -97,13 +96,6 @@ def _shortlisted_em(annotations: Annotations, gold: Indices, training: Training)
         if np.abs(posterior - previous).max() < TOLERANCE:
             break
     return lists.answers, expected, row_totals, log_prior
-
-
-def _clamped(belief: Floats, gold: Indices) -> Floats:
-    known = np.flatnonzero(gold != NO_CLASS)
-    belief[known] = 0
-    belief[known, gold[known]] = 1
-    return belief
 
 
 def load(model: Model, _device: Device) -> Predictor:

@@ -12,7 +12,7 @@ from labelfuse_models.counts import CountsSource, counts_in
 from labelfuse_models.data import NO_CLASS, Annotations, Floats, History, Indices, Mask
 from labelfuse_models.errors import TooLittleData
 from labelfuse_models.model import Predictor
-from labelfuse_models.probability import decide, leaders
+from labelfuse_models.probability import decide, leaders, set_to_gold
 from labelfuse_models.text.card import fingerprints
 
 HELD_OUT_ONE_IN = 10
@@ -76,8 +76,7 @@ def _text_numbers(texts: Sequence[str]) -> Indices:
 
 
 def with_gold(probabilities: Floats, gold: Indices) -> Floats:
-    truth = gold[:, None] == np.arange(probabilities.shape[1])
-    return np.where(gold[:, None] == NO_CLASS, probabilities, truth)
+    return set_to_gold(probabilities.copy(), gold)
 
 
 def gather(

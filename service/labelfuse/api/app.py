@@ -7,8 +7,9 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
 
-from labelfuse.api import problems
+from labelfuse.api import examples, problems
 from labelfuse.api.backend import Backend
 from labelfuse.api.gate import Gate
 from labelfuse.api.metrics import Metrics
@@ -19,6 +20,7 @@ from labelfuse.api.routes import (
     health,
     jobs,
     keys,
+    label_studio,
     labels,
     models,
     predictions,
@@ -28,6 +30,20 @@ from labelfuse.api.routes import (
 from labelfuse.api.shortcuts import Shortcuts
 from labelfuse.logs import configure_logging
 from labelfuse.settings import Settings, read_settings
+
+# They are tried in order, so the busy ones come first.
+_ROUTES = (
+    labels,
+    annotations,
+    tasks,
+    label_studio,
+    predictions,
+    projects,
+    jobs,
+    models,
+    exports,
+    keys,
+)
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -40,12 +56,14 @@ def create_app(settings: Settings) -> FastAPI:
         yield
         backend.stop()
 
-    app = FastAPI(
+    app = FastAPIOffline(
         title="labelfuse",
         version=version("labelfuse"),
         summary="Crowd annotations in, calibrated labels out.",
         lifespan=lifespan,
         redoc_url=None,
+        static_url="/docs/static",
+        swagger_ui_parameters={"validatorUrl": None},
     )
     app.state.backend = backend
     app.state.metrics = metrics = Metrics(backend)
@@ -55,11 +73,10 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.add_middleware(Observer, metrics=metrics, log_requests=settings.log_requests)  # outermost
     problems.install(app)
-    # Routes are tried in order, so the busy ones come first.
-    for routes in (labels, annotations, tasks, predictions, projects, jobs, models, exports, keys):
+    for routes in _ROUTES:
         app.include_router(routes.router, responses=problems.DOCUMENTED)
     app.include_router(health.router)
-    _document_bearer_key(app)
+    _complete_document(app)
     return app
 
 
@@ -73,8 +90,8 @@ def app_from_environment() -> FastAPI:
     return app
 
 
-def _document_bearer_key(app: FastAPI) -> None:
-    """The key is checked in middleware, where FastAPI cannot see it."""
+def _complete_document(app: FastAPI) -> None:
+    """Add the examples, and the key, which is checked in middleware where FastAPI cannot see."""
     generate = app.openapi
 
     def openapi() -> dict[str, Any]:
@@ -84,6 +101,7 @@ def _document_bearer_key(app: FastAPI) -> None:
         for path, operations in document["paths"].items():
             for operation in operations.values():
                 operation["security"] = [{"key": []}] if path.startswith("/v1") else []
+        examples.add_to(document)
         return document
 
     app.openapi = openapi  # type: ignore[method-assign]

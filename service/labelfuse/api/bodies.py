@@ -10,7 +10,6 @@ from starlette.types import Message, Receive
 from labelfuse.limits import MAX_BODY_BYTES, MAX_BODY_SECONDS, MAX_BODY_VALUES
 
 _TOO_LARGE = f"a body is at most {MAX_BODY_BYTES // 2**20} MiB; send smaller batches"
-_TOO_DENSE = f"a body holds at most {MAX_BODY_VALUES:,} JSON values; send smaller batches"
 _TOO_SLOW = f"a body must arrive within {MAX_BODY_SECONDS} seconds"
 _SEPARATORS = b",[{"
 
@@ -34,7 +33,7 @@ def has_body(headers: Headers) -> bool:
     return True
 
 
-async def read_body(receive: Receive) -> bytes | None:
+async def read_body(receive: Receive, most_values: int = MAX_BODY_VALUES) -> bytes | None:
     """None if the client has left."""
     chunks: list[bytes] = []
     size, more = 0, True
@@ -52,8 +51,9 @@ async def read_body(receive: Receive) -> bytes | None:
     except TimeoutError:
         raise HTTPException(408, _TOO_SLOW, {"Connection": "close"}) from None
     body = b"".join(chunks)
-    if size > MAX_BODY_VALUES and count_values(body, exact_above=MAX_BODY_VALUES) > MAX_BODY_VALUES:
-        raise HTTPException(413, _TOO_DENSE)
+    if size > most_values and count_values(body, exact_above=most_values) > most_values:
+        cause = f"a body holds at most {most_values:,} JSON values; send smaller batches"
+        raise HTTPException(413, cause)
     return body
 
 

@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from labelfuse.api import bodies, problems
 from labelfuse.errors import LabelfuseError, Unauthenticated
+from labelfuse.limits import MAX_BODY_VALUES, MAX_WEBHOOK_VALUES
 from labelfuse.services.keys import Caller, Keys
 from labelfuse.services.rate_limits import RateLimits
 from labelfuse.services.watchdog import Watchdog
@@ -36,7 +37,9 @@ class Gate:
             try:
                 scope["auth"] = await self._admit(headers.get("authorization", ""))
                 if bodies.has_body(headers):
-                    if (body := await bodies.read_body(receive)) is None:
+                    is_webhook = scope["path"].endswith("/label-studio/webhook")
+                    most = MAX_WEBHOOK_VALUES if is_webhook else MAX_BODY_VALUES
+                    if (body := await bodies.read_body(receive, most)) is None:
                         return
                     scope["body"], receive = body, bodies.replaying(body, receive)
             except (LabelfuseError, HTTPException) as error:

@@ -46,9 +46,7 @@ def aggregate(
     from labelfuse_models.offline import label_all
 
     check_output(output, [file, gold])
-    how = ReadOptions(
-        label_field, classes or (), confidence_scale, encoding, exact_labels, **reading
-    )
+    how = ReadOptions(label_field, classes, confidence_scale, encoding, exact_labels, **reading)
     read = read_file(file, gold, how, note)
     (print if dry_run else note)("\n".join(read.account.lines()))
     if dry_run:

@@ -57,9 +57,7 @@ def evaluate(
         from labelfuse_models.evaluation import evaluate as cross_validate
         from labelfuse_models.model import Training
 
-        how = ReadOptions(
-            label_field, classes or (), confidence_scale, encoding, exact_labels, **reading
-        )
+        how = ReadOptions(label_field, classes, confidence_scale, encoding, exact_labels, **reading)
         history = read_history(file, gold, how, note)
         with progress_bar("evaluating") as progress:
             training = Training(seed=seed, progress=progress)

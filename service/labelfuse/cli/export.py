@@ -2,21 +2,25 @@
 
 import sys
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from labelfuse.cli.options import DEFAULT_URL, Key, ProjectName, Url
-from labelfuse.cli.paths import check_output, replacing
-from labelfuse.cli.remote import Remote
+from labelfuse.cli.options import DEFAULT_URL, Key, Output, ProjectName, Raw, Url
+from labelfuse.cli.paths import check_output
+from labelfuse.cli.remote import connect
 from labelfuse.cli.terminal import note
+from labelfuse.errors import LabelfuseError
+from labelfuse.files.options import TableFormat
 from labelfuse.methods import Method
 
 
 class Content(StrEnum):
     LABELS = "labels"
     SOFT_LABELS = "soft-labels"
+    ANNOTATIONS = "annotations"
+    HISTORY = "history"
+    ANNOTATORS = "annotators"
 
 
 def export(
@@ -25,22 +29,28 @@ def export(
     method: Annotated[
         Method | None, typer.Option(help="By default auto for labels, and bayes for soft-labels.")
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")
-    ] = None,
+    output: Output = None,
     url: Url = DEFAULT_URL,
     key: Key = None,
+    file_format: Annotated[
+        TableFormat | None, typer.Option("--format", help="By default OUT's ending, or else jsonl.")
+    ] = None,
+    raw: Raw = False,
 ) -> None:
-    """Write every task's label, or the texts with their soft labels, as JSON lines."""
+    """Write labels, texts with soft labels, annotations, their history or annotator statistics."""
     check_output(output, [])
-    query = {"method": method.value} if method else {}
-    chunks = Remote(url, key).download(project, "export", content.value, **query)
-    if output is None or str(output) == "-":
-        sys.stdout.buffer.writelines(chunks)
-        return
-    lines = 0
-    with replacing(output) as file:
-        for chunk in chunks:
-            file.write(chunk)
-            lines += chunk.count(b"\n")
-    note(f"wrote {lines} tasks to {output}")
+    if method and content not in (Content.LABELS, Content.SOFT_LABELS):
+        raise LabelfuseError(f"--method has no bearing on {content}")
+    to = None if str(output) == "-" else output
+    if to is None and file_format is TableFormat.PARQUET and sys.stdout.isatty():
+        raise LabelfuseError("Parquet is not text; name a file with -o")
+    connect(url, key).export(
+        project,
+        content.value,
+        to or sys.stdout.buffer,
+        method=method.value if method else None,
+        file_format=file_format.value if file_format else None,
+        raw=raw,
+    )
+    if to is not None:
+        note(f"wrote {to}")

@@ -71,7 +71,3 @@ def reads_files(*, multi_label: bool = False) -> Callable[[Command], Command]:
         return command
 
     return spell_out
-
-
-def read_options(**given: Any) -> ReadOptions:
-    return ReadOptions(**{name: value for name, value in given.items() if value is not None})

@@ -1,10 +1,22 @@
 """Puts the commands together, and turns their errors into one line."""
 
+import io
 import sys
 
 import typer
 
-from labelfuse.cli import aggregate, backups, demo, evaluate, export, jobs, keys, models, servers
+from labelfuse.cli import (
+    aggregate,
+    backups,
+    demo,
+    evaluate,
+    export,
+    importing,
+    jobs,
+    keys,
+    models,
+    servers,
+)
 from labelfuse.errors import LabelfuseError
 from labelfuse_models.errors import ModelError
 
@@ -27,11 +39,14 @@ for command in (
     demo.demo,
 ):
     app.command()(command)
+app.command("import")(importing.import_file)
 for group in (jobs, models, keys):
     app.add_typer(group.app, no_args_is_help=True)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may not have every letter
     try:
         app(prog_name="labelfuse")
     except (LabelfuseError, ModelError) as error:

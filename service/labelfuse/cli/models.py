@@ -11,7 +11,7 @@ import typer
 
 from labelfuse.cli.options import DEFAULT_URL, Key, ProjectName, Url
 from labelfuse.cli.paths import writing
-from labelfuse.cli.remote import Remote
+from labelfuse.cli.remote import Remote, connect
 from labelfuse.cli.terminal import note, print_table
 from labelfuse.errors import LabelfuseError
 
@@ -61,9 +61,9 @@ def download(
     key: Key = None,
 ) -> None:
     """Save a bert model as a folder that transformers loads."""
-    service = Remote(url, key)
+    service = connect(url, key)
     if version is None:
-        version = service.call("GET", project)["live_models"].get("bert")
+        version = service.project(project)["live_models"].get("bert")
     if version is None:
         raise LabelfuseError(f"project {project!r} has no live bert model")
     with writing(folder):
@@ -71,7 +71,7 @@ def download(
             raise LabelfuseError(f"{folder} is not empty; choose another folder")
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=folder) as whole:
-            whole.writelines(service.download(project, "models", version, "files", onnx=onnx))
+            service.download_model(project, version, whole, onnx=onnx)
             whole.seek(0)
             _unpack(whole, folder)
     note(f"saved bert version {version} in {folder}")

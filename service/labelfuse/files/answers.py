@@ -16,7 +16,7 @@ class Answers:
     def __init__(self, options: ReadOptions) -> None:
         self._options = options
         try:
-            self.classes = Classes(options.classes, exact=options.exact_labels)
+            self.classes = Classes(options.classes or (), exact=options.exact_labels)
         except ValueError as error:
             raise LabelfuseError(f"--class: {error}") from None
         self._numbers: dict[tuple[int, ...], int] = {}

@@ -4,6 +4,7 @@ import json
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import Any
 
@@ -16,6 +17,9 @@ _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 # Not three zeros, which may be thousands.
 _WHOLE_OR_INTEGER = re.compile(r"(-?\d*)(?:(?<=\d)[.,]00?)?")
 _DURATION = re.compile(r"(?:(?:(\d{1,6}):)?(\d\d?):)?(\d+\.?\d*(?:[eE][+-]?\d+)?|\.\d+)\s*s?")
+_FULL_STOP = re.compile(r"(?<=[^\W\d]{2})\.$")
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # full-width ASCII
+_MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060\x1a"
 
@@ -64,11 +68,13 @@ def check_name(field: str, text: str) -> None:
 def class_key(label: str) -> str:
     """What spellings of one label have in common.
 
-    >>> [class_key(label) for label in ["Not  Spam", "1.0", "1.5"]]
+    >>> [class_key(label) for label in ["Not  Spam.", "1.0", "1.5"]]
     ['not spam', '1', '1.5']
     """
-    whole = _WHOLE_NUMBER.fullmatch(label)
-    return whole[1] if whole else " ".join(unicodedata.normalize("NFC", label).casefold().split())
+    plain = unicodedata.normalize("NFC", label.translate(_NARROW))
+    if whole := _WHOLE_NUMBER.fullmatch(plain):
+        return whole[1]
+    return _FULL_STOP.sub("", " ".join(plain.casefold().split()))
 
 
 def without_decimals(names: list[str]) -> list[str]:
@@ -95,7 +101,7 @@ def confidence(text: str, scale: tuple[float, float] | None) -> float:
     """
     if is_unstated(text):
         return math.nan
-    number = _NUMBER.fullmatch(text)
+    number = _NUMBER.fullmatch(text.translate(_NARROW))
     if number is None:
         raise ValueError(f"the confidence {text[:40]!r} is not a number; leave it empty for none")
     value = float(number[1].replace(",", ".")) / (100 if number[2] and scale is None else 1)
@@ -106,15 +112,26 @@ def confidence(text: str, scale: tuple[float, float] | None) -> float:
     return value
 
 
-def seconds(text: str) -> float:
+def decimal_mark(texts: Iterable[str]) -> str:
+    """Of a column of numbers. It goes by those that cannot be thousands, and is "." without any.
+
+    >>> decimal_mark(["1.500", "4,5"]), decimal_mark(["1,500", "4.5"]), decimal_mark(["1,500", "4"])
+    (',', '.', '.')
+    """
+    marks = (re.findall("[.,]", text) for text in texts if not _MAYBE_THOUSANDS.fullmatch(text))
+    return next((str(found[-1]) for found in marks if found.count("".join(found[-1:])) == 1), ".")
+
+
+def seconds(text: str, mark: str = ".") -> float:
     """Read a time spent. NaN means that none was stated.
 
-    >>> [seconds(text) for text in ["4,5", "1,234.5", "0:01:30", "12 s"]]
-    [4.5, 1234.5, 90.0, 12.0]
+    >>> [seconds(text) for text in ["1,234.5", "0:01:30", "12 s"]], seconds("1 234,5", ",")
+    ([1234.5, 90.0, 12.0], 1234.5)
     """
     if is_unstated(text):
         return math.nan
-    plain = text.replace(",", "") if "." in text else text.replace(",", ".")
+    grouping = rf"(?<=\d)[{'.' if mark == ',' else ','}\s'](?=\d{{3}}(?!\d))"
+    plain = re.sub(grouping, "", text.translate(_NARROW)).replace(",", ".")
     if duration := _DURATION.fullmatch(plain):
         value = int(duration[1] or 0) * 3600 + int(duration[2] or 0) * 60 + float(duration[3])
         if math.isfinite(value):

@@ -44,7 +44,12 @@ class Classes:
             spellings[index].append(spelling)
         names = []
         for variants in spellings:
-            names.append(min(variants, key=lambda one: (one not in self._declared, len(one))))
+            names.append(
+                min(
+                    variants,
+                    key=lambda one: (one not in self._declared, len(one), not one.isascii()),
+                )
+            )
             if len(variants) > 1:
                 note(
                     f"read {listing(variants)} as the one class {names[-1]!r} "

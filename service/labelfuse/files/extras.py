@@ -55,13 +55,14 @@ class Extras:
         return self._read("confidence", votes, read, math.nan, is_vital=is_vital), scale
 
     def seconds(self, votes: Mask) -> Floats:
-        return self._read("seconds", votes, cells.seconds, math.nan)
+        mark = cells.decimal_mark(self.table["seconds"].values)
+        return self._read("seconds", votes, partial(cells.seconds, mark=mark), math.nan)
 
     def moments(self, rows: Mask, *, are_needed: bool) -> Floats:
-        order = self.options.date_order or moments.date_order(self.table["annotated_at"].values)
+        meaning = moments.reader(self.table["annotated_at"].values, self.options.date_order)
 
         def read(cell: str) -> float:
-            return math.nan if cells.is_unstated(cell) else moments.read(cell, order)
+            return math.nan if cells.is_unstated(cell) else meaning(cell)
 
         return self._read("annotated_at", rows, read, math.nan, is_vital=are_needed)
 
@@ -155,7 +156,8 @@ class Extras:
             self._leave_out(role, str(error))
             return False
         labels = [label for one in given for label in one]
-        if labels and not any(map(answers.classes.knows, labels)):
+        is_an_answer = self.found.is_export and role == "second_choice"
+        if labels and not is_an_answer and not any(map(answers.classes.knows, labels)):
             self._leave_out(role, f"{self.table.name}: none of its values is among the labels")
             return False
         return True

@@ -77,7 +77,7 @@ def interpret(
     current = _current(rows, several, answers if is_listed_by_rows else None)
     if is_listed_by_rows:
         note(f"{table.name}: no cell has several labels, so an annotator's rows on a task add up")
-    gold = extras.gold(named & ~marked, answers) | _marked_gold(rows)
+    gold = extras.gold(named & ~marked, answers) | repeats.marked_gold(rows)
     if more_gold is not None:
         gold |= more_gold(answers, table["task"].where(votes).values)
     classes = answers.classes.names(note)
@@ -174,16 +174,6 @@ def _current(rows: Rows, several: list[list[int]], adding_up: Answers | None) ->
                 c for row in rivals for c in sets[rows.answer[row]]
             )
     return current
-
-
-def _marked_gold(rows: Rows) -> dict[str, int]:
-    by_task: dict[str, list[int]] = {}
-    for row in np.flatnonzero(rows.gold != NO_ANSWER).tolist():
-        by_task.setdefault(rows.task[row], []).append(row)
-    return {
-        task: int(rows.gold[repeats.latest(marked, rows.moment, rows.id)])
-        for task, marked in by_task.items()
-    }
 
 
 def _note_only_second(rows: Rows, answers: Answers, classes: list[str], note: Note) -> None:

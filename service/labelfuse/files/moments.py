@@ -1,9 +1,10 @@
 """Times, as programs and spreadsheets write them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 
 from pydantic import TypeAdapter
 
@@ -17,6 +18,16 @@ _HAS_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)|^\d{1,2}[- ][A-Za-z]{3}[- ]\d\d\b")
 _ZONES = {"UTC": 0, "GMT": 0, "Z": 0, "CET": 1, "CEST": 2, "MSK": 3}
 _ZONES |= {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CST": -6, "CDT": -5, "EST": -5, "EDT": -4}
 _LONGEST = 64
+# A spreadsheet counts days from 1900. As Unix seconds these would all be on one day in 1970.
+_SERIAL_DAY = re.compile(r"[3-6][0-9]{4}([.,][0-9]+)?")
+_SERIAL_1970 = 25_569
+
+
+def reader(texts: Sequence[str], order: DateOrder | None) -> Callable[[str], int]:
+    """For one column, since what a cell means can depend on the others."""
+    if all(_SERIAL_DAY.fullmatch(text) for text in texts if text):
+        return lambda text: round((float(text.replace(",", ".")) - _SERIAL_1970) * 86_400) * 10**6
+    return partial(read, order=order or date_order(texts))
 
 
 def date_order(texts: Iterable[str]) -> DateOrder | None:

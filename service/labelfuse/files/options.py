@@ -18,6 +18,14 @@ class Format(StrEnum):
     ARGILLA = "argilla"
 
 
+class TableFormat(StrEnum):
+    """What results are written as."""
+
+    JSONL = "jsonl"
+    CSV = "csv"
+    PARQUET = "parquet"
+
+
 class DateOrder(StrEnum):
     DAY_FIRST = "day-first"
     MONTH_FIRST = "month-first"
@@ -28,7 +36,7 @@ class ReadOptions:
     """A field that is None is looked for under its usual names. One that is "" is not read."""
 
     label_field: str | None = None
-    classes: Sequence[str] = ()
+    classes: Sequence[str] | None = ()
     confidence_scale: tuple[float, float] | None = None
     encoding: str | None = None
     exact_labels: bool = False

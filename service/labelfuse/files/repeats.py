@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from labelfuse.files.answers import NO_ANSWER
 from labelfuse.files.column import Column
+from labelfuse.files.reading import Rows
 from labelfuse_models.data import Floats, Mask
 
 
@@ -30,3 +32,14 @@ def latest(rows: list[int], moments: Floats, ids: Column) -> int:
         if not moments[row] < moments[winner]:  # false for NaN
             winner = row
     return winner
+
+
+def marked_gold(rows: Rows) -> dict[str, int]:
+    """Each task's truth, where a platform marked rows as that."""
+    by_task: dict[str, list[int]] = {}
+    for row in np.flatnonzero(rows.gold != NO_ANSWER).tolist():
+        by_task.setdefault(rows.task[row], []).append(row)
+    return {
+        task: int(rows.gold[latest(marked, rows.moment, rows.id)])
+        for task, marked in by_task.items()
+    }

@@ -28,7 +28,7 @@ class _Plan:
 
 
 def commit(
-    connection: Connection, project_id: int, batches: Sequence[Batch]
+    connection: Connection, project_id: int, batches: Sequence[Batch], *, by_time: bool = True
 ) -> list[Counter[Action]]:
     """Apply the batches in order, and count what each one's answers did."""
     # Each answer arrives a microsecond after the last, so the history keeps a batch's order.
@@ -42,7 +42,7 @@ def commit(
         times = Counter(slot for batch in batches for slot, _ in batch)
         unusual |= {slot for slot, count in times.items() if count > 1}
     turns = _turns_by_slot(batches, began, unusual) if unusual else {}
-    plans = {slot: _plan(None, its_turns) for slot, its_turns in turns.items()}
+    plans = {slot: _plan(None, its_turns, by_time) for slot, its_turns in turns.items()}
 
     # All are first tried as new. Those that are not are locked and planned again.
     wanted = {slot: one for slot, one in arrivals.items() if slot not in unusual}
@@ -53,7 +53,7 @@ def commit(
     )
     if stored:
         turns = _turns_by_slot(batches, began, stored)
-        plans |= {slot: _plan(current, turns[slot]) for slot, current in stored.items()}
+        plans |= {slot: _plan(current, turns[slot], by_time) for slot, current in stored.items()}
 
     outcomes: list[Counter[Action]] = [Counter({"created": len(batch)}) for batch in batches]
     for plan in plans.values():
@@ -110,11 +110,11 @@ def _turns_by_slot(
     return turns
 
 
-def _plan(stored: Current | None, turns: Sequence[_Turn]) -> _Plan:
+def _plan(stored: Current | None, turns: Sequence[_Turn], by_time: bool) -> _Plan:
     answer, recorded_at = stored or (None, 0)
     steps = []
     for number, arrived_at, incoming in turns:
-        answer, taken = settle(answer, incoming)
+        answer, taken = settle(answer, incoming, by_time=by_time)
         for step in taken:
             if step[0] != "unchanged":
                 # A slot's history stays in order even where replicas' clocks disagree.

@@ -1,12 +1,17 @@
-"""Whole projects as JSON lines, made a page at a time so that memory stays constant."""
+"""Whole projects as files, made a page at a time so that memory stays constant."""
 
 from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
-import orjson
-
+from labelfuse import clock
+from labelfuse.errors import Conflict
+from labelfuse.files import tables_out
+from labelfuse.files.options import TableFormat
+from labelfuse.files.tables_out import Columns
 from labelfuse.services.labels import Labels
-from labelfuse.storage import tasks
+from labelfuse.services.records import Record, Records, with_class_names
+from labelfuse.storage import annotations, projects, tasks
 from labelfuse.storage.database import Database
 from labelfuse.storage.projects import Project
 from labelfuse_models.data import NO_CLASS
@@ -16,21 +21,40 @@ from labelfuse_models.text.examples import with_gold
 # A task's text can be a hundred thousand characters, and its label can have 500 classes.
 TASKS_PER_PAGE = 1_000
 
+_LABEL: Columns = {"task": str, "label": str, "confidence": float, "status": str}
+_LABEL |= {"annotations": int, "method": str, "model_version": int, "tie": bool, "calibration": str}
+_SOFT_LABEL: Columns = {"task": str, "text": str, "label": str, "annotations": int, "gold": bool}
+_ANNOTATION: Columns = {"task": str, "annotator": str, "label": str, "confidence": float}
+_ANNOTATION |= {"second_choice": str, "annotated_at": datetime, "seconds": float}
+_HISTORY: Columns = {**_ANNOTATION, "action": str, "recorded_at": datetime}
+_ANNOTATOR: Columns = {"annotator": str, "annotations": int, "gold_annotations": int}
+_ANNOTATOR |= {"gold_accuracy": float, "agreement": float}
+
+JSONL = TableFormat.JSONL
+PageOf = Callable[[Sequence[str]], list[Any]]
+
 
 class Exports:
-    """Each task is as it was when its page was read."""
+    """Each task is as it was when its page was read. `raw` leaves formulas in CSV as they are."""
 
     def __init__(self, database: Database, labels: Labels) -> None:
         self._database = database
         self._labels = labels
 
-    def labels(self, project: Project, method: str) -> Iterator[bytes]:
+    def labels(
+        self, project: Project, method: str, kind: TableFormat = JSONL, *, raw: bool = False
+    ) -> Iterator[bytes]:
         def page(names: Sequence[str]) -> list[Any]:
             return list(self._labels.question(project.name, method, names).labels().values())
 
-        return self._lines(project, page)
+        def shares(label: Record) -> list[float]:
+            return list(label["probabilities"].values())
 
-    def soft_labels(self, project: Project, method: str) -> Iterator[bytes]:
+        return self._by_class(project, page, _LABEL, shares, kind, raw)
+
+    def soft_labels(
+        self, project: Project, method: str, kind: TableFormat = JSONL, *, raw: bool = False
+    ) -> Iterator[bytes]:
         """What a classifier would train on. No classifier has a voice in it."""
 
         def page(names: Sequence[str]) -> list[Any]:
@@ -56,21 +80,79 @@ class Exports:
                 if count or gold != NO_CLASS
             ]
 
-        return self._lines(project, page)
+        return self._by_class(project, page, _SOFT_LABEL, lambda one: one["soft_label"], kind, raw)
 
-    def _lines(
-        self, project: Project, page: Callable[[Sequence[str]], list[Any]]
+    def annotations(
+        self, project: Project, kind: TableFormat, *, raw: bool, history: bool
     ) -> Iterator[bytes]:
+        """The current ones, or every change to them."""
+        columns = _HISTORY if history else _ANNOTATION
+
+        def pages() -> Iterator[list[Record]]:
+            after = annotations.FIRST_ENTRY
+            while True:
+                with self._database.read() as connection:
+                    scan = annotations.history_after if history else annotations.current_after
+                    rows = scan(connection, project.id, after)
+                    latest = projects.by_id(connection, project.id)
+                if not rows:
+                    return
+                yield [_typed(with_class_names(latest, row), columns) for row in rows]
+                after = (rows[-1].task, rows[-1].annotator, rows[-1].recorded_at)
+
+        return tables_out.table(kind, columns, pages(), raw=raw)
+
+    def annotators(self, project: Project, kind: TableFormat, *, raw: bool) -> Iterator[bytes]:
+        def pages() -> Iterator[list[Record]]:
+            records, after = Records(self._database), ""
+            while page := records.annotators(project, only=None, after=after, limit=10_000)[0]:
+                yield page
+                after = page[-1]["annotator"]
+
+        return tables_out.table(kind, _ANNOTATOR, pages(), raw=raw)
+
+    def _by_class(
+        self,
+        project: Project,
+        page: PageOf,
+        columns: Columns,
+        shares: Callable[[Record], list[float]],
+        kind: TableFormat,
+        raw: bool,
+    ) -> Iterator[bytes]:
+        """In a table, each class's probability is a column of its own."""
         page([])  # what is wrong with the request is found while a status can still be sent
-
-        def lines() -> Iterator[bytes]:
-            after = ""
-            while names := self._names_after(project, after):
-                yield b"".join(orjson.dumps(record) + b"\n" for record in page(names))
-                after = names[-1]
-
-        return lines()
-
-    def _names_after(self, project: Project, after: str) -> list[str]:
+        pages = map(page, self._task_pages(project))
+        if kind is JSONL:
+            return tables_out.json_lines(pages)
         with self._database.read() as connection:
-            return tasks.names_page(connection, project.id, after=after, limit=TASKS_PER_PAGE)
+            names = [f"p_{name}" for name in sorted(projects.by_id(connection, project.id).classes)]
+
+        def flat(record: Record) -> Record:
+            if len(values := shares(record)) != len(names):
+                raise Conflict("a class was added during the export; export again")
+            return record | dict(zip(names, values, strict=True))
+
+        flat_pages = (list(map(flat, one)) for one in pages)
+        return tables_out.table(
+            kind, {**columns, **dict.fromkeys(names, float)}, flat_pages, raw=raw
+        )
+
+    def _task_pages(self, project: Project) -> Iterator[list[str]]:
+        after = ""
+        while True:
+            with self._database.read() as connection:
+                names = tasks.names_page(connection, project.id, after=after, limit=TASKS_PER_PAGE)
+            if not names:
+                return
+            yield names
+            after = names[-1]
+
+
+def _typed(record: Record, columns: Columns) -> Record:
+    return {
+        name: clock.to_datetime(record[name])
+        if kind is datetime and record[name] is not None
+        else record[name]
+        for name, kind in columns.items()
+    }

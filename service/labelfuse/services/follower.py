@@ -28,6 +28,8 @@ TASKS_PER_ROUND = 12_000
 QUIET_SECONDS = 0.1
 MOST_DELAY_SECONDS = 1.5
 
+_NOTHING = CountedTask(None, {})
+
 
 def follow(database: Database, *, patient: bool = False) -> bool:
     """Give each waiting project one round. Return whether any has a backlog left.
@@ -57,11 +59,11 @@ def follow(database: Database, *, patient: bool = False) -> bool:
 
 def _recount(connection: Connection, project_id: int, names: Sequence[str]) -> None:
     states = tasks.states(connection, project_id, names)
-    now = {task: CountedTask(gold, {}) for task, gold in states.gold.items()}
+    now = {task: CountedTask(states.gold.get(task), {}) for task in names}  # some may be gone
     for task, annotator, label, _, _ in states.votes:
         now[task].labels[annotator] = label
     before = statistics.counted(connection, project_id, names)
-    now = {task: state for task, state in now.items() if state != before.get(task)}
+    now = {task: state for task, state in now.items() if state != before.get(task, _NOTHING)}
     before = {task: state for task, state in before.items() if task in now}
     if not now:
         return
@@ -77,9 +79,8 @@ def _recount(connection: Connection, project_id: int, names: Sequence[str]) -> N
 
 def _activity(before: Mapping[str, CountedTask], now: Mapping[str, CountedTask]) -> Change:
     annotations = gold = changed_annotations = changed_gold = 0
-    nothing = CountedTask(None, {})
     for task, new in now.items():
-        old = before.get(task, nothing)
+        old = before.get(task, _NOTHING)
         annotations += len(new.labels) - len(old.labels)
         edited = {who for who, _ in new.labels.items() ^ old.labels.items()} if old.labels else None
         changed_annotations += len(new.labels if edited is None else edited)

@@ -28,14 +28,20 @@ MOST_WAIT_SECONDS = 3
 _BARE_ANSWERS = [Answer(label) for label in range(MAX_CLASSES)]
 
 
-class NewAnnotation(Protocol):
-    task: str
-    annotator: str
-    label: str
+class Given(Protocol):
+    @property
+    def label(self) -> str | None: ...
+
     confidence: float | None
     second_choice: str | None
     annotated_at: datetime | None
     seconds: float | None
+
+
+class NewAnnotation(Given, Protocol):
+    task: str
+    annotator: str
+    label: str
 
 
 class Retraction(Protocol):
@@ -53,11 +59,11 @@ class Ingest:
 
     async def annotate(self, project: Project, items: Sequence[NewAnnotation]) -> Counter[Action]:
         # Checked before it joins a group, so one caller's bad item cannot fail another's batch.
-        if any(_faults(project, items)):
+        if any(faults_in(project, items)):
             project = await asyncio.to_thread(self._projects.read, project.name)  # a new class?
-            if faults := list(_faults(project, items)):
+            if faults := list(faults_in(project, items)):
                 raise InvalidInput(faults)
-        batch = [((item.task, item.annotator), _answer(project, item)) for item in items]
+        batch = [((item.task, item.annotator), answer_of(project, item)) for item in items]
         return await self._submit(project, batch)
 
     async def retract(self, project: Project, items: Sequence[Retraction]) -> Counter[Action]:
@@ -115,11 +121,11 @@ class Ingest:
             return commit(connection, key[0], batches)
 
 
-def _faults(project: Project, items: Sequence[NewAnnotation]) -> Iterator[Fault]:
+def faults_in(project: Project, items: Sequence[Given]) -> Iterator[Fault]:
     classes = project.class_index
     lowest, highest = project.confidence_scale or (0, 1)
     for index, item in enumerate(items):
-        if item.label not in classes:
+        if item.label not in classes and item.label is not None:
             yield Fault(("annotations", index, "label"), _not_a_class(project, item.label))
         if item.second_choice is not None and item.second_choice not in classes:
             cause = _not_a_class(project, item.second_choice)
@@ -133,8 +139,10 @@ def _not_a_class(project: Project, name: str) -> str:
     return f"{name!r} is not a class of this project, which has {listing(project.classes)}"
 
 
-def _answer(project: Project, item: NewAnnotation) -> Answer:
+def answer_of(project: Project, item: Given) -> Answer:
     second = item.second_choice
+    if item.label is None:
+        return Answer(None, annotated_at=_moment(item.annotated_at))
     if (item.confidence, second, item.annotated_at, item.seconds) == (None, None, None, None):
         return _BARE_ANSWERS[project.class_index[item.label]]
     return Answer(

@@ -26,7 +26,7 @@ class Records:
             texts = tasks.texts(connection, project.id, distinct)
             answers: dict[str, list[Record]] = {name: [] for name in distinct}
             for row in tasks.annotations_of(connection, project.id, distinct):
-                answers[row.task].append(_with_class_names(project, row))
+                answers[row.task].append(with_class_names(project, row))
         return [
             {
                 "task": name,
@@ -56,7 +56,7 @@ class Records:
                 connection, project.id, task=task, annotator=annotator, after=after, limit=limit
             )
             project = by_id(connection, project.id)
-        return [_with_class_names(project, row) for row in rows]
+        return [with_class_names(project, row) for row in rows]
 
     def annotators(
         self, project: Project, *, only: str | None, after: str, limit: int
@@ -84,7 +84,7 @@ def _class_name(project: Project, index: int | None) -> str | None:
     return None if index is None else project.classes[index]
 
 
-def _with_class_names(project: Project, row: AnyRow) -> Record:
+def with_class_names(project: Project, row: AnyRow) -> Record:
     return row._asdict() | {
         "label": _class_name(project, row.label),
         "second_choice": _class_name(project, row.second_choice),

@@ -11,14 +11,17 @@ Action = Literal["created", "updated", "retracted", "superseded", "unchanged"]
 Step = tuple[Action, Answer]
 
 
-def settle(current: Answer | None, incoming: Sequence[Answer]) -> tuple[Answer | None, list[Step]]:
+def settle(
+    current: Answer | None, incoming: Sequence[Answer], *, by_time: bool = True
+) -> tuple[Answer | None, list[Step]]:
     """Apply one batch's answers in order. Return the new current one, and what each did.
 
-    A batch that ends where it began did nothing, which makes it safe to send again.
+    A batch that ends where it began did nothing, which makes it safe to send again. Without
+    `by_time`, the caller has already decided, and an answer is never too old.
     """
     answer, steps = current, []
     for new in incoming:
-        step = _apply(answer, new)
+        step = _apply(answer, new) if by_time else _impose(answer, new)
         steps.append(step)
         if step[0] not in ("superseded", "unchanged"):
             answer = step[1]
@@ -43,6 +46,12 @@ def _apply(current: Answer | None, new: Answer) -> Step:
         is_retry = new.annotated_at is not None and new.annotated_at == current.annotated_at
         return "superseded" if is_retry else "created", new
     return "unchanged" if new == current else "updated", new
+
+
+def _impose(current: Answer | None, new: Answer) -> Step:
+    if new.label is None or current is None or new == current:
+        return _apply(current, new)
+    return "created" if current.label is None else "updated", new
 
 
 def _is_older(new: Answer, current: Answer) -> bool:

@@ -5,12 +5,12 @@ Until then the history is read from the annotation itself, which nearly halves a
 """
 
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Text, literal_column, select, tuple_, union_all
+from sqlalchemy import Connection, Table, Text, literal_column, select, tuple_, union_all
 
 from labelfuse.storage import bulk
-from labelfuse.storage.bulk import AnyRow
+from labelfuse.storage.bulk import AnyRow, AnySelect
 from labelfuse.storage.tables import annotation_history, annotations
 
 Slot = tuple[str, str]
@@ -32,6 +32,12 @@ Current = tuple[Answer, int]
 Entry = tuple[Slot, int, str, Answer]
 """A history entry: slot, `recorded_at`, action and answer."""
 
+Position = tuple[str, str, int]
+"""Where a scan has got to: a slot, and a `recorded_at`."""
+
+FIRST_ENTRY: Position = ("", "", 0)
+
+_SCAN_ROWS = 10_000
 _SLOT = ("task", "annotator")
 _CURRENT = (*Answer._fields, "recorded_at", "has_history")
 
@@ -116,14 +122,8 @@ def history_page(
     limit: int,
 ) -> Sequence[AnyRow]:
     """Entries by (recorded_at, task, annotator). Give a task, an annotator or both."""
-    names = ("project_id", *_SLOT, "recorded_at", *Answer._fields)
-    recorded = select(*(annotation_history.c[name] for name in (*names, "action")))
-    created = literal_column("'created'", Text).label("action")
-    unchanged = select(*(annotations.c[name] for name in names), created)
-    # Written out, or neither database would see that the partial index applies.
-    unchanged = unchanged.where(annotations.c.has_history == literal_column("0"))
     pages = []
-    for table, statement in ((annotation_history, recorded), (annotations, unchanged)):
+    for table, statement in _entries():
         columns = table.c
         order = (columns.recorded_at, columns.task, columns.annotator)
         statement = statement.where(columns.project_id == project_id)
@@ -136,3 +136,33 @@ def history_page(
         pages.append(statement.order_by(*order).limit(limit).subquery().select())
     both = union_all(*pages).order_by("recorded_at", *_SLOT).limit(limit)
     return connection.execute(both).all()
+
+
+def history_after(connection: Connection, project_id: int, after: Position) -> Sequence[AnyRow]:
+    """The next entries of the whole project, by (task, annotator, recorded_at)."""
+    pages = (_next_of(*part, project_id, after).subquery().select() for part in _entries())
+    both = union_all(*pages).order_by(*_SLOT, "recorded_at").limit(_SCAN_ROWS)
+    return connection.execute(both).all()
+
+
+def current_after(connection: Connection, project_id: int, after: Position) -> Sequence[AnyRow]:
+    standing = select(annotations).where(annotations.c.label.is_not(None))
+    # An edit moves `recorded_at` on, and must not bring the slot round again.
+    return connection.execute(_next_of(annotations, standing, project_id, after[:2])).all()
+
+
+def _next_of(table: Table, rows: AnySelect, project_id: int, after: tuple[Any, ...]) -> AnySelect:
+    key = [table.c[name] for name in (*_SLOT, "recorded_at")][: len(after)]
+    rows = rows.where(table.c.project_id == project_id, table.c.task >= after[0])
+    return rows.where(tuple_(*key) > after).order_by(*key).limit(_SCAN_ROWS)
+
+
+def _entries() -> list[tuple[Table, AnySelect]]:
+    """The two places where the history is."""
+    names = ("project_id", *_SLOT, "recorded_at", *Answer._fields)
+    recorded = select(*(annotation_history.c[name] for name in (*names, "action")))
+    created = literal_column("'created'", Text).label("action")
+    unchanged = select(*(annotations.c[name] for name in names), created)
+    # Written out, or neither database would see that the partial index applies.
+    unchanged = unchanged.where(annotations.c.has_history == literal_column("0"))
+    return [(annotation_history, recorded), (annotations, unchanged)]

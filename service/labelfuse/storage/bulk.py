@@ -4,19 +4,25 @@ One parameter keeps the SQL text fixed, so it is prepared once, and no batch is 
 Each statement is built for both Postgres and SQLite, so its caller need not know which it has.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, CursorResult, Double, Row, Table, TextClause, text
+from sqlalchemy import Connection, CursorResult, Double, Row, Select, Table, TextClause, text
 
 Rows = Sequence[Sequence[Any]]
 AnyRow = Row[*tuple[Any, ...]]
+AnySelect = Select[*tuple[Any, ...]]
 
 POSTGRES = "postgresql"
 SQLITE = "sqlite"
 
 _POSTGRES_TYPES = {str: "text", int: "bigint", float: "double precision"}
+
+
+def singly(keys: Iterable[Any]) -> Rows:
+    """Rows of one cell each."""
+    return [(key,) for key in keys]
 
 
 def batch(dialect: str, table: Table, columns: Sequence[str]) -> str:
@@ -86,6 +92,17 @@ def select(
             for dialect in (POSTGRES, SQLITE)
         }
     )
+
+
+def delete(table: Table, key: str) -> BulkStatement:
+    """Delete the project's rows whose `key` is in the batch."""
+
+    def sql(dialect: str) -> str:
+        keys = f"SELECT {key} FROM {batch(dialect, table, [key])}"
+        among = f"= ANY(ARRAY({keys}))" if dialect == POSTGRES else f"IN ({keys})"
+        return f"DELETE FROM {table.name} WHERE project_id = :project_id AND {key} {among}"
+
+    return BulkStatement({dialect: sql(dialect) for dialect in (POSTGRES, SQLITE)})
 
 
 def insert(table: Table, columns: Sequence[str], *, then: str = "") -> BulkStatement:

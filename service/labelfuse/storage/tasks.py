@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select, tuple_, union
 from labelfuse.errors import NotFound, listing
 from labelfuse.storage import bulk
 from labelfuse.storage.bulk import AnyRow
-from labelfuse.storage.tables import annotations, tasks
+from labelfuse.storage.tables import annotations, opinions, tasks
 
 Vote = AnyRow
 """(task, annotator, label, confidence, second_choice), with a label."""
@@ -64,13 +64,14 @@ _lock_gold = bulk.select(tasks, ["task", "gold"], by=["task"], lock=True)
 _overwrite_gold = bulk.upsert(tasks, ["task"], ["gold"])
 _texts = bulk.select(tasks, ["task", "text", "text_revision"], by=["task"])
 _annotations = bulk.select(annotations, [*_VOTE, "annotated_at", "seconds"], by=["task"])
+_removals = [bulk.delete(table, "task") for table in (annotations, tasks, opinions)]
 
 
 def states(connection: Connection, project_id: int, names: Sequence[str]) -> TaskStates:
     """Read distinct tasks, and the project's revision, in one statement."""
     revision, votes = 0, []
     gold: dict[str, int | None] = {}
-    for row in _states(connection, project_id, [(name,) for name in names]).all():
+    for row in _states(connection, project_id, bulk.singly(names)).all():
         task, annotator, value, _, _ = row
         if annotator is not None:
             gold.setdefault(task, None)
@@ -101,13 +102,19 @@ def set_texts(connection: Connection, project_id: int, texts: Mapping[str, str])
     return list(_set_text(connection, project_id, sorted(texts.items())).scalars())
 
 
+def remove(connection: Connection, project_id: int, names: Sequence[str]) -> None:
+    """The tasks cease to exist. What is in the history stays there."""
+    for removal in _removals:
+        removal(connection, project_id, bulk.singly(names))
+
+
 def texts(connection: Connection, project_id: int, names: Sequence[str]) -> dict[str, str | None]:
-    return {row.task: row.text for row in _texts(connection, project_id, [(one,) for one in names])}
+    return {row.task: row.text for row in _texts(connection, project_id, bulk.singly(names))}
 
 
 def revised_texts(connection: Connection, project_id: int, names: Sequence[str]) -> list[AnyRow]:
     """(task, text, text_revision) for those of the tasks that have a text."""
-    return _with_text(_texts(connection, project_id, [(name,) for name in names]))
+    return _with_text(_texts(connection, project_id, bulk.singly(names)))
 
 
 def scan_texts(connection: Connection, project_id: int) -> Iterator[AnyRow]:
@@ -129,7 +136,7 @@ def _with_text(rows: Iterable[AnyRow]) -> list[AnyRow]:
 
 
 def annotations_of(connection: Connection, project_id: int, names: Sequence[str]) -> list[AnyRow]:
-    rows = _annotations(connection, project_id, [(name,) for name in names])
+    rows = _annotations(connection, project_id, bulk.singly(names))
     return sorted((row for row in rows if row.label is not None), key=lambda row: row.annotator)
 
 

@@ -70,7 +70,7 @@ def _nested(record: Mapping[str, Any], question: str) -> list[Response]:
     if not all(isinstance(one, dict) for one in given):
         raise ValueError(f"a response to {question!r} is not an object")
     return [
-        (cells.text(one.get("user_id")), one.get("value"), cells.text(one.get("status")).lower())
+        (cells.text(one.get("user_id")), one.get("value"), _status(one.get("status")))
         for one in given
     ]
 
@@ -86,9 +86,13 @@ def _flat(record: Mapping[str, Any], question: str) -> list[Response]:
             f"the responses to {question!r}, their users and statuses differ in number"
         )
     return [
-        (cells.text(user), value, cells.text(status).lower())
+        (cells.text(user), value, _status(status))
         for user, value, status in zip(users, values, statuses, strict=True)
     ]
+
+
+def _status(value: Any) -> str:
+    return cells.class_key(cells.text(value))
 
 
 def _data(record: Mapping[str, Any]) -> dict[str, Any]:

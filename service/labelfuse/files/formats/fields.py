@@ -89,7 +89,7 @@ def only_label(file: str, candidates: Sequence[str]) -> str:
     if not candidates:
         raise BadFile(f"{file}: no field holds a choice among classes")
     raise BadFile(
-        f"{file}: the label could be in {listing(candidates, most=25)}; "
+        f"{file}: the label could be in {listing(sorted(candidates), most=25)}; "
         "choose one with --label-field"
     )
 

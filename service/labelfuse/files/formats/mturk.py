@@ -43,7 +43,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     )
 
     def amend(entry: Entry, row: Sequence[Any]) -> Entry:
-        state = "".join(cells.text(row[at]).lower() for at in status)
+        state = "".join(cells.class_key(cells.text(row[at])) for at in status)
         # A requester who reviews offline writes the reason for a rejection into the file.
         is_marked = state != "approved" and any(cells.text(row[at]) for at in reject)
         return entry._replace(dropped=REJECTED) if state == "rejected" or is_marked else entry

@@ -30,9 +30,9 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         def cell(key: str) -> str:
             return cells.text(record.get(key))
 
-        answer = cell("answer").lower()
+        answer = cells.class_key(cell("answer"))
         given = {
-            "task": cell("_input_hash"),
+            "task": cell("_input_hash").removesuffix(".0"),
             "annotator": cell("_annotator_id") or cell("_session_id"),
             "annotated_at": cell("_timestamp"),
         } | {role: cell(key) for role, key in keys.items()}

@@ -60,7 +60,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
             with suppress(ValueError):
                 spent = cells.moment(about(row, "submitted")) - cells.moment(about(row, "started"))
                 entry = entry._replace(seconds=cells.text(max(spent, 0) / 1e6 / page_sizes[page]))
-        status = about(row, "status").lower()
+        status = cells.class_key(about(row, "status"))
         return entry if status in _KEPT else entry._replace(dropped=status[:40])
 
     layout = Layout(sheet, roles)

@@ -16,6 +16,7 @@ NO_VOTE = frozenset({"", "NaN", "nan", "<NA>", "#N/A"})
 SAMPLE_ROWS = 2_000
 LEAST_SHARED = 0.25
 
+_MAYBE_NO_VOTE = {"NA", "N/A", "-", "null"}
 _NOT_ANNOTATORS = {name for names in USUAL_NAMES.values() for name in names}
 _NOT_ANNOTATORS |= {*long.INDEX_NAMES[1:], *REMARKS, "fold", "split", "agreement", "total"}
 _NOT_ANNOTATORS |= {"majority", "majority_vote", "consensus", "consensus_label", "final_label"}
@@ -42,8 +43,11 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     names = [sheet.header[at] for at in annotators]
     if repeated := [name for name, count in Counter(names).items() if count > 1 and name]:
         raise sheet.error(sheet.header_place, f"two columns are named {listing(repeated)}")
-    if any("NA" in sample.get(at, ()) for at in annotators) and "NA" not in (options.missing or ()):
-        note(f"{sheet.name}: 'NA' counts as a class; if it means no answer, give --missing NA")
+    for mark in sorted(_MAYBE_NO_VOTE - {*(options.missing or ())}):
+        if any(mark in sample.get(at, ()) for at in annotators):
+            note(
+                f"{sheet.name}: {mark!r} counts as a class; if it means none, give it to --missing"
+            )
 
     def entries() -> Iterator[Placed]:
         for number, (place, row) in enumerate(sheet.rows()):
@@ -68,17 +72,16 @@ def _task_column(sheet: Sheet, options: ReadOptions, sample: Mapping[int, list[s
         return next(iter(locate(sheet, options, "task", ())), None)
     if named := columns_named(sheet, "task", [*USUAL_NAMES["task"], *long.INDEX_NAMES[1:]]):
         return named[0]
-    if not sample:
-        return None
-    first, *others = sample
-    if not sheet.header[first]:
-        return first
-    # Under any other heading, the first column holds ids if none repeats and few are labels.
-    ids, labels = sample[first], {key for at in others for key in _keys(sample[at])}
-    is_distinct = all(ids) and len(set(ids)) == len(ids)
-    is_apart = sum(cells.class_key(one) not in labels for one in ids) * 2 > len(ids)
-    is_text = sheet.folded[first] in USUAL_NAMES["text"]
-    return first if is_distinct and is_apart and not is_text else None
+    if unnamed := [at for at in sample if not sheet.header[at]]:
+        return unnamed[0]
+    # Under any other heading, a column holds ids if none repeats and few are labels.
+    users = Counter(key for column in sample.values() for key in set(_keys(column)))
+    for at, ids in sample.items():
+        is_distinct = all(ids) and len(set(ids)) == len(ids)
+        is_apart = sum(users[cells.class_key(one)] < 2 for one in ids) * 2 > len(ids)
+        if is_distinct and is_apart and sheet.folded[at] not in _NOT_ANNOTATORS:
+            return at
+    return None
 
 
 def _keys(column: Sequence[str]) -> list[str]:

@@ -47,8 +47,8 @@ class Grid(ABC):
             line
             for line in self.top
             # A table's index has no heading.
-            if _span(line[1]) == widest
-            and sum(map(bool, map(str.strip, line[1]))) >= widest - margin - 1
+            if len(line[1]) >= widest
+            and sum(map(bool, map(str.strip, line[1]))) >= max(widest - margin - 1, 2)
         )
         several = (line for line in self.top if _span(line[1]) - _margin(line[1]) > 1)
         place, cells = next(several if no_header else full, self.top[0])

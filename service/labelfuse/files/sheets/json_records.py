@@ -9,8 +9,9 @@ from labelfuse.files.sheets.sheet import Row, Sheet
 from labelfuse.files.source import Source
 from labelfuse.limits import MAX_FILE_COLUMNS
 
-_START = re.compile(r'\s*(\[\s*(\]\s*$|\{)|\{\s*["}\'])')
-_BETWEEN = re.compile(r"[\s,\ufeff\x1a\x1e]*")
+_REMARK = r"(?:#|//|```)[^\r\n]*+"
+_START = re.compile(rf"(?:\s|{_REMARK})*+" + r'(\[\s*(\]\s*$|\{)|\{\s*["}\'])')
+_BETWEEN = re.compile(rf"(?:[\s,\ufeff\x1a\x1e]++|{_REMARK})*+")
 # Numbers keep their spelling, since they may be ids. Python writes NaN for a missing value.
 _DECODER = json.JSONDecoder(parse_float=str, parse_constant=lambda _: None, strict=False)
 

@@ -1,0 +1,83 @@
+from collections import Counter
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field, StrictBool
+
+from labelfuse.api.access import PROJECTS, Services, Writable
+from labelfuse.api.fields import BATCH, Body, Moment, Name, Number
+from labelfuse.errors import InvalidInput
+from labelfuse.services.ingest import answer_of, faults_in
+from labelfuse.services.label_studio import Delivery, mirror
+from labelfuse.services.replacement import Action
+from labelfuse.services.webhooks import WebhookReader
+from labelfuse.storage.label_studio import Saved
+
+router = APIRouter(prefix=PROJECTS, tags=["label studio"])
+
+Control = Annotated[Name | None, Query(description="Its name, if it is not found by itself.")]
+
+
+class NumberedAnnotation(Body):
+    id: Name = Field(description="Label Studio's id of the annotation.")
+    task: Name
+    annotator: Name | None = None
+    label: Name | None = Field(None, description="Null for a skip.")
+    confidence: Number | None = None
+    second_choice: Name | None = None
+    annotated_at: Moment | None = None
+    seconds: Annotated[Number, Field(ge=0)] | None = None
+    ground_truth: StrictBool = False
+
+
+class NumberedBatch(Body):
+    annotations: Annotated[list[NumberedAnnotation], BATCH]
+
+
+class Mirrored(BaseModel):
+    created: int
+    updated: int
+    retracted: int
+
+
+@router.post("/{name}/label-studio/webhook")
+def receive_webhook(
+    body: dict[str, Any],
+    project: Writable,
+    services: Services,
+    label_field: Control = None,
+    confidence_field: Control = None,
+    second_choice_field: Control = None,
+    text_field: Control = None,
+) -> Mirrored:
+    """Take any Label Studio event. A 422 names what was left out; the rest is stored."""
+    wanted = {
+        "label": label_field,
+        "confidence": confidence_field,
+        "second_choice": second_choice_field,
+        "text": text_field,
+    }
+    delivery, faults = WebhookReader(services.projects.read(project.name), wanted).read(body)
+    did = mirror(services.database, project.id, delivery) if delivery != Delivery() else Counter()
+    if faults:
+        raise InvalidInput(faults)
+    return _counted(did)
+
+
+@router.post("/{name}/label-studio/annotations")
+def post_numbered_annotations(
+    body: NumberedBatch, project: Writable, services: Services
+) -> Mirrored:
+    """Store annotations under Label Studio's ids, so that they and its webhooks double nothing."""
+    project = services.projects.read(project.name)
+    if faults := list(faults_in(project, body.annotations)):
+        raise InvalidInput(faults)
+    saved = [
+        Saved(one.id, one.task, one.annotator, int(one.ground_truth), *answer_of(project, one))
+        for one in body.annotations
+    ]
+    return _counted(mirror(services.database, project.id, Delivery(saved)))
+
+
+def _counted(did: Counter[Action]) -> Mirrored:
+    return Mirrored(created=did["created"], updated=did["updated"], retracted=did["retracted"])

@@ -1,0 +1,9 @@
+"""Every route, as steps."""
+
+from labelfuse.client.routes.admin import AdminRoutes
+from labelfuse.client.routes.labelling import LabellingRoutes
+from labelfuse.client.routes.training import TrainingRoutes
+
+
+class Routes(AdminRoutes, LabellingRoutes, TrainingRoutes):
+    pass

@@ -1,0 +1,60 @@
+import csv
+import io
+import json
+
+import pytest
+
+from labelfuse.errors import BadFile
+from tests.support.exports import annotation, as_csv, as_jsonl, decision, task
+
+HEADER = ["task", "annotator", "label"]
+FILES = [
+    *(
+        as_csv([HEADER, [1, 5, cell], [1, 6, "wren"], [2, 6, "tit"]])
+        for cell in ("wren|tit", "tit; wren", "wren, tit", '["wren","tit"]', "['wren' 'tit']")
+    ),
+    [{"task": 1, "annotator": 5, "label": ["wren", "tit"]}],
+    [task(1, annotation(1, 1, 5, "wren+tit", 1))],
+    as_csv([["id", "annotation_id", "annotator", "bird"], [1, 1, 5, '{"choices":["wren","tit"]}']]),
+    "HITId,WorkerId,Answer.bird.labels\n1,5,wren|tit\n",
+    as_jsonl([decision(5, "accept", accept=["wren", "tit"], _input_hash=1)]),
+    [{"id": 1, "bird.responses": [["wren", "tit"]], "bird.responses.users": [5]}],
+    "task,5,6\n1,wren|tit,wren\n2,tit,tit\n",
+]
+
+
+@pytest.mark.parametrize("file", FILES, ids=range(len(FILES)))
+def test_several_labels_are_refused_by_name_or_read_whole(read, file):
+    with pytest.raises(BadFile, match=r"\d: the answer is multi-label .*wren.*--multi-label"):
+        read(file)
+    assert read(file, multi_label=True).votes["1:5"] == "tit+wren"
+
+
+def test_a_class_may_have_a_separator_in_its_name(read):
+    file = as_csv([HEADER, [1, 5, "wren, young"], [1, 6, "wren"], [2, 6, "a|b"]])
+    assert sorted(read(file).reading.classes) == ["a|b", "wren", "wren, young"]
+
+
+def test_a_row_for_each_option_adds_up(read):
+    found = read(as_csv([HEADER, [1, 5, "wren"], [1, 5, "tit"]]), multi_label=True)
+    assert (found.votes, found.account.used) == ({"1:5": "tit+wren"}, 2)
+
+
+def sets(output):
+    return {row["task"]: row for row in csv.DictReader(io.StringIO(output.out))}
+
+
+def test_each_option_is_its_own_question(aggregate, tmp_path):
+    file = "task,annotator,label\nt,a,x|y\nt,b,x\nt,c,x|y|z\nt,d,\nu,a,z\n"
+    row = sets(aggregate(file, "--multi-label", "--method", "majority"))["t"]
+    assert json.loads(row["labels"]) == ["x", "y"]
+    assert [float(row[f"p_{one}"]) for one in "xyz"] == pytest.approx([1, 2 / 3, 1 / 3])
+    row = sets(aggregate(file, "--multi-label", "--keep-empty", "--method", "majority"))["t"]
+    assert (row["labels"], row["p_y"]) == ('["x"]', "0.5")
+
+    (tmp_path / "gold.csv").write_text("task,label\nu,x|y\n")
+    by_auto = sets(aggregate(file, "--multi-label", "--gold", "gold.csv"))
+    assert (by_auto["u"]["labels"], by_auto["u"]["p_z"]) == ('["x","y"]', "0.0")
+    yes_or_no = "task,annotator,label\nt,a,yes\nt,b,no\nt,c,yes\nu,a,no\n"
+    alone = sets(aggregate(yes_or_no))["t"]["p_yes"]
+    assert sets(aggregate(file, "--multi-label"))["t"]["p_y"] == alone
