@@ -45,6 +45,15 @@ def test_label_studio_csv_has_the_newest_first(read):
     assert found.dropped == {entries.NOT_ANNOTATED: 1}
 
 
+def test_a_tasks_own_data_is_never_taken_for_its_label(read):
+    header = ["annotation_id", "annotator", "id", "bird", "site"]
+    rows = [[n, 5, n, bird, "marsh"] for n, bird in enumerate(["wren", "tit", "owl", "emu"])]
+    with pytest.raises(BadFile, match="could be in 'bird', 'site'"):
+        read(as_csv([header, *rows]))
+    rows = [[n, n % 2, n // 2, ["wren", "tit"][n % 2], f"site {n // 2}"] for n in range(8)]
+    assert read(as_csv([header, *rows])).votes["3:1"] == "tit"
+
+
 def test_mturk(read):
     found = read(exports.MTURK)
     assert found.votes == {"H1:A": "wren", "H2:A": "N/A"}

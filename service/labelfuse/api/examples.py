@@ -14,7 +14,7 @@ def load() -> list[dict[str, Any]]:
 
 
 def add_to(document: dict[str, Any]) -> None:
-    for example in load():
+    for example in reversed(load()):  # of two for one route, the first is shown
         verb, path = example["route"].split()
         operation = document["paths"][path][verb.lower()]
         values = {"name": "pets"} | example.get("parameters", {})

@@ -8,21 +8,28 @@ from typing import Any
 import numpy as np
 
 from labelfuse.errors import Fault, InvalidInput, listing
-from labelfuse.files import cells, choices
+from labelfuse.files import cells
 from labelfuse.files.extras import USUAL_RATINGS, is_usable_text, is_usual_rating, only_value
 from labelfuse.files.formats import fields
+from labelfuse.files.formats.entries import SKIPPED
 from labelfuse.files.formats.label_studio import (
+    CONTROL_ROLES,
     Event,
     controls,
     data_of,
-    entry_of,
     id_of,
+    objects,
+    optional_value,
+    particulars,
     values_of,
 )
 from labelfuse.services.label_studio import Delivery
 from labelfuse.storage.label_studio import Saved
 from labelfuse.storage.projects import Project
 from labelfuse_models.confidence import from_ratings
+
+_Said = tuple[int | None, float | None, int | None]
+"""A label, a confidence and a second choice."""
 
 
 class WebhookReader:
@@ -34,6 +41,7 @@ class WebhookReader:
             for role, name in wanted.items()
         }
         self._is_label_named = wanted["label"] is not None
+        self._answers: dict[str, _Said] = {}
         self._by_key = {cells.class_key(name): at for name, at in project.class_index.items()}
 
     def read(self, body: Mapping[str, Any]) -> tuple[Delivery, list[Fault]]:
@@ -50,7 +58,7 @@ class WebhookReader:
         for index, (annotation, task) in enumerate(event.with_tasks()):
             try:
                 delivery.saved.append(self._saved(annotation, task))
-            except ValueError as error:
+            except (ValueError, RecursionError) as error:
                 faults.append(Fault(("annotation", index), str(error)))
         for one in event.tasks:
             key = fields.pick(data_of(one), self._names["text"])
@@ -62,36 +70,42 @@ class WebhookReader:
         return delivery, faults
 
     def _saved(self, annotation: Mapping[str, Any], task: str) -> Saved:
+        entry = particulars(annotation, task)
+        for role in ("id", "task", *["annotator"] * (not entry.dropped)):
+            cells.check_name(role, getattr(entry, role))
+        moment = cells.moment(entry.annotated_at) if entry.annotated_at else None
+        if entry.dropped == SKIPPED:
+            return Saved(entry.id, task, annotated_at=moment)
+        # A bulk event has thousands of annotations and few different answers.
+        results = objects(annotation.get("result"), "result")
+        said = repr([(one.get("from_name"), one.get("type"), one.get("value")) for one in results])
+        if said not in self._answers:
+            self._answers[said] = self._answer(annotation)
+        label, confidence, second = self._answers[said]
+        if entry.dropped or label is None:
+            return Saved(entry.id, task, None, int(label is not None), label, annotated_at=moment)
+        seconds = math.nan
+        with suppress(ValueError):
+            seconds = cells.seconds(entry.seconds)
+        spent = None if math.isnan(seconds) else seconds
+        return Saved(entry.id, task, entry.annotator, 0, label, confidence, second, moment, spent)
+
+    def _answer(self, annotation: Mapping[str, Any]) -> _Said:
         used = controls([annotation])
         by_role = {role: fields.pick(used, self._names[role]) or "" for role in self._names}
         if not self._is_label_named:
             by_role["label"] = self._label_control(annotation, used)
-        entry = entry_of(annotation, task, by_role)
-        for role in ("id", "task", *["annotator"] * (not entry.dropped)):
-            cells.check_name(role, getattr(entry, role))
-        labels = choices.in_cell(entry.gold or entry.label)
+        labels = values_of(annotation, by_role["label"])
         if len(labels) > 1:
             raise ValueError(f"the answer is multi-label ({listing(labels, most=3)})")
         label = self._class(labels[0]) if labels else None
         if labels and label is None:
             has = listing(self._project.classes)
             raise ValueError(f"{labels[0][:100]!r} is not a class of this project, which has {has}")
-        second = self._class(only_value(entry.second_choice)) if entry.second_choice else None
-        seconds = math.nan
-        with suppress(ValueError):
-            seconds = cells.seconds(entry.seconds)
-        is_named = entry.annotator and not entry.dropped
-        return Saved(
-            entry.id,
-            task,
-            entry.annotator if is_named else None,
-            int(bool(entry.gold)),
-            label,
-            self._confidence(entry.confidence, is_rating=used.get(by_role["confidence"], False)),
-            None if second == label else second,
-            cells.moment(entry.annotated_at) if entry.annotated_at else None,
-            None if math.isnan(seconds) else seconds,
-        )
+        stated, other = (optional_value(annotation, by_role[role]) for role in CONTROL_ROLES[1:])
+        confidence = self._confidence(stated, is_rating=used.get(by_role["confidence"], False))
+        second = self._class(only_value(other)) if other else None
+        return label, confidence, None if second == label else second
 
     def _class(self, label: str) -> int | None:
         return self._project.class_index.get(label, self._by_key.get(cells.class_key(label)))

@@ -96,6 +96,8 @@ def only_label(file: str, candidates: Sequence[str]) -> str:
 
 def pick(names: Collection[str], wanted: Sequence[str]) -> str | None:
     """Of some controls or questions, the one that goes by the first of the wanted names."""
+    if wanted and wanted[0] in names:
+        return wanted[0]
     by_fold = {fold(name): name for name in names} | {name: name for name in names}
     found = (by_fold.get(one) or by_fold.get(fold(one)) for one in wanted)
     return next(filter(None, found), None)

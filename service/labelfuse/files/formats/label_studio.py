@@ -53,32 +53,39 @@ def values_of(annotation: Mapping[str, Any], control: str | None) -> list[str]:
     return list(dict.fromkeys(values))
 
 
-def entry_of(annotation: Mapping[str, Any], task: str, by_role: Mapping[str, str]) -> Entry:
+def particulars(annotation: Mapping[str, Any], task: str) -> Entry:
+    """All but what the controls say."""
+
     def is_set(*keys: str) -> bool:
-        return any(cells.text(annotation.get(key)).lower() in ("true", "1") for key in keys)
+        return any(annotation.get(key) in (True, "true", "True", "TRUE", "1") for key in keys)
 
-    def optional(role: str) -> str:
-        try:
-            values = values_of(annotation, by_role.get(role))
-        except ValueError:
-            return ""  # a free-text control that only shares the name
-        return cells.text(values) if values else ""
-
-    entry = Entry(
+    return Entry(
         task,
         annotator=id_of(annotation.get("completed_by")),
         annotated_at=cells.text(annotation.get("updated_at") or annotation.get("created_at")),
         seconds=cells.text(annotation.get("lead_time")),
+        dropped=SKIPPED if is_set("was_cancelled", "skipped") else GOLD * is_set("ground_truth"),
         id=id_of(annotation),
     )
-    if is_set("was_cancelled", "skipped"):
-        return entry._replace(dropped=SKIPPED)
+
+
+def optional_value(annotation: Mapping[str, Any], control: str | None) -> str:
+    try:
+        values = values_of(annotation, control)
+    except ValueError:
+        return ""  # a free-text control that only shares the name
+    return cells.text(values) if values else ""
+
+
+def entry_of(annotation: Mapping[str, Any], task: str, by_role: Mapping[str, str]) -> Entry:
+    entry = particulars(annotation, task)
+    if entry.dropped == SKIPPED:
+        return entry
     label = cells.text(values_of(annotation, by_role.get("label")))
-    if is_set("ground_truth"):
-        return entry._replace(gold=label, dropped=GOLD)
-    return entry._replace(
-        label=label, confidence=optional("confidence"), second_choice=optional("second_choice")
-    )
+    if entry.dropped == GOLD:
+        return entry._replace(gold=label)
+    extras = {role: optional_value(annotation, by_role.get(role)) for role in CONTROL_ROLES[1:]}
+    return entry._replace(label=label, **extras)
 
 
 @dataclass(frozen=True)

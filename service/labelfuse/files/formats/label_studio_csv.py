@@ -61,9 +61,14 @@ def _label_column(sheet: Sheet, taken: Sequence[int]) -> int:
             elif cells.text(row[at]):
                 del seen[at]  # a control has no value where nobody answered
 
-    def is_one_per_task(pairs: set[tuple[str, str]]) -> bool:
-        return all(len({pair[side] for pair in pairs}) == len(pairs) > 2 for side in (0, 1))
-
-    left = [at for at, pairs in seen.items() if not is_one_per_task(pairs)] or list(seen)
+    counts = {
+        at: [len(set(side)) for side in zip(*pairs, strict=True)]
+        for at, pairs in seen.items()
+        if pairs
+    }
+    left = list(counts)
+    # Only a control can vary within a task. Beside one, a column with a new value for each is data.
+    if any(tasks < len(seen[at]) for at, (tasks, _) in counts.items()):
+        left = [at for at in left if not counts[at][0] == counts[at][1] == len(seen[at]) > 3]
     headings = fields.label_candidates([sheet.header[at] for at in left])
     return sheet.header.index(fields.only_label(sheet.name, headings))

@@ -1,0 +1,104 @@
+"""The examples in the docs, and those in the OpenAPI document.
+
+With RECORD_EXAMPLES=1, the replies in `api/examples.json` are written anew.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from labelfuse.api import examples
+from tests.support import servers
+from tests.support.project import ProjectClient
+
+ROOT = Path(__file__).parents[2]
+BLOCK = re.compile(r"^ *```(sh|python)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+"""A block marked `sh manual` installs, deploys or takes long, and is left out."""
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with servers.embedded(tmp_path_factory.mktemp("examples"), auto_retrain="false") as deployment:
+        yield deployment
+
+
+def test_the_docs(service, tmp_path, monkeypatch):
+    """Page after page, as one reader would go through them."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("LABELFUSE_URL", service.urls[0])
+    monkeypatch.setenv("LABELFUSE_API_KEY", service.admin_key)
+    ran = 0
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+        names = {}
+        for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
+            code, ran = code.replace("http://127.0.0.1:8000", service.urls[0]), ran + 1
+            if language == "python":
+                exec(compile(code, page.name, "exec"), names)
+                continue
+            run = subprocess.run(
+                ["bash", "-eo", "pipefail", "-c", code], capture_output=True, text=True
+            )
+            assert run.returncode == 0, (page.name, run.stderr)
+            assert '"about:blank"' not in run.stdout, (page.name, run.stdout)
+    assert ran >= 12
+
+
+def fields(reply):
+    if isinstance(reply, dict):
+        return {name: fields(value) for name, value in reply.items()}
+    return list(map(fields, reply[:1])) if isinstance(reply, list) else None
+
+
+def for_the_page(reply):
+    """Short, and with no secret."""
+    if isinstance(reply, dict):
+        return {k: "lf_..." if k == "key" else for_the_page(one) for k, one in reply.items()}
+    if isinstance(reply, list):
+        return list(map(for_the_page, reply[: 1 if reply and type(reply[0]) is dict else None]))
+    return round(reply, 4) if isinstance(reply, float) else reply
+
+
+def test_every_route_has_an_example_that_works(tmp_path):
+    with servers.embedded(tmp_path) as deployment:
+        http, ids = deployment.client(), {}
+        project = ProjectClient(http, "pets")
+        for example in examples.load():
+            if "needs" in example:
+                continue
+            verb, path = example["route"].split()
+            values = {"name": "pets"} | example.get("parameters", {}) | ids
+            query = {
+                k: v for k, v in example.get("parameters", {}).items() if f"{{{k}}}" not in path
+            }
+            if path.endswith("{job_id}"):
+                project.finished(ids["job_id"])
+            reply = http.request(
+                verb, path.format(**values), params=query, json=example.get("body")
+            )
+            assert reply.is_success, (example["route"], reply.text)
+            is_json = reply.headers["content-type"] == "application/json"
+            content = reply.json() if is_json else reply.text.partition("\n")[0]
+            if verb == "POST" and path.endswith(("/jobs", "/keys")):
+                ids[f"{path[-4:-1]}_id"] = content["id"]
+            elif verb != "GET" and http.get(project.path).is_success:
+                project.caught_up()
+            if os.environ.get("RECORD_EXAMPLES"):
+                example["reply"] = for_the_page(content)
+            assert fields(content) == fields(example["reply"]), example["route"]
+        paths = http.get("/openapi.json").json()["paths"]
+    if os.environ.get("RECORD_EXAMPLES"):
+        lines = ",\n".join(map(json.dumps, examples.load()))
+        Path(examples.__file__).with_suffix(".json").write_text(f"[\n{lines}\n]\n")
+        return
+    for path, operations in paths.items():
+        for verb, operation in operations.items():
+            for part in (operation["responses"], operation.get("requestBody")):
+                assert part is None or '"example"' in json.dumps(part), (verb, path)
