@@ -11,7 +11,7 @@ from labelfuse_models.auto.stack import Defaults, Examples
 from labelfuse_models.counts import counts_in
 from labelfuse_models.data import Floats, History, Mask
 from labelfuse_models.methods import auto
-from labelfuse_models.model import Training
+from labelfuse_models.model import Predictor, Training
 
 MAX_EXAMPLE_TASKS = 1200
 
@@ -39,10 +39,13 @@ class Episode:
     scored: Mask
     learned: Learned
 
-    def probabilities(self, defaults: Defaults) -> Floats:
+    def predictor(self, defaults: Defaults) -> Predictor:
         stack = auto.weigh(self.learned, self.history, defaults)
         network = self.learned.network
-        predict = auto.predictor(self.learned.evidence, stack, network.logits if network else None)
+        return auto.predictor(self.learned.evidence, stack, network.logits if network else None)
+
+    def probabilities(self, defaults: Defaults) -> Floats:
+        predict = self.predictor(defaults)
         return predict(self.history.annotations.of_tasks(self.scored), counts_in(self.history))
 
     def examples(self, most: int) -> Examples:

@@ -1,0 +1,163 @@
+"""Puts a report together."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+
+from labelfuse_models.counts import counts_in
+from labelfuse_models.data import Annotations, Floats, History, Indices, Mask
+from labelfuse_models.metrics import accuracy_interval
+from labelfuse_models.model import Predictor
+from labelfuse_models.reports import agreement
+from labelfuse_models.reports.accuracy import estimate
+from labelfuse_models.reports.findings import (
+    LEAST_TO_JUDGE,
+    Accuracy,
+    AnnotatorReport,
+    Confusion,
+    Flag,
+    Honesty,
+    ProjectReport,
+    Report,
+)
+from labelfuse_models.reports.guessing import guessing_flags
+from labelfuse_models.reports.habits import drop_flags, speed_flags
+from labelfuse_models.reports.judging import Judged
+
+HONEST_WITHIN = 0.05
+
+
+def report(
+    history: History,
+    predictor: Predictor,
+    *,
+    seconds: Floats | None = None,
+    moments: Floats | None = None,
+    excluded: Collection[str] = (),
+) -> Report:
+    """`seconds` and `moments` go with the annotations, and are NaN where unknown.
+
+    The excluded are reported on, and have no say on anyone or anything else.
+    """
+    given = history.annotations
+    seconds, moments = (
+        np.full(len(given), np.nan) if one is None else one for one in (seconds, moments)
+    )
+    included = np.array([name not in excluded for name in given.annotators], dtype=np.bool_)
+    counted = given.where(included[given.annotator])
+    judged = Judged.of(
+        history, predictor, counts_in(replace(history, annotations=counted)), included
+    )
+
+    flags: list[list[Flag]] = [[] for _ in given.annotators]
+    guessers = list(guessing_flags(judged)) if len(judged.given) else []
+    for who, flag in chain(guessers, speed_flags(given, seconds), drop_flags(judged, moments)):
+        if judged.volume[who] >= LEAST_TO_JUDGE:
+            flags[who].append(flag)
+    trusted = included.copy()
+    trusted[[who for who, _ in guessers]] = False
+
+    table = agreement.coincidences(counted)
+    backing, others = _backing(counted, included)
+    project = ProjectReport(
+        int(np.count_nonzero(counted.per_task)),
+        len(counted),
+        int(included.sum()),
+        int(history.has_gold.sum()),
+        sum(map(bool, flags)),
+        float(backing.sum() / others.sum()) if others.any() else None,
+        *agreement.alpha(table),
+        agreement.confused_classes(table, given.classes),
+        agreement.doubted_gold(history, trusted),
+    )
+    return Report(project, _annotators(given, judged, flags, seconds, included))
+
+
+def _backing(given: Annotations, included: Mask) -> tuple[Floats, Floats]:
+    """For each annotation, how many others on its task agree with it, and how many there are."""
+    if not len(given):
+        return np.zeros(0), np.zeros(0)
+    own = included[given.annotator]
+    counted = given.where(own)
+    alike = agreement.sparse_votes(counted)[given.task, given.label]
+    return alike - own, (counted.per_task[given.task] - own).astype(float)
+
+
+def _annotators(
+    given: Annotations, judged: Judged, flags: list[list[Flag]], seconds: Floats, included: Mask
+) -> list[AnnotatorReport]:
+    size = len(given.annotators)
+    volume = np.bincount(given.annotator, minlength=size)
+    backing, others = (np.bincount(given.annotator, one, size) for one in _backing(given, included))
+    estimates = _accuracies(judged, np.ones(len(judged.given), dtype=np.bool_))
+    on_gold, right = judged.total(judged.on_gold), judged.total(judged.on_gold * judged.support)
+    honesty = _honesty(judged)
+    times = np.split(seconds[np.argsort(given.annotator, kind="stable")], np.cumsum(volume)[:-1])
+    return [
+        AnnotatorReport(
+            name,
+            "unknown" if judged.volume[who] < LEAST_TO_JUDGE else "flagged" if flags[who] else "ok",
+            int(volume[who]),
+            _counted(right[who], int(on_gold[who])),
+            estimates[who],
+            float(backing[who] / others[who]) if others[who] else None,
+            float(np.median(spent)) if len(spent := times[who][times[who] > 0]) else None,
+            _confusion(judged, rows[judged.on_gold[rows]]),
+            _confusion(judged, rows),
+            honesty[who],
+            flags[who],
+        )
+        for who, (name, rows) in enumerate(zip(given.annotators, judged.rows, strict=False))
+    ]
+
+
+def _counted(right: float, n: int) -> Accuracy | None:
+    return Accuracy(n, float(right / n), accuracy_interval(float(right / n), n)) if n else None
+
+
+def _accuracies(judged: Judged, rows: Mask) -> list[Accuracy | None]:
+    given = judged.given
+    found = estimate(
+        given.annotator[rows], judged.support[rows], len(given.annotators), given.n_classes
+    )
+    return [
+        Accuracy(int(n), value, (low, high)) if n else None
+        for n, (value, low, high) in zip(judged.total(rows), found.round(4).tolist(), strict=True)
+    ]
+
+
+def _honesty(judged: Judged) -> list[Honesty | None]:
+    confidence = judged.given.confidence
+    is_stated = ~np.isnan(confidence)
+    if not is_stated.any():
+        return [None] * len(judged.given.annotators)
+    mean = judged.total(np.nan_to_num(confidence)) / np.maximum(judged.total(is_stated), 1)
+    is_surer = confidence > mean[judged.given.annotator] + 1e-9
+    parts = (_accuracies(judged, rows) for rows in (is_stated, is_surer, is_stated & ~is_surer))
+    found: list[Honesty | None] = []
+    for stated, overall, surer, less in zip(mean.tolist(), *parts, strict=True):
+        if overall is None:
+            found.append(None)
+            continue
+        honesty = Honesty("honest", stated, overall, surer, surer and less)
+        if overall.answers < LEAST_TO_JUDGE:
+            honesty = replace(honesty, verdict="unknown")
+        elif stated > overall.interval[1] + HONEST_WITHIN:
+            honesty = replace(honesty, verdict="overconfident")
+        elif stated < overall.interval[0] - HONEST_WITHIN:
+            honesty = replace(honesty, verdict="underconfident")
+        found.append(honesty)
+    return found
+
+
+def _confusion(judged: Judged, rows: Indices) -> Confusion:
+    classes, table = judged.given.classes, Confusion()
+    pairs = Counter(
+        zip(judged.likeliest[rows].tolist(), judged.given.label[rows].tolist(), strict=True)
+    )
+    for (truth, label), count in sorted(pairs.items()):
+        table.setdefault(classes[truth], {})[classes[label]] = count
+    return table
