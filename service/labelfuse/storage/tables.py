@@ -44,6 +44,13 @@ projects = Table(
     Column("revision", Integer, nullable=False),
     Column("created_at", BigInteger, nullable=False),
     Column("use_classifier", Boolean, nullable=False, server_default=true()),
+    Column("min_annotations", Integer, nullable=False, server_default="1"),
+    Column("max_annotations", Integer),
+    Column("gold_rate", Double, nullable=False, server_default="0.1"),
+    Column("lease_seconds", Integer, nullable=False, server_default="600"),
+    Column("excluded_annotators", Json, nullable=False, server_default="[]"),
+    Column("tainted_versions", Json, nullable=False, server_default="[]"),
+    Column("last_version", Integer, nullable=False, server_default="0"),
     sqlite_autoincrement=True,
 )
 
@@ -235,3 +242,138 @@ model_versions = Table(
     Column("model", LargeBinary, nullable=False),
     Column("twin", LargeBinary),
 )
+
+
+def _needed(name: str, kind: Any, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+def _of_project(name: str, keys: dict[str, Any], *parts: Column[Any] | Index) -> Table:
+    key = {"project_id": Integer} | keys
+    primary = (Column(one, kind, primary_key=True) for one, kind in key.items())
+    return Table(name, metadata, *primary, *parts, sqlite_with_rowid=False)
+
+
+def _where_set(column: str) -> Index:
+    is_set = text(f"{column} IS NOT NULL")
+    return Index(
+        f"tasks_by_{column}", "project_id", column, postgresql_where=is_set, sqlite_where=is_set
+    )
+
+
+# The row types in the modules that read these tables say what their columns mean.
+status_queue = _of_project(
+    "status_queue",
+    {"number": BigInteger},
+    _needed("n_tasks", Integer),
+    _needed("entry", Text),
+    _needed("created_at", BigInteger),
+)
+
+task_statuses = _of_project(
+    "task_statuses",
+    {"task": Name},
+    _needed("label", SmallInteger),
+    _needed("confidence", Double),
+    _needed("status", SmallInteger),
+    _needed("annotations", Integer),
+    _needed("has_gold", SmallInteger),
+    Column("priority", BigInteger),
+    Column("dispute", Double),
+    Index("tasks_by_status", "project_id", "status", "task"),
+    _where_set("priority"),
+    _where_set("dispute"),
+)
+
+status_changes = _of_project(
+    "status_changes",
+    {"number": BigInteger},
+    _needed("task", Name),
+    Column("label", SmallInteger),
+    Column("confidence", Double),
+    Column("status", SmallInteger),
+    Column("previous_label", SmallInteger),
+    Column("previous_status", SmallInteger),
+    _needed("changed_at", BigInteger),
+)
+
+project_progress = _of_project(
+    "project_progress",
+    {},
+    *(
+        _needed(name, BigInteger, server_default="0")
+        for name in (
+            *("turn", "held_until", "revision", "sweep_due_at", "last_change", "last_check"),
+            *("done", "needs_annotations", "needs_expert", "gold"),
+            *("annotations", "annotations_of_done"),
+            *("work_version", "work", "unseen_work", "drift", "drift_retrained_at"),
+        )
+    ),
+    Column("swept_to", Name),
+)
+
+gold_checks = _of_project(
+    "gold_checks",
+    {"number": BigInteger},
+    _needed("kind", SmallInteger),
+    _needed("confidence", Double),
+    _needed("credit", Double),
+    _needed("is_done", SmallInteger),
+)
+
+leases = _of_project(
+    "leases",
+    {"annotator": Name, "task": Name},
+    _needed("expires_at", BigInteger),
+    _needed("is_gold", SmallInteger),
+    Index("leases_by_task", "project_id", "task"),
+)
+
+queue_places = _of_project("queue_places", {"annotator": Name}, Column("priority", BigInteger))
+
+gold_picks = _of_project("gold_picks", {"task": Name}, _needed("is_random", SmallInteger))
+
+project_reports = _of_project(
+    "project_reports",
+    {},
+    _needed("stamp", Text),
+    _needed("made_at", BigInteger),
+    _needed("seconds", Double),
+    _needed("report", Text),
+)
+
+annotator_reports = _of_project(
+    "annotator_reports", {"annotator": Name}, _needed("standing", Text), _needed("report", Text)
+)
+
+audit_log = Table(
+    "audit_log",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    _needed("project_id", Integer),
+    _needed("project", Name),
+    _needed("action", Text),
+    Column("key_id", Text),
+    _needed("key_name", Text),
+    Column("annotator", Name),
+    _needed("details", Text),
+    _needed("recorded_at", BigInteger),
+    Index("audit_by_project", "project_id", "id"),
+)
+
+deleted_projects = Table(
+    "deleted_projects",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    _needed("deleted_at", BigInteger),
+)
+
+discarded_files = Table(
+    "discarded_files",
+    metadata,
+    Column("folder", Name, primary_key=True),
+    _needed("due_at", BigInteger),
+)
+
+OF_PROJECTS = [table for table in metadata.sorted_tables if "project_id" in table.c]
+"""From the schema, so that a table that is added later cannot be forgotten."""
