@@ -219,6 +219,14 @@ def sort_names(names: Sequence[str]) -> tuple[tuple[str, ...], Indices]:
     return tuple([names[index] for index in order]), rank
 
 
+def sorted_order(
+    tasks: Sequence[str], annotators: Sequence[str], task: ArrayLike, annotator: ArrayLike
+) -> Indices:
+    """The order into which `History.build` puts these entries, for what goes along with them."""
+    columns = ((annotators, annotator), (tasks, task))
+    return np.lexsort([sort_names(names)[1][np.asarray(one, np.intp)] for names, one in columns])
+
+
 def distinct(numbers: Indices, *, below: int) -> tuple[Indices, Indices]:
     """`np.unique` with its inverse, without a sort where there are many numbers in a small range.
 

@@ -50,7 +50,10 @@ def log_losses(probabilities: Floats, gold: Indices) -> Floats:
 
 def reliability(probabilities: Floats, gold: Indices) -> list[ReliabilityBin]:
     """The top label's probability against how often it is right, in each bin that has tasks."""
-    right, confidence = credit(probabilities, gold), probabilities.max(axis=1)
+    return binned(probabilities.max(axis=1), credit(probabilities, gold))
+
+
+def binned(confidence: Floats, right: Floats) -> list[ReliabilityBin]:
     bins = calibration_bin(confidence)
     members = (bins == number for number in np.unique(bins))
     return [

@@ -18,6 +18,7 @@ class JobKind(StrEnum):
     SUPERLA = "superla"
     EVALUATE = "evaluate"
     BERT = "bert"
+    REPORT = "report"
 
 
 class Queue(StrEnum):

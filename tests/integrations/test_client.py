@@ -15,7 +15,7 @@ import pytest
 from labelfuse import ApiError, AsyncClient, Client, JobFailed, Unreachable
 from labelfuse.client import replies, steps
 from tests.support.crowds import rows
-from tests.support.servers import free_port
+from tests.support.servers import free_port, wait_until
 
 
 class Blocking:
@@ -98,6 +98,23 @@ def test_every_route(client, name, embedded, monkeypatch, tmp_path):
         with pytest.raises(ApiError) as error:
             refused()
         assert error.value.status == 409
+    assert client.progress(name)["saved_against"] == 5
+    assert (
+        client.changes(name, client.changes(name, limit=1)["next_cursor"])["changes"][0]["number"]
+        == 2
+    )
+    client.change_project(name, target_confidence=1)
+    assert client.report(name)["annotators"] == len(list(client.annotator_reports(name))) == 3
+    wait_until(lambda: client.progress(name)["caught_up"])
+    assert [one["task"] for one in client.disputes(name)] == ["t"]
+    assert [one["task"] for one in client.all_labels(name, status="done")] == ["u"]
+    assert client.gold_suggestions(name, 1)[0]["task"] == "t"
+    assert client.next_tasks(name, "d", 5, skip=["v", "u"])[0]["text"] == "words"
+    assert client.exclude(name, "c", reason="why") == client.include(name, "c") == {"tasks": 1}
+    assert client.erase(name, "c")["tasks"] == 1
+    assert next(iter(client.audit_log(name)))["action"] == "annotator.erase"
+    client.delete_project(other)
+    assert next(iter(client.audit_log()))["project"] == other
     key = client.create_key(name, ["read"])
     assert client.revoke_key(name, key["id"]) == client.keys(name)[0]
     assert (client.health()["status"], client.readiness()["status"]) == ("alive", "ready")

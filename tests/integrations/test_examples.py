@@ -80,6 +80,7 @@ def test_every_route_has_an_example_that_works(tmp_path):
             }
             if path.endswith("{job_id}"):
                 project.finished(ids["job_id"])
+                project.settled()
             reply = http.request(
                 verb, path.format(**values), params=query, json=example.get("body")
             )
@@ -89,7 +90,7 @@ def test_every_route_has_an_example_that_works(tmp_path):
             if verb == "POST" and path.endswith(("/jobs", "/keys")):
                 ids[f"{path[-4:-1]}_id"] = content["id"]
             elif verb != "GET" and http.get(project.path).is_success:
-                project.caught_up()
+                project.settled()
             if os.environ.get("RECORD_EXAMPLES"):
                 example["reply"] = for_the_page(content)
             assert fields(content) == fields(example["reply"]), example["route"]

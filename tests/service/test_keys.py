@@ -7,7 +7,7 @@ from tests.support.project import ProjectClient
 from tests.support.servers import wait_until
 
 WRITE_ROUTES = {"annotations", "annotations/retract", "gold", "gold/retract", "tasks"}
-WRITE_ROUTES |= {"label-studio/webhook", "label-studio/annotations"}
+WRITE_ROUTES |= {"label-studio/webhook", "label-studio/annotations", "next-tasks"}
 
 
 @pytest.fixture
@@ -50,9 +50,9 @@ def test_a_scope_opens_exactly_its_routes(deployment, project, operations, scope
     holder = client_with(deployment, project, scope)
     for verb, path in operations:
         route = path.removeprefix("/v1/projects/{name}/")
-        if (verb, path) == ("POST", "/v1/projects"):
+        if (verb, path) in [("POST", "/v1/projects"), ("GET", "/v1/audit")]:
             needed = "the admin key"
-        elif (verb == "GET" and route != "keys") or route == "predictions":
+        elif (verb == "GET" and route not in ("keys", "audit")) or route == "predictions":
             needed = "read"
         else:
             needed = "write" if route in WRITE_ROUTES else "admin"

@@ -68,6 +68,16 @@ class ProjectClient:
     def caught_up(self) -> None:
         wait_until(lambda: self.get("annotators", limit=1)["pending"] == 0, seconds=3600)
 
+    def settled(self) -> Any:
+        """The progress, once the statuses have caught up."""
+        wait_until(lambda: self.get("progress")["caught_up"], seconds=3600)
+        return self.get("progress")
+
+    def change(self, **settings: Any) -> Any:
+        reply = self.http.patch(self.path, json=settings)
+        assert reply.is_success, reply.text
+        return reply.json()
+
     def annotators(self) -> dict[str, Any]:
         """The statistics, once they have caught up."""
         self.caught_up()

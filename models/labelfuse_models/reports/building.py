@@ -12,7 +12,6 @@ from labelfuse_models.data import Annotations, Floats, History, Indices, Mask
 from labelfuse_models.metrics import accuracy_interval
 from labelfuse_models.model import Predictor
 from labelfuse_models.reports import agreement
-from labelfuse_models.reports.accuracy import estimate
 from labelfuse_models.reports.findings import (
     LEAST_TO_JUDGE,
     Accuracy,
@@ -119,14 +118,20 @@ def _counted(right: float, n: int) -> Accuracy | None:
 
 
 def _accuracies(judged: Judged, rows: Mask) -> list[Accuracy | None]:
-    given = judged.given
-    found = estimate(
-        given.annotator[rows], judged.support[rows], len(given.annotators), given.n_classes
-    )
-    return [
-        Accuracy(int(n), value, (low, high)) if n else None
-        for n, (value, low, high) in zip(judged.total(rows), found.round(4).tolist(), strict=True)
-    ]
+    """On gold it is the plain share. Elsewhere it lies between two figures that err opposite ways.
+
+    Matching the others' likeliest label overstates it, since people share their errors. That
+    label's probability understates it, since it leaves the annotator's own evidence out.
+    """
+    matches = judged.given.label == judged.likeliest
+    sums = (judged.total(rows * one).tolist() for one in (judged.support, matches))
+    found: list[Accuracy | None] = []
+    for n, *both in zip(judged.total(rows).astype(int).tolist(), *sums, strict=True):
+        if n:
+            low, high = (min(one / n, 1) for one in sorted(both))
+            interval = (accuracy_interval(low, n)[0], accuracy_interval(high, n)[1])
+        found.append(Accuracy(n, (low + high) / 2, interval) if n else None)
+    return found
 
 
 def _honesty(judged: Judged) -> list[Honesty | None]:

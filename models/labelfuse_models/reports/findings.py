@@ -6,6 +6,7 @@ from typing import Literal
 LEAST_TO_JUDGE = 20
 """Answers that gold or others bear on. With fewer, an annotator is unknown and has no flags."""
 
+Standing = Literal["unknown", "ok", "flagged"]
 Confusion = dict[str, dict[str, int]]
 """How often each label was given, by the true class and then the label."""
 
@@ -39,7 +40,7 @@ class Honesty:
 @dataclass(frozen=True)
 class AnnotatorReport:
     annotator: str
-    standing: Literal["unknown", "ok", "flagged"]
+    standing: Standing
     annotations: int
     gold_accuracy: Accuracy | None
     estimated_accuracy: Accuracy | None

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.stats import poisson
 
-from labelfuse_models.data import Floats
+from labelfuse_models.data import Floats, Mask
 from labelfuse_models.probability import normalise
 from labelfuse_models.reports.findings import LEAST_TO_JUDGE, Flag
 from labelfuse_models.reports.judging import Judged, label_counts
@@ -19,7 +19,9 @@ LEAST_SKILL = 0.1
 """Of the way from chance to perfect. A great many answers can prove less, to no use."""
 CONSTANT_SHARE = 0.95
 CONSTANT_BY_LUCK = 0.01
+"""Squared for someone who is right as often as most."""
 LEAST_ODDS = 5
+LEAST_ON_GOLD = 3
 MOST_CLASSES_TO_MATCH = 30
 
 _ATTENTION = (0.75, 1.0)
@@ -36,6 +38,7 @@ def guessing_flags(judged: Judged) -> Iterator[tuple[int, Flag]]:
     right = judged.total(judged.given.label == judged.likeliest)
     usual_skill = float(np.median(skill[n >= LEAST_TO_JUDGE])) if n.max() >= LEAST_TO_JUDGE else 0
     is_informative = (z >= BETTER_THAN_CHANCE) & (skill >= LEAST_SKILL * usual_skill)
+    does_well = _does_as_well_as_most(judged, right)
 
     for who in np.flatnonzero((n >= LEAST_TO_JUDGE) & ~is_informative).tolist():
         total, favourite = int(n[who]), int(counts[who].argmax())
@@ -46,7 +49,9 @@ def guessing_flags(judged: Judged) -> Iterator[tuple[int, Flag]]:
             usual = (
                 intercept[favourite] * total + slope[favourite] * judged.truth_sums[who, favourite]
             )
-            if poisson.cdf(total - same, max(total - usual, 0)) < CONSTANT_BY_LUCK:
+            if poisson.cdf(total - same, max(total - usual, 0)) < CONSTANT_BY_LUCK ** (
+                1 + does_well[who]
+            ):
                 said = (
                     f"{same} of {total} answers are {classes[favourite]!r}, where a good annotator "
                     f"would give about {usual:.0f}"
@@ -59,16 +64,35 @@ def guessing_flags(judged: Judged) -> Iterator[tuple[int, Flag]]:
                         {"answers": total, "same": same, "expected": round(usual, 1)},
                     ),
                 )
+        elif does_well[who]:
+            continue
         elif (swapped := _matches_if_swapped(judged, who)) or z[who] <= WORSE_THAN_CHANCE:
             how = f"{swapped} would with the classes swapped" if swapped else "guessing does better"
             yield who, Flag("reversed", f"{matched}, and {how}", evidence | {"if_swapped": swapped})
         elif log_odds[who] >= math.log(LEAST_ODDS):
             odds = round(math.exp(min(log_odds[who], math.log(1e6))))
             said = (
-                f"{matched}, which is no better than guessing; that explains them at least "
-                f"{odds:,} times as well as a good annotator's work does"
+                f"{matched}, which cannot be told from guessing; a guesser is at least {odds:,} "
+                "times as likely as a good annotator to give them"
             )
             yield who, Flag("random", said, evidence | {"odds": odds})
+
+
+def _does_as_well_as_most(judged: Judged, right: Floats) -> Mask:
+    """Where one class prevails, an honest person's answers can follow the truth too little to tell.
+
+    So being right more often than the median annotator, on gold or in all, clears one of guessing.
+    """
+    on_gold = (judged.total(judged.on_gold), judged.total(judged.on_gold * judged.support))
+    does_well = np.zeros(len(right), dtype=np.bool_)
+    for (n, matching), least in (
+        ((judged.volume, right), LEAST_TO_JUDGE),
+        (on_gold, LEAST_ON_GOLD),
+    ):
+        if (known := n >= least).sum() > 2:
+            share = matching / np.maximum(n, 1)
+            does_well |= known & (share > np.median(share[known]))
+    return does_well
 
 
 def _good_annotator(judged: Judged, counts: Floats, skill: Floats) -> tuple[Floats, Floats]:

@@ -2,8 +2,9 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable
-from typing import Annotated
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+from typing import Annotated, Any, Protocol
 
 from fastapi import Depends, Request
 
@@ -32,17 +33,28 @@ async def _admin_key(request: Request) -> None:
 def _project_with(scope: Scope) -> Callable[[Request, str], Awaitable[Project]]:
     async def project(request: Request, name: str) -> Project:
         request.auth.require(scope, name)
-        projects = (await _backend(request)).projects
-        if (found := projects.cached(name)) is None:
-            if not re.fullmatch(PROJECT_NAME, name):
-                raise ProjectNotFound(name)
-            found = await asyncio.to_thread(projects.read, name)
+        if not re.fullmatch(PROJECT_NAME, name):
+            raise ProjectNotFound(name)
+        # Afresh, since another replica may have deleted it. Only the shortcuts use the cache.
+        found = await asyncio.to_thread((await _backend(request)).projects.read, name)
         request.scope["project"] = name  # for the log
         return found
 
     return project
 
 
+class Recorder(Protocol):
+    def __call__(
+        self, project: Project, action: str, details: Mapping[str, Any] | None = None
+    ) -> None:
+        """Put what the caller has just done into the audit log."""
+
+
+async def _audit(request: Request) -> Recorder:
+    return partial(request.app.state.backend.administration.record, request.auth)
+
+
+Audit = Annotated[Recorder, Depends(_audit)]
 Services = Annotated[Backend, Depends(_backend)]
 CurrentCaller = Annotated[Caller, Depends(_caller)]
 ADMIN_KEY_ONLY = Depends(_admin_key)

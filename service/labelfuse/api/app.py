@@ -9,13 +9,15 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from labelfuse.api import examples, problems
+from labelfuse.api import dashboard, examples, problems
 from labelfuse.api.backend import Backend
 from labelfuse.api.gate import Gate
 from labelfuse.api.metrics import Metrics
 from labelfuse.api.observer import Observer
 from labelfuse.api.routes import (
+    administration,
     annotations,
+    assigning,
     exports,
     health,
     jobs,
@@ -24,7 +26,9 @@ from labelfuse.api.routes import (
     labels,
     models,
     predictions,
+    progress,
     projects,
+    reports,
     tasks,
 )
 from labelfuse.api.shortcuts import Shortcuts
@@ -33,16 +37,8 @@ from labelfuse.settings import Settings, read_settings
 
 # They are tried in order, so the busy ones come first.
 _ROUTES = (
-    labels,
-    annotations,
-    tasks,
-    label_studio,
-    predictions,
-    projects,
-    jobs,
-    models,
-    exports,
-    keys,
+    *(labels, annotations, assigning, tasks, label_studio, predictions, progress, projects),
+    *(jobs, models, exports, reports, keys, administration),
 )
 
 
@@ -76,6 +72,7 @@ def create_app(settings: Settings) -> FastAPI:
     for routes in _ROUTES:
         app.include_router(routes.router, responses=problems.DOCUMENTED)
     app.include_router(health.router)
+    dashboard.install(app)
     _complete_document(app)
     return app
 

@@ -5,17 +5,21 @@ from functools import partial
 from labelfuse.jobs import retraining
 from labelfuse.jobs.dispatcher import Dispatcher
 from labelfuse.jobs.runner import runner_for
-from labelfuse.services import follower, rate_limits, watchdog
+from labelfuse.services import follower, janitor, rate_limits, status_keeper, watchdog
+from labelfuse.services.administration import Administration
+from labelfuse.services.assigning import Assigning
 from labelfuse.services.classifiers import Classifiers
 from labelfuse.services.exports import Exports
 from labelfuse.services.ingest import Ingest
 from labelfuse.services.keys import Keys
 from labelfuse.services.labels import Labels
 from labelfuse.services.live_models import LiveModels
+from labelfuse.services.overview import Overview
 from labelfuse.services.periodic import Periodic
 from labelfuse.services.predictions import Predictions
 from labelfuse.services.projects import Projects
 from labelfuse.services.records import Records
+from labelfuse.services.reporting import Reports
 from labelfuse.services.versions import Versions
 from labelfuse.settings import Settings
 from labelfuse.storage import redis
@@ -38,6 +42,10 @@ class Backend:
         self.exports = Exports(database, self.labels)
         self.records = Records(database)
         self.versions = Versions(database, models, self.classifiers)
+        self.overview = Overview(database, self.labels)
+        self.assigning = Assigning(database, self.labels, self.overview)
+        self.reports = Reports(database, models)
+        self.administration = Administration(database)
         self.jobs = Dispatcher(
             database, runner_for(settings, database), lease_seconds=settings.job_lease_seconds
         )
@@ -45,7 +53,11 @@ class Backend:
         shared = settings.redis_url and redis.connect(settings.redis_url.get_secret_value())
         self.rate_limits = rate_limits.RateLimits(settings.rate_limit, shared or None)
         follow = partial(follower.follow, database, patient=True)
+        keeper = status_keeper.StatusKeeper(database, self.labels)
+        clear_away = partial(janitor.clear_away, database, self.classifiers.store)
         self._threads = [
+            Periodic("statuses", keeper.step, every=status_keeper.POLL_SECONDS),
+            Periodic("janitor", clear_away, every=janitor.POLL_SECONDS),
             Periodic("statistics", follow, every=follower.POLL_SECONDS),
             self.jobs.sweeper,
         ]
@@ -70,6 +82,7 @@ class Backend:
             self.jobs.runner,
             self.classifiers,
             self.predictions,
+            self.assigning,
             self.ingest,
             self.labels,
             self.rate_limits,

@@ -19,6 +19,7 @@ from labelfuse import clock
 from labelfuse.limits import (
     MAX_BATCH_ITEMS,
     MAX_ID_CHARACTERS,
+    MAX_REASON_CHARACTERS,
     MAX_TASKS_PER_QUERY,
     MAX_TEXT_CHARACTERS,
 )
@@ -65,6 +66,10 @@ Name = Annotated[
 
 Text = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS), AfterValidator(_storable)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Share = Annotated[Number, Field(ge=0, le=1)]
+Reason = Annotated[
+    str, StringConstraints(max_length=MAX_REASON_CHARACTERS), AfterValidator(_storable)
+]
 Moment = Annotated[datetime, WrapValidator(_as_moment)]
 StoredMoment = Annotated[
     datetime,

@@ -15,7 +15,9 @@ from labelfuse import clock
 from labelfuse.api.backend import Backend
 from labelfuse.errors import Unavailable
 from labelfuse.methods import JobKind, Queue
-from labelfuse.storage import jobs, outbox, projects
+from labelfuse.storage import jobs, outbox, progress, projects, status_queue
+from labelfuse_models.drift import Cause
+from labelfuse_models.stopping import STATUSES
 
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 """Where the processes of one `serve` add up their counts."""
@@ -89,6 +91,7 @@ class _State(Collector):
             counts = jobs.counts(connection)
             queued = [job for job in jobs.unfinished(connection) if job.status == "queued"]
             live = projects.live_versions(connection)
+            totals, behind = progress.of_all_projects(connection), status_queue.waiting(connection)
         yield _value("statistics_pending_tasks", "Task changes not counted yet.", pending)
         yield _value("statistics_lag_seconds", "The age of the oldest of them.", _age(since))
 
@@ -110,6 +113,19 @@ class _State(Collector):
         for project_id, model, version in live:
             versions.add_metric([str(project_id), model], version)
         yield from (depth, wait, running, finished, versions)
+
+        oldest = min((since for _, _, since, _ in behind), default=None)
+        yield _value(
+            "status_lag_seconds", "The age of the oldest change not in the feed.", _age(oldest)
+        )
+        tasks = _gauge("tasks", "Tasks by status.", "project_id", "status")
+        drift = _gauge("drift", "1 while the live model drifts.", "project_id", "cause")
+        for one in totals:
+            for status in STATUSES:
+                tasks.add_metric([str(one.project_id), status], getattr(one, status))
+            for name, cause in Cause.__members__.items():
+                drift.add_metric([str(one.project_id), name.lower()], bool(one.drift & cause))
+        yield from (tasks, drift)
 
 
 def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:

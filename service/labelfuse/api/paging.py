@@ -21,6 +21,7 @@ Limit = Annotated[int, Query(ge=1, le=MAX_PAGE_ITEMS)]
 Cursor = Annotated[str | None, Query(description="The `next_cursor` of the page before.")]
 
 NAME_KEY: TypeAdapter[str] = TypeAdapter(Name)
+NUMBER_KEY: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(strict=True, ge=0, lt=2**63)])
 HISTORY_KEY: TypeAdapter[tuple[int, str, str]] = TypeAdapter(
     tuple[Annotated[int, Field(ge=0, lt=2**63)], Name, Name]
 )
@@ -36,6 +37,10 @@ def read_cursor(cursor: str | None, shape: TypeAdapter[Key]) -> Key | None:
         raise InvalidInput([fault]) from None
 
 
+def cursor_at(key: Any) -> str:
+    return base64.urlsafe_b64encode(orjson.dumps(key)).decode().rstrip("=")
+
+
 def name_after(cursor: str | None) -> str:
     return read_cursor(cursor, NAME_KEY) or ""
 
@@ -44,7 +49,5 @@ def page(
     field: str, items: Sequence[Item], limit: int, key: Callable[[Item], Any]
 ) -> dict[str, Any]:
     """Make a reply from up to `limit + 1` items. The extra one shows that more follow."""
-    cursor = None
-    if len(items) > limit:
-        cursor = base64.urlsafe_b64encode(orjson.dumps(key(items[limit - 1]))).decode().rstrip("=")
+    cursor = cursor_at(key(items[limit - 1])) if len(items) > limit else None
     return {field: items[:limit], "next_cursor": cursor}

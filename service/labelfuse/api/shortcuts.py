@@ -22,7 +22,7 @@ from labelfuse.api.routes.annotations import counted
 from labelfuse.errors import LabelfuseError
 from labelfuse.limits import MAX_BATCH_ITEMS, MAX_ID_CHARACTERS, MAX_TASKS_PER_QUERY
 from labelfuse.methods import Method
-from labelfuse.storage.projects import Project
+from labelfuse.storage.projects import Project, ProjectNotFound
 
 _PATH = re.compile(rf"{PROJECTS}/([^/]+)/(labels|annotations)")
 _VERBS = {"labels": "GET", "annotations": "POST"}
@@ -105,6 +105,8 @@ class Shortcuts:
             answer = self._read if match[2] == "labels" else self._post
             try:
                 reply = await answer(scope, project)
+            except ProjectNotFound:
+                reply = None  # it may have been deleted, or made anew, and the route finds out
             except LabelfuseError as error:
                 await problems.response_for(error)(scope, receive, send)
                 return

@@ -35,7 +35,9 @@ def demo(
             print("\nIt has stopped. `labelfuse serve` starts one that keeps its data.")
             return
         labels = f"{url}/v1/projects/{PROJECT}/labels?limit=2"
-        print(f"\nTry: curl -H 'Authorization: Bearer {key}' '{labels}'", flush=True)
+        Remote(url, key).call("POST", PROJECT, "jobs", body={"kind": "evaluate"})
+        print(f"\nThe dashboard is at {url}/dashboard/, and its key is {key}")
+        print(f"Try: curl -H 'Authorization: Bearer {key}' '{labels}'", flush=True)
         with suppress(KeyboardInterrupt):
             server.wait()
 

@@ -10,14 +10,14 @@ import typer
 from labelfuse.cli import options
 from labelfuse.cli.evaluation_report import draw_plot, print_report
 from labelfuse.cli.file_options import reads_files
-from labelfuse.cli.paths import check_output
+from labelfuse.cli.paths import PLOT_SUFFIXES, check_plot
 from labelfuse.cli.remote import Remote
 from labelfuse.cli.terminal import note, progress_bar
 from labelfuse.errors import LabelfuseError
 from labelfuse.files.options import ReadOptions
 from labelfuse.methods import Method
 
-PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+__all__ = ["PLOT_SUFFIXES", "evaluate"]
 
 
 @reads_files()
@@ -28,7 +28,7 @@ def evaluate(
     plot: Annotated[
         Path | None, typer.Option(help="Also draw the reliability plots: .png, .svg or .pdf.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    as_json: options.AsJson = False,
     label_field: options.LabelField = None,
     classes: options.Classes = None,
     confidence_scale: options.ConfidenceScale = None,
@@ -40,9 +40,7 @@ def evaluate(
     **reading: Any,
 ) -> None:
     """Cross-validate every method on your gold: accuracy, log loss, ECE and reliability."""
-    if plot is not None and plot.suffix.lower() not in PLOT_SUFFIXES:
-        raise LabelfuseError(f"--plot: the name must end in one of {', '.join(PLOT_SUFFIXES)}")
-    check_output(plot, [file, gold])
+    check_plot(plot, [file, gold])
 
     evaluation: dict[str, Any]
     if project is not None and file is None and gold is None:

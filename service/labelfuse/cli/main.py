@@ -6,6 +6,7 @@ import sys
 import typer
 
 from labelfuse.cli import (
+    administration,
     aggregate,
     backups,
     demo,
@@ -15,7 +16,9 @@ from labelfuse.cli import (
     jobs,
     keys,
     models,
+    report,
     servers,
+    simulate,
 )
 from labelfuse.errors import LabelfuseError
 from labelfuse_models.errors import ModelError
@@ -30,6 +33,9 @@ app = typer.Typer(
 for command in (
     aggregate.aggregate,
     evaluate.evaluate,
+    simulate.simulate,
+    report.report,
+    importing.import_file,
     export.export,
     servers.serve,
     servers.worker,
@@ -38,10 +44,9 @@ for command in (
     backups.restore,
     demo.demo,
 ):
-    app.command()(command)
-app.command("import")(importing.import_file)
-for group in (jobs, models, keys):
-    app.add_typer(group.app, no_args_is_help=True)
+    app.command(command.__name__.removesuffix("_file"))(command)  # `import` is a keyword
+for group in (administration.projects, administration.annotators, jobs.app, models.app, keys.app):
+    app.add_typer(group, no_args_is_help=True)
 
 
 def main() -> None:

@@ -28,6 +28,7 @@ Output = Annotated[
 Raw = Annotated[
     bool, typer.Option("--raw", help="Do not put ' before cells that look like formulas.")
 ]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")]
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Only show what becomes of the file's rows.")
 ]

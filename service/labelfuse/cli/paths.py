@@ -6,7 +6,15 @@ from pathlib import Path
 from labelfuse.errors import LabelfuseError
 from labelfuse.files.replacing import replacing, writing
 
-__all__ = ["check_output", "replacing", "writing"]
+__all__ = ["PLOT_SUFFIXES", "check_output", "check_plot", "replacing", "writing"]
+
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def check_plot(plot: Path | None, inputs: Sequence[Path | None]) -> None:
+    if plot is not None and plot.suffix.lower() not in PLOT_SUFFIXES:
+        raise LabelfuseError(f"--plot: the name must end in one of {', '.join(PLOT_SUFFIXES)}")
+    check_output(plot, inputs)
 
 
 def check_output(output: Path | None, inputs: Sequence[Path | None]) -> None:

@@ -11,13 +11,13 @@ def note(message: str) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Plain columns that are never cut to the terminal's width, so ids can be copied or piped."""
-    lines = [list(header), *([_cell(value) for value in row] for row in rows)]
+    lines = [list(header), *([as_cell(value) for value in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print("  ".join(map(str.ljust, line, widths)).rstrip(), flush=True)
 
 
-def _cell(value: object) -> str:
+def as_cell(value: object) -> str:
     if value is None:
         return "-"
     text = f"{value:.3f}" if isinstance(value, float) else str(value)

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, TypedDict
 
+Status = Literal["done", "needs_annotations", "needs_expert"]
+
 
 class Project(TypedDict):
     id: int
@@ -11,6 +13,11 @@ class Project(TypedDict):
     target_confidence: float
     auto_retrain: bool
     use_classifier: bool
+    min_annotations: int
+    max_annotations: int | None
+    gold_rate: float
+    lease_seconds: int
+    excluded_annotators: list[str]
     live_models: dict[str, int]
     created_at: str
 
@@ -46,7 +53,7 @@ class Label(TypedDict):
     method: str
     model_version: int | None
     tie: bool
-    status: Literal["done", "needs_annotations", "needs_expert"]
+    status: Status
     calibration: Literal["checked", "unchecked"]
     gold_needed: int | None
     classifier_version: int | None
@@ -157,3 +164,118 @@ class Readiness(Health):
     database: str
     job_runner: str
     job_runner_reachable: bool
+
+
+class Accuracy(TypedDict):
+    answers: int
+    value: float
+    interval: list[float]
+
+
+class Drift(TypedDict):
+    drifting: bool
+    reasons: list[str]
+    recent_checks: int
+    recent_accuracy: float | None
+    recent_confidence: float | None
+    unseen_share: float | None
+
+
+class Progress(TypedDict):
+    tasks: int
+    statuses: dict[Status, int]
+    gold_tasks: int
+    annotations: int
+    annotations_saved: int
+    saved_against: int
+    caught_up: bool
+    reliability: list[dict[str, float]]
+    done_accuracy: Accuracy | None
+    random_gold_accuracy: Accuracy | None
+    drift: Drift
+    warnings: list[str]
+
+
+class Change(TypedDict):
+    number: int
+    task: str
+    label: str | None
+    confidence: float | None
+    status: Status | None
+    previous_label: str | None
+    previous_status: Status | None
+    changed_at: str
+
+
+class ChangePage(TypedDict):
+    changes: list[Change]
+    next_cursor: str
+    more: bool
+
+
+class LeasedTask(TypedDict):
+    task: str
+    text: str | None
+    expires_at: str
+
+
+class GoldSuggestion(TypedDict):
+    task: str
+    text: str | None
+    reason: Literal["random", "disputed"]
+
+
+class Flag(TypedDict):
+    kind: Literal["random", "constant", "reversed", "too_fast", "recent_drop"]
+    reason: str
+    evidence: dict[str, float | None]
+
+
+class AnnotatorReport(TypedDict):
+    annotator: str
+    standing: Literal["unknown", "ok", "flagged"]
+    excluded: bool
+    annotations: int
+    gold_accuracy: Accuracy | None
+    estimated_accuracy: Accuracy | None
+    agreement: float | None
+    median_seconds: float | None
+    gold_confusion: dict[str, dict[str, int]]
+    confusion: dict[str, dict[str, int]]
+    confidence: dict[str, Any] | None
+    flags: list[Flag]
+
+
+class ProjectReport(TypedDict):
+    tasks: int
+    annotations: int
+    annotators: int
+    gold_tasks: int
+    flagged_annotators: int
+    agreement: float | None
+    alpha: float | None
+    why_no_alpha: str | None
+    confused_classes: list[dict[str, Any]]
+    doubted_gold: list[dict[str, Any]]
+    made_at: str
+    stale: bool
+
+
+class Recounted(TypedDict):
+    tasks: int
+
+
+class Erased(TypedDict):
+    tasks: int
+    jobs: list[str]
+
+
+class AuditEntry(TypedDict):
+    id: int
+    project: str
+    action: str
+    key_id: str | None
+    key_name: str
+    annotator: str | None
+    details: dict[str, Any]
+    recorded_at: str

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from labelfuse.files.account import Account
 from labelfuse.files.column import Column
 from labelfuse_models.confidence import from_ratings
-from labelfuse_models.data import NO_CLASS, Floats, History, Mask, positions, sort_names
+from labelfuse_models.data import NO_CLASS, Floats, History, Mask, positions, sorted_order
 
 YES_OR_NO = ("no", "yes")
 
@@ -84,6 +84,6 @@ class Reading:
         return slice(None) if self.current.all() else self.current  # a slice copies nothing
 
     def _sorted(self, values: Floats) -> Floats:
-        names = (self.rows.annotator, self.rows.task)
-        ranks = [sort_names(one.values)[1][one.codes[self._kept]] for one in names]
-        return values[self._kept][np.lexsort(ranks)]
+        task, annotator, keep = self.rows.task, self.rows.annotator, self._kept
+        order = sorted_order(task.values, annotator.values, task.codes[keep], annotator.codes[keep])
+        return values[keep][order]

@@ -1,11 +1,13 @@
-"""Queues `auto` jobs as projects grow."""
+"""Queues `auto` jobs as projects grow or drift."""
 
 import time
+from contextlib import suppress
 
 from labelfuse import clock
-from labelfuse.storage import activity, jobs, outbox, projects
+from labelfuse.storage import activity, jobs, outbox, progress, projects
 from labelfuse.storage.activity import Activity
 from labelfuse.storage.database import Database
+from labelfuse.storage.projects import ProjectGone
 
 POLL_SECONDS = 1
 
@@ -18,9 +20,10 @@ QUIET_SECONDS = 5
 BUSY_SECONDS = 60
 IDLE_SECONDS = 600
 CATCH_UP_SECONDS = 3
+DRIFT_GAP_SECONDS = 600
 
 
-def is_due(project: Activity, now: int) -> bool:
+def is_due(project: Activity, now: int, *, is_drifting: bool = False) -> bool:
     """A large change is trained on once it pauses, or has gone on; a small one once all is idle."""
     quiet, waited = (
         (now - since) / 1e6 for since in (project.changed_at, project.first_changed_at)
@@ -30,7 +33,7 @@ def is_due(project: Activity, now: int) -> bool:
     ) or project.changed_gold >= max(LEAST_GOLD, GROWTH * project.gold)
     if project.annotations == 0:
         return False
-    if is_large:
+    if is_large or is_drifting:
         return quiet >= QUIET_SECONDS or waited >= BUSY_SECONDS
     return quiet >= IDLE_SECONDS
 
@@ -38,13 +41,21 @@ def is_due(project: Activity, now: int) -> bool:
 def queue_due_jobs(database: Database) -> None:
     with database.read() as connection:
         changed = activity.awaiting_training(connection)
-    for project_id in [one.project_id for one in changed if is_due(one, clock.now())]:
-        with database.write() as connection:
+        long_ago = clock.now() - DRIFT_GAP_SECONDS * 10**6
+        drifting = progress.drifting(connection, not_retrained_since=long_ago) if changed else set()
+
+    def wants_job(project: Activity) -> bool:
+        return is_due(project, clock.now(), is_drifting=project.project_id in drifting)
+
+    for project_id in [one.project_id for one in changed if wants_job(one)]:
+        with suppress(ProjectGone), database.write() as connection:
             # Asked again under the lock, since every replica does this.
             projects.by_id(connection, project_id, lock=True)
             current = activity.awaiting_training(connection, project_id)
             busy = any(job.kind == "auto" for job in jobs.unfinished(connection, project_id))
-            if not busy and any(is_due(one, clock.now()) for one in current):
+            if not busy and any(map(wants_job, current)):
+                if project_id in drifting:
+                    progress.note_retraining(connection, project_id)
                 jobs.add(connection, project_id, "auto", {}, automatic=True)
                 # Now too, or a job that is cancelled in the queue would come straight back.
                 activity.reset(connection, project_id)

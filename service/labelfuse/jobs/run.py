@@ -3,22 +3,24 @@
 import logging
 import os
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 
 from structlog.contextvars import bound_contextvars
 
 from labelfuse.errors import LabelfuseError
 from labelfuse.jobs.evaluation import evaluate_project
 from labelfuse.jobs.lease import Lease, LeaseLost
+from labelfuse.jobs.reporting import report_on_project
 from labelfuse.jobs.text.job import train_classifier
-from labelfuse.jobs.training import train_and_publish
+from labelfuse.jobs.training import give_up_tainted, train_and_publish
 from labelfuse.logs import configure_logging
 from labelfuse.methods import JobKind
 from labelfuse.settings import Settings, read_settings
 from labelfuse.storage import jobs
 from labelfuse.storage.database import Database, DatabaseUnavailable
 from labelfuse.storage.jobs import Job
-from labelfuse_models.errors import ModelError
+from labelfuse.storage.projects import ProjectGone
+from labelfuse_models.errors import ModelError, TooLittleData
 
 logger = logging.getLogger("labelfuse.jobs")
 
@@ -58,6 +60,8 @@ def _attempt(settings: Settings, database: Database, job: Job) -> str | None:
                 train_classifier(settings, database, job, lease.report)
             elif job.kind == JobKind.EVALUATE:
                 evaluate_project(database, job, lease.report)
+            elif job.kind == JobKind.REPORT:
+                report_on_project(database, job)
             else:
                 train_and_publish(database, job, lease.report)
         logger.info("job %s succeeded", job.id)
@@ -65,6 +69,10 @@ def _attempt(settings: Settings, database: Database, job: Job) -> str | None:
         logger.info("job %s was cancelled or reassigned", job.id)
     except DatabaseUnavailable:
         raise
+    except TooLittleData as error:
+        with suppress(ProjectGone):
+            give_up_tainted(database, job)
+        return str(error)
     except (LabelfuseError, ModelError) as error:
         return str(error)
     except MemoryError:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from labelfuse.jobs.lease import LeaseLost
 from labelfuse.jobs.retraining import note_training
 from labelfuse.services.arrays import read_history
-from labelfuse.services.versions import make_live, prune
+from labelfuse.services.versions import discard_tainted, make_live, prune
 from labelfuse.storage import jobs, projects, versions
 from labelfuse.storage.database import Database
 from labelfuse.storage.jobs import Job
@@ -39,6 +39,13 @@ def train_and_publish(database: Database, job: Job, progress: Callable[[float], 
         published = [publish(connection, job, values) for values in trained]
         if not jobs.succeed(connection, job, {"models": published}):
             raise LeaseLost
+
+
+def give_up_tainted(database: Database, job: Job) -> None:
+    """What is left after an erasure is too little to train on, so the old model just goes."""
+    with database.write() as connection:
+        locked = projects.by_id(connection, job.project_id, lock=True)
+        discard_tainted(connection, locked, MODELS_OF_JOB.get(job.kind, [job.kind]))
 
 
 def _version(
@@ -75,10 +82,12 @@ def _live_twin(database: Database, project_id: int, kind: str) -> Model | None:
 
 def publish(connection: Connection, job: Job, values: dict[str, Any]) -> dict[str, Any]:
     locked = projects.by_id(connection, job.project_id, lock=True)
+    if locked.live_models.get(values["kind"]) in locked.tainted_versions:
+        values = values | {"held_back": None}  # its rival has to go, however good it is
     version = versions.add(connection, locked.id, **values)
     if version.held_back is None:
         locked = make_live(connection, locked, version)
-    prune(connection, locked, version.kind)
+    prune(connection, discard_tainted(connection, locked, [version.kind]), version.kind)
     return {
         "kind": version.kind,
         "version": version.version,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
 from typing_extensions import TypedDict
 
 from labelfuse.services.hearing import Heard
@@ -13,6 +14,7 @@ from labelfuse_models.counts import CountsSource
 from labelfuse_models.data import NO_CLASS, Floats, History
 from labelfuse_models.methods.auto import gold_needed
 from labelfuse_models.probability import decide
+from labelfuse_models.stopping import STATUSES, Status
 from labelfuse_models.text.card import KIND
 
 
@@ -25,7 +27,7 @@ class Label(TypedDict):
     method: str
     model_version: int | None
     tie: bool
-    status: Literal["done", "needs_annotations", "needs_expert"]
+    status: Status
     calibration: Literal["checked", "unchecked"]
     gold_needed: int | None
     classifier_version: int | None
@@ -55,12 +57,15 @@ class Question:
     @cached_property
     def estimates(self) -> dict[str, Label]:
         """What the method makes of the annotations and text, whatever the gold."""
-        annotations, target = self.history.annotations, self.project.target_confidence
+        annotations = self.history.annotations
         classes = annotations.classes
         probabilities = self.probabilities
         # Only these methods fit their probabilities to gold.
         needed = gold_needed(self.model.gold_tasks) if self.method in ("auto", "superla") else None
-        columns = (*decide(probabilities), probabilities, annotations.per_task)
+        chosen, ties = decide(probabilities)
+        confidence = probabilities[np.arange(len(chosen)), chosen]
+        statuses = self.project.stop_rule.statuses(confidence, annotations.per_task)
+        columns = (chosen, ties, probabilities, annotations.per_task, statuses)
         labels = {
             task: Label(
                 task=task,
@@ -71,12 +76,12 @@ class Question:
                 method=self.method,
                 model_version=self.model.version,
                 tie=tie,
-                status="done" if count and row[label] >= target else "needs_annotations",
+                status=STATUSES[status],
                 calibration="checked" if needed == 0 else "unchecked",
                 gold_needed=needed,
                 classifier_version=None,
             )
-            for task, label, tie, row, count in zip(
+            for task, label, tie, row, count, status in zip(
                 self.history.tasks, *(column.tolist() for column in columns), strict=True
             )
         }

@@ -7,17 +7,19 @@ order of commits: a change that it cannot see yet has an outbox entry still to c
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 
 import numpy as np
 from sqlalchemy import Connection
 
 from labelfuse import clock
-from labelfuse.storage import activity, outbox, projects, statistics, tasks
+from labelfuse.storage import activity, outbox, projects, statistics, status_queue, tasks
 from labelfuse.storage.activity import Change
 from labelfuse.storage.database import Database
-from labelfuse.storage.projects import Project
+from labelfuse.storage.projects import Project, ProjectGone
 from labelfuse.storage.statistics import CountedTask
+from labelfuse.storage.status_queue import Entry
 from labelfuse_models.counts import AnnotatorCounts, Counts, count
 from labelfuse_models.data import NO_CLASS, Annotations, positions, reindex, sort_names
 
@@ -49,32 +51,59 @@ def follow(database: Database, *, patient: bool = False) -> bool:
     ]
     behind = False
     for project_id in waiting:
-        with database.write() as connection:
+        with suppress(ProjectGone), database.write() as connection:
             names, more = outbox.take(connection, project_id, about=TASKS_PER_ROUND)
             if names:
                 _recount(connection, project_id, names)
-        behind |= more
+            behind |= more
     return behind
 
 
 def _recount(connection: Connection, project_id: int, names: Sequence[str]) -> None:
     states = tasks.states(connection, project_id, names)
+    # Read after the tasks, so it has every class that they use.
+    project = projects.by_id(connection, project_id)
     now = {task: CountedTask(states.gold.get(task), {}) for task in names}  # some may be gone
+    excluded = project.excluded
     for task, annotator, label, _, _ in states.votes:
-        now[task].labels[annotator] = label
+        if annotator not in excluded:
+            now[task].labels[annotator] = label
     before = statistics.counted(connection, project_id, names)
     now = {task: state for task, state in now.items() if state != before.get(task, _NOTHING)}
     before = {task: state for task, state in before.items() if task in now}
-    if not now:
-        return
 
-    # Read after the tasks, so it has every class that they use.
-    project = projects.by_id(connection, project_id)
-    annotators = sorted(set().union(*(one.labels for one in (*now.values(), *before.values()))))
-    change = _count(project, now, annotators) - _count(project, before, annotators)
-    statistics.add_counts(connection, project, annotators, AnnotatorCounts(change))
-    statistics.set_counted(connection, project_id, now)
-    activity.record(connection, project_id, _activity(before, now))
+    work = {}
+    if now:
+        annotators = sorted(set().union(*(one.labels for one in (*now.values(), *before.values()))))
+        change = AnnotatorCounts(
+            _count(project, now, annotators) - _count(project, before, annotators)
+        )
+        statistics.add_counts(connection, project, annotators, change)
+        statistics.set_counted(connection, project_id, now)
+        activity.record(connection, project_id, _activity(before, now))
+        gained = zip(annotators, change["given"].sum(axis=1).tolist(), strict=True)
+        work = {annotator: count for annotator, count in gained if count > 0}
+    status_queue.add(connection, project_id, _for_statuses(project, names, work, before, now))
+
+
+def _for_statuses(
+    project: Project,
+    names: Sequence[str],
+    work: dict[str, int],
+    before: Mapping[str, CountedTask],
+    now: Mapping[str, CountedTask],
+) -> Entry:
+    if (version := project.live_models.get("auto")) is None:
+        return Entry(names, None, {}, [], {})
+    new_gold, answers = [], {}
+    for task, new in now.items():
+        if new.gold is not None:
+            old = before.get(task, _NOTHING)
+            if old.gold is None:
+                new_gold.append(task)
+            elif newcomers := sorted(new.labels.keys() - old.labels.keys()):
+                answers[task] = newcomers
+    return Entry(names, version, work, new_gold, answers)
 
 
 def _activity(before: Mapping[str, CountedTask], now: Mapping[str, CountedTask]) -> Change:

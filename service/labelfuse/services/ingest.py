@@ -19,7 +19,7 @@ from labelfuse.services.replacement import Action
 from labelfuse.storage import outbox, tasks
 from labelfuse.storage.annotations import Answer
 from labelfuse.storage.database import Database
-from labelfuse.storage.projects import Project
+from labelfuse.storage.projects import Project, require
 
 LARGE_BATCH = 200
 LARGE_LANES = 3
@@ -75,7 +75,8 @@ class Ingest:
 
     def set_gold(self, project: Project, gold: Sequence[tuple[str, str]]) -> int:
         """Return how many tasks changed. Of two labels for one task, the later counts."""
-        project = self._projects.read(project.name)
+        if any(label not in project.class_index for _, label in gold):
+            project = self._projects.read(project.name)  # a new class?
         faults = [
             Fault(("gold", index, "label"), _not_a_class(project, label))
             for index, (_, label) in enumerate(gold)
@@ -97,7 +98,9 @@ class Ingest:
 
     def set_texts(self, project: Project, texts: Sequence[tuple[str, str]]) -> int:
         with self._database.write() as connection:
-            return len(tasks.set_texts(connection, project.id, dict(texts)))
+            changed = tasks.set_texts(connection, project.id, dict(texts))
+            outbox.add(connection, project.id, changed)
+        return len(changed)
 
     def close(self) -> None:
         self._group_commit.close()
@@ -118,6 +121,7 @@ class Ingest:
 
     def _commit(self, key: tuple[int, int], batches: Sequence[Batch]) -> list[Counter[Action]]:
         with self._database.write() as connection:
+            require(connection, key[0])  # the project was cached, and may have been deleted since
             return commit(connection, key[0], batches)
 
 

@@ -29,6 +29,8 @@ class Caller:
     fingerprint: str = "admin"
     """Tells keys apart, and cannot be turned back into one."""
     rate_limit: int | None = None
+    key_id: str | None = None
+    key_name: str = "admin"
 
     def require(self, scope: Scope, project: str) -> None:
         # Decided before any look-up, so another's project and a missing one look alike.
@@ -84,11 +86,11 @@ class Keys:
         digest, expires = _digest(secret), time.monotonic() + CACHE_SECONDS
         cache = self._cache  # if a revocation replaces it meanwhile, this entry goes with it
         with self._database.read() as connection:
-            found = keys.active_by_hash(connection, digest)
-            rate_limit = found and keys.rate_limit_by_hash(connection, digest)
-        if found is None or (found[0] is None and self._admin_digest):
+            found = keys.active_with_project(connection, digest)
+        if found is None or (found[1] is None and self._admin_digest):
             raise Unauthenticated("this key is unknown or revoked")
-        caller = Caller(*found, fingerprint=digest[:16], rate_limit=rate_limit)
+        key, project = found
+        caller = Caller(project, key.scopes, digest[:16], key.rate_limit, key.id, key.name)
         cache[digest] = (caller, expires)
         return caller
 
@@ -108,8 +110,12 @@ class Keys:
             key = keys.revoke(connection, project.id, key_id)
         if key is None:
             raise NotFound(f"project {project.name!r} has no key {key_id!r}")
-        self._cache = {}
+        self.forget()
         return key
+
+    def forget(self) -> None:
+        """Look every key up again."""
+        self._cache = {}
 
     def has_admin_key(self) -> bool:
         with self._database.read() as connection:

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from labelfuse.services.commit import commit
 from labelfuse.services.replacement import Action
-from labelfuse.storage import label_studio, outbox, tasks
+from labelfuse.storage import label_studio, locks, outbox, tasks
 from labelfuse.storage.annotations import Answer, Slot
 from labelfuse.storage.database import Database
 from labelfuse.storage.label_studio import Saved
@@ -31,7 +31,7 @@ class Delivery:
 def mirror(database: Database, project_id: int, delivery: Delivery) -> Counter[Action]:
     """Count what became of the votes."""
     with database.write() as connection:
-        label_studio.lock(connection, project_id)
+        locks.hold(connection, locks.Lock.LABEL_STUDIO, project_id)
         label_studio.delete_tasks(connection, project_id, delivery.deleted_tasks)
         named = {one.task for one in delivery.saved if one.task} | delivery.texts.keys()
         gone = label_studio.deleted_tasks(connection, project_id, named)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -16,7 +17,7 @@ from labelfuse.services.live_models import LiveModels
 from labelfuse.services.projects import Projects
 from labelfuse.storage import statistics, tasks
 from labelfuse.storage.database import Database
-from labelfuse.storage.projects import Project
+from labelfuse.storage.projects import Project, ProjectGone, ProjectNotFound
 from labelfuse_models.counts import AnnotatorCounts
 
 
@@ -58,7 +59,13 @@ class Labels:
         self, project_name: str, method: str, names: Sequence[str], *, wait: bool = True
     ) -> Question:
         """Read those of these distinct tasks that exist. `wait` is for their new texts."""
-        asked = self.crowd_question(project_name, method, names)
+        return self.question_of(self._project(project_name), method, names, wait=wait)
+
+    def question_of(
+        self, project: Project, method: str, names: Sequence[str], *, wait: bool = True
+    ) -> Question:
+        """The same, of this very project and not a later one of its name."""
+        asked = self._crowd_question(project, method, names)
         if method != "auto" or self._classifiers is None:
             return asked
         heard = hear(self._database, self._classifiers, asked.project, asked.history, wait=wait)
@@ -66,11 +73,20 @@ class Labels:
 
     def crowd_question(self, project_name: str, method: str, names: Sequence[str]) -> Question:
         """The same, with no voice for the classifier."""
-        project = self._projects.cached(project_name) or self._projects.read(project_name)
+        return self._crowd_question(self._project(project_name), method, names)
+
+    def _project(self, name: str) -> Project:
+        return self._projects.cached(name) or self._projects.read(name)
+
+    def _crowd_question(self, project: Project, method: str, names: Sequence[str]) -> Question:
         with self._database.read() as connection:
             states = tasks.states(connection, project.id, names)
-        if states.project_revision > project.revision:
-            project = self._projects.read(project_name)
+        if states.project_revision != project.revision:
+            known = project.id
+            with suppress(ProjectNotFound):
+                project = self._projects.read(project.name)
+            if not states.project_revision or project.id != known:
+                raise ProjectGone
         return Question(
             project,
             assemble(project, [states.votes], states.gold),

@@ -36,6 +36,7 @@ class LiveModel:
     version: int | None = None
     gold_tasks: int = 0
     """How many it was trained on."""
+    annotators: frozenset[str] = frozenset()
 
 
 class LiveModels:
@@ -79,8 +80,12 @@ class LiveModels:
             with self._database.read() as connection:
                 content = versions.model_file(connection, project.id, version)
                 stored = versions.find(connection, project.id, version)
-            predictor = registry.load(model_file.parse(content), self._device)
-            return LiveModel(predictor, version, stored.gold_tasks if stored else 0)
+            model = model_file.parse(content)
+            predictor, gold_tasks = (
+                registry.load(model, self._device),
+                stored.gold_tasks if stored else 0,
+            )
+            return LiveModel(predictor, version, gold_tasks, frozenset(model.annotators))
         except UnreadableModel as error:
             cause = f"model version {version} cannot be used: {error}. Roll back or train again"
             logger.error("project %s: %s", project.name, cause)

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from labelfuse.errors import Conflict
+from labelfuse.errors import Conflict, Fault, InvalidInput
 from labelfuse.limits import MAX_CLASSES
 from labelfuse.storage import projects
 from labelfuse.storage.database import Database
-from labelfuse.storage.projects import Project
+from labelfuse.storage.projects import Project, ProjectNotFound
 
 
 class Projects:
@@ -21,9 +21,16 @@ class Projects:
         return self._cache.get(name)
 
     def read(self, name: str) -> Project:
-        with self._database.read() as connection:
-            project = self._cache[name] = projects.by_name(connection, name)
+        try:
+            with self._database.read() as connection:
+                project = self._cache[name] = projects.by_name(connection, name)
+        except ProjectNotFound:
+            self.forget(name)
+            raise
         return project
+
+    def forget(self, name: str) -> None:
+        self._cache.pop(name, None)
 
     def page(self, *, after: str, limit: int) -> list[Project]:
         with self._database.read() as connection:
@@ -31,11 +38,13 @@ class Projects:
 
     def create(self, name: str, **settings: Any) -> Project:
         with self._database.write() as connection:
-            return projects.create(connection, name, **settings)
+            created = _checked(projects.create(connection, name, **settings))
+        self.forget(name)
+        return created
 
     def change(self, project: Project, **settings: Any) -> Project:
         with self._database.write() as connection:
-            return projects.change(connection, project.id, **settings)
+            return _checked(projects.change(connection, project.id, **settings))
 
     def add_classes(self, project: Project, names: Sequence[str]) -> Project:
         """Classes that the project has already are left as they are."""
@@ -48,3 +57,13 @@ class Projects:
                     f"{len(classes)}"
                 )
             return projects.change(connection, project.id, classes=classes)
+
+
+def _checked(project: Project) -> Project:
+    """Raising undoes the change."""
+    least, most = project.min_annotations, project.max_annotations
+    if most is not None and most < least:
+        raise InvalidInput(
+            [Fault(("max_annotations",), f"is under min_annotations, which is {least}")]
+        )
+    return project

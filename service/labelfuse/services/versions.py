@@ -1,17 +1,20 @@
 """Model versions: listing, promoting and rolling back."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 from sqlalchemy import Connection
 
 from labelfuse.errors import Conflict, NotFound
 from labelfuse.services.classifiers import Classifiers
 from labelfuse.services.live_models import LiveModels
-from labelfuse.storage import projects, versions
+from labelfuse.storage import opinions, projects, removal, versions
 from labelfuse.storage.database import Database
 from labelfuse.storage.projects import Project
 from labelfuse.storage.versions import Version
-from labelfuse_models.text.card import KIND
+from labelfuse_models import model_file
+from labelfuse_models.errors import UnreadableModel
+from labelfuse_models.text.card import KIND, Card
 
 KEPT_NEWEST = 10
 KEPT_LAST_LIVE = 3
@@ -30,6 +33,39 @@ def prune(connection: Connection, locked: Project, kind: str) -> None:
     if stale := set(automatic[KEPT_NEWEST:]) - set(stack[-KEPT_LAST_LIVE:]):
         versions.remove(connection, locked.id, stale)
         _set_stack(connection, locked, kind, [one for one in stack if one not in stale])
+
+
+def discard(connection: Connection, locked: Project, unwanted: Sequence[Version]) -> Project:
+    """Delete versions with their files, even live ones."""
+    numbers = {one.version for one in unwanted}
+    if not numbers:
+        return locked
+    for version in (one.version for one in unwanted if one.kind == KIND):
+        opinions.remove(connection, locked.id, version)
+        with suppress(UnreadableModel):
+            card = Card.from_model(
+                model_file.parse(versions.model_file(connection, locked.id, version))
+            )
+            removal.discard_files(connection, [card.folder])
+    versions.remove(connection, locked.id, numbers)
+    stacks = {
+        kind: [n for n in stack if n not in numbers] for kind, stack in locked.promotions.items()
+    }
+    return projects.change(
+        connection,
+        locked.id,
+        promotions={kind: stack for kind, stack in stacks.items() if stack},
+        tainted_versions=[one for one in locked.tainted_versions if one not in numbers],
+        last_version=max(locked.last_version, *numbers),
+    )
+
+
+def discard_tainted(connection: Connection, locked: Project, kinds: Collection[str]) -> Project:
+    stored = versions.of_project(connection, locked.id) if locked.tainted_versions else []
+    unwanted = [
+        one for one in stored if one.kind in kinds and one.version in locked.tainted_versions
+    ]
+    return discard(connection, locked, unwanted)
 
 
 def _set_stack(connection: Connection, locked: Project, kind: str, stack: Sequence[int]) -> Project:
@@ -74,7 +110,7 @@ class Versions:
             version = self._load(project, stack[-2])
             with self._database.write() as connection:
                 locked = projects.by_id(connection, project.id, lock=True)
-                if locked.promotions[kind] == stack:
+                if locked.promotions.get(kind) == stack:
                     _set_stack(connection, locked, kind, stack[:-1])
                     return version
 

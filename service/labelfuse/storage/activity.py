@@ -55,6 +55,16 @@ def awaiting_training(connection: Connection, project_id: int | None = None) -> 
     return [Activity(**row._mapping) for row in connection.execute(statement)]
 
 
+def size(connection: Connection, project_id: int) -> tuple[int, int]:
+    """How many annotations have been counted, and when that last changed anything."""
+    columns = project_activity.c
+    statement = select(columns.annotations, columns.changed_at).where(
+        columns.project_id == project_id
+    )
+    row = connection.execute(statement).first()
+    return (row.annotations, row.changed_at) if row else (0, 0)
+
+
 def reset(connection: Connection, project_id: int) -> None:
     connection.execute(
         update(project_activity)

@@ -8,11 +8,9 @@ from sqlalchemy import Connection, Table, insert, select, tuple_
 from labelfuse.storage import bulk, keys, tables
 from labelfuse.storage.bulk import AnyRow
 
-# From the schema, so that a table that is added later cannot be forgotten.
-_OF_PROJECTS = [table for table in tables.metadata.sorted_tables if "project_id" in table.c]
-
 _ROWS_AT_ONCE = 20_000
 _LARGE_ROWS_AT_ONCE = {tables.model_versions: 1, tables.outbox: 50, tables.tasks: 1_000}
+_LARGE_ROWS_AT_ONCE |= {tables.status_queue: 50, tables.annotator_reports: 1_000}
 
 
 def copy_project(
@@ -25,9 +23,9 @@ def copy_project(
     new_id = target.execute(
         insert(tables.projects).values(settings).returning(tables.projects.c.id)
     ).scalar_one()
-    for table in _OF_PROJECTS:
-        # The target numbers its own outbox.
-        left_out = {"project_id", "id"} if table is tables.outbox else {"project_id"}
+    for table in tables.OF_PROJECTS:
+        is_numbered_anew = table in (tables.outbox, tables.audit_log)
+        left_out = {"project_id", "id"} if is_numbered_anew else {"project_id"}
         names = [name for name in table.c.keys() if name not in left_out]  # noqa: SIM118
         write = _writer(table, names)
         for rows in _scan(source, table, project_id, names):

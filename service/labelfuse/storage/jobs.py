@@ -38,6 +38,15 @@ class Job:
     forgiven_attempts: int = 0
     """Those up to this one got somewhere or were stopped on purpose, and do not count."""
 
+    def destination(self, attempt: int) -> str:
+        """Where in the model store that attempt puts what it publishes."""
+        return f"project-{self.project_id}/{self.id}-{attempt}"
+
+    def folders(self) -> list[str]:
+        """All that it may have written to, its checkpoints' first."""
+        attempts = map(self.destination, range(1, self.attempt + 1))
+        return [f"project-{self.project_id}/unfinished/{self.id}", *attempts]
+
 
 def _database_now(connection: Connection) -> ColumnElement[int]:
     """Leases use one clock, whatever those of the machines say."""
@@ -93,6 +102,12 @@ def newest(connection: Connection, project_id: int, limit: int) -> list[Job]:
         Job(**row._mapping)
         for row in connection.execute(statement.order_by(jobs.c.created_at.desc()).limit(limit))
     ]
+
+
+def last_of_kind(connection: Connection, project_id: int, kind: str) -> Job | None:
+    statement = select(jobs).where(jobs.c.project_id == project_id, jobs.c.kind == kind)
+    row = connection.execute(statement.order_by(jobs.c.created_at.desc()).limit(1)).first()
+    return None if row is None else Job(**row._mapping)
 
 
 def unfinished(connection: Connection, project_id: int | None = None) -> list[Job]:

@@ -46,14 +46,19 @@ def add(
     return Key(*connection.execute(statement.returning(*_KEY)).one())
 
 
-def active_by_hash(connection: Connection, sha256: str) -> tuple[str | None, list[str]] | None:
-    """The key's project name and scopes."""
+def active_with_project(connection: Connection, sha256: str) -> tuple[Key, str | None] | None:
     row = connection.execute(
-        select(projects.c.name, api_keys.c.scopes)
+        select(*_KEY, projects.c.name.label("project"))
         .select_from(api_keys.outerjoin(projects))
         .where(api_keys.c.sha256 == sha256, _ACTIVE)
     ).first()
-    return None if row is None else (row.name, row.scopes)
+    return None if row is None else (Key(*row[:-1]), row.project)
+
+
+def active_by_hash(connection: Connection, sha256: str) -> tuple[str | None, list[str]] | None:
+    """The key's project name and scopes."""
+    found = active_with_project(connection, sha256)
+    return found and (found[1], list(found[0].scopes))
 
 
 def rate_limit_by_hash(connection: Connection, sha256: str) -> int | None:

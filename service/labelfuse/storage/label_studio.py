@@ -3,13 +3,11 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection
 
 from labelfuse.storage import bulk
 from labelfuse.storage.annotations import Answer
 from labelfuse.storage.tables import label_studio_annotations, label_studio_deleted_tasks
-
-_LOCK = 0x6C73  # "ls", paired with a project's id
 
 
 class Saved(NamedTuple):
@@ -37,12 +35,6 @@ _by_task = bulk.select(label_studio_annotations, Saved._fields, by=["task"])
 _save = bulk.upsert(label_studio_annotations, ["id"], Saved._fields[1:])
 _deleted = bulk.select(label_studio_deleted_tasks, ["task"], by=["task"])
 _delete = bulk.insert(label_studio_deleted_tasks, ["task"], then="ON CONFLICT DO NOTHING")
-
-
-def lock(connection: Connection, project_id: int) -> None:
-    """One delivery at a time, until the transaction ends. SQLite has one writer anyway."""
-    if connection.dialect.name == bulk.POSTGRES:
-        connection.execute(select(func.pg_advisory_xact_lock(_LOCK, project_id)))
 
 
 def by_id(connection: Connection, project_id: int, ids: Iterable[str]) -> dict[str, Saved]:

@@ -6,11 +6,9 @@ import orjson
 from sqlalchemy import Connection, delete, func, select
 
 from labelfuse import clock
-from labelfuse.storage import bulk
+from labelfuse.storage import bulk, locks
 from labelfuse.storage.bulk import AnyRow
 from labelfuse.storage.tables import outbox
-
-_FOLLOWER_LOCK = 0x6C66  # "lf", paired with a project's id
 
 _add = bulk.insert(outbox, ["n_tasks", "tasks", "created_at"])
 
@@ -55,10 +53,8 @@ def take(connection: Connection, project_id: int, *, about: int) -> tuple[list[s
     Return their tasks, and whether the round was full. While another follower holds the project
     there are none.
     """
-    if connection.dialect.name == bulk.POSTGRES:
-        lock = func.pg_try_advisory_xact_lock(_FOLLOWER_LOCK, project_id)
-        if not connection.execute(select(lock)).scalar():
-            return [], False
+    if not locks.try_to_hold(connection, locks.Lock.STATISTICS, project_id):
+        return [], False
     mine = outbox.c.project_id == project_id
     oldest = select(outbox.c.id, outbox.c.n_tasks).where(mine).order_by(outbox.c.id).limit(about)
     last, total = 0, 0

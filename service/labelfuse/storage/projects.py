@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, insert, select, text, update
 from sqlalchemy.exc import IntegrityError
 
 from labelfuse import clock
@@ -13,11 +13,21 @@ from labelfuse.errors import Conflict, NotFound
 from labelfuse.storage.bulk import AnyRow
 from labelfuse.storage.tables import projects
 from labelfuse_models.data import positions
+from labelfuse_models.stopping import StopRule
+
+_EXISTS = text("SELECT 1 FROM projects WHERE id = :id")
 
 
 class ProjectNotFound(NotFound):
     def __init__(self, name: str) -> None:
         super().__init__(f"there is no project {name!r}")
+
+
+class ProjectGone(ProjectNotFound):
+    """It was there a moment ago."""
+
+    def __init__(self) -> None:
+        NotFound.__init__(self, "the project has been deleted")
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,23 @@ class Project:
     """Rises with every change, which is how a replica finds that its copy is stale."""
     created_at: int
     use_classifier: bool = True
+    min_annotations: int = 1
+    max_annotations: int | None = None
+    gold_rate: float = 0.1
+    lease_seconds: int = 600
+    excluded_annotators: Sequence[str] = ()
+    tainted_versions: Sequence[int] = ()
+    """Live models that learned from an annotator who has since been erased."""
+    last_version: int = 0
+    """The highest that was ever deleted, so that no number is used twice."""
+
+    @cached_property
+    def stop_rule(self) -> StopRule:
+        return StopRule(self.target_confidence, self.min_annotations, self.max_annotations)
+
+    @cached_property
+    def excluded(self) -> frozenset[str]:
+        return frozenset(self.excluded_annotators)
 
     @cached_property
     def class_index(self) -> dict[str, int]:
@@ -45,7 +72,9 @@ class Project:
         return {kind: versions[-1] for kind, versions in self.promotions.items()}
 
 
-def _project(row: AnyRow) -> Project:
+def _project(row: AnyRow | None) -> Project:
+    if row is None:
+        raise ProjectGone
     fields = row._asdict()
     scale = fields.pop("confidence_scale")
     return Project(confidence_scale=scale and tuple(scale), **fields)
@@ -56,7 +85,7 @@ def create(connection: Connection, name: str, **settings: Any) -> Project:
         name=name, promotions={}, revision=1, created_at=clock.now(), **settings
     )
     try:
-        return _project(connection.execute(statement.returning(projects)).one())
+        return _project(connection.execute(statement.returning(projects)).first())
     except IntegrityError:
         raise Conflict(f"a project named {name!r} exists already") from None
 
@@ -72,7 +101,12 @@ def by_id(connection: Connection, project_id: int, *, lock: bool = False) -> Pro
     statement = select(projects).where(projects.c.id == project_id)
     if lock:
         statement = statement.with_for_update(key_share=True)
-    return _project(connection.execute(statement).one())
+    return _project(connection.execute(statement).first())
+
+
+def require(connection: Connection, project_id: int) -> None:
+    if connection.execute(_EXISTS, {"id": project_id}).first() is None:
+        raise ProjectGone
 
 
 def page(connection: Connection, *, after: str, limit: int) -> list[Project]:
@@ -92,4 +126,4 @@ def change(connection: Connection, project_id: int, **values: Any) -> Project:
         .where(projects.c.id == project_id)
         .values(revision=projects.c.revision + 1, **values)
     )
-    return _project(connection.execute(statement.returning(projects)).one())
+    return _project(connection.execute(statement.returning(projects)).first())

@@ -36,6 +36,7 @@ _counted = bulk.select(counted_tasks, ["task", "gold", "labels"], by=["task"])
 _set_counted = bulk.upsert(counted_tasks, ["task"], ["gold", "labels"])
 _tallies = bulk.select(annotator_tallies, ["annotator", "counts"], by=["annotator"])
 _set_tallies = bulk.upsert(annotator_tallies, ["annotator"], ["annotations", "counts"])
+_remove_tallies = bulk.delete(annotator_tallies, "annotator")
 
 _WIDTH = 1 + len(FIELDS)
 
@@ -77,7 +78,9 @@ def add_counts(
         (name, count, orjson.dumps(numbers[start:end]).decode())
         for name, count, (start, end) in zip(names, given, pairwise(edges), strict=True)
     ]
-    _set_tallies(connection, project.id, rows)
+    _set_tallies(connection, project.id, [row for row in rows if row[1]])
+    if gone := [row[0] for row in rows if not row[1]]:  # or an erased annotator's name would stay
+        _remove_tallies(connection, project.id, bulk.singly(gone))
 
 
 def totals_page(

@@ -154,11 +154,13 @@ def names_page(connection: Connection, project_id: int, *, after: str, limit: in
     return list(connection.execute(union(*pages).order_by("task").limit(limit)).scalars())
 
 
-def scan_votes(connection: Connection, project_id: int) -> Iterator[Sequence[Vote]]:
+def scan_votes(
+    connection: Connection, project_id: int, also: Sequence[str] = ()
+) -> Iterator[Sequence[Vote]]:
     """Every current annotation of the project, a chunk at a time. Needs a snapshot."""
     slot = (annotations.c.task, annotations.c.annotator)
     statement = (
-        select(*(annotations.c[name] for name in _VOTE))
+        select(*(annotations.c[name] for name in (*_VOTE, *also)))
         .where(annotations.c.project_id == project_id, annotations.c.label.is_not(None))
         .order_by(*slot)
         .limit(_SCAN_ROWS)

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, func, insert, select
 
 from labelfuse import clock
-from labelfuse.storage.tables import model_versions
+from labelfuse.storage.tables import model_versions, projects
 from labelfuse_models.errors import UnreadableModel
 
 
@@ -35,9 +35,10 @@ def add(connection: Connection, project_id: int, *, model: bytes, **values: Any)
     last = select(func.max(model_versions.c.version)).where(
         model_versions.c.project_id == project_id
     )
+    deleted = select(projects.c.last_version).where(projects.c.id == project_id)
     statement = insert(model_versions).values(
         project_id=project_id,
-        version=(connection.execute(last).scalar() or 0) + 1,
+        version=max(connection.execute(one).scalar() or 0 for one in (last, deleted)) + 1,
         created_at=clock.now(),
         sha256=hashlib.sha256(model).hexdigest(),
         model=model,
@@ -71,7 +72,10 @@ def find(connection: Connection, project_id: int, version: int) -> Version | Non
 
 def model_file(connection: Connection, project_id: int, version: int) -> bytes:
     columns = (model_versions.c.model, model_versions.c.sha256)
-    content, sha256 = connection.execute(_of(project_id, version, *columns)).one()
+    row = connection.execute(_of(project_id, version, *columns)).first()
+    if row is None:
+        raise UnreadableModel("it has just been deleted")
+    content, sha256 = row
     if hashlib.sha256(content).hexdigest() != sha256:
         raise UnreadableModel("the model file does not match its checksum")
     return bytes(content)

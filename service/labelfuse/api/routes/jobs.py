@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field, StrictBool
 
 from labelfuse.api import paging
-from labelfuse.api.access import PROJECTS, Administered, Readable, Services
+from labelfuse.api.access import PROJECTS, Administered, Audit, Readable, Services
 from labelfuse.api.fields import Body, Number, StoredMoment, Token
 from labelfuse.errors import Fault, InvalidInput, LabelfuseError
 from labelfuse.methods import JobKind, Method
@@ -76,8 +76,8 @@ class JobList(BaseModel):
 
 
 @router.post("/{name}/jobs", status_code=202, response_model=JobView)
-def start_job(body: NewJob, project: Administered, services: Services) -> Any:
-    """Queue a job that trains models, or one that evaluates every method on the gold."""
+def start_job(body: NewJob, project: Administered, services: Services, audit: Audit) -> Any:
+    """Queue a job that trains models, evaluates every method on the gold, or makes the report."""
     options = body.options.model_dump(mode="json", exclude_none=True) if body.options else {}
     misplaced = options.keys() & ({"max_epochs"} if body.kind == JobKind.BERT else _BERT_ONLY)
     if misplaced:
@@ -88,7 +88,9 @@ def start_job(body: NewJob, project: Administered, services: Services) -> Any:
             options["base_model"] = services.settings.base_model(options.get("base_model"))
         except LabelfuseError as error:
             raise InvalidInput([Fault(("options", "base_model"), str(error))]) from None
-    return services.jobs.start(project, body.kind.value, options)
+    job = services.jobs.start(project, body.kind.value, options)
+    audit(project, "job.start", {"id": job.id, "kind": job.kind})
+    return job
 
 
 @router.get("/{name}/jobs", response_model=JobList)
@@ -104,6 +106,8 @@ def read_job(job_id: Token, project: Readable, services: Services) -> Any:
 
 
 @router.post("/{name}/jobs/{job_id}/cancel", response_model=JobView)
-def cancel_job(job_id: Token, project: Administered, services: Services) -> Any:
+def cancel_job(job_id: Token, project: Administered, services: Services, audit: Audit) -> Any:
     """Cancel a queued or running job."""
-    return services.jobs.cancel(project, job_id)
+    job = services.jobs.cancel(project, job_id)
+    audit(project, "job.cancel", {"id": job.id, "kind": job.kind})
+    return job

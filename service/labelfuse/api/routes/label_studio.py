@@ -57,7 +57,7 @@ def receive_webhook(
         "second_choice": second_choice_field,
         "text": text_field,
     }
-    delivery, faults = WebhookReader(services.projects.read(project.name), wanted).read(body)
+    delivery, faults = WebhookReader(project, wanted).read(body)
     did = mirror(services.database, project.id, delivery) if delivery != Delivery() else Counter()
     if faults:
         raise InvalidInput(faults)
@@ -69,7 +69,6 @@ def post_numbered_annotations(
     body: NumberedBatch, project: Writable, services: Services
 ) -> Mirrored:
     """Store annotations under Label Studio's ids, so that they and its webhooks double nothing."""
-    project = services.projects.read(project.name)
     if faults := list(faults_in(project, body.annotations)):
         raise InvalidInput(faults)
     saved = [

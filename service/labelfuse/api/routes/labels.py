@@ -1,3 +1,4 @@
+import asyncio
 from operator import itemgetter
 from typing import Annotated, Any
 
@@ -8,10 +9,12 @@ from pydantic import BaseModel, Field
 from labelfuse.api import paging
 from labelfuse.api.access import PROJECTS, Readable, Services
 from labelfuse.api.fields import Name, TaskQuery
+from labelfuse.errors import Fault, InvalidInput
 from labelfuse.limits import MAX_EXPLAINED_PER_PAGE
 from labelfuse.methods import Method
 from labelfuse.services.answering import Label
 from labelfuse.services.explanations import Effect, TextEffect, explain, explain_text
+from labelfuse_models.stopping import Status
 
 router = APIRouter(prefix=PROJECTS, tags=["labels"])
 
@@ -37,10 +40,17 @@ async def read_labels(
     method: Method = Method.AUTO,
     limit: paging.Limit = paging.DEFAULT_LIMIT,
     cursor: paging.Cursor = None,
+    status: Annotated[Status | None, Query(description="Page through these alone.")] = None,
 ) -> Response:
     """Label the named tasks, in the order asked, or a page of all tasks."""
     reply: dict[str, Any]
-    if task:
+    if status is not None:
+        if task or method != Method.AUTO:
+            raise InvalidInput([Fault(("status",), "goes with neither `task` nor another method")])
+        after, listing = paging.name_after(cursor), services.overview.with_status
+        labels = await asyncio.to_thread(listing, project, status, after=after, limit=limit + 1)
+        reply = paging.page("labels", labels, limit, itemgetter("task"))
+    elif task:
         reply = {"labels": await services.labels.of_tasks(project, task, method.value)}
     else:
         after = paging.name_after(cursor)

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Path
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
-from labelfuse.api.access import PROJECTS, Administered, Readable, Services
+from labelfuse.api.access import PROJECTS, Administered, Audit, Readable, Services
 from labelfuse.api.fields import Body, StoredMoment, Token
 from labelfuse.errors import Conflict
 from labelfuse.methods import JobKind
@@ -73,12 +73,20 @@ def download(
 
 
 @router.post("/{name}/models/{version}/promote")
-def promote(version: VersionNumber, project: Administered, services: Services) -> VersionView:
+def promote(
+    version: VersionNumber, project: Administered, services: Services, audit: Audit
+) -> VersionView:
     """Make a version live, whatever its scores."""
-    return _view(services.versions.promote(project, version), live=True)
+    live = services.versions.promote(project, version)
+    audit(project, "model.promote", {"kind": live.kind, "version": live.version})
+    return _view(live, live=True)
 
 
 @router.post("/{name}/models/rollback")
-def roll_back(body: Rollback, project: Administered, services: Services) -> VersionView:
+def roll_back(
+    body: Rollback, project: Administered, services: Services, audit: Audit
+) -> VersionView:
     """Return to the version of this kind that was live before."""
-    return _view(services.versions.roll_back(project, body.kind), live=True)
+    live = services.versions.roll_back(project, body.kind)
+    audit(project, "model.rollback", {"kind": live.kind, "version": live.version})
+    return _view(live, live=True)

@@ -9,11 +9,12 @@ from labelfuse.api.access import (
     ADMIN_KEY_ONLY,
     PROJECTS,
     Administered,
+    Audit,
     CurrentCaller,
     Readable,
     Services,
 )
-from labelfuse.api.fields import PROJECT_NAME, Body, Name, Number, StoredMoment, at_most
+from labelfuse.api.fields import PROJECT_NAME, Body, Name, Number, Share, StoredMoment, at_most
 from labelfuse.errors import listing
 from labelfuse.limits import MAX_CLASSES
 
@@ -21,6 +22,8 @@ router = APIRouter(prefix=PROJECTS, tags=["projects"])
 
 Classes = Annotated[list[Name], at_most(MAX_CLASSES)]
 Target = Annotated[Number, Field(gt=0, le=1)]
+PerTask = Annotated[int, Field(strict=True, ge=1, le=10_000)]
+LeaseSeconds = Annotated[int, Field(strict=True, ge=1, le=30 * 86_400)]
 Rating = Annotated[Number, Field(ge=-1e6, le=1e6)]
 
 
@@ -31,6 +34,10 @@ class NewProject(Body):
     target_confidence: Target = 0.9
     auto_retrain: StrictBool = True
     use_classifier: StrictBool = True
+    min_annotations: PerTask = 1
+    max_annotations: PerTask | None = None
+    gold_rate: Share = 0.1
+    lease_seconds: LeaseSeconds = 600
 
     @field_validator("classes")
     @classmethod
@@ -53,6 +60,10 @@ class ProjectChange(Body):
     target_confidence: Target | None = None
     auto_retrain: StrictBool | None = None
     use_classifier: StrictBool | None = None
+    min_annotations: PerTask | None = None
+    max_annotations: PerTask | None = Field(None, description="Null removes the limit.")
+    gold_rate: Share | None = None
+    lease_seconds: LeaseSeconds | None = None
 
 
 class NewClasses(Body):
@@ -67,6 +78,11 @@ class ProjectView(BaseModel):
     target_confidence: float
     auto_retrain: bool
     use_classifier: bool = Field(description="Whether a live `bert` model has a voice in `auto`.")
+    min_annotations: int
+    max_annotations: int | None
+    gold_rate: float = Field(description="The share of gold among the tasks that are handed out.")
+    lease_seconds: int
+    excluded_annotators: list[str]
     live_models: dict[str, int]
     created_at: StoredMoment
 
@@ -77,9 +93,11 @@ class ProjectPage(BaseModel):
 
 
 @router.post("", status_code=201, response_model=ProjectView, dependencies=[ADMIN_KEY_ONLY])
-def create_project(body: NewProject, services: Services) -> Any:
+def create_project(body: NewProject, services: Services, audit: Audit) -> Any:
     """Create a project."""
-    return services.projects.create(**body.model_dump())
+    project = services.projects.create(**body.model_dump())
+    audit(project, "project.create")
+    return project
 
 
 @router.get("", response_model=ProjectPage)
@@ -101,16 +119,24 @@ def list_projects(
 @router.get("/{name}", response_model=ProjectView)
 def read_project(project: Readable, services: Services) -> Any:
     """Show a project's classes, settings and live models."""
-    return services.projects.read(project.name)
+    return project
 
 
 @router.patch("/{name}", response_model=ProjectView)
-def change_project(body: ProjectChange, project: Administered, services: Services) -> Any:
+def change_project(
+    body: ProjectChange, project: Administered, services: Services, audit: Audit
+) -> Any:
     """Change the settings that are given."""
-    return services.projects.change(project, **body.model_dump(exclude_none=True))
+    given = body.model_dump(exclude_unset=True).items()
+    settings = {name: one for name, one in given if one is not None or name == "max_annotations"}
+    changed = services.projects.change(project, **settings)
+    audit(project, "project.change", settings)
+    return changed
 
 
 @router.post("/{name}/classes", response_model=ProjectView)
-def add_classes(body: NewClasses, project: Administered, services: Services) -> Any:
+def add_classes(body: NewClasses, project: Administered, services: Services, audit: Audit) -> Any:
     """Add classes to a running project."""
-    return services.projects.add_classes(project, body.classes)
+    changed = services.projects.add_classes(project, body.classes)
+    audit(project, "classes.add", body.model_dump())
+    return changed

@@ -1,4 +1,4 @@
-"""Projects, keys and the service itself."""
+"""Projects, annotators, keys and the service itself."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -42,6 +42,34 @@ class AdminRoutes(Base):
     @Call
     def add_classes(self, project: str, classes: Sequence[str | int]) -> Steps[replies.Project]:
         return self._send("POST", path_of(project, "classes"), {"classes": list(classes)})
+
+    @Call
+    def delete_project(self, name: str) -> Steps[None]:
+        yield from self._send("DELETE", path_of(name), repeatable=False, confirm=name)
+
+    @Call
+    def exclude(
+        self, project: str, annotator: str | int, *, reason: str | None = None
+    ) -> Steps[replies.Recounted]:
+        body = {"annotator": annotator, "reason": reason}
+        return self._send("POST", path_of(project, "annotators", "exclude"), body)
+
+    @Call
+    def include(
+        self, project: str, annotator: str | int, *, reason: str | None = None
+    ) -> Steps[replies.Recounted]:
+        body = {"annotator": annotator, "reason": reason}
+        return self._send("POST", path_of(project, "annotators", "include"), body)
+
+    @Call
+    def erase(self, project: str, annotator: str | int) -> Steps[replies.Erased]:
+        path = path_of(project, "annotators", "erase")
+        return self._send("POST", path, {"annotator": annotator}, repeatable=False)
+
+    @Listing
+    def audit_log(self, project: str | None = None) -> Steps[replies.AuditEntry]:
+        """Newest first. With no project, that of all of them."""
+        return self._pages("/v1/audit" if project is None else path_of(project, "audit"), "entries")
 
     @Call
     def create_key(

@@ -81,9 +81,15 @@ class LabellingRoutes(Base):
 
     @Listing
     def all_labels(
-        self, project: str, *, method: str = "auto", page_size: int = 1_000
+        self,
+        project: str,
+        *,
+        method: str = "auto",
+        status: replies.Status | None = None,
+        page_size: int = 1_000,
     ) -> Steps[replies.Label]:
-        return self._pages(path_of(project, "labels"), "labels", method=method, limit=page_size)
+        path = path_of(project, "labels")
+        return self._pages(path, "labels", method=method, status=status, limit=page_size)
 
     @Call
     def explain(

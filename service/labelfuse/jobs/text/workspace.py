@@ -27,7 +27,7 @@ class Workspace:
         self._database = database
         self._job = job
         self._unfinished = f"project-{job.project_id}/unfinished"
-        self.destination = self._destination(job.id, job.attempt)
+        self.destination = job.destination(job.attempt)
 
     def __enter__(self) -> Self:
         prefix = f"labelfuse-{self._job.id}-"
@@ -74,9 +74,6 @@ class Workspace:
             if not jobs.forgive(connection, self._job.id, self._job.attempt):
                 raise LeaseLost
 
-    def _destination(self, job_id: str, attempt: int) -> str:
-        return f"project-{self._job.project_id}/{job_id}-{attempt}"
-
     def _clear_ended_jobs(self, *, failing: bool = False) -> None:
         """Delete what the project's ended jobs left, except the files that they published."""
         for job_id in self._store.names_in(self._unfinished):
@@ -87,7 +84,7 @@ class Workspace:
             is_mine = (job.id, job.attempt) == (self._job.id, self._job.attempt)
             if job.finished_at is not None or (failing and is_mine and job.status == "running"):
                 for attempt in range(1, job.attempt + (job.status != "succeeded")):
-                    self._store.remove(self._destination(job.id, attempt))
+                    self._store.remove(job.destination(attempt))
                 self._store.remove(f"{self._unfinished}/{job.id}")
 
 

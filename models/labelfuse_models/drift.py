@@ -1,0 +1,85 @@
+"""Whether a live model still fits the work that is coming in."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum, IntFlag
+from typing import NamedTuple
+
+import numpy as np
+
+LEAST_CHECKS, RECENT_CHECKS = 30, 100
+# The test is repeated with every new check, so it is stricter than one made once.
+STANDARD_ERRORS = 3
+LEAST_SHORTFALL = 0.05
+LEAST_FALL = 0.1
+
+LEAST_WORK, RECENT_WORK = 100, 2_000
+MOST_UNSEEN = 0.3
+
+
+class Kind(IntEnum):
+    """How gold came to test the model."""
+
+    POSTED = 0
+    PICKED_AT_RANDOM = 1
+    PICKED_AS_DISPUTED = 2
+    NEW_ANSWERS = 3
+    """On a task that had gold already. They are judged by themselves."""
+
+
+class Check(NamedTuple):
+    kind: int
+    confidence: float
+    credit: float
+    is_done: int
+
+
+class Cause(IntFlag):
+    GOLD_ACCURACY = 1
+    UNSEEN_ANNOTATORS = 2
+
+
+@dataclass(frozen=True)
+class Drift:
+    causes: dict[Cause, str]
+    recent_checks: int
+    recent_accuracy: float | None
+    recent_confidence: float | None
+    unseen_share: float | None
+
+
+def detect(checks: Sequence[Check], work: int, unseen_work: int) -> Drift:
+    """`checks` are oldest first. `unseen_work` is by annotators whom the model has not seen."""
+    causes = {}
+    kind, confidence, credit, _ = np.array(checks, dtype=np.float64).reshape(-1, 4).T
+    stated, right = confidence[-RECENT_CHECKS:], credit[-RECENT_CHECKS:]
+    if len(right) >= LEAST_CHECKS:
+        error = math.sqrt(max(float(stated @ (1 - stated)), 1)) / len(right)
+        if stated.mean() - right.mean() >= max(LEAST_SHORTFALL, STANDARD_ERRORS * error):
+            causes[Cause.GOLD_ACCURACY] = (
+                f"on the last {len(right)} gold checks the model was right {right.mean():.0%} of "
+                f"the time, where it expected {stated.mean():.0%}"
+            )
+    # Like with like: disputed tasks are hard, and a lone answer is weaker than a whole task's.
+    for alike in (kind <= Kind.PICKED_AT_RANDOM, kind == Kind.NEW_ANSWERS):
+        if alike[-RECENT_CHECKS:].any() and (fall := _fall(credit[alike].tolist())):
+            causes[Cause.GOLD_ACCURACY] = fall
+    if work >= LEAST_WORK and unseen_work >= MOST_UNSEEN * work:
+        causes[Cause.UNSEEN_ANNOTATORS] = (
+            f"{unseen_work / work:.0%} of the recent annotations are by annotators whom the model "
+            "has not seen"
+        )
+    means = (float(one.mean()) if len(one) else None for one in (right, stated))
+    return Drift(causes, len(right), next(means), next(means), unseen_work / work if work else None)
+
+
+def _fall(credit: list[float]) -> str | None:
+    size = min(len(credit) // 2, RECENT_CHECKS)
+    if size < LEAST_CHECKS:
+        return None
+    before, now = np.mean(credit[:-size]), np.mean(credit[-size:])
+    error = np.std(credit) * math.sqrt(1 / size + 1 / (len(credit) - size))
+    if before - now < max(LEAST_FALL, STANDARD_ERRORS * error):
+        return None
+    return f"accuracy on the last {size} gold checks is {now:.0%}, down from {before:.0%}"

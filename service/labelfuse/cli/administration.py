@@ -1,0 +1,112 @@
+"""`labelfuse annotators` and `labelfuse projects`"""
+
+import json
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from labelfuse.cli.options import DEFAULT_URL, Key, ProjectName, Url
+from labelfuse.cli.remote import connect
+from labelfuse.cli.terminal import note, print_table
+
+annotators = typer.Typer(name="annotators", help="Exclude or erase an annotator.")
+projects = typer.Typer(
+    name="projects", help="List, show and delete projects, and read the audit log."
+)
+
+Reason = Annotated[str | None, typer.Option(help="For the audit log.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
+
+
+@annotators.command()
+def exclude(
+    project: ProjectName,
+    annotator: str,
+    reason: Reason = None,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+) -> None:
+    """Stop counting their answers. `include` undoes it."""
+    tasks = connect(url, key).exclude(project, annotator, reason=reason)["tasks"]
+    note(f"{annotator!r} is excluded; {tasks} tasks are worked out again")
+
+
+@annotators.command()
+def include(
+    project: ProjectName,
+    annotator: str,
+    reason: Reason = None,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+) -> None:
+    """Count their answers again."""
+    tasks = connect(url, key).include(project, annotator, reason=reason)["tasks"]
+    note(f"{annotator!r} is not excluded; {tasks} tasks are worked out again")
+
+
+@annotators.command()
+def erase(
+    project: ProjectName, annotator: str, yes: Yes = False, url: Url = DEFAULT_URL, key: Key = None
+) -> None:
+    """Remove their answers and history for good, and retrain the models without them."""
+    if not yes:
+        typer.confirm(f"Erase {annotator!r} from {project}, for good?", abort=True, err=True)
+    erased = connect(url, key).erase(project, annotator)
+    note(f"erased their work on {erased['tasks']} tasks")
+    for job in erased["jobs"]:
+        note(f"the models are clear of them once job {job} has succeeded")
+
+
+@projects.command("list")
+def list_projects(url: Url = DEFAULT_URL, key: Key = None) -> None:
+    """List the projects that the key can read."""
+    rows = [
+        [one["name"], len(one["classes"]), one["target_confidence"], one["created_at"]]
+        for one in connect(url, key).projects()
+    ]
+    print_table(["name", "classes", "target", "created_at"], rows)
+
+
+@projects.command()
+def status(project: ProjectName, url: Url = DEFAULT_URL, key: Key = None) -> None:
+    """Show the tasks by status, with any warnings."""
+    progress = connect(url, key).progress(project)
+    print_table(["status", "tasks"], progress["statuses"].items())
+    print(
+        f"\n{progress['annotations']} annotations bought, and {progress['annotations_saved']} "
+        f"saved against {progress['saved_against']} for each done task"
+    )
+    for warning in (*progress["drift"]["reasons"], *progress["warnings"]):
+        note(f"warning: {warning}")
+
+
+@projects.command()
+def delete(project: ProjectName, yes: Yes = False, url: Url = DEFAULT_URL, key: Key = None) -> None:
+    """Delete a project for good, with its annotations, models and keys."""
+    if not yes:
+        typer.confirm(f"Delete {project} and all that it holds, for good?", abort=True, err=True)
+    connect(url, key).delete_project(project)
+    note(f"deleted {project}")
+
+
+@projects.command()
+def audit(
+    project: Annotated[str | None, typer.Argument(help="By default all, deleted ones too.")] = None,
+    limit: Annotated[int, typer.Option(min=1)] = 100,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+) -> None:
+    """List the newest admin actions."""
+    rows = [
+        [
+            one["recorded_at"],
+            one["project"],
+            one["action"],
+            one["key_name"],
+            one["annotator"],
+            json.dumps(one["details"]),
+        ]
+        for one in islice(connect(url, key).audit_log(project), limit)
+    ]
+    print_table(["recorded_at", "project", "action", "key", "annotator", "details"], rows)

@@ -1,0 +1,60 @@
+"""Statuses, who labels what next, and reports."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from labelfuse.client import replies
+from labelfuse.client.base import Base, several
+from labelfuse.client.operations import Call, Listing
+from labelfuse.client.steps import Steps, path_of
+
+
+class SteeringRoutes(Base):
+    @Call
+    def progress(self, project: str) -> Steps[replies.Progress]:
+        return self._get(path_of(project, "progress"))
+
+    @Call
+    def changes(
+        self, project: str, cursor: str | None = None, *, limit: int = 1_000
+    ) -> Steps[replies.ChangePage]:
+        """One page of the feed. Store its `next_cursor` once you have acted on it."""
+        return self._get(path_of(project, "changes"), cursor=cursor, limit=limit)
+
+    @Call
+    def disputes(self, project: str, *, limit: int = 100) -> Steps[list[replies.Label]]:
+        return self._list(path_of(project, "disputes"), "labels", limit=limit)
+
+    @Call
+    def next_tasks(
+        self, project: str, annotator: str | int, count: int = 1, *, skip: Iterable[str | int] = ()
+    ) -> Steps[list[replies.LeasedTask]]:
+        """Empty only if there is nothing for them just now."""
+        body = {"annotator": annotator, "count": count, "skip": list(several(skip))}
+        while True:
+            offer = yield from self._send("POST", path_of(project, "next-tasks"), body)
+            if offer["tasks"] or not offer["more"]:
+                return list(offer["tasks"])
+
+    @Call
+    def gold_suggestions(
+        self, project: str, count: int = 10, *, random_share: float = 0.5
+    ) -> Steps[list[replies.GoldSuggestion]]:
+        body = {"count": count, "random_share": random_share}
+        reply = yield from self._send("POST", path_of(project, "gold", "suggestions"), body)
+        return list(reply["tasks"])
+
+    @Call
+    def report(self, project: str) -> Steps[replies.ProjectReport]:
+        return self._get(path_of(project, "report"))
+
+    @Listing
+    def annotator_reports(
+        self,
+        project: str,
+        *,
+        annotator: str | int | None = None,
+        standing: Literal["unknown", "ok", "flagged"] | None = None,
+    ) -> Steps[replies.AnnotatorReport]:
+        path = path_of(project, "report", "annotators")
+        return self._pages(path, "reports", annotator=annotator, standing=standing)

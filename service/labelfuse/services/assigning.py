@@ -1,0 +1,169 @@
+"""Who labels what next: tasks for an annotator, and tasks for an expert to make gold of."""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+from labelfuse import clock
+from labelfuse.errors import Conflict, LabelfuseError
+from labelfuse.services.answering import Question
+from labelfuse.services.batcher import Batcher
+from labelfuse.services.labels import Labels
+from labelfuse.services.overview import Overview
+from labelfuse.services.task_search import Search
+from labelfuse.storage import gold_checks, leases, locks, progress, statuses, tasks
+from labelfuse.storage.database import Database
+from labelfuse.storage.leases import Candidate, Lease
+from labelfuse.storage.projects import Project
+from labelfuse_models.data import NO_CLASS
+from labelfuse_models.stopping import NEEDS_ANNOTATIONS, running_confusion, worth
+
+SPARE_CANDIDATES = 40
+"""Looked at beyond those needed, since the queue's order is for an average annotator."""
+MOST_DRAWS = 20_000
+
+
+class _Request(NamedTuple):
+    project: Project
+    annotator: str
+    wanted: int
+    skipped: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Offer:
+    tasks: list[dict[str, Any]]
+    more: bool
+
+
+class Assigning:
+    def __init__(self, database: Database, labels: Labels, overview: Overview) -> None:
+        self._database = database
+        self._labels = labels
+        self._overview = overview
+        # A project's requests take turns anyway, and should not hold a connection while they wait.
+        self._turns = Batcher(self._serve_each, max_items=len(_Request._fields), threads=4)
+
+    async def next_tasks(
+        self, project: Project, annotator: str, count: int, skipped: Sequence[str]
+    ) -> Offer:
+        if annotator in project.excluded:
+            raise Conflict(f"annotator {annotator!r} is excluded, so their answers would not count")
+        return await self._turns.submit(project.id, _Request(project, annotator, count, skipped))
+
+    def gold_suggestions(
+        self, project: Project, count: int, random_share: float
+    ) -> list[dict[str, Any]]:
+        """The random ones are drawn first, from all annotated tasks, and so are a fair sample."""
+        draws = self._random_tasks(project)
+        is_random = dict.fromkeys(islice(draws, math.ceil(count * random_share - 1e-9)), True)
+        disputed = (one["task"] for one in self._overview.disputes(project, count))
+        for names, at_random in ((disputed, False), (draws, True)):
+            others = (name for name in names if name not in is_random)
+            is_random |= dict.fromkeys(islice(others, count - len(is_random)), at_random)
+        with self._database.write() as connection:
+            gold_checks.note_picks(connection, project.id, is_random)
+            texts = tasks.texts(connection, project.id, list(is_random))
+        return [
+            {"task": task, "text": texts.get(task), "reason": "random" if drawn else "disputed"}
+            for task, drawn in is_random.items()
+        ]
+
+    def close(self) -> None:
+        self._turns.close()
+
+    def _random_tasks(self, project: Project) -> Iterator[str]:
+        """Every task has one first entry in the feed, and those are numbered without gaps."""
+        with self._database.read() as connection:
+            last = progress.read(connection, project.id).last_change
+        numbers = random.sample(range(1, last + 1), min(last, MOST_DRAWS))
+        for start in range(0, len(numbers), 500):
+            with self._database.read() as connection:
+                names = statuses.first_seen_at(connection, project.id, numbers[start : start + 500])
+                known = statuses.of_tasks(connection, project.id, names)
+                gold = tasks.states(connection, project.id, list(known)).gold
+            for name in names:
+                if name in gold and gold[name] is None and known[name].annotations:
+                    yield name
+
+    def _serve_each(
+        self, _project_id: int, requests: Sequence[_Request]
+    ) -> list[Offer | Exception]:
+        try:
+            return [self._serve(*request) for request in requests]
+        except LabelfuseError as error:
+            return [error] * len(requests)
+
+    def _serve(self, project: Project, annotator: str, count: int, skipped: Sequence[str]) -> Offer:
+        with self._database.write() as connection:
+            locks.hold(connection, locks.Lock.LEASES, project.id)
+            search = Search(connection, project, annotator, clock.now())
+            leases.skip(connection, project.id, annotator, skipped)
+            offered = self._still_wanted(
+                project, leases.held(connection, project.id, annotator, search.now)
+            )
+            new = self._choose(search, count - len(offered)) if len(offered) < count else []
+            leases.grant(connection, project.id, annotator, new)
+            offered = (offered + new)[:count]
+            texts = tasks.texts(connection, project.id, [one.task for one in offered])
+        return Offer(
+            [
+                {"task": task, "text": texts.get(task), "expires_at": end}
+                for task, end, _ in offered
+            ],
+            more=search.gave_up and len(offered) < count,
+        )
+
+    def _still_wanted(self, project: Project, held: list[Lease]) -> list[Lease]:
+        if not held:
+            return []
+        question = self._labels.question_of(project, "auto", [one.task for one in held], wait=False)
+        is_open = dict(zip(question.history.tasks, _is_open(question), strict=True))
+        return [one for one in held if one.task in is_open and (one.is_gold or is_open[one.task])]
+
+    def _choose(self, search: Search, count: int) -> list[Lease]:
+        """Gold comes only with real work to be had, and nothing tells the two apart."""
+        project, scored = search.project, dict[str, float]()
+        for page in search.open_tasks():
+            for start in range(0, len(page), size := count + SPARE_CANDIDATES):
+                if len(scored) < count:
+                    scored |= self._worth(project, search.annotator, page[start : start + size])
+            if len(scored) >= count:
+                break
+        real = sorted(scored, key=scored.__getitem__, reverse=True)[:count]
+        n_gold = sum(random.random() < project.gold_rate for _ in real)
+        gold = search.gold_tasks(n_gold) if n_gold else []
+        chosen = real[: count - len(gold)]
+        for task in gold:
+            chosen.insert(random.randint(0, len(chosen)), task)
+        ends = search.now + project.lease_seconds * 10**6
+        # Each ends a microsecond after the last, so that asking again gives the same order.
+        return [Lease(task, ends + at, int(task in gold)) for at, task in enumerate(chosen)]
+
+    def _worth(
+        self, project: Project, annotator: str, page: Sequence[Candidate]
+    ) -> dict[str, float]:
+        """From the tasks as they are now, since the queue may be a moment behind."""
+        out = {one.task: one.out for one in page}
+        question = self._labels.question_of(project, "auto", list(out), wait=False)
+        counts = question.history.annotations.per_task
+        values = worth(
+            question.probabilities, counts, running_confusion(question.counts([annotator]))
+        )
+        columns = (question.history.tasks, _is_open(question), counts.tolist(), values.tolist())
+        found = {
+            task: value
+            for task, is_open, count, value in zip(*columns, strict=True)
+            if is_open and out[task] < project.stop_rule.wanted_at_once(count)
+        }
+        return {task: found[task] for task in out if task in found}
+
+
+def _is_open(question: Question) -> list[bool]:
+    history = question.history
+    confidence, counts = question.probabilities.max(axis=1), history.annotations.per_task
+    status = question.project.stop_rule.statuses(confidence, counts)
+    return list(((status == NEEDS_ANNOTATIONS) & (history.gold == NO_CLASS)).tolist())

@@ -1,0 +1,137 @@
+import asyncio
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from labelfuse.api.backend import Backend
+from labelfuse.services import follower, task_search
+from labelfuse.services.commit import commit
+from labelfuse.services.status_keeper import StatusKeeper
+from labelfuse.settings import Settings
+from labelfuse.storage import schema
+from labelfuse.storage.annotations import Answer
+from labelfuse.storage.database import Database
+from tests.support.crowds import rows
+from tests.support.project import ProjectClient
+from tests.support.servers import wait_until
+from tests.support.storage import new_project
+
+
+def with_tasks(http, count, **settings):
+    project = ProjectClient.create(http, "xy", **{"gold_rate": 0} | settings)
+    project.post("tasks", tasks=[{"task": f"t{n}", "text": f"text {n}"} for n in range(count)])
+    project.settled()
+    return project
+
+
+def ask(project, annotator, count=1, **more):
+    return [
+        one["task"]
+        for one in project.post("next-tasks", annotator=annotator, count=count, **more)["tasks"]
+    ]
+
+
+def test_the_least_sure_come_first_and_never_ones_own_or_a_finished_one(http):
+    project = with_tasks(http, 1, target_confidence=0.95, max_annotations=4)
+    given = "lean:a=x,b=x split:c=x,d=y own:me=x spent:a=x,b=x,c=y,d=y withdrawn:me=x"
+    project.post("annotations", annotations=rows(given))
+    project.post("annotations/retract", annotations=[{"task": "withdrawn", "annotator": "me"}])
+    project.settled()
+    assert ask(project, "me", 10) == ["t0", "split", "lean"]
+
+
+def test_a_lease_holds_until_it_is_answered_skipped_or_over(http):
+    project = with_tasks(http, 1)
+    assert ask(project, "a") == ask(project, "a") == ["t0"]
+    assert ask(project, "b") == []
+    project.post("annotations", annotations=rows("t0:a=x"))
+    assert (ask(project, "a"), ask(project, "b")) == ([], ["t0"])
+    project.change(lease_seconds=1)
+    assert (ask(project, "b", skip=["t0"]), ask(project, "c")) == ([], ["t0"])
+    assert wait_until(lambda: ask(project, "b") + ask(project, "d")) == ["t0"]
+    project.post("gold", gold=[{"task": "t0", "label": "x"}])
+    assert ask(project, "d") == ask(project, "e") == []
+
+
+def test_concurrent_callers_do_not_swamp_a_task(deployment):
+    project = with_tasks(deployment.client(), 30, min_annotations=2)
+    replicas = [project, ProjectClient(deployment.client(replica=-1), project.name)]
+    with ThreadPoolExecutor(12) as pool:
+        offers = list(pool.map(lambda n: ask(replicas[n % 2], f"a{n}", 3), range(24)))
+    assert Counter(task for offer in offers for task in offer) == {f"t{n}": 2 for n in range(30)}
+
+
+def test_gold_is_mixed_in_at_its_rate_and_looks_like_the_rest(http):
+    project = with_tasks(http, 700, gold_rate=0.25)
+    gold = {f"t{n}" for n in range(200)}
+    project.post("gold", gold=[{"task": task, "label": "x"} for task in gold])
+    project.post(
+        "annotations",
+        annotations=[{"task": f"t{n}", "annotator": "a0", "label": "x"} for n in range(150)],
+    )
+    project.settled()
+    offers = [project.post("next-tasks", annotator=f"a{n}", count=100)["tasks"] for n in range(4)]
+    handed = [one for offer in offers for one in offer]
+    assert len(handed) == 400
+    assert 55 < sum(one["task"] in gold for one in handed) < 145  # five standard errors
+    assert all(one.keys() == {"task", "text", "expires_at"} and one["text"] for one in handed)
+    assert all(int(one["task"][1:]) >= 150 for one in offers[0])
+    places = [at for offer in offers for at, one in enumerate(offer) if one["task"] in gold]
+    assert min(places) < 20 < 80 < max(places)
+
+
+@pytest.fixture
+def backend(tmp_path):
+    settings = Settings(data_dir=tmp_path)
+    schema.migrate(Database(settings))
+    backend = Backend(settings)
+    yield backend
+    backend.assigning.close()
+
+
+def test_someone_who_has_answered_nearly_all_still_gets_the_rest(backend, monkeypatch):
+    monkeypatch.setattr(task_search, "PAGE", 5)
+    monkeypatch.setattr(task_search, "MOST_OPEN_ROWS", 30)
+    project = new_project(backend.database)
+    left = {f"t{n}" for n in range(0, 300, 60)}
+    with backend.database.write() as connection:
+        slots = [(f"t{n}", "other" if f"t{n}" in left else "me") for n in range(300)]
+        commit(connection, project.id, [[(slot, Answer(0)) for slot in slots]])
+    follower.follow(backend.database)
+    StatusKeeper(backend.database, backend.labels).step()
+
+    async def work():
+        done, calls = [], 0
+        while True:
+            offer, calls = await backend.assigning.next_tasks(project, "me", 1, done), calls + 1
+            done += [one["task"] for one in offer.tasks]
+            if not offer.tasks and not offer.more:
+                return done, calls
+
+    done, calls = asyncio.run(work())
+    assert sorted(done) == sorted(left)
+    assert len(left) + 1 < calls < 20
+
+
+def test_an_expert_gets_the_worst_disputes_and_a_random_share(http):
+    project = with_tasks(http, 20, target_confidence=0.6)
+    agreed = " ".join(f"a{n}:a=x,b=x,c=x" for n in range(60))
+    project.post("annotations", annotations=rows(f"{agreed} d1:e=x,f=y d2:g=x,h=y"))
+    project.post("gold", gold=[{"task": f"a{n}", "label": "x"} for n in range(2)])
+    project.settled()
+    drawn = Counter()
+    for _ in range(8):
+        picks = {
+            one["task"]: one["reason"]
+            for one in project.post("gold/suggestions", count=10)["tasks"]
+        }
+        assert len(picks) == 10
+        assert (
+            {task for task, why in picks.items() if why == "disputed"}
+            <= {"d1", "d2"}
+            <= picks.keys()
+        )
+        drawn.update(picks.keys())
+    assert len(drawn) > 25
+    assert not drawn.keys() & {"a0", "a1", *(f"t{n}" for n in range(20))}
