@@ -55,3 +55,16 @@ groups:
         for: 15m
         labels: {severity: ticket}
         annotations: {summary: "{{ $labels.instance }} runs its models on the CPU."}
+
+      - alert: LabelfuseStatusesBehind
+        expr: max(labelfuse_status_lag_seconds) > 300
+        for: 10m
+        labels: {severity: ticket}
+        annotations: {summary: The change feed and the queue of next tasks are minutes behind.}
+
+      - alert: LabelfuseDrift
+        # By then a retraining has had its chance.
+        expr: max by (project_id, cause) (labelfuse_drift) == 1
+        for: 1h
+        labels: {severity: ticket}
+        annotations: {summary: "Project {{ $labels.project_id }} drifts. Its progress says how."}

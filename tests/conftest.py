@@ -20,6 +20,7 @@ settings.load_profile("seeded")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 SLOW_FILES = ("test_bert_service", "test_training", "test_faults", "test_install", "test_hub_model")
+SLOW_FILES += ("test_openapi", "test_administration", "test_dashboard", "test_lifecycle")
 
 
 def pytest_collection_modifyitems(items):

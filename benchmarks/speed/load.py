@@ -38,6 +38,7 @@ end
 class Pace(NamedTuple):
     per_second: float
     p99_ms: float = 0
+    with_statuses: float = 0
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,12 @@ class Target:
     http: httpx.Client
     path: str
     catch_up: Callable[[], object] = lambda: None
+    settle: Callable[[], object] = lambda: None
+    """Waits for the statuses too, so that their work does not land on the next to be measured."""
 
     @classmethod
     def of(cls, project: ProjectClient) -> "Target":
-        return cls(project.http, project.path, project.caught_up)
+        return cls(project.http, project.path, project.caught_up, project.settled)
 
     def read(self, method: str, n_tasks: int, seconds: int) -> Pace:
         url = f'"{self.path}/labels?method={method}&task=" .. name(math.random(0, {n_tasks - 1}))'
@@ -60,7 +63,7 @@ class Target:
         body = f"string.format('{item}', name(math.floor(n / {PER_TASK})), n % 2400, n % 5)"
         request = f'wrk.format("POST", "{self.path}/annotations", nil, {body})'
         pace = self._wrk(request, seconds, first=first_task * PER_TASK)
-        self.catch_up()
+        self.settle()
         return pace
 
     def post_batches(self, bodies: Sequence[bytes], n_annotations: int) -> Pace:
@@ -73,7 +76,11 @@ class Target:
         with ThreadPoolExecutor(BATCH_CONNECTIONS) as pool:
             list(pool.map(post, bodies))
         self.catch_up()
-        return Pace(n_annotations / (time.perf_counter() - began))
+        counted = time.perf_counter() - began
+        self.settle()
+        return Pace(
+            n_annotations / counted, with_statuses=n_annotations / (time.perf_counter() - began)
+        )
 
     def _wrk(self, request: str, seconds: int, first: int = 0) -> Pace:
         with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:

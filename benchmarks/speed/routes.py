@@ -34,7 +34,9 @@ class Service:
         return fill(Target.of(self.project), crowd, self.size)
 
     def job(self, kind: str) -> memory.Cost:
-        return memory.during(partial(self.project.train, kind), self.deployment.processes[0].pid)
+        cost = memory.during(partial(self.project.train, kind), self.deployment.processes[0].pid)
+        self.project.settled()
+        return cost
 
     def export(self) -> memory.Cost:
         def download() -> None:
@@ -64,7 +66,16 @@ def measure(postgres: servers.Postgres, folder: Path, large: int) -> None:
         floor = stack.enter_context(load.floor(postgres, folder))
         fill(floor, big_crowd(SMALL), SMALL)
         services = []
-        print_header(["annotations", "loaded a second", "`auto` job", "`superla` job", "export"])
+        print_header(
+            [
+                "annotations",
+                "loaded a second",
+                "with statuses",
+                "`auto` job",
+                "`superla` job",
+                "export",
+            ]
+        )
         for size in sorted({SMALL, large}):
             crowd = big_crowd(size)
             services.append(
@@ -75,7 +86,8 @@ def measure(postgres: servers.Postgres, folder: Path, large: int) -> None:
                 "gold", crowd.gold(max(len(crowd.truth) // GOLD_ONE_IN, LEAST_GOLD))
             )
             costs = (one.job("auto"), one.job("superla"), one.export())
-            print_row([f"{size:,}", f"{loading.per_second:,.0f}", *costs])
+            rates = (f"{rate:,.0f}" for rate in (loading.per_second, loading.with_statuses))
+            print_row([f"{size:,}", *rates, *costs])
         with psycopg.connect(one.deployment.settings["database_url"], autocommit=True) as session:
             session.execute("CHECKPOINT")  # or the load's writes would land on whoever is measured
             (stored,) = session.execute("SELECT pg_database_size(current_database())").fetchall()[0]

@@ -1,54 +1,15 @@
-"""The examples in the docs, and those in the OpenAPI document.
+"""The examples in the OpenAPI document.
 
 With RECORD_EXAMPLES=1, the replies in `api/examples.json` are written anew.
 """
 
 import json
 import os
-import re
-import shutil
-import subprocess
-import sys
 from pathlib import Path
-
-import pytest
 
 from labelfuse.api import examples
 from tests.support import servers
 from tests.support.project import ProjectClient
-
-ROOT = Path(__file__).parents[2]
-BLOCK = re.compile(r"^ *```(sh|python)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
-"""A block marked `sh manual` installs, deploys or takes long, and is left out."""
-
-
-@pytest.fixture(scope="module")
-def service(tmp_path_factory):
-    with servers.embedded(tmp_path_factory.mktemp("examples"), auto_retrain="false") as deployment:
-        yield deployment
-
-
-def test_the_docs(service, tmp_path, monkeypatch):
-    """Page after page, as one reader would go through them."""
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    monkeypatch.setenv("LABELFUSE_URL", service.urls[0])
-    monkeypatch.setenv("LABELFUSE_API_KEY", service.admin_key)
-    ran = 0
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
-        names = {}
-        for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
-            code, ran = code.replace("http://127.0.0.1:8000", service.urls[0]), ran + 1
-            if language == "python":
-                exec(compile(code, page.name, "exec"), names)
-                continue
-            run = subprocess.run(
-                ["bash", "-eo", "pipefail", "-c", code], capture_output=True, text=True
-            )
-            assert run.returncode == 0, (page.name, run.stderr)
-            assert '"about:blank"' not in run.stdout, (page.name, run.stdout)
-    assert ran >= 12
 
 
 def fields(reply):

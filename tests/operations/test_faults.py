@@ -1,6 +1,7 @@
 """Two replicas and two workers under overlapping writes, while one thing after another breaks."""
 
 import json
+import re
 import resource
 import signal
 import socket
@@ -98,7 +99,9 @@ def test_a_job_that_wakes_after_it_was_replaced_publishes_nothing(deployment, pr
     job_id, stale = running_job(deployment, project)
     assert project.finished(job_id)["attempt"] == 2
     stale.resume()
-    wait_until(lambda: f"job {job_id} was cancelled or reassigned" in deployment.log.read_text())
+    # One that was frozen while it connected finds that it has timed out.
+    ending = f"job {job_id} was (cancelled or reassigned|interrupted)"
+    wait_until(lambda: re.search(ending, deployment.log.read_text()))
     assert len(project.get("models")["models"]) == 2
 
 

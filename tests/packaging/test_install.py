@@ -1,5 +1,8 @@
 """The package as users install it: with no extras, and run away from the checkout."""
 
+import os
+import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -13,6 +16,9 @@ from tests.support.servers import clean_environment
 from tests.support.texts import load_texts
 
 ROOT = Path(__file__).parents[2]
+
+BLOCK = re.compile(r"^ *```(sh|python)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+"""A block marked `sh manual` installs, deploys or takes long, and is left out."""
 
 pytestmark = pytest.mark.timeout(600)
 
@@ -31,7 +37,7 @@ def succeed(*command, cwd):
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
-    succeed(sys.executable, "-m", "build", "--outdir", folder, ROOT, cwd=folder)
+    succeed(sys.executable, "-m", "build", "--installer=uv", "--outdir", folder, ROOT, cwd=folder)
     return next(folder.glob("*.whl"))
 
 
@@ -39,9 +45,17 @@ def wheel(tmp_path_factory):
 def installed(wheel, tmp_path_factory):
     """The `bin` folder of a new environment that holds only the wheel and what it requires."""
     folder = tmp_path_factory.mktemp("venv")
-    succeed(sys.executable, "-m", "venv", folder, cwd=folder)
-    succeed(folder / "bin/pip", "install", "--no-compile", wheel, cwd=folder)
+    succeed(sys.executable, "-m", "venv", "--without-pip", folder, cwd=folder)
+    succeed(sys.executable, "-m", "uv", "pip", "install", "--python", folder, wheel, cwd=folder)
     return folder / "bin"
+
+
+@pytest.fixture(scope="module")
+def service(installed, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(servers, "LABELFUSE", [installed / "labelfuse"])
+        with servers.embedded(tmp_path_factory.mktemp("service"), auto_retrain="false") as running:
+            yield running
 
 
 def test_the_wheel_holds_every_source_file(wheel):
@@ -75,12 +89,10 @@ def test_auto_trains_on_plenty_of_gold_without_torch(installed, tmp_path):
     assert "superla was skipped: training superla needs torch" in output
 
 
-def test_bert_without_its_extra_says_what_to_install(installed, tmp_path, monkeypatch):
-    monkeypatch.setattr(servers, "LABELFUSE", [installed / "labelfuse"])
-    with servers.embedded(tmp_path) as deployment:
-        project = ProjectClient.create(deployment.client())
-        load_texts(project, 10)
-        job = project.finished(project.post("jobs", kind="bert")["id"])
+def test_bert_without_its_extra_says_what_to_install(service):
+    project = ProjectClient.create(service.client())
+    load_texts(project, 10)
+    job = project.finished(project.post("jobs", kind="bert")["id"])
     assert 'pip install ".[bert]"' in job["error"]
 
 
@@ -91,3 +103,26 @@ def test_superla_without_its_extra_says_what_to_install(installed, tmp_path):
     status, output = run(installed / "labelfuse", *command.split(), cwd=tmp_path)
     assert status == 1
     assert 'pip install ".[train]"' in output
+
+
+def test_the_docs_examples(installed, service, tmp_path, monkeypatch):
+    """Page after page, as one reader would go through them."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(installed), prepend=os.pathsep)
+    monkeypatch.setenv("LABELFUSE_URL", service.urls[0])
+    monkeypatch.setenv("LABELFUSE_API_KEY", service.admin_key)
+    ran = 0
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+        names = {}
+        for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
+            code, ran = code.replace("http://127.0.0.1:8000", service.urls[0]), ran + 1
+            if language == "python":
+                exec(compile(code, page.name, "exec"), names)
+                continue
+            done = subprocess.run(
+                ["bash", "-eo", "pipefail", "-c", code], capture_output=True, text=True
+            )
+            assert done.returncode == 0, (page.name, done.stderr)
+            assert '"about:blank"' not in done.stdout, (page.name, done.stdout)
+    assert ran >= 12

@@ -72,7 +72,7 @@ def test_explanations_of_other_methods_gold_and_long_tasks(project):
     assert project.http.get(f"{project.path}/explanation?task=none").status_code == 404
 
 
-def test_a_live_project_is_evaluated_like_its_files(deployment, project, tmp_path):
+def test_a_live_project_is_evaluated_like_its_files(project, remote_command, tmp_path):
     annotations, gold = crowds.as_rows(crowds.mixed_crowd(n_tasks=150))
     project.post_all("annotations", annotations)
     project.post_all("gold", gold[:22])
@@ -80,13 +80,13 @@ def test_a_live_project_is_evaluated_like_its_files(deployment, project, tmp_pat
     crowds.write_csv(tmp_path / "gold", gold[:22])
     files = [str(tmp_path / "annotations"), "--gold", str(tmp_path / "gold")]
 
-    live = json.loads(deployment.run("evaluate", "--project", project.name, "--json").stdout)
-    assert live == json.loads(deployment.run("evaluate", *files, "--json").stdout)
+    live = json.loads(remote_command("evaluate", "--project", project.name, "--json").out)
+    assert live == json.loads(remote_command("evaluate", *files, "--json").out)
     assert (len(live["methods"]), list(live["skipped"])) == (6, ["superla"])
     assert project.get("models")["models"] == []
 
-    report = deployment.run("evaluate", *files, "--plot", str(tmp_path / "plot.svg")).stdout
+    report = remote_command("evaluate", *files, "--plot", str(tmp_path / "plot.svg")).out
     assert f"{live['methods'][0]['accuracy']:.1%}" in report.splitlines()[3]
     assert "Reliability of auto" in report
     assert "dawid_skene" in (tmp_path / "plot.svg").read_text()
-    assert "give either a FILE with --gold" in deployment.run("evaluate", files[0]).stderr
+    assert "at least 10 annotated tasks with gold" in remote_command("evaluate", files[0])

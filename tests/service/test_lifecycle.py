@@ -82,6 +82,8 @@ def test_a_damaged_model_is_named_and_auto_still_answers(unstarted):
     project.train("auto")
     with closing(sqlite3.connect(unstarted.folder / "data" / "labelfuse.db")) as database, database:
         database.execute("UPDATE model_versions SET model = substr(model, 2)")
+    unstarted.add_replica()  # the first has the model in memory
+    project = ProjectClient(unstarted.client(replica=1), project.name)
 
     reply = project.http.get(f"{project.path}/labels?task=t&method=dawid_skene")
     assert (reply.status_code, "checksum" in reply.json()["detail"]) == (409, True)

@@ -58,4 +58,5 @@ def test_they_keep_to_a_keys_scope_and_project(deployment, project, scope, posti
             posted.status_code,
             holder.get(f"{target.path}/labels?task=t").status_code,
         ) == expected
+    project.caught_up()
     assert project.get("labels", task="t") == project.get("labels", task="t", limit=1)

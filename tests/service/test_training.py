@@ -66,7 +66,7 @@ def test_superla_from_job_to_rollback(deployment, project, other_replica):
 
 
 @pytest.mark.parametrize("deployment", ["embedded"], indirect=True)
-def test_the_command_line_and_the_service_agree(deployment, http, tmp_path):
+def test_the_command_line_and_the_service_agree(deployment, http, command, tmp_path):
     annotations, gold = crowds.as_rows(crowds.mixed_crowd(n_tasks=150))
     annotations = [one | {"confidence": 1 + n % 5} for n, one in enumerate(annotations)]
     crowds.write_csv(tmp_path / "annotations", annotations)
@@ -80,11 +80,9 @@ def test_the_command_line_and_the_service_agree(deployment, http, tmp_path):
 
     for method in Method:
         files = [str(tmp_path / "annotations"), "--gold", str(tmp_path / "gold")]
-        run = deployment.run(
-            "aggregate", *files, "--method", method, "--confidence-scale", "1", "5"
-        )
+        run = command("aggregate", *files, "--method", method, "--confidence-scale", "1", "5")
         served = project.all_pages("labels", method=method.value)
-        for row, label in zip(csv.DictReader(io.StringIO(run.stdout)), served, strict=True):
+        for row, label in zip(csv.DictReader(io.StringIO(run.out)), served, strict=True):
             assert (row["task"], row["label"]) == (label["task"], label["label"])
             from_file = {name: float(row[f"p_{name}"]) for name in "xyz"}
             assert from_file == pytest.approx(label["probabilities"], abs=1e-6), method

@@ -36,3 +36,9 @@ def test_minilm_carries_its_labels_to_words_it_was_not_shown(tmp_path):
         assert ("reply broke off" in run.stderr, list((tmp_path / "copy").iterdir())) == (True, [])
         other.post("tasks", tasks=[{"task": "new", "text": "soup"}])
         assert other.label("new")["method"] == "auto"
+
+        # With its only annotator erased there is nothing to retrain on, and its files go too.
+        (job,) = project.post("annotators/erase", annotator="a")["jobs"]
+        assert project.finished(job)["kind"] == "bert"
+        assert project.get("models")["models"] == []
+        servers.wait_until(lambda: not weights.exists())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from scipy.stats import poisson
+from scipy.special import pdtr
 
 from labelfuse_models.data import Floats, Mask
 from labelfuse_models.probability import normalise
@@ -49,9 +49,7 @@ def guessing_flags(judged: Judged) -> Iterator[tuple[int, Flag]]:
             usual = (
                 intercept[favourite] * total + slope[favourite] * judged.truth_sums[who, favourite]
             )
-            if poisson.cdf(total - same, max(total - usual, 0)) < CONSTANT_BY_LUCK ** (
-                1 + does_well[who]
-            ):
+            if pdtr(total - same, max(total - usual, 0)) < CONSTANT_BY_LUCK ** (1 + does_well[who]):
                 said = (
                     f"{same} of {total} answers are {classes[favourite]!r}, where a good annotator "
                     f"would give about {usual:.0f}"

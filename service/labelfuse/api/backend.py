@@ -15,7 +15,7 @@ from labelfuse.services.keys import Keys
 from labelfuse.services.labels import Labels
 from labelfuse.services.live_models import LiveModels
 from labelfuse.services.overview import Overview
-from labelfuse.services.periodic import Periodic
+from labelfuse.services.periodic import Periodic, mostly_after_writes
 from labelfuse.services.predictions import Predictions
 from labelfuse.services.projects import Projects
 from labelfuse.services.records import Records
@@ -52,11 +52,14 @@ class Backend:
         self.watchdog = watchdog.Watchdog(settings)
         shared = settings.redis_url and redis.connect(settings.redis_url.get_secret_value())
         self.rate_limits = rate_limits.RateLimits(settings.rate_limit, shared or None)
-        follow = partial(follower.follow, database, patient=True)
-        keeper = status_keeper.StatusKeeper(database, self.labels)
-        clear_away = partial(janitor.clear_away, database, self.classifiers.store)
+        gated = partial(mostly_after_writes, database)
+        follow = gated(partial(follower.follow, database, patient=True), otherwise_every=1)
+        keep = gated(status_keeper.StatusKeeper(database, self.labels).step, otherwise_every=1)
+        clear_away = gated(
+            partial(janitor.clear_away, database, self.classifiers.store), otherwise_every=10
+        )
         self._threads = [
-            Periodic("statuses", keeper.step, every=status_keeper.POLL_SECONDS),
+            Periodic("statuses", keep, every=status_keeper.POLL_SECONDS),
             Periodic("janitor", clear_away, every=janitor.POLL_SECONDS),
             Periodic("statistics", follow, every=follower.POLL_SECONDS),
             self.jobs.sweeper,
@@ -68,7 +71,7 @@ class Backend:
             share = self.rate_limits.share
             self._threads.append(Periodic("rate limits", share, every=rate_limits.SHARE_SECONDS))
         if settings.auto_retrain:
-            retrain = partial(retraining.queue_due_jobs, database)
+            retrain = gated(partial(retraining.queue_due_jobs, database), otherwise_every=2)
             self._threads.append(Periodic("retraining", retrain, every=retraining.POLL_SECONDS))
 
     def start(self) -> None:

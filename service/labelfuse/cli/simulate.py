@@ -102,7 +102,7 @@ def _draw(result: "Simulation", path: Path) -> None:
     for (title, outcomes), colour in zip(curves.items(), ("#3b5bdb", "0.55"), strict=True):
         points = [(one.annotations_per_task, one.accuracy) for one in outcomes]
         axes.plot(*zip(*points, strict=True), "o-", color=colour, label=title, markersize=4)
-    labelled, gap = -1.0, result.majority[-1].annotations_per_task / 25
+    labelled, gap = -1.0, result.majority[-1].annotations_per_task / 14
     for one in result.by_target:
         if one.annotations_per_task - labelled > gap:
             place = (labelled := one.annotations_per_task, one.accuracy)

@@ -50,8 +50,10 @@ async function draw() {
     const project = projects.find((one) => one.name === place.project) ?? projects[0];
     const section = VIEWS.has(place.view) ? place.view : "overview";
     const to = (more) => link({ project: project.name, view: section, ...more });
+    // What is shown by default is written into the address, so a refresh cannot swap it mid-click.
+    const pin = (more) => turn === latest && history.replaceState(null, "", to(more));
     const content = project
-      ? await VIEWS.get(section)({ project, place, to, api: projectApi(project.name) })
+      ? await VIEWS.get(section)({ project, place, to, pin, api: projectApi(project.name) })
       : empty("There are no projects yet. Create one, or run labelfuse import.");
     if (turn !== latest) return;
     drawHeader(projects, project, section);

@@ -139,6 +139,7 @@ def _retrain(
 ) -> list[str]:
     """Jobs that have read the project already start again. Return the ids of all queued."""
     queued = []
+    jobs.hold_unfinished(connection, project.id)
     for job in jobs.unfinished(connection, project.id):
         if job.attempt:
             jobs.cancel(connection, project.id, job.id)

@@ -94,7 +94,7 @@ def _for_statuses(
     now: Mapping[str, CountedTask],
 ) -> Entry:
     if (version := project.live_models.get("auto")) is None:
-        return Entry(names, None, {}, [], {})
+        return Entry(names)
     new_gold, answers = [], {}
     for task, new in now.items():
         if new.gold is not None:

@@ -9,7 +9,7 @@ import numpy as np
 from labelfuse.errors import Unavailable
 from labelfuse.services.classifiers import Classifiers
 from labelfuse.services.live_models import UnusableModel
-from labelfuse.storage import opinions, outbox, tasks
+from labelfuse.storage import locks, opinions, status_queue, tasks
 from labelfuse.storage.database import Database
 from labelfuse.storage.file_store import StoreUnavailable
 from labelfuse.storage.opinions import Opinion
@@ -76,5 +76,6 @@ def _classify(
     # Storing only saves work later, so a full or locked database does not fail the read.
     with suppress(Unavailable), database.write() as connection:
         opinions.store(connection, project.id, version, new)
-        outbox.add(connection, project.id, [opinion.task for opinion in new])  # for their statuses
+        locks.hold(connection, locks.Lock.STATISTICS, project.id)
+        status_queue.add(connection, project.id, status_queue.Entry([one.task for one in new]))
     return {opinion.task: opinion.probabilities for opinion in new}

@@ -5,7 +5,7 @@ from labelfuse.storage import removal
 from labelfuse.storage.database import Database
 from labelfuse.storage.file_store import FileStore
 
-POLL_SECONDS = 2
+POLL_SECONDS = 1
 # A write that was under way when its project went may still land.
 WATCH_SECONDS = 300
 

@@ -2,17 +2,22 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 
 from labelfuse.errors import Unavailable
+from labelfuse.storage.database import Database
 
 logger = logging.getLogger(__name__)
 
 STOP_SECONDS = 5
+ACTIVE_SECONDS = 1
+
+Step = Callable[[], bool | None]
 
 
 class Periodic:
-    def __init__(self, name: str, step: Callable[[], bool | None], *, every: float) -> None:
+    def __init__(self, name: str, step: Step, *, every: float) -> None:
         """A step that returns True has more to do, and is run again at once."""
         self._step = step
         self._every = every
@@ -45,3 +50,18 @@ class Periodic:
                 failing = True
             if not busy and self._woken.wait(self._every):
                 self._woken.clear()
+
+
+def mostly_after_writes(database: Database, step: Step, *, otherwise_every: float) -> Step:
+    """Spare an idle process its polling. Whoever wrote follows it up, unless they have died."""
+    last_run = 0.0
+
+    def gated() -> bool | None:
+        nonlocal last_run
+        now = time.monotonic()
+        if now - database.last_write > ACTIVE_SECONDS and now - last_run < otherwise_every:
+            return None
+        last_run = now
+        return step()
+
+    return gated

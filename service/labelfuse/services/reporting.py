@@ -34,7 +34,7 @@ class Made:
 
 
 def make_report(database: Database, models: LiveModels, project_id: int) -> Made:
-    from labelfuse_models.reports.building import report  # SciPy's statistics load slowly
+    from labelfuse_models.reports.building import report  # most processes never need its imports
 
     began = time.monotonic()
     with database.snapshot() as connection:

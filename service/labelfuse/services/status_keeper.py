@@ -25,7 +25,7 @@ from labelfuse_models.data import NO_CLASS
 from labelfuse_models.probability import decide, set_to_gold
 from labelfuse_models.stopping import DONE, NEEDS_ANNOTATIONS, NEEDS_EXPERT, STATUSES, worth
 
-POLL_SECONDS = 0.2
+POLL_SECONDS = 0.15
 TASKS_PER_ROUND = 2_000
 TASKS_TO_WAIT_FOR_TEXTS = 64
 NOTICEABLE = 0.01

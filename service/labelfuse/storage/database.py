@@ -1,6 +1,7 @@
 """Connections and transactions, alike for Postgres and SQLite."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
@@ -51,6 +52,8 @@ class Database:
         self._engine = _create_engine(settings)
         # SQLite's own wait for its one writer polls, and lets a busy thread starve the others.
         self._sqlite_writer = threading.Lock()
+        self.last_write = time.monotonic()
+        """When this process last wrote."""
 
     @property
     def name(self) -> str:
@@ -74,17 +77,15 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction, committed unless the block raises."""
-        if not self._is_sqlite:
-            with self._transaction("BEGIN") as connection:
-                yield connection
-            return
-        if not self._sqlite_writer.acquire(timeout=SQLITE_WAIT_SECONDS):
+        if self._is_sqlite and not self._sqlite_writer.acquire(timeout=SQLITE_WAIT_SECONDS):
             raise DatabaseUnavailable("the database cannot be used: it is locked")
         try:
-            with self._transaction("BEGIN IMMEDIATE") as connection:
+            with self._transaction("BEGIN IMMEDIATE" if self._is_sqlite else "BEGIN") as connection:
                 yield connection
         finally:
-            self._sqlite_writer.release()
+            self.last_write = time.monotonic()
+            if self._is_sqlite:
+                self._sqlite_writer.release()
 
     def snapshot(self) -> AbstractContextManager[Connection]:
         """A read-only view of one moment, which holds up no writer."""

@@ -116,6 +116,12 @@ def unfinished(connection: Connection, project_id: int | None = None) -> list[Jo
     return _select(connection, _UNFINISHED, *of_project)
 
 
+def hold_unfinished(connection: Connection, project_id: int) -> None:
+    """None of them can start or end before this transaction does."""
+    mine = select(jobs.c.id).where(jobs.c.project_id == project_id, _UNFINISHED)
+    connection.execute(mine.order_by(jobs.c.id).with_for_update()).all()
+
+
 def counts(connection: Connection) -> dict[tuple[str, str], int]:
     """How many there are of each kind and status."""
     groups = (jobs.c.kind, jobs.c.status)

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import Connection, func, or_, select, text, update
+from sqlalchemy import Connection, select, text, update
 
 from labelfuse import clock
 from labelfuse.storage.tables import project_progress, projects
@@ -10,6 +10,12 @@ from labelfuse.storage.tables import project_progress, projects
 HOLD_SECONDS = 10
 
 _columns = project_progress.c
+_NEEDING_A_SWEEP = text("""
+    SELECT projects.id FROM projects
+    LEFT JOIN project_progress AS kept ON kept.project_id = projects.id
+    WHERE coalesce(kept.revision, 0) <> projects.revision
+    OR kept.swept_to IS NOT NULL OR kept.sweep_due_at BETWEEN 1 AND :now
+""")
 
 
 @dataclass
@@ -58,15 +64,7 @@ def of_all_projects(connection: Connection) -> list[Progress]:
 
 
 def needing_a_sweep(connection: Connection) -> list[int]:
-    joined = projects.outerjoin(project_progress, projects.c.id == _columns.project_id)
-    is_due = or_(
-        func.coalesce(_columns.revision, 0) != projects.c.revision,
-        _columns.swept_to.is_not(None),
-        _columns.sweep_due_at.between(1, clock.now()),
-    )
-    return list(
-        connection.execute(select(projects.c.id).select_from(joined).where(is_due)).scalars()
-    )
+    return list(connection.execute(_NEEDING_A_SWEEP, {"now": clock.now()}).scalars())
 
 
 def claim(connection: Connection, project_id: int) -> Progress | None:

@@ -1,7 +1,7 @@
 """What the statistics have counted and the statuses have yet to see."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import orjson
 from sqlalchemy import Connection, delete, func, insert, select
@@ -16,12 +16,12 @@ _columns = status_queue.c
 @dataclass(frozen=True)
 class Entry:
     tasks: Sequence[str]
-    version: int | None
+    version: int | None = None
     """The `auto` model that was live. It cannot have been trained on these changes."""
-    work: dict[str, int]
+    work: dict[str, int] = field(default_factory=dict)
     """New annotations, by annotator."""
-    new_gold: Sequence[str]
-    answers_on_gold: dict[str, list[str]]
+    new_gold: Sequence[str] = ()
+    answers_on_gold: dict[str, list[str]] = field(default_factory=dict)
     """For tasks that had gold already, who has answered since."""
 
 

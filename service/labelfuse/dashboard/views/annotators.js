@@ -17,7 +17,7 @@ import {
 
 const PAGE = 100;
 
-export default async function annotators({ place, api, to }) {
+export default async function annotators({ place, api, to, pin }) {
   const read = (query) => api.maybe("report/annotators", { limit: PAGE, ...query });
   const page = await read({ cursor: place.cursor });
   if (!page) return card("Annotators", {}, empty("The report is being made."));
@@ -28,6 +28,7 @@ export default async function annotators({ place, api, to }) {
   const chosen = place.annotator
     ? (await read({ annotator: place.annotator }))?.reports[0]
     : rows[0];
+  if (chosen) pin({ annotator: chosen.annotator, cursor: place.cursor });
   const link = (annotator) => to({ annotator, cursor: place.cursor });
 
   const row = (one) => [

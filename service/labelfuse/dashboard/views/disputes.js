@@ -17,9 +17,10 @@ import { TONES } from "./overview.js";
 
 const CLASSES_SHOWN = 6;
 
-export default async function disputes({ place, api, to }) {
+export default async function disputes({ place, api, to, pin }) {
   const { labels } = await api.get("disputes");
   const chosen = place.task ?? labels[0]?.task;
+  pin({ task: chosen });
   const row = (one) => [
     el(
       "a",
@@ -117,7 +118,7 @@ async function details(task, next, api, to) {
         others,
         action("Set as gold", () => setGold(others.value)),
       ),
-    el("h3", {}, "Why ", name(estimate.label)),
+    el("h3", {}, "Why “", name(estimate.label), "”"),
     effects.length
       ? table(["Annotator", "Said", "Moved it by", ">", "Without it"], effects)
       : empty("Nobody has answered it."),

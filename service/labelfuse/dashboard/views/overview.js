@@ -58,7 +58,7 @@ function figures(progress, report, to) {
     figure(
       "Annotations saved",
       count(progress.annotations_saved),
-      `against ${progress.saved_against} for each done task; ${count(annotations)} bought`,
+      `against ${progress.saved_against} a task; ${count(annotations)} bought`,
     ),
     figure(
       "Done and right",
