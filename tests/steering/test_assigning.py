@@ -81,16 +81,21 @@ def test_gold_is_mixed_in_at_its_rate_and_looks_like_the_rest(http):
     assert min(places) < 20 < 80 < max(places)
 
 
-@pytest.fixture
-def backend(tmp_path):
-    settings = Settings(data_dir=tmp_path)
+@pytest.fixture(params=["sqlite", "postgres"])
+def backend(request, tmp_path, postgres):
+    """The services, with none of their threads running."""
+    url = postgres.new_database() if request.param == "postgres" else None
+    settings = Settings(data_dir=tmp_path, database_url=url)
     schema.migrate(Database(settings))
     backend = Backend(settings)
     yield backend
     backend.assigning.close()
+    backend.database.close()
 
 
-def test_someone_who_has_answered_nearly_all_still_gets_the_rest(backend, monkeypatch):
+@pytest.mark.parametrize("sample", [0, 1_000])
+def test_someone_who_has_answered_nearly_all_still_gets_the_rest(backend, monkeypatch, sample):
+    monkeypatch.setattr(task_search, "SAMPLE", sample)
     monkeypatch.setattr(task_search, "PAGE", 5)
     monkeypatch.setattr(task_search, "MOST_OPEN_ROWS", 30)
     project = new_project(backend.database)
@@ -102,16 +107,17 @@ def test_someone_who_has_answered_nearly_all_still_gets_the_rest(backend, monkey
     StatusKeeper(backend.database, backend.labels).step()
 
     async def work():
-        done, calls = [], 0
+        done, idle_calls = [], 0
         while True:
-            offer, calls = await backend.assigning.next_tasks(project, "me", 1, done), calls + 1
+            offer = await backend.assigning.next_tasks(project, "me", 1, done)
             done += [one["task"] for one in offer.tasks]
             if not offer.tasks and not offer.more:
-                return done, calls
+                return done, idle_calls
+            idle_calls += not offer.tasks and len(done) < len(left)
 
-    done, calls = asyncio.run(work())
+    done, idle_calls = asyncio.run(work())
     assert sorted(done) == sorted(left)
-    assert len(left) + 1 < calls < 20
+    assert idle_calls == 0 if sample else 0 < idle_calls < 12
 
 
 def test_an_expert_gets_the_worst_disputes_and_a_random_share(http):

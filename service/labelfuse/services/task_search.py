@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from labelfuse.services.status_keeper import LOT_BITS
-from labelfuse.storage import leases
+from labelfuse.storage import leases, progress, statuses
 from labelfuse.storage.leases import Candidate
 from labelfuse.storage.projects import Project
 
 PAGE = 200
-MOST_OPEN_ROWS = 10_000
+MOST_OPEN_ROWS = 3_000
+SAMPLE = 500
 MOST_GOLD_ROWS = 2_000
 TOP = 2**62
 
@@ -30,7 +31,8 @@ class Search:
         """Pages of tasks that are free for them, best first.
 
         The head of the queue can fill up with tasks that they have answered and others have not.
-        Past its first page, the walk therefore resumes where the last one found something.
+        Past its first page, the walk therefore resumes where the last one found something. If
+        it runs out of budget, a random sample of all tasks may still give them work at once.
         """
         head = self._page(range(1, TOP), PAGE)
         yield self._free(head)
@@ -49,6 +51,7 @@ class Search:
                 if budget <= 0:
                     # Having passed the end, they have been shown all there was.
                     self.gave_up = span.start == 1
+                    yield self._free(self._sample())
                     return
         if not is_marked:
             self._mark(None)
@@ -64,6 +67,13 @@ class Search:
                 if len(found) >= count or (budget := budget - len(page)) <= 0:
                     return found[:count]
         return found
+
+    def _sample(self) -> list[Candidate]:
+        connection, project_id = self.connection, self.project.id
+        last = progress.read(connection, project_id).last_change
+        numbers = random.sample(range(1, last + 1), min(last, SAMPLE))
+        names = set(statuses.first_seen_at(connection, project_id, numbers))
+        return leases.open_among(connection, project_id, self.annotator, self.now, names)
 
     def _pages(self, span: range) -> Iterator[list[Candidate]]:
         size = PAGE

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select, text
 
 from labelfuse.storage import bulk
-from labelfuse.storage.tables import leases, queue_places
+from labelfuse.storage.tables import leases, queue_places, task_statuses
 
 SKIPPED = 0
 """As `expires_at`, it marks a task that the annotator is never offered again."""
@@ -42,23 +42,34 @@ _end = text(f"""
     DELETE FROM leases WHERE project_id = :project_id AND annotator = :annotator
     AND expires_at <> {SKIPPED} AND (expires_at <= :now OR {_ANSWERED} > 0)
 """)
+_CANDIDATE = f"""
+    found.task, found.priority, found.annotations,
+    {_answered("found.task", ":annotator")} + (
+        SELECT count(*) FROM leases
+        WHERE project_id = :project_id AND annotator = :annotator AND task = found.task
+    ),
+    CASE WHEN found.priority < 0 THEN 0 ELSE (
+        SELECT count(*) FROM leases
+        WHERE project_id = :project_id AND task = found.task AND expires_at > :now
+        AND {_ANSWERED} = 0
+    ) END
+"""
 _candidates = text(f"""
-    SELECT page.task, page.priority, page.annotations,
-        {_answered("page.task", ":annotator")} + (
-            SELECT count(*) FROM leases
-            WHERE project_id = :project_id AND annotator = :annotator AND task = page.task
-        ),
-        CASE WHEN page.priority < 0 THEN 0 ELSE (
-            SELECT count(*) FROM leases
-            WHERE project_id = :project_id AND task = page.task AND expires_at > :now
-            AND {_ANSWERED} = 0
-        ) END
-    FROM (
+    SELECT {_CANDIDATE} FROM (
         SELECT task, priority, annotations FROM task_statuses
         WHERE project_id = :project_id AND priority < :below AND priority > :above
         ORDER BY priority DESC LIMIT :size
-    ) AS page ORDER BY page.priority DESC
+    ) AS found ORDER BY found.priority DESC
 """)
+_open_among = bulk.BulkStatement(
+    {
+        dialect: f"""
+            SELECT {_CANDIDATE} FROM {bulk.matching(dialect, task_statuses, ["task"])}
+            WHERE found.priority + 0 > 0 ORDER BY found.priority + 0 DESC
+        """  # the sums keep the planner off the priority's index
+        for dialect in (bulk.POSTGRES, bulk.SQLITE)
+    }
+)
 _write = bulk.upsert(leases, ["annotator", "task"], ["expires_at", "is_gold"])
 _set_place = bulk.upsert(queue_places, ["annotator"], ["priority"])
 
@@ -79,6 +90,13 @@ def candidates(
     """The first so many tasks whose priority is in the span, from its high end."""
     values = {"project_id": project_id, "annotator": annotator, "now": now, "size": size}
     rows = connection.execute(_candidates, values | {"below": span.stop, "above": span.start - 1})
+    return list(map(Candidate._make, rows))
+
+
+def open_among(
+    connection: Connection, project_id: int, annotator: str, now: int, tasks: Iterable[str]
+) -> list[Candidate]:
+    rows = _open_among(connection, project_id, bulk.singly(tasks), annotator=annotator, now=now)
     return list(map(Candidate._make, rows))
 
 
