@@ -99,7 +99,7 @@ def probabilities(
             raise LabelfuseError(f"gold: {error}") from None
         return {task: truth for task, truth in truths.items() if truth != NO_ANSWER}
 
-    table = Gathered.of_columns(_NAME, columns, lambda row: f"row {frame.index[row]!r}")
+    table = Gathered.of_columns(_NAME, columns, lambda row: f"row {frame.index[row]}")
     found = Found(_NAME, {}, lambda: iter(()), is_export=False)
     options = ReadOptions(confidence_scale=confidence_scale, exact_labels=exact_labels)
     try:

@@ -63,6 +63,12 @@ def test_mturk(read):
     assert read(exports.MTURK, task_field="clip").reading.texts == {"c1": "dawn", "c2": "dusk"}
 
 
+def test_mturks_empty_object_is_no_answer_and_a_single_label_is_never_split(read):
+    assert read("HITId,WorkerId,Answer.q.label\nH,A,{}\nH,B,this|that\n").votes == {
+        "H:B": "this|that"
+    }
+
+
 def test_mturk_with_several_items_in_a_hit(read):
     file = "HITId,WorkerId,Input.id1,Input.id2,Answer.q1,Answer.q2\nH,A,c1,c2,wren,tit\n"
     votes = read(file, task_field="Input.id*", label_field="q1,q2").votes

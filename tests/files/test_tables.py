@@ -191,6 +191,23 @@ def test_a_column_that_only_sounds_like_gold_is_left_out_aloud(read):
     assert "--gold-field" in found.notes[0]
 
 
+def test_a_column_that_marks_gold_tasks_is_not_their_truth(read):
+    rows = [[n, "a", n % 2, int(n % 10 < 2)] for n in range(100)]
+    assert read(as_csv([["task", "annotator", "label", "gold"], *rows])).gold == {}
+
+
+def test_columns_that_are_only_guessed_at_cannot_spoil_a_file(read):
+    file = "task,annotator,label,text,Text,duration,created_at\nt,a,x,1,2,long,yesterday\n"
+    assert read(file).votes == {"t:a": "x"}
+
+
+def test_a_range_is_one_class(read):
+    file = 'task,annotator,label\nt,a,"[0, 10)"\nt,b,"[10, 20]"\n'
+    with pytest.raises(BadFile, match=r"line 3: .*--exact-labels"):
+        read(file)
+    assert read(file, exact_labels=True).votes == {"t:a": "[0, 10)", "t:b": "[10, 20]"}
+
+
 def test_typed_spellings_of_a_label_are_one_class(read):
     found = read("task,annotator,label\n1,a,wren\n2,a,Wren.\n3,a,ｗｒｅｎ\n4,a,\u00a0wren\u200b\n")
     assert set(found.votes.values()) == {"wren"}

@@ -38,13 +38,13 @@ def test_accuracy_on_new_gold_falls(embedded):
     before = project.settled()
     assert before["random_gold_accuracy"]["answers"] == 50
     assert before["random_gold_accuracy"]["value"] > 0.85
-    assert (before["drift"]["drifting"], before["warnings"]) == (False, [])
+    assert (before["drift"]["drifting"], len(before["warnings"])) == (False, 1)
 
     post_crowd(project, 2, 0.4, 150, n_gold=150)
     after = project.settled()
     assert after["drift"]["recent_accuracy"] < 0.6
     assert "down from" in after["drift"]["reasons"][0]
-    assert "gold has since confirmed only" in after["warnings"][0]
+    assert "gold has since confirmed only" in after["warnings"][-1]
     assert sum(one["tasks"] for one in after["reliability"]) == 200
     wait_until(lambda: metric(project, "gold_accuracy") == "1")
 

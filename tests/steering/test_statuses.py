@@ -13,7 +13,10 @@ from tests.support.storage import new_project
 
 
 def listed(project, status):
-    return [one["task"] for one in project.all_pages("labels", status=status, limit=1)]
+    by_route = [project.all_pages(route, status=status, limit=1) for route in ("labels", "tasks")]
+    labels, tasks = ([one["task"] for one in page] for page in by_route)
+    assert labels == tasks
+    return tasks
 
 
 def test_the_rule_and_the_lists_follow_the_settings(http):
@@ -106,7 +109,8 @@ def test_a_follower_of_the_feed_ends_up_with_every_label(project, other_replica)
     assert followed == {one["task"]: (one["label"], one["status"]) for one in labels}
     assert numbers == list(range(1, len(numbers) + 1))
     assert totals["statuses"]["done"] == sum(one["status"] == "done" for one in labels) > 1000
-    assert (totals["annotations"], totals["warnings"]) == (len(annotations), [])
+    assert totals["annotations"] == len(annotations)
+    assert "rest on only 60 gold tasks" in totals["warnings"][0]
 
 
 def test_what_is_learned_of_an_annotator_reaches_their_other_tasks(embedded):

@@ -23,6 +23,7 @@ from labelfuse.limits import (
     MAX_TASKS_PER_QUERY,
     MAX_TEXT_CHARACTERS,
 )
+from labelfuse_models.stopping import Status
 
 PROJECT_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 
@@ -92,6 +93,7 @@ def at_most(limit: int) -> BeforeValidator:
 
 BATCH = at_most(MAX_BATCH_ITEMS)
 
+StatusQuery = Annotated[Status | None, Query(description="Page through these alone.")]
 TaskQuery = Annotated[
     Annotated[list[Name], at_most(MAX_TASKS_PER_QUERY)] | None,
     Query(description="A task's id. Repeat it for more; leave it out to page through all."),

@@ -1,5 +1,6 @@
 """Reads the cells that hold labels: answers, second choices and gold."""
 
+import re
 from collections.abc import Iterable
 
 from labelfuse.errors import LabelfuseError, listing
@@ -8,6 +9,8 @@ from labelfuse.files.classes import Classes
 from labelfuse.files.options import ReadOptions
 
 NO_ANSWER = -1
+
+_RANGE = re.compile(r"\[[\d.-]+, ?[\d.-]+\]")
 
 
 class Answers:
@@ -36,13 +39,16 @@ class Answers:
             self._plain = set(map(cells.class_key, labels))
 
     def labels_in(self, cell: str) -> list[str]:
+        if cell in (self._options.classes or ()) or self._is_exact_range(cell):
+            return [cell]
         missing = self._options.missing or ()
         return [one for one in choices.in_cell(cell, self.separator) if one not in missing]
 
     def read(self, cell: str, what: str = "answer") -> int:
         labels = self.labels_in(cell)
         if not self._options.multi_label and len(several := self._parts(labels)) > 1:
-            other = "" if len(labels) > 1 else ", or --exact-labels if that is one class"
+            may_be_one = len(labels) == 1 or _RANGE.fullmatch(cell)
+            other = ", or --exact-labels if that is one class" if may_be_one else ""
             raise ValueError(
                 f"the {what} is multi-label ({listing(several, most=3)}); give --multi-label "
                 f"to treat each option as a yes/no question{other}"
@@ -57,6 +63,10 @@ class Answers:
         if len(labels) > 1:
             raise ValueError(f"there are several second choices, {listing(labels, most=3)}")
         return self.classes.index(labels[0]) if labels else NO_ANSWER
+
+    def _is_exact_range(self, cell: str) -> bool:
+        is_literal = self._options.exact_labels and not self._options.multi_label
+        return is_literal and _RANGE.fullmatch(cell) is not None
 
     def _parts(self, labels: list[str]) -> list[str]:
         for separator in choices.SEPARATORS if len(labels) == 1 and self._plain else ():

@@ -29,7 +29,7 @@ def structure(text: str) -> Any:
     try:
         return json.loads(text, parse_float=str)
     except (ValueError, RecursionError):
-        if not _PYTHON_LIST.fullmatch(text):
+        if text[0] + text[-1] not in ("[]", "{}", "()") or not _PYTHON_LIST.fullmatch(text):
             return None
     try:
         with warnings.catch_warnings(action="ignore"):  # of odd escapes
@@ -47,9 +47,9 @@ def chosen(value: Any) -> list[str]:
     """
     if isinstance(value, dict):
         key = next((key for key in _CONTROL_KEYS if key in value), None)
-        if key is None:
+        if key is None and value:
             raise ValueError("the label is a JSON object, and not one or more classes")
-        return chosen(value[key])
+        return chosen(value[key]) if key else []
     labels = []
     for one in value if isinstance(value, list) else [value]:
         if isinstance(one, dict):

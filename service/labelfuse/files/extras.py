@@ -21,6 +21,8 @@ from labelfuse_models.data import Floats, Mask
 
 USUAL_RATINGS = (1.0, 5.0)
 
+_LEAST_TO_COMPARE, _BY_CHANCE = 50, 0.03
+
 
 def is_usual_rating(value: float) -> bool:
     return USUAL_RATINGS[0] <= value <= USUAL_RATINGS[1] and value.is_integer()
@@ -72,7 +74,7 @@ class Extras:
         )
         return self._read("second_choice", votes & is_read, answers.read_second_choice, NO_ANSWER)
 
-    def gold(self, rows: Mask, answers: Answers) -> dict[str, int]:
+    def gold(self, rows: Mask, answers: Answers, answer: NDArray[Any]) -> dict[str, int]:
         """From a column that gives each row's task its truth."""
         column, tasks = self.table["gold"], self.table["task"]
         if column.is_blank or not self._holds_labels("gold", rows, answers):
@@ -86,6 +88,9 @@ class Extras:
         given = np.flatnonzero(rows & (truths != NO_ANSWER))
         pairs = list(zip(tasks.codes[given].tolist(), truths[given].tolist(), strict=True))
         gold = dict(pairs)
+        if "gold" in self.found.guessed and _are_unrelated(answer[given], truths[given]):
+            self._leave_out("gold", f"{self.table.name}: the answers match it only by chance")
+            return {}
         if len(set(pairs)) > len(gold):
             if "gold" in self.found.guessed:
                 self._leave_out("gold", f"{self.table.name}: a task has two different gold labels")
@@ -123,8 +128,10 @@ class Extras:
                 meanings = self.table.meanings(role, rows, meaning, absent)
                 return np.array(meanings, dtype=type(absent))[column.codes]
         except BadFile as error:
-            if is_vital or role not in self.found.guessed:
+            if role not in self.found.guessed:
                 raise
+            if is_vital:
+                raise BadFile(f"{error} ({flag(role)} '' leaves the column out)") from None
             self._leave_out(role, str(error))
         return np.broadcast_to(absent, len(rows))
 
@@ -165,6 +172,16 @@ class Extras:
     def _leave_out(self, role: str, cause: str) -> None:
         what = f"the {role.replace('_', ' ')} in {self.found.fields.get(role, 'the file')}"
         self.note(f"{cause}. Left out {what} ({flag(role)} insists on it)")
+
+
+def _are_unrelated(answers: NDArray[Any], truths: NDArray[Any]) -> bool:
+    """A column of 0 and 1 may only mark which tasks are gold."""
+    answers, truths = answers[answers != NO_ANSWER], truths[answers != NO_ANSWER]
+    if len(answers) < _LEAST_TO_COMPARE or (truths == truths[0]).all():
+        return False
+    size = max(answers.max(), truths.max()) + 1
+    shares = [np.bincount(one, minlength=size) / len(one) for one in (answers, truths)]
+    return bool(abs((answers == truths).mean() - shares[0] @ shares[1]) < _BY_CHANCE)
 
 
 def is_usable_text(text: str) -> bool:

@@ -77,7 +77,7 @@ def interpret(
     current = _current(rows, several, answers if is_listed_by_rows else None)
     if is_listed_by_rows:
         note(f"{table.name}: no cell has several labels, so an annotator's rows on a task add up")
-    gold = extras.gold(named & ~marked, answers) | repeats.marked_gold(rows)
+    gold = extras.gold(named & ~marked, answers, answer) | repeats.marked_gold(rows)
     if more_gold is not None:
         gold |= more_gold(answers, table["task"].where(votes).values)
     classes = answers.classes.names(note)

@@ -14,14 +14,14 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
 
 from labelfuse.errors import Conflict, LabelfuseError, listing
+from labelfuse.services.classifiers import checked_file, read_card
 from labelfuse.settings import Settings
 from labelfuse.storage import copying, projects, schema, versions
 from labelfuse.storage.database import SQLITE_FILE, Database
-from labelfuse.storage.file_store import FileStore, MissingFile, sha256_of
+from labelfuse.storage.file_store import FileStore, MissingFile
 from labelfuse.storage.projects import Project
-from labelfuse_models import model_file
 from labelfuse_models.errors import UnreadableModel
-from labelfuse_models.text.card import KIND, Card
+from labelfuse_models.text.card import KIND
 
 _ALL = 2**31 - 1
 
@@ -99,13 +99,10 @@ class Transfer:
             if version.kind != KIND:
                 continue
             try:
-                content = versions.model_file(connection, project.id, version.version)
-                card = Card.from_model(model_file.parse(content))
-                for name, sha256 in card.files.items():
+                card = read_card(connection, project.id, version.version)
+                for name in card.files:
                     with tempfile.TemporaryDirectory(prefix="labelfuse-") as scratch:
-                        file = source.on_disk(f"{card.folder}/{name}", Path(scratch))
-                        if sha256_of(file) != sha256:
-                            raise UnreadableModel(f"its file {name} does not match its checksum")
+                        file = checked_file(source, card, name, Path(scratch))
                         target.put(file, f"{card.folder}/{name}")
             except (MissingFile, UnreadableModel) as error:
                 self.note(

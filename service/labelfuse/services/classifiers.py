@@ -14,6 +14,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from sqlalchemy import Connection
 
 from labelfuse.errors import Unavailable
 from labelfuse.services.live_models import MAX_LOADED, UnusableModel
@@ -41,6 +42,17 @@ def turns(texts: Sequence[str]) -> list[Indices]:
     """Split a request into parts of like length, so that other requests get in between."""
     order = np.argsort([len(text) for text in texts], kind="stable")
     return [order[at : at + TEXTS_PER_TURN] for at in range(0, len(order), TEXTS_PER_TURN)]
+
+
+def read_card(connection: Connection, project_id: int, version: int) -> Card:
+    return Card.from_model(model_file.parse(versions.model_file(connection, project_id, version)))
+
+
+def checked_file(store: FileStore, card: Card, name: str, scratch: Path) -> Path:
+    file = store.on_disk(f"{card.folder}/{name}", scratch)
+    if sha256_of(file) != card.files[name]:
+        raise UnreadableModel(f"its file {name} does not match its checksum")
+    return file
 
 
 def _yield_to_requests() -> None:
@@ -93,8 +105,7 @@ class Classifiers:
     def _read_card(self, project_id: int, version: int) -> Card | str:
         try:
             with self._database.read() as connection:
-                content = versions.model_file(connection, project_id, version)
-            return Card.from_model(model_file.parse(content))
+                return read_card(connection, project_id, version)
         except UnreadableModel as error:
             return _unusable(project_id, version, error)
 
@@ -123,9 +134,7 @@ class Classifiers:
         # ONNX Runtime reads or maps the weights as it starts, so a copy can go straight after.
         with tempfile.TemporaryDirectory(prefix="labelfuse-", ignore_cleanup_errors=True) as folder:
             for name in (*ONNX_FILES, TOKENIZER):
-                file = self.store.on_disk(f"{card.folder}/{name}", Path(folder))
-                if sha256_of(file) != card.files[name]:
-                    raise UnreadableModel(f"its file {name} does not match its checksum")
+                file = checked_file(self.store, card, name, Path(folder))
             return Classifier(
                 file.parent,
                 self._settings.device,

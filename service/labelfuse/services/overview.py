@@ -20,6 +20,7 @@ from labelfuse.storage import (
 from labelfuse.storage.database import Database
 from labelfuse.storage.projects import Project
 from labelfuse_models import drift
+from labelfuse_models.auto.learning import PLENTY_OF_GOLD
 from labelfuse_models.drift import Check, Kind
 from labelfuse_models.methods.auto import gold_needed
 from labelfuse_models.metrics import ReliabilityBin, accuracy_interval, binned
@@ -28,6 +29,7 @@ from labelfuse_models.spending import falls_short
 from labelfuse_models.stopping import STATUSES, Status
 
 USUAL_ANNOTATIONS = 5
+CHECKS_TO_CONFIRM = 100
 
 
 @dataclass(frozen=True)
@@ -149,6 +151,11 @@ def _warnings(project: Project, trained_on_gold: int, done: Accuracy | None) -> 
         yield (
             f"Done tasks may be right less than {target:.1%} of the time: nothing has checked the "
             f"probabilities. Add {needed} gold tasks, picked at random, and retrain."
+        )
+    elif trained_on_gold < PLENTY_OF_GOLD and (done is None or done.answers < CHECKS_TO_CONFIRM):
+        yield (
+            f"The probabilities rest on only {trained_on_gold} gold tasks, so done tasks may be "
+            f"right less than {target:.1%} of the time. More gold, picked at random, will show."
         )
     if done and falls_short(done.value, done.answers, target):
         yield (

@@ -6,15 +6,14 @@ from contextlib import suppress
 from sqlalchemy import Connection
 
 from labelfuse.errors import Conflict, NotFound
-from labelfuse.services.classifiers import Classifiers
+from labelfuse.services.classifiers import Classifiers, read_card
 from labelfuse.services.live_models import LiveModels
 from labelfuse.storage import opinions, projects, removal, versions
 from labelfuse.storage.database import Database
 from labelfuse.storage.projects import Project
 from labelfuse.storage.versions import Version
-from labelfuse_models import model_file
 from labelfuse_models.errors import UnreadableModel
-from labelfuse_models.text.card import KIND, Card
+from labelfuse_models.text.card import KIND
 
 KEPT_NEWEST = 10
 KEPT_LAST_LIVE = 3
@@ -43,10 +42,7 @@ def discard(connection: Connection, locked: Project, unwanted: Sequence[Version]
     for version in (one.version for one in unwanted if one.kind == KIND):
         opinions.remove(connection, locked.id, version)
         with suppress(UnreadableModel):
-            card = Card.from_model(
-                model_file.parse(versions.model_file(connection, locked.id, version))
-            )
-            removal.discard_files(connection, [card.folder])
+            removal.discard_files(connection, [read_card(connection, locked.id, version).folder])
     versions.remove(connection, locked.id, numbers)
     stacks = {
         kind: [n for n in stack if n not in numbers] for kind, stack in locked.promotions.items()

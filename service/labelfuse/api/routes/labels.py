@@ -8,13 +8,12 @@ from pydantic import BaseModel, Field
 
 from labelfuse.api import paging
 from labelfuse.api.access import PROJECTS, Readable, Services
-from labelfuse.api.fields import Name, TaskQuery
+from labelfuse.api.fields import Name, StatusQuery, TaskQuery
 from labelfuse.errors import Fault, InvalidInput
 from labelfuse.limits import MAX_EXPLAINED_PER_PAGE
 from labelfuse.methods import Method
 from labelfuse.services.answering import Label
 from labelfuse.services.explanations import Effect, TextEffect, explain, explain_text
-from labelfuse_models.stopping import Status
 
 router = APIRouter(prefix=PROJECTS, tags=["labels"])
 
@@ -40,7 +39,7 @@ async def read_labels(
     method: Method = Method.AUTO,
     limit: paging.Limit = paging.DEFAULT_LIMIT,
     cursor: paging.Cursor = None,
-    status: Annotated[Status | None, Query(description="Page through these alone.")] = None,
+    status: StatusQuery = None,
 ) -> Response:
     """Label the named tasks, in the order asked, or a page of all tasks."""
     reply: dict[str, Any]

@@ -6,8 +6,9 @@ from pydantic import BaseModel
 
 from labelfuse.api import paging
 from labelfuse.api.access import PROJECTS, Readable, Services, Writable
-from labelfuse.api.fields import BATCH, Body, Name, TaskQuery, Text
+from labelfuse.api.fields import BATCH, Body, Name, StatusQuery, TaskQuery, Text
 from labelfuse.api.routes.annotations import AnnotationView
+from labelfuse.errors import Fault, InvalidInput
 from labelfuse.limits import MAX_TASKS_PER_QUERY
 
 router = APIRouter(prefix=PROJECTS, tags=["tasks"])
@@ -82,9 +83,17 @@ def read_tasks(
     task: TaskQuery = None,
     limit: Annotated[int, Query(ge=1, le=MAX_TASKS_PER_QUERY)] = 100,
     cursor: paging.Cursor = None,
+    status: StatusQuery = None,
 ) -> Any:
     """Show the named tasks, or a page of all, with text, gold and current annotations."""
+    if task and status:
+        raise InvalidInput([Fault(("status",), "does not go with `task`")])
     if task:
         return {"tasks": services.records.tasks_named(project, task)}
-    tasks = services.records.task_page(project, after=paging.name_after(cursor), limit=limit + 1)
+    after = paging.name_after(cursor)
+    if status:
+        labels = services.overview.with_status(project, status, after=after, limit=limit + 1)
+        tasks = services.records.tasks_named(project, [one["task"] for one in labels])
+    else:
+        tasks = services.records.task_page(project, after=after, limit=limit + 1)
     return paging.page("tasks", tasks, limit, itemgetter("task"))

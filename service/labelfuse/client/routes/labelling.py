@@ -108,8 +108,10 @@ class LabellingRoutes(Base):
         return self._of_tasks(path_of(project, "tasks"), "tasks", tasks)
 
     @Listing
-    def all_tasks(self, project: str, *, page_size: int = 1_000) -> Steps[replies.Task]:
-        return self._pages(path_of(project, "tasks"), "tasks", limit=page_size)
+    def all_tasks(
+        self, project: str, *, status: replies.Status | None = None, page_size: int = 1_000
+    ) -> Steps[replies.Task]:
+        return self._pages(path_of(project, "tasks"), "tasks", status=status, limit=page_size)
 
     @Listing
     def history(

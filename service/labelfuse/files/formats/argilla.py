@@ -1,6 +1,7 @@
 """The records of Argilla 2, nested or flattened."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from labelfuse.files import cells, choices
@@ -22,6 +23,8 @@ def recognises(sheet: Sheet) -> bool:
 
 def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     names = [one[: -len(_USERS)] for one in sheet.header if fold(one).endswith(_USERS)]
+    if options.label_field:  # the column's name is as good as the question's
+        options = replace(options, label_field=options.label_field.removesuffix(".responses"))
     is_flat, data_keys = bool(names), dict.fromkeys(sheet.folded)
     if not is_flat:
         note(f"{sheet.name}: the nested form does not mark drafts, so some may count as votes")

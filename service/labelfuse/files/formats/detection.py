@@ -15,7 +15,7 @@ from labelfuse.files.formats import (
     wide,
 )
 from labelfuse.files.formats.entries import Found
-from labelfuse.files.formats.fields import USUAL_NAMES, matching, shown
+from labelfuse.files.formats.fields import REQUIRED, USUAL_NAMES, matching, shown
 from labelfuse.files.options import Format, Note, ReadOptions
 from labelfuse.files.sheets.opening import open_sheet
 from labelfuse.files.sheets.sheet import Sheet
@@ -50,7 +50,7 @@ def _platform(sheet: Sheet, options: ReadOptions) -> Reader | None:
 def _fit(options: ReadOptions, sheet: Sheet) -> float:
     if _platform(sheet, options):
         return 1
-    return 1 - len(long.lacking(sheet, options, by_number=False)) / len(long.REQUIRED)
+    return 1 - len(long.lacking(sheet, options, by_number=False)) / len(REQUIRED)
 
 
 def _reader(sheet: Sheet, options: ReadOptions) -> Reader:

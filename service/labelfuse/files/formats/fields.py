@@ -21,6 +21,9 @@ USUAL_NAMES = {
     "text": ("text", "sentence", "content"),
     "gold": ("gold", "gold_label", "true_label", "ground_truth", "truth"),
 }
+REQUIRED = ("task", "annotator", "label")
+STRICT = ("confidence", "second_choice", "annotated_at")
+"""Under these very names a bad cell is an error. Any other name may mean something else."""
 REMARKS = ("comment", "comments", "feedback", "note", "notes", "remarks", "reason", "rationale")
 
 _NOT_A_LABEL = {*USUAL_NAMES["confidence"], *USUAL_NAMES["second_choice"], *REMARKS}
@@ -71,6 +74,8 @@ def locate(
     """The columns that the user named, or else the one with a usual name."""
     wanted = options.field(role)
     if wanted is None:
+        if role not in REQUIRED:  # a mere guess is no reason to refuse a file
+            usual = [one for one in usual if one in STRICT or sheet.folded.count(fold(one)) < 2]
         return columns_named(sheet, role, usual)
     if wanted and not (found := matching(sheet, role, wanted, prefix)):
         cause = f"no column named {wanted!r} ({flag(role)}); {shown(sheet)}"

@@ -23,7 +23,8 @@ _NO_ANSWERS = ("agreement", "history", "state", "image", "audio", "video", "url"
 
 
 def recognises(sheet: Sheet) -> bool:
-    return sheet.has("id", "annotation_id", "annotator") and not sheet.has("task")
+    is_plain = sheet.has("task") and not sheet.has("lead_time")
+    return sheet.has("id", "annotation_id", "annotator") and not is_plain
 
 
 def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:

@@ -2,16 +2,20 @@
 
 from labelfuse.errors import BadFile, listing
 from labelfuse.files.formats.entries import Found
-from labelfuse.files.formats.fields import USUAL_NAMES, locate, matching, shown, unasked
+from labelfuse.files.formats.fields import (
+    REQUIRED,
+    STRICT,
+    USUAL_NAMES,
+    locate,
+    matching,
+    shown,
+    unasked,
+)
 from labelfuse.files.formats.layout import Layout
 from labelfuse.files.options import Note, ReadOptions, flag
 from labelfuse.files.sheets.sheet import Sheet
 
-REQUIRED = ("task", "annotator", "label")
 INDEX_NAMES = ("", "unnamed:_0", "_index_level_0_", "index", "id")
-
-# Under these very names a bad cell is an error. Any other name may mean something else.
-_OURS = ("confidence", "second_choice", "annotated_at")
 
 
 def lacking(sheet: Sheet, options: ReadOptions, *, by_number: bool = True) -> list[str]:
@@ -63,6 +67,6 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         layout.fields,
         layout.entries,
         layout.columns,
-        guessed=[role for role in unasked(options) if not (role in _OURS and sheet.has(role))],
+        guessed=[role for role in unasked(options) if not (role in STRICT and sheet.has(role))],
         is_export=False,
     )

@@ -51,7 +51,8 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     layout = Layout(sheet, roles)
     entries = partial(layout.entries, amend)
     guessed = fields.unasked(options)
-    return Found("MTurk results", layout.fields, entries, guessed=guessed, separator="|")
+    separator = None if sheet.folded[roles["label"][0]].endswith(".label") else "|"
+    return Found("MTurk results", layout.fields, entries, guessed=guessed, separator=separator)
 
 
 def _label_column(sheet: Sheet) -> int:
