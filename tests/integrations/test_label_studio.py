@@ -88,6 +88,7 @@ def test_an_import_fills_gaps_and_doubles_nothing(birds, remote_command, tmp_pat
         deliver(birds, event)
     stale = [annotation(1, 1, 5, "wren", 1), annotation(3, 1, 6, "wren", 4)]
     export = [task(1, *stale, annotation(9, 1, 7, "owl", 9)), task(2, EVENTS[5]["annotation"])]
+    export.append(task(3, annotation(7, 3, 5, "tit", 9)))
     (tmp_path / "export.json").write_text(json.dumps(export))
     header = ["id", "annotation_id", "annotator", "bird", "updated_at"]
     by_email = [

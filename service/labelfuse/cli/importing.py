@@ -114,11 +114,13 @@ def _option_number(read: "Reading", option: str) -> int:
 
 def _send(client: "Client", project: str, upload: "Upload") -> None:
     def part(
-        what: str, send: Callable[..., Mapping[str, object]], items: object, count: int
+        what: str, send: Callable[..., Mapping[str, object] | None], items: object, count: int
     ) -> None:
         if count:
             with progress_bar(what) as show:
-                did = send(project, items, progress=lambda done: show(done / count))
+                did = send(project, items, progress=lambda done: show(done / count)) or {
+                    "sent": count
+                }
             note(f"{what}: " + ", ".join(f"{number} {outcome}" for outcome, number in did.items()))
 
     if upload.has_email_annotators:
@@ -129,4 +131,5 @@ def _send(client: "Client", project: str, upload: "Upload") -> None:
     numbered = client.label_studio_annotations
     part("annotations", numbered, upload.numbered_annotations(), len(upload.numbered_rows))
     part("gold", client.set_gold, upload.gold, len(upload.gold))
-    part("texts", client.set_texts, upload.texts, len(upload.texts))
+    texts = client.label_studio_texts if len(upload.numbered_rows) else client.set_texts
+    part("texts", texts, upload.texts, len(upload.texts))

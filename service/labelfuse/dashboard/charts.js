@@ -16,7 +16,6 @@ export function reliabilityPlot(series, target) {
 
   function drawn({ tone, bins }) {
     const total = bins.reduce((sum, bin) => sum + bin.tasks, 0);
-    const points = bins.map((bin) => `${x(bin.confidence)},${y(bin.accuracy)}`).join(" ");
     const dot = ({ confidence, accuracy, tasks }) =>
       svg(
         "circle",
@@ -27,7 +26,7 @@ export function reliabilityPlot(series, target) {
           `${count(tasks)} labels stated at ${percent(confidence)}, ${percent(accuracy)} right`,
         ),
       );
-    return svg("g", { class: `series ${tone}` }, svg("polyline", { points }), bins.map(dot));
+    return svg("g", { class: `series ${tone}` }, bins.map(dot));
   }
 
   const plot = svg(

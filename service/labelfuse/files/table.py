@@ -55,7 +55,8 @@ class Table:
         if missing := lacking(sheet):
             wanted = listing([columns[field][0] for field in missing])
             raise sheet.error(sheet.header_place, f"no column named {wanted}; {shown(sheet)}")
-        self.name, self.sheet = sheet.name, sheet
+        self.name = sheet.name
+        self.sheet = sheet
         self._picks = [
             next(iter(columns_named(sheet, field, names)), None) for field, names in columns.items()
         ]

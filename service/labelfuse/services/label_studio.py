@@ -38,10 +38,9 @@ def mirror(database: Database, project_id: int, delivery: Delivery) -> Counter[A
         known = label_studio.by_id(connection, project_id, {one.id for one in delivery.saved})
         changed = _changes(known, (one for one in delivery.saved if one.task not in gone))
         touched = {one.task for one in (*changed.values(), *known.values()) if one.task}
-        before = label_studio.of_tasks(connection, project_id, touched | {*delivery.deleted_tasks})
-        changed |= {
-            one.id: Saved(one.id) for one in before.values() if one.task in delivery.deleted_tasks
-        }
+        going = set(delivery.deleted_tasks)
+        before = label_studio.of_tasks(connection, project_id, touched | going)
+        changed |= {one.id: Saved(one.id) for one in before.values() if one.task in going}
         label_studio.save(connection, project_id, changed.values())
 
         did = _apply(connection, project_id, before.values(), (before | changed).values())

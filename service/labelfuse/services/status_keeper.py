@@ -16,7 +16,7 @@ from labelfuse import clock
 from labelfuse.services.answering import Question
 from labelfuse.services.labels import Labels
 from labelfuse.services.watching import watch
-from labelfuse.storage import gold_checks, progress, projects, status_queue, statuses, tasks
+from labelfuse.storage import gold_checks, outbox, progress, projects, status_queue, statuses, tasks
 from labelfuse.storage.database import Database
 from labelfuse.storage.progress import Progress
 from labelfuse.storage.projects import Project, ProjectGone
@@ -32,6 +32,7 @@ NOTICEABLE = 0.01
 
 # A bulk load goes first, for a while.
 BULK_TASKS, BULK_PAUSE_SECONDS, MOST_DELAY_SECONDS = 5_000, 2, 60
+BULK_UNCOUNTED_TASKS = 1_000
 
 # Annotators' running statistics move other tasks too. This spaces those sweeps by their cost.
 LEAST_SWEEP_GAP_SECONDS, SWEEP_GAP_SECONDS_PER_TASK = 3, 0.002
@@ -48,26 +49,28 @@ class StatusKeeper:
 
     def step(self) -> bool:
         """Give each project that needs it one round. Return whether any had a full one."""
-        with self._database.read() as connection:
-            queued, due = (
-                status_queue.waiting(connection),
-                set(progress.needing_a_sweep(connection)),
-            )
-        now = clock.now()
-        for project_id, size, oldest, newest in queued:
-            is_loading = size >= BULK_TASKS and abs(now - newest) < BULK_PAUSE_SECONDS * 1e6
-            if is_loading and now - oldest < MOST_DELAY_SECONDS * 1e6:
-                due.discard(project_id)
-            else:
-                due.add(project_id)
         is_busy = False
-        for project_id in sorted(due):
+        for project_id in sorted(self._due()):
             began = time.monotonic()
             with suppress(ProjectGone):
                 if self._round(project_id):
                     is_busy = True
                     time.sleep(min(time.monotonic() - began, 1))  # half the time is for requests
         return is_busy
+
+    def _due(self) -> set[int]:
+        with self._database.read() as connection:
+            queued = status_queue.waiting(connection)
+            due = {*progress.needing_a_sweep(connection), *(one[0] for one in queued)}
+            uncounted = outbox.waiting(connection) if due else []
+        now = clock.now()
+        loading = {project_id for project_id, size, *_ in uncounted if size >= BULK_UNCOUNTED_TASKS}
+        for project_id, size, oldest, newest in queued:
+            if size >= BULK_TASKS and abs(now - newest) < BULK_PAUSE_SECONDS * 1e6:
+                loading.add(project_id)
+            if now - oldest >= MOST_DELAY_SECONDS * 1e6:
+                loading.discard(project_id)
+        return due - loading
 
     def _round(self, project_id: int) -> bool:
         with self._database.write() as connection:

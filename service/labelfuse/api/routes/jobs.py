@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field, StrictBool
 
 from labelfuse.api import paging
-from labelfuse.api.access import PROJECTS, Administered, Audit, Readable, Services
+from labelfuse.api.access import PROJECTS, Administered, Audit, Readable, Services, unrecorded
 from labelfuse.api.fields import Body, Number, StoredMoment, Token
 from labelfuse.errors import Fault, InvalidInput, LabelfuseError
 from labelfuse.methods import JobKind, Method
@@ -76,7 +76,9 @@ class JobList(BaseModel):
 
 
 @router.post("/{name}/jobs", status_code=202, response_model=JobView)
-def start_job(body: NewJob, project: Administered, services: Services, audit: Audit) -> Any:
+def start_job(
+    body: NewJob, project: Administered, services: Services, audit: Audit = unrecorded
+) -> Any:
     """Queue a job that trains models, evaluates every method on the gold, or makes the report."""
     options = body.options.model_dump(mode="json", exclude_none=True) if body.options else {}
     misplaced = options.keys() & ({"max_epochs"} if body.kind == JobKind.BERT else _BERT_ONLY)
@@ -106,7 +108,9 @@ def read_job(job_id: Token, project: Readable, services: Services) -> Any:
 
 
 @router.post("/{name}/jobs/{job_id}/cancel", response_model=JobView)
-def cancel_job(job_id: Token, project: Administered, services: Services, audit: Audit) -> Any:
+def cancel_job(
+    job_id: Token, project: Administered, services: Services, audit: Audit = unrecorded
+) -> Any:
     """Cancel a queued or running job."""
     job = services.jobs.cancel(project, job_id)
     audit(project, "job.cancel", {"id": job.id, "kind": job.kind})

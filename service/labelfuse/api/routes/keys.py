@@ -4,7 +4,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from labelfuse.api.access import PROJECTS, Administered, Audit, Services
+from labelfuse.api.access import PROJECTS, Administered, Audit, Services, unrecorded
 from labelfuse.api.fields import Body, Name, StoredMoment, Token
 from labelfuse.services.keys import Scope
 
@@ -37,7 +37,9 @@ class KeyList(BaseModel):
 
 
 @router.post("/{name}/keys", status_code=201)
-def issue_key(body: NewKey, project: Administered, services: Services, audit: Audit) -> IssuedKey:
+def issue_key(
+    body: NewKey, project: Administered, services: Services, audit: Audit = unrecorded
+) -> IssuedKey:
     """Make a key for this project."""
     key, secret = services.keys.issue(project, body.name, body.scopes, body.rate_limit)
     audit(project, "key.create", {"id": key.id, "name": key.name, "scopes": key.scopes})
@@ -51,7 +53,9 @@ def list_keys(project: Administered, services: Services) -> Any:
 
 
 @router.delete("/{name}/keys/{key_id}", response_model=KeyView)
-def revoke_key(key_id: Token, project: Administered, services: Services, audit: Audit) -> Any:
+def revoke_key(
+    key_id: Token, project: Administered, services: Services, audit: Audit = unrecorded
+) -> Any:
     """Revoke a key."""
     key = services.keys.revoke(project, key_id)
     audit(project, "key.revoke", {"id": key.id, "name": key.name})

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field, StrictBool
 
 from labelfuse.api.access import PROJECTS, Services, Writable
 from labelfuse.api.fields import BATCH, Body, Moment, Name, Number
+from labelfuse.api.routes.tasks import TaskText
 from labelfuse.errors import InvalidInput
 from labelfuse.services.ingest import answer_of, faults_in
 from labelfuse.services.label_studio import Delivery, mirror
@@ -31,7 +32,8 @@ class NumberedAnnotation(Body):
 
 
 class NumberedBatch(Body):
-    annotations: Annotated[list[NumberedAnnotation], BATCH]
+    annotations: Annotated[list[NumberedAnnotation], BATCH] = Field([])
+    tasks: Annotated[list[TaskText], BATCH] = Field([], description="Deleted ones stay deleted.")
 
 
 class Mirrored(BaseModel):
@@ -75,7 +77,8 @@ def post_numbered_annotations(
         Saved(one.id, one.task, one.annotator, int(one.ground_truth), *answer_of(project, one))
         for one in body.annotations
     ]
-    return _counted(mirror(services.database, project.id, Delivery(saved)))
+    texts = {one.task: one.text for one in body.tasks}
+    return _counted(mirror(services.database, project.id, Delivery(saved, texts)))
 
 
 def _counted(did: Counter[Action]) -> Mirrored:

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Path
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
-from labelfuse.api.access import PROJECTS, Administered, Audit, Readable, Services
+from labelfuse.api.access import PROJECTS, Administered, Audit, Readable, Services, unrecorded
 from labelfuse.api.fields import Body, StoredMoment, Token
 from labelfuse.errors import Conflict
 from labelfuse.methods import JobKind
@@ -74,7 +74,7 @@ def download(
 
 @router.post("/{name}/models/{version}/promote")
 def promote(
-    version: VersionNumber, project: Administered, services: Services, audit: Audit
+    version: VersionNumber, project: Administered, services: Services, audit: Audit = unrecorded
 ) -> VersionView:
     """Make a version live, whatever its scores."""
     live = services.versions.promote(project, version)
@@ -84,7 +84,7 @@ def promote(
 
 @router.post("/{name}/models/rollback")
 def roll_back(
-    body: Rollback, project: Administered, services: Services, audit: Audit
+    body: Rollback, project: Administered, services: Services, audit: Audit = unrecorded
 ) -> VersionView:
     """Return to the version of this kind that was live before."""
     live = services.versions.roll_back(project, body.kind)

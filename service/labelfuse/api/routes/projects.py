@@ -13,6 +13,7 @@ from labelfuse.api.access import (
     CurrentCaller,
     Readable,
     Services,
+    unrecorded,
 )
 from labelfuse.api.fields import PROJECT_NAME, Body, Name, Number, Share, StoredMoment, at_most
 from labelfuse.errors import listing
@@ -93,7 +94,7 @@ class ProjectPage(BaseModel):
 
 
 @router.post("", status_code=201, response_model=ProjectView, dependencies=[ADMIN_KEY_ONLY])
-def create_project(body: NewProject, services: Services, audit: Audit) -> Any:
+def create_project(body: NewProject, services: Services, audit: Audit = unrecorded) -> Any:
     """Create a project."""
     project = services.projects.create(**body.model_dump())
     audit(project, "project.create")
@@ -124,7 +125,7 @@ def read_project(project: Readable, services: Services) -> Any:
 
 @router.patch("/{name}", response_model=ProjectView)
 def change_project(
-    body: ProjectChange, project: Administered, services: Services, audit: Audit
+    body: ProjectChange, project: Administered, services: Services, audit: Audit = unrecorded
 ) -> Any:
     """Change the settings that are given."""
     given = body.model_dump(exclude_unset=True).items()
@@ -135,7 +136,9 @@ def change_project(
 
 
 @router.post("/{name}/classes", response_model=ProjectView)
-def add_classes(body: NewClasses, project: Administered, services: Services, audit: Audit) -> Any:
+def add_classes(
+    body: NewClasses, project: Administered, services: Services, audit: Audit = unrecorded
+) -> Any:
     """Add classes to a running project."""
     changed = services.projects.add_classes(project, body.classes)
     audit(project, "classes.add", body.model_dump())

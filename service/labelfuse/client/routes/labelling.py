@@ -57,6 +57,16 @@ class LabellingRoutes(Base):
         return self._counted(path, "annotations", annotations, progress)
 
     @Call
+    def label_studio_texts(
+        self, project: str, texts: Mapping[Any, str], *, progress: Progress | None = None
+    ) -> Steps[None]:
+        """As `set_texts`, except that it does not bring back tasks that were deleted there."""
+        items = ({"task": task, "text": text} for task, text in texts.items())
+        yield from self._batches(
+            path_of(project, "label-studio", "annotations"), "tasks", items, progress
+        )
+
+    @Call
     def label_studio_event(
         self, /, project: str, event: Mapping[str, Any], **fields: str
     ) -> Steps[replies.Mirrored]:
