@@ -41,5 +41,5 @@ class Lease:
         self._progress = progress
 
     def _renew(self) -> None:
-        with self._database.write() as connection:
+        with self._database.write_one() as connection:
             self._held = jobs.heartbeat(connection, self._job, round(self._progress, 3))

@@ -67,5 +67,5 @@ def note_training(database: Database, project_id: int) -> None:
     with database.read() as connection:
         while outbox.backlog(connection, project_id) and time.monotonic() < deadline:
             time.sleep(0.05)
-    with database.write() as connection:
+    with database.write_one() as connection:
         activity.reset(connection, project_id)

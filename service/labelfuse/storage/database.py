@@ -87,6 +87,10 @@ class Database:
             if self._is_sqlite:
                 self._sqlite_writer.release()
 
+    def write_one(self) -> AbstractContextManager[Connection]:
+        """For a single statement. On Postgres, a process that then freezes holds no lock."""
+        return self.write() if self._is_sqlite else self.read()
+
     def snapshot(self) -> AbstractContextManager[Connection]:
         """A read-only view of one moment, which holds up no writer."""
         return self._transaction(
