@@ -22,7 +22,10 @@ def from_ratings(ratings: Floats, scale: tuple[float, float] | None) -> Floats:
 
 
 def stated_or_implied(annotations: Annotations) -> Floats:
-    implied = np.where(annotations.second_choice == NO_CLASS, 1.0, CONFIDENCE_WITH_SECOND_CHOICE)
+    """A default of 1 would leave nothing for a second choice, so it does not apply beside one."""
+    default = annotations.assumptions.default_confidence
+    beside_second = default if default < 1 else CONFIDENCE_WITH_SECOND_CHOICE
+    implied = np.where(annotations.second_choice == NO_CLASS, default, beside_second)
     return np.where(np.isnan(annotations.confidence), implied, annotations.confidence)
 
 

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from labelfuse_models import picking
 from labelfuse_models.data import NO_CLASS, Annotations, History, Indices, look_up, positions, tally
 
 Counts = NDArray[np.int64]
@@ -74,12 +75,16 @@ def count(annotations: Annotations, gold: Indices) -> AnnotatorCounts:
 
 
 def counts_in(history: History) -> CountsSource:
-    """Answer from a history in memory, which is counted when first asked."""
+    """Answer from a history in memory, which is counted when first asked.
+
+    Only random gold is counted: on chosen gold, anyone can look bad or perfect.
+    """
     rows = positions(history.annotations.annotators)
 
     @cache
     def table_with_empty_row() -> Counts:
-        return np.pad(count(history.annotations, history.gold).table, [(0, 1), (0, 0), (0, 0)])
+        gold = picking.with_random_gold(history).gold
+        return np.pad(count(history.annotations, gold).table, [(0, 1), (0, 0), (0, 0)])
 
     return lambda names: AnnotatorCounts(
         table_with_empty_row()[look_up(names, rows, missing=len(rows))]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -20,7 +22,47 @@ Table: TypeAlias = "Floats | csr_array"
 NO_CLASS = -1
 """Stands for a missing second choice or missing gold."""
 
+NO_ROW = -1
+"""Stands for an annotation that came without probabilities."""
+
 CHUNK_CELLS = 2**20
+
+
+class Picked(IntEnum):
+    """How a task came to have gold. The numbers are stored."""
+
+    UNSTATED = 0
+    RANDOM = 1
+    CHOSEN = 2
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """The project settings that bear on what an annotation means."""
+
+    machines: tuple[str, ...] = ()
+    """Shell-style patterns of the annotators that are models."""
+    default_confidence: float = 1.0
+
+    def are_machines(self, annotators: Sequence[str]) -> Mask:
+        """
+        >>> Assumptions(machines=("llm:*",)).are_machines(["ann", "llm:large"]).tolist()
+        [False, True]
+        """
+        found = np.zeros(len(annotators), dtype=np.bool_)
+        for pattern in self.machines:
+            found |= np.array([fnmatchcase(name, pattern) for name in annotators], dtype=np.bool_)
+        return found
+
+
+@dataclass(frozen=True)
+class Distributions:
+    """The probabilities that some annotations give beside their label."""
+
+    row: Indices
+    """For each annotation, its row in `table`, or NO_ROW."""
+    table: Floats
+    """(rows, classes)"""
 
 
 @dataclass(frozen=True)
@@ -42,6 +84,8 @@ class Annotations:
     """In [0, 1], or NaN where none was stated."""
     second_choice: Indices
     """Another class than the label, or NO_CLASS."""
+    distributions: Distributions | None = None
+    assumptions: Assumptions = Assumptions()
 
     @classmethod
     def build(
@@ -55,6 +99,8 @@ class Annotations:
         label: ArrayLike,
         confidence: ArrayLike | None = None,
         second_choice: ArrayLike | None = None,
+        distributions: Distributions | None = None,
+        assumptions: Assumptions | None = None,
     ) -> Self:
         """Sort columns that index `classes` and `annotators`. No task repeats an annotator."""
         sorted_classes, class_rank = sort_names(classes)
@@ -70,6 +116,10 @@ class Annotations:
         confidences = np.full(len(order), np.nan)
         if confidence is not None and not np.isnan(confidence).all():
             confidences = np.asarray(confidence, dtype=np.float64)[order]
+        if distributions is not None:
+            distributions = Distributions(
+                distributions.row[order], distributions.table[:, np.argsort(class_rank)]
+            )
         return cls(
             sorted_classes,
             sorted_annotators,
@@ -79,6 +129,8 @@ class Annotations:
             labels,
             confidences,
             seconds,
+            distributions,
+            assumptions or Assumptions(),
         )
 
     def __len__(self) -> int:
@@ -98,6 +150,18 @@ class Annotations:
         """Where each task's entries begin."""
         return np.cumsum(self.per_task) - self.per_task
 
+    @cached_property
+    def is_machine(self) -> Mask:
+        """For each of `annotators`."""
+        return self.assumptions.are_machines(self.annotators)
+
+    @cached_property
+    def people_per_task(self) -> Indices:
+        """How many of each task's annotations are not a model's."""
+        if not self.assumptions.machines:
+            return self.per_task
+        return np.bincount(self.task[~self.is_machine[self.annotator]], minlength=self.n_tasks)
+
     @property
     def answer(self) -> Indices:
         """Who said what, as the one number `annotator * classes + label`."""
@@ -109,6 +173,7 @@ class Annotations:
 
     def where(self, keep: Mask | Indices) -> Self:
         """Keep only these entries. Every task keeps its index."""
+        stated = self.distributions
         return replace(
             self,
             task=self.task[keep],
@@ -116,7 +181,14 @@ class Annotations:
             label=self.label[keep],
             confidence=self.confidence[keep],
             second_choice=self.second_choice[keep],
+            distributions=stated and replace(stated, row=stated.row[keep]),
         )
+
+    def people_and_machines(self) -> tuple[Self, Self]:
+        if not self.assumptions.machines:
+            return self, self.where(np.empty(0, dtype=np.intp))
+        by_machine = self.is_machine[self.annotator]
+        return self.where(~by_machine), self.where(by_machine)
 
     def take(self, tasks: Indices) -> Self:
         """These tasks alone, numbered from 0 in the order given. A task may be taken twice."""
@@ -162,6 +234,8 @@ class History:
     annotations: Annotations
     gold: Indices
     """Each task's true class as an index into `annotations.classes`, or NO_CLASS."""
+    picked: Indices | None = None
+    """Each task's `Picked`, or None if no gold says. `picking.settled` fills in the unstated."""
 
     @classmethod
     def build(
@@ -171,6 +245,7 @@ class History:
         tasks: Sequence[str],
         gold: Mapping[int, int],
         task: ArrayLike,
+        picked: Mapping[int, int] | None = None,
         **columns: Any,
     ) -> Self:
         """As `Annotations.build`, sorting the tasks by name too. `gold` maps task to class."""
@@ -184,7 +259,11 @@ class History:
         truth = np.full(len(tasks), NO_CLASS)
         if gold:
             truth[task_rank[list(gold)]] = sort_names(classes)[1][list(gold.values())]
-        return cls(sorted_tasks, annotations, truth)
+        picks = None
+        if picked:
+            picks = np.full(len(tasks), Picked.UNSTATED.value)
+            picks[task_rank[list(picked)]] = list(picked.values())
+        return cls(sorted_tasks, annotations, truth, picks)
 
     @cached_property
     def has_gold(self) -> Mask:

@@ -33,6 +33,8 @@ class Check(NamedTuple):
     confidence: float
     credit: float
     is_done: int
+    is_new: int = 1
+    """0 where the model had trained on the task's annotations, which says nothing of drift."""
 
 
 class Cause(IntFlag):
@@ -52,7 +54,8 @@ class Drift:
 def detect(checks: Sequence[Check], work: int, unseen_work: int) -> Drift:
     """`checks` are oldest first. `unseen_work` is by annotators whom the model has not seen."""
     causes = {}
-    kind, confidence, credit, _ = np.array(checks, dtype=np.float64).reshape(-1, 4).T
+    fair = [one[:3] for one in checks if one.is_new]
+    kind, confidence, credit = np.array(fair, dtype=np.float64).reshape(-1, 3).T
     stated, right = confidence[-RECENT_CHECKS:], credit[-RECENT_CHECKS:]
     if len(right) >= LEAST_CHECKS:
         error = math.sqrt(max(float(stated @ (1 - stated)), 1)) / len(right)

@@ -11,7 +11,13 @@ class TooLittleData(ModelError):
     """The history holds too few annotations or gold tasks for the method."""
 
     @classmethod
-    def of_gold(cls, what: str, *, needed: int, present: int) -> Self:
+    def of_gold(cls, what: str, *, needed: int, present: int, chosen: int = 0) -> Self:
+        if chosen:
+            return cls(
+                f"{what} needs at least {needed} annotated tasks with random gold and there are "
+                f"{present}, beside {chosen} whose gold was chosen or looks so; add gold for "
+                f"{needed - present} more, picked at random"
+            )
         return cls(
             f"{what} needs at least {needed} annotated tasks with gold and there are {present}; "
             f"add gold for {needed - present} more"

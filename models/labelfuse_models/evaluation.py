@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from labelfuse_models import picking
 from labelfuse_models.counts import counts_in
 from labelfuse_models.data import Floats, History
 from labelfuse_models.errors import MissingExtra, TooLittleData
@@ -33,13 +34,15 @@ class Evaluation:
     methods: list[MethodScores]
     skipped: dict[str, str]
     """The methods that could not be trained, and why."""
+    chosen_gold_tasks: int = 0
+    """These were not scored, and are not among `gold_tasks`."""
 
 
 def evaluate(history: History, methods: Sequence[str], training: Training) -> Evaluation:
-    """Each fold's gold is hidden in turn. Its annotations stay, as they would in real use."""
-    tasks = history.gold_order(training.seed)
-    if len(tasks) < LEAST_GOLD:
-        raise TooLittleData.of_gold("an evaluation", needed=LEAST_GOLD, present=len(tasks))
+    """Each fold's random gold is hidden in turn. Its annotations stay, as in real use."""
+    history = picking.settled(history)
+    picking.require_random_gold(history, LEAST_GOLD, "an evaluation")
+    tasks = picking.with_random_gold(history).gold_order(training.seed)
     fold = np.full(len(history.tasks), -1)
     fold[tasks] = np.arange(len(tasks)) % FOLDS
     gold = np.concatenate([history.gold[fold == number] for number in range(FOLDS)])
@@ -72,4 +75,4 @@ def evaluate(history: History, methods: Sequence[str], training: Training) -> Ev
                     reliability(table, gold),
                 )
             )
-    return Evaluation(len(tasks), FOLDS, results, skipped)
+    return Evaluation(len(tasks), FOLDS, results, skipped, int(history.has_gold.sum()) - len(tasks))

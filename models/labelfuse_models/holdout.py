@@ -3,6 +3,7 @@
 One gold task in five is held out, chosen by its name, so the choice never shifts as data grows.
 Each training run fits twice: the model, on all gold, and its twin, without the held-out gold.
 No twin has ever seen that gold, so twins from different days can be compared on all of it.
+Only the random gold among it is scored.
 """
 
 import hashlib
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelfuse_models import registry
+from labelfuse_models import gate, picking, registry
 from labelfuse_models.counts import counts_in
 from labelfuse_models.data import Floats, History, Indices, Mask
 from labelfuse_models.metrics import Scores, credit, log_losses, score
@@ -47,6 +48,7 @@ def held_out_tasks(history: History) -> Mask:
 
 
 def train_candidate(kind: str, history: History, training: Training) -> Candidate:
+    history = picking.settled(history)
     held_out = held_out_tasks(history)
     if not held_out.any():
         return Candidate(registry.fit(kind, history, training), twin=None)
@@ -58,11 +60,12 @@ def train_candidate(kind: str, history: History, training: Training) -> Candidat
 
 def judge(twin: Model, live_twin: Model | None, history: History) -> Verdict:
     """Score a candidate on the held-out gold, and against the live model if there is one."""
+    history = picking.settled(history)
     held_out = held_out_tasks(history)
-    if not held_out.any():
+    if not (scored := held_out & picking.random_gold(history)).any():
         return Verdict(None, None)
-    inputs = (history.annotations.of_tasks(held_out), counts_in(history.hiding_gold(held_out)))
-    gold = history.gold[held_out]
+    inputs = (history.annotations.of_tasks(scored), counts_in(history.hiding_gold(held_out)))
+    gold = history.gold[scored]
     ours = registry.load(twin, "cpu")(*inputs)
     if live_twin is None:
         return Verdict(score(ours, gold), None)
@@ -78,6 +81,8 @@ def why_worse(
 
     Two equally good fits never score quite alike, and then the fresher one should win.
     """
+    if len(gold) < gate.LEAST_TASKS:
+        return None
     for name, measure, sign in (("accuracy", credit, -1), ("log loss", log_losses, 1)):
         ours, theirs = measure(candidate, gold), measure(live, gold)
         shortfall = sign * (ours - theirs)

@@ -9,6 +9,10 @@ from labelfuse_models.data import Annotations, Floats, History
 
 Device = Literal["auto", "cuda", "cpu"]
 
+FORMAT_VERSION = 3
+"""2 adds sparse tables, each as three arrays with its shape in the manifest. 3 adds `auto`'s panel
+of models and its hold on the vote, and changes what a class that was added later is given."""
+
 
 class Predictor(Protocol):
     def __call__(self, annotations: Annotations, counts: CountsSource, /) -> Floats:
@@ -24,6 +28,8 @@ class Model:
     annotators: tuple[str, ...]
     arrays: Mapping[str, Any]
     """NumPy arrays, or SciPy's compressed sparse rows."""
+    format_version: int = FORMAT_VERSION
+    """That of the release that trained it, which fixes how it answers."""
 
 
 def _ignore(_fraction: float) -> None:

@@ -9,17 +9,16 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from labelfuse_models.errors import UnreadableModel
-from labelfuse_models.model import Model
+from labelfuse_models.model import FORMAT_VERSION, Model
 
-FORMAT_VERSION = 2
-"""2 adds sparse tables, each as three arrays with its shape in the manifest."""
+__all__ = ["FORMAT_VERSION", "dump", "parse"]
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
 def dump(model: Model) -> bytes:
     manifest = {
-        "format": FORMAT_VERSION,
+        "format": max(model.format_version, 2),
         "kind": model.kind,
         "classes": model.classes,
         "annotators": model.annotators,
@@ -52,8 +51,7 @@ def parse(content: bytes) -> Model:
         for name, shape in manifest.get("sparse", {}).items():
             parts = tuple(arrays.pop(f"{name}.{part}") for part in _SPARSE_PARTS)
             arrays[name] = csr_array(parts, shape=tuple(shape))
-        return Model(
-            manifest["kind"], tuple(manifest["classes"]), tuple(manifest["annotators"]), arrays
-        )
+        names = (tuple(manifest["classes"]), tuple(manifest["annotators"]))
+        return Model(manifest["kind"], *names, arrays, manifest["format"])
     except (EOFError, KeyError, OSError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         raise UnreadableModel("the model file is damaged") from error

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from labelfuse_models import picking
 from labelfuse_models.counts import AnnotatorCounts, CountsSource
 from labelfuse_models.data import (
     NO_CLASS,
@@ -17,6 +18,7 @@ from labelfuse_models.data import (
 from labelfuse_models.errors import TooLittleData, UnreadableModel
 from labelfuse_models.methods import auto, dawid_skene, soft_labels, superla, voting
 from labelfuse_models.model import Device, Model, Predictor, TrainedMethod, Training
+from labelfuse_models.probability import normalise
 
 UNTRAINED: dict[str, Predictor] = {
     "majority": voting.majority,
@@ -35,10 +37,8 @@ TRAINED: dict[str, TrainedMethod] = {
 
 
 def fit(kind: str, history: History, training: Training) -> Model:
-    method = TRAINED[kind]
-    gold = int(history.has_gold.sum())
-    if gold < method.least_gold:
-        raise TooLittleData.of_gold(kind, needed=method.least_gold, present=gold)
+    method, history = TRAINED[kind], picking.settled(history)
+    picking.require_random_gold(history, method.least_gold, kind)
     if not len(history.annotations):
         raise TooLittleData(f"{kind} has no annotations to train on")
     return method.fit(history, training)
@@ -53,15 +53,19 @@ def load(model: Model, device: Device) -> Predictor:
     def predict(annotations: Annotations, counts: CountsSource) -> Floats:
         if annotations.classes == model.classes:
             return predictor(annotations, counts)
-        return _predict_with_new_classes(predictor, model.classes, annotations, counts)
+        return _predict_with_new_classes(predictor, model, annotations, counts)
 
     return predict
 
 
 def _predict_with_new_classes(
-    predictor: Predictor, classes: tuple[str, ...], annotations: Annotations, counts: CountsSource
+    predictor: Predictor, model: Model, annotations: Annotations, counts: CountsSource
 ) -> Floats:
-    """A class that the model never saw gets its share of the votes; the model divides the rest."""
+    """A class that the model never saw gets what an untrained `auto` gives it, where it has votes.
+
+    The model divides the rest. Before format 3, such a class got its share of the votes.
+    """
+    classes = model.classes
     to_model = look_up(annotations.classes, positions(classes), missing=NO_CLASS)
     is_old = to_model != NO_CLASS
     old = annotations.where(is_old[annotations.label])
@@ -70,9 +74,15 @@ def _predict_with_new_classes(
         classes=classes,
         label=to_model[old.label],
         second_choice=reindex(old.second_choice, to_model),
+        distributions=old.distributions
+        and replace(old.distributions, table=normalise(old.distributions.table[:, is_old])),
     )
     from_model = predictor(old, lambda names: AnnotatorCounts(counts(names).table[:, is_old]))
     probabilities = annotations.votes() / np.maximum(annotations.per_task, 1)[:, None]
+    is_new = probabilities[:, ~is_old].sum(axis=1) > 0
+    if model.format_version >= 3 and is_new.any():
+        asked = annotations.of_tasks(is_new)
+        probabilities[is_new] = auto.untrained(asked, counts) * (probabilities[is_new] > 0)
     left = 1 - probabilities[:, ~is_old].sum(axis=1, keepdims=True)
     probabilities[:, is_old] = np.maximum(left, 0) * from_model
     return probabilities

@@ -72,6 +72,9 @@ class Shortlists:
     def by_task(self, belief: Floats) -> "csr_array":
         return self._table(belief, self._task, self.candidate_class, self._n_tasks)
 
+    def of_candidates(self, by_task: Floats) -> Floats:
+        return by_task[self._task]
+
     def class_sizes(self, belief: Floats) -> Floats:
         return np.bincount(self.candidate_class, belief, self._n_classes).astype(np.float64)
 

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from labelfuse_models import picking
 from labelfuse_models.counts import CountsSource, counts_in
-from labelfuse_models.data import Annotations, Floats, History, Indices
-from labelfuse_models.errors import TooLittleData
+from labelfuse_models.data import Annotations, Floats, History, Indices, Mask
 from labelfuse_models.evaluation import FOLDS, LEAST_GOLD
 from labelfuse_models.methods.auto import gold_needed
 from labelfuse_models.methods.voting import majority
@@ -31,6 +31,8 @@ class Outcome:
     share_done: float
     done_accuracy: float | None
     """Of the labels that the rule called done, the share that were right."""
+    share_without_people: float = 0.0
+    """The share of tasks that models settled before any person was asked."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Replay:
     is_last: Indices
     confidence: Floats
     right: Floats
+    by_machines: Mask | None = None
 
     @classmethod
     def of(
@@ -51,28 +54,42 @@ class Replay:
         counts: CountsSource,
         seed: int,
     ) -> Self:
-        """The annotations of each task, which must have some, come in a random order."""
-        arrival = annotations.random_arrival(np.random.default_rng(seed))
-        sizes = annotations.per_task
+        """The annotations of each task, which must have some, come in a random order.
+
+        Models answer first and are not counted as bought.
+        """
+        by_person, sizes = (
+            ~annotations.is_machine[annotations.annotator],
+            annotations.people_per_task,
+        )
+        by_machines, arrival = annotations.per_task > sizes, np.full(len(annotations), -1)
+        arrival[by_person] = annotations.where(by_person).random_arrival(
+            np.random.default_rng(seed)
+        )
         # Past so many steps, only a task's whole size is one.
-        steps = np.union1d(np.arange(1, min(sizes.max(), MOST_STEPS) + 1), sizes)
+        steps = np.union1d(np.arange(min(sizes.max(), MOST_STEPS) + 1), sizes)
         parts = []
         for step in steps.tolist():
-            going = np.flatnonzero(sizes >= step if step <= MOST_STEPS else sizes == step)
+            is_going = sizes >= step if step <= MOST_STEPS else sizes == step
+            if not len(going := np.flatnonzero(is_going if step else by_machines)):
+                continue
             table = predictor(annotations.where(arrival < step).take(going), counts)
             bought = np.full(len(going), step)
             parts.append((going, bought, table.max(axis=1), credit(table, gold[going])))
         task, bought, confidence, right = map(np.concatenate, zip(*parts, strict=True))
         order = np.lexsort((bought, task))
-        return cls(bought[order], (bought == sizes[task])[order], confidence[order], right[order])
+        columns = (bought, bought == sizes[task], confidence, right, by_machines[task])
+        return cls(*(one[order] for one in columns))
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        return cls(*(np.concatenate([getattr(p, one.name) for p in parts]) for one in fields(cls)))
+        columns = [[getattr(part, one.name) for part in parts] for one in fields(cls)]
+        return cls(*(np.concatenate(one) for one in columns if one[0] is not None))
 
     def under(self, rule: StopRule) -> Outcome:
         """A task whose annotations run out stops there, and is not done."""
-        status = rule.statuses(self.confidence, self.bought)
+        by_machines = False if self.by_machines is None else self.by_machines
+        status = rule.statuses(self.confidence, self.bought, by_machines)
         stops = np.flatnonzero((status != NEEDS_ANNOTATIONS) | self.is_last)
         task = np.cumsum(self.is_last) - self.is_last
         first = stops[np.unique(task[stops], return_index=True)[1]]
@@ -80,10 +97,11 @@ class Replay:
         return Outcome(
             rule.target,
             float(self.bought[first].mean()),
-            float(self.bought[first].sum() / (self.bought * self.is_last).sum()),
+            float(self.bought[first].sum() / max((self.bought * self.is_last).sum(), 1)),
             float(self.right[first].mean()),
             len(done) / len(first),
             float(self.right[done].mean()) if len(done) else None,
+            float((self.bought[done] == 0).sum() / len(first)),
         )
 
     def with_fixed(self, per_task: int) -> Outcome:
@@ -95,15 +113,17 @@ class Simulation:
     gold_tasks: int
     by_target: list[Outcome]
     majority: list[Outcome]
-    """With 1, 2 and so on up to all of each task's annotations."""
+    """With 1, 2 and so on up to all of each task's people, beside any models."""
     warnings: list[str]
+    machines: int = 0
+    """How many models answered before the people."""
 
 
 def simulate(history: History, least: int, most: int | None, training: Training) -> Simulation:
     """Each fold of the gold is replayed under a model that saw neither its gold nor its answers."""
-    tasks = history.gold_order(training.seed)
-    if len(tasks) < LEAST_GOLD:
-        raise TooLittleData.of_gold("a simulation", needed=LEAST_GOLD, present=len(tasks))
+    history = picking.settled(history)
+    picking.require_random_gold(history, LEAST_GOLD, "a simulation")
+    tasks = picking.with_random_gold(history).gold_order(training.seed)
     given, ours, votes = history.annotations, [], []
     for number in range(FOLDS):
         fold = np.isin(np.arange(given.n_tasks), tasks[number::FOLDS])
@@ -117,7 +137,10 @@ def simulate(history: History, least: int, most: int | None, training: Training)
     replay, vote = Replay.join(ours), Replay.join(votes)
     outcomes = [replay.under(StopRule(target, least, most)) for target in TARGETS]
     fixed = [vote.with_fixed(count) for count in np.unique(vote.bought).tolist()]
-    return Simulation(len(tasks), outcomes, fixed, _warnings(outcomes, len(tasks)))
+    warnings = _warnings(outcomes, len(tasks))
+    if chosen := int(history.has_gold.sum()) - len(tasks):
+        warnings.append(f"{chosen} gold tasks were chosen, or look so, and were not replayed")
+    return Simulation(len(tasks), outcomes, fixed, warnings, int(given.is_machine.sum()))
 
 
 def falls_short(accuracy: float, n_tasks: int, target: float) -> bool:

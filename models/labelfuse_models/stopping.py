@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from labelfuse_models.counts import AnnotatorCounts
-from labelfuse_models.data import Floats, Indices
+from labelfuse_models.data import Annotations, Floats, Indices, Mask
 from labelfuse_models.probability import normalise
 
 Status = Literal["done", "needs_annotations", "needs_expert"]
@@ -23,15 +23,23 @@ class StopRule:
     least: int = 1
     most: int | None = None
 
-    def statuses(self, confidence: Floats, annotations: Indices) -> Indices:
-        """Positions in STATUSES.
+    def statuses(
+        self, confidence: Floats, annotations: Indices, by_machines: Mask | bool = False
+    ) -> Indices:
+        """Positions in STATUSES. `annotations` are people's.
+
+        Where models have answered, together they count as one toward the least, and cost nothing.
 
         >>> StopRule(0.9, 2, 3).statuses(np.array([0.95, 0.95, 0.6, 0.6]), np.array([1, 2, 2, 3]))
         array([1, 0, 1, 2])
         """
-        is_done = (confidence >= self.target) & (annotations >= self.least)
+        is_done = (confidence >= self.target) & (annotations + by_machines >= self.least)
         is_spent = annotations >= (np.inf if self.most is None else self.most)
         return np.where(is_done, DONE, NEEDS_ANNOTATIONS + is_spent)
+
+    def of_tasks(self, confidence: Floats, given: Annotations) -> Indices:
+        people = given.people_per_task
+        return self.statuses(confidence, people, given.per_task > people)
 
     def wanted_at_once(self, annotations: int) -> int:
         """How many people may work on an open task. Beyond the least, one answer may settle it."""

@@ -69,9 +69,8 @@ def test_a_cut_model_file_is_named_as_damaged(keep):
         model_file.parse(content[:keep])
 
 
-def test_a_model_from_a_later_release_is_refused(monkeypatch):
-    with monkeypatch.context() as later:
-        later.setattr(model_file, "FORMAT_VERSION", model_file.FORMAT_VERSION + 1)
-        content = model_file.dump(Model("dawid_skene", ("x", "y"), (), {}))
+def test_a_model_from_a_later_release_is_refused():
+    later = model_file.FORMAT_VERSION + 1
+    content = model_file.dump(Model("dawid_skene", ("x", "y"), (), {}, later))
     with pytest.raises(UnreadableModel, match="upgrade labelfuse"):
         model_file.parse(content)

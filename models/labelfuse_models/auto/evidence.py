@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from labelfuse_models.auto.confusion import MATRIX_STRENGTH, Confusions
+from labelfuse_models.auto.confusion import MATRIX_STRENGTH, Confusions, Crowd
 from labelfuse_models.auto.newcomers import estimate_cells
 from labelfuse_models.auto.stated import N_STATISTICS, Stated
 from labelfuse_models.counts import CountsSource
@@ -151,6 +151,10 @@ class Evidence:
             scores[:, :, index] = named[name]
         scores -= scores.mean(axis=1, keepdims=True)
         return scores
+
+    @property
+    def crowd(self) -> Crowd:
+        return self._confusions[0].crowd
 
     @cached_property
     def _rows(self) -> dict[str, int]:

@@ -3,9 +3,12 @@
 import numpy as np
 
 from labelfuse_models.auto.confusion import Crowd, one_hot
-from labelfuse_models.counts import AnnotatorCounts
+from labelfuse_models.counts import FIELDS, AnnotatorCounts
 from labelfuse_models.data import Floats, Indices
 from labelfuse_models.probability import normalise
+
+_FINE = 1_000
+"""Counts are whole numbers, and of the pairs only their ratio is read."""
 
 
 def estimate_cells(counts: AnnotatorCounts, crowd: Crowd) -> tuple[Indices, Floats, Floats]:
@@ -35,3 +38,21 @@ def estimate_cells(counts: AnnotatorCounts, crowd: Crowd) -> tuple[Indices, Floa
     weight = contrast * np.maximum(column("backed") + column("alone") - column("on_gold"), 0)
     from_agreement = weight * (right * given + (1 - right) * if_wrong)
     return annotator * n_classes + label, from_agreement + gold, gold
+
+
+def allowing_for_review(counts: AnnotatorCounts, crowd_accuracy: float) -> AnnotatorCounts:
+    """Let lone annotations vouch for their author, up to the agreement that is usual.
+
+    Where a second opinion is only recorded if it differs, a good annotator never agrees with one.
+    """
+    shared = counts["backed"] + counts["alone"]
+    lone_share = 1 - shared.sum(axis=1) / np.maximum(counts["given"].sum(axis=1), 1)
+    agreeing, pairs = counts["agreeing_pairs"] * _FINE, counts["pairs"] * _FINE
+    at_best = agreeing + lone_share[:, None] * (pairs - agreeing)
+    table = counts.table.copy()
+    usual = crowd_accuracy**2 + (1 - crowd_accuracy) ** 2 / max(table.shape[1] - 1, 1)
+    table[:, :, FIELDS.index("pairs")] = pairs
+    table[:, :, FIELDS.index("agreeing_pairs")] = np.maximum(
+        agreeing, np.minimum(at_best, usual * pairs)
+    )
+    return AnnotatorCounts(table)

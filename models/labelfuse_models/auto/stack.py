@@ -14,13 +14,14 @@ from typing import Self
 
 import numpy as np
 
-from labelfuse_models.auto.evidence import SCORES
+from labelfuse_models.auto.evidence import SATURATION, SCORES
 from labelfuse_models.auto.regression import fit_softmax
 from labelfuse_models.data import Floats, Indices
 
 WEIGHT_PRECISION = 30
 BIAS_PRECISION = 6
 SOME_GOLD, MUCH_GOLD = 50, 1000
+GROWTH = 0.3
 
 
 @dataclass(frozen=True)
@@ -87,14 +88,28 @@ def shipped_defaults() -> Defaults:
     )
 
 
+def grown(scores: Floats, per_task: Indices) -> Floats:
+    """Past SATURATION annotations the scores stand still, and this lets them grow slowly on."""
+    if per_task.max(initial=0) <= SATURATION:
+        return scores
+    factor = 1 + GROWTH * np.log(np.maximum(per_task / SATURATION, 1))
+    return np.asarray(scores * factor[:, None, None])
+
+
 def caution(n_gold: float) -> float:
     """A handful of gold tasks is mostly luck, so priors are made this many times stronger."""
     return max(SOME_GOLD / max(n_gold, 1), 1.0)
 
 
-def fit_stack(examples: Examples | None, default_weights: Floats, n_classes: int) -> Stack:
+def fit_stack(
+    examples: Examples | None,
+    default_weights: Floats,
+    n_classes: int,
+    default_bias: Floats | None = None,
+) -> Stack:
+    default_bias = np.zeros(n_classes) if default_bias is None else default_bias
     if examples is None:
-        return Stack(default_weights, np.zeros(n_classes))
+        return Stack(default_weights, default_bias)
     n_weights = default_weights.size
     design = examples.design().reshape(-1, n_weights)
     precision = np.repeat([WEIGHT_PRECISION, BIAS_PRECISION], [n_weights, n_classes])
@@ -103,7 +118,7 @@ def fit_stack(examples: Examples | None, default_weights: Floats, n_classes: int
         lambda residual: np.append(residual.ravel() @ design, residual.sum(axis=0)),
         examples.gold,
         row_weights=examples.row_weights,
-        prior_mean=np.append(default_weights, np.zeros(n_classes)),
+        prior_mean=np.append(default_weights, default_bias),
         prior_precision=caution(examples.row_weights.sum()) * precision,
         tolerance=1e-9,
     )

@@ -4,10 +4,12 @@ An annotator's confidence counts as much as it has been higher when they were ri
 were wrong, so someone who always says 1 gains nothing by it. Estimates start from the crowd's.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from labelfuse_models.auto.confusion import one_hot
-from labelfuse_models.data import NO_CLASS, Annotations, Floats, Indices, Table
+from labelfuse_models.data import NO_CLASS, NO_ROW, Annotations, Floats, Indices, Table
 
 STRENGTH = 10
 MAX_LOG_ODDS = 3
@@ -24,6 +26,16 @@ _PRIORS = {
     "second_is_truth": 0.6,
 }
 N_STATISTICS = len(_PRIORS)
+
+
+def with_implied_confidence(given: Annotations) -> Annotations:
+    """From someone who is not declared a model, probabilities count as a stated confidence."""
+    if given.distributions is None:
+        return given
+    rows, confidence = given.distributions.row, given.confidence.copy()
+    implied = (rows != NO_ROW) & np.isnan(confidence)
+    confidence[implied] = given.distributions.table[rows[implied], given.label[implied]]
+    return replace(given, confidence=confidence)
 
 
 def stated_sums(annotations: Annotations, belief: Table) -> Floats:

@@ -6,6 +6,7 @@ annotators x classes x classes.
 
 import numpy as np
 
+from labelfuse_models import picking
 from labelfuse_models.blocks import Blocks, Expectation
 from labelfuse_models.data import (
     Annotations,
@@ -40,6 +41,9 @@ def _pseudo_counts(n_classes: int) -> Floats:
 
 
 def fit(history: History, training: Training) -> Model:
+    # Chosen gold may replace a guess. On a lone annotation it would add a biased task to the fit.
+    is_fair = picking.random_gold(history) | (history.annotations.per_task > 1)
+    history = history.hiding_gold(~is_fair)
     annotations, gold = history.annotations, history.gold
     if not history.informative.all():
         annotations, gold = annotations.of_tasks(history.informative), gold[history.informative]

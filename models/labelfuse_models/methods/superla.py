@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from labelfuse_models import picking
 from labelfuse_models.data import Annotations, Floats, History, Indices, Mask
 from labelfuse_models.errors import MissingExtra
 from labelfuse_models.model import Device, Model, Predictor, Training
@@ -28,7 +29,7 @@ def trainer() -> Callable[[Annotations, Indices, Mask, Training], "Trained"]:
 
 
 def fit(history: History, training: Training) -> Model:
-    tasks = history.gold_order(training.seed)
+    tasks = picking.with_random_gold(history).gold_order(training.seed)
     annotations, gold = history.annotations.take(tasks), history.gold[tasks]
     validation = np.arange(len(gold)) % VALIDATION_ONE_IN == 0
     trained = trainer()(annotations, gold, validation, training.between(0, 0.8))

@@ -7,11 +7,13 @@ from itertools import chain
 
 import numpy as np
 
+from labelfuse_models import picking
+from labelfuse_models.auto.overlap import Overlap
 from labelfuse_models.counts import counts_in
 from labelfuse_models.data import Annotations, Floats, History, Indices, Mask
 from labelfuse_models.metrics import accuracy_interval
 from labelfuse_models.model import Predictor
-from labelfuse_models.reports import agreement
+from labelfuse_models.reports import agreement, machines
 from labelfuse_models.reports.findings import (
     LEAST_TO_JUDGE,
     Accuracy,
@@ -27,6 +29,12 @@ from labelfuse_models.reports.habits import drop_flags, speed_flags
 from labelfuse_models.reports.judging import Judged
 
 HONEST_WITHIN = 0.05
+MOST_HIDDEN_SHARE = 0.15
+
+_ONLY_DISPUTES = (
+    "Nearly all tasks with several annotations are disputes, as when a reviewer only leaves a mark "
+    "to object. Agreement is therefore understated, and annotators are judged on random gold alone."
+)
 
 
 def report(
@@ -39,7 +47,8 @@ def report(
 ) -> Report:
     """`seconds` and `moments` go with the annotations, and are NaN where unknown.
 
-    The excluded are reported on, and have no say on anyone or anything else.
+    The excluded are reported on, and have no say on anyone or anything else. Nobody is
+    scored on chosen gold.
     """
     given = history.annotations
     seconds, moments = (
@@ -47,9 +56,13 @@ def report(
     )
     included = np.array([name not in excluded for name in given.annotators], dtype=np.bool_)
     counted = given.where(included[given.annotator])
-    judged = Judged.of(
-        history, predictor, counts_in(replace(history, annotations=counted)), included
+    fair = picking.with_random_gold(replace(history, annotations=counted))
+    only_disputes = (
+        np.count_nonzero(counted.per_task > 1) >= LEAST_TO_JUDGE
+        and Overlap.of(counted).hidden_share > MOST_HIDDEN_SHARE
     )
+    heard = included & (not only_disputes)
+    judged = Judged.of(replace(fair, annotations=given), predictor, counts_in(fair), heard)
 
     flags: list[list[Flag]] = [[] for _ in given.annotators]
     guessers = list(guessing_flags(judged)) if len(judged.given) else []
@@ -71,6 +84,10 @@ def report(
         *agreement.alpha(table),
         agreement.confused_classes(table, given.classes),
         agreement.doubted_gold(history, trusted),
+        chosen_gold_tasks=int((history.has_gold & (fair.gold != history.gold)).sum()),
+        caveats=[_ONLY_DISPUTES] if only_disputes else [],
+        machines=machines.compare_with_people(fair),
+        echoes=machines.find_echoes(fair),
     )
     return Report(project, _annotators(given, judged, flags, seconds, included))
 
@@ -108,6 +125,7 @@ def _annotators(
             _confusion(judged, rows),
             honesty[who],
             flags[who],
+            machine=bool(given.is_machine[who]),
         )
         for who, (name, rows) in enumerate(zip(given.annotators, judged.rows, strict=False))
     ]
@@ -152,7 +170,8 @@ def _honesty(judged: Judged) -> list[Honesty | None]:
             honesty = replace(honesty, verdict="unknown")
         elif stated > overall.interval[1] + HONEST_WITHIN:
             honesty = replace(honesty, verdict="overconfident")
-        elif stated < overall.interval[0] - HONEST_WITHIN:
+        # Not the interval's own lower end, which is as modest as the model that gave it.
+        elif stated < accuracy_interval(overall.value, overall.answers)[0] - HONEST_WITHIN:
             honesty = replace(honesty, verdict="underconfident")
         found.append(honesty)
     return found

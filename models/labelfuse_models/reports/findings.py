@@ -1,6 +1,6 @@
 """What a report holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 LEAST_TO_JUDGE = 20
@@ -51,6 +51,30 @@ class AnnotatorReport:
     """Against gold where there is some, and elsewhere the others' likeliest label."""
     confidence: Honesty | None
     flags: list[Flag]
+    machine: bool = field(default=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class MachineReport:
+    annotator: str
+    annotations: int
+    against_people: Literal["better", "worse", "alike", "unknown"]
+    """Than the average single person on the same tasks."""
+    compared_by: Literal["gold", "agreement"] | None
+    gold_accuracy: Accuracy | None
+    people_gold_accuracy: Accuracy | None
+    """That of a single person, on the gold tasks that this model has answered too."""
+    agreement_with_people: float | None
+    agreement_among_people: float | None
+
+
+@dataclass(frozen=True)
+class Echo:
+    annotators: tuple[str, str]
+    tasks: int
+    agreement: float
+    strength: float
+    """From 0, where their skills explain all their agreement, to 1 for copies."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +105,11 @@ class ProjectReport:
     why_no_alpha: str | None
     confused_classes: list[ConfusedPair]
     doubted_gold: list[DoubtedGold]
+    chosen_gold_tasks: int = field(default=0, kw_only=True)
+    """Those of `gold_tasks` that no annotator is scored on."""
+    caveats: list[str] = field(default_factory=list, kw_only=True)
+    machines: list[MachineReport] = field(default_factory=list, kw_only=True)
+    echoes: list[Echo] = field(default_factory=list, kw_only=True)
 
 
 @dataclass(frozen=True)

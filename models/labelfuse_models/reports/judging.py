@@ -37,10 +37,20 @@ class Judged:
     def of(
         cls, history: History, predictor: Predictor, counts: CountsSource, trusted: Mask
     ) -> Self:
-        """Only the annotators marked as `trusted` are heard on others' answers."""
+        """Only the annotators marked as `trusted` are heard on others' answers.
+
+        Models repeat each other, so none has a say on another.
+        """
         everything = history.annotations
-        heard = np.bincount(everything.task, trusted[everything.annotator], everything.n_tasks)
-        others = heard[everything.task] - trusted[everything.annotator]
+        is_heard, by_machine = (
+            trusted[everything.annotator],
+            everything.is_machine[everything.annotator],
+        )
+        heard, people = (
+            np.bincount(everything.task, one, everything.n_tasks)[everything.task]
+            for one in (is_heard, is_heard & ~by_machine)
+        )
+        others = np.where(by_machine, people, heard - is_heard)
         entries = np.flatnonzero((others > 0) | (history.gold[everything.task] != NO_CLASS))
         given = everything.where(entries)
         habits = normalise(label_counts(given))
@@ -49,6 +59,7 @@ class Judged:
         first_task = first_entry = 0
         for part in everything.chunks():
             group = (np.arange(len(part)) - part.starts[part.task]) % GROUPS
+            group[everything.is_machine[part.annotator]] = GROUPS
             place = np.searchsorted(entries, first_entry + np.arange(len(part)))
             is_judged = np.append(entries, -1)[place] == first_entry + np.arange(len(part))
             for number in np.unique(group[is_judged]).tolist():

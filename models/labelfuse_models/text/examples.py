@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from labelfuse_models import picking
 from labelfuse_models.counts import CountsSource, counts_in
 from labelfuse_models.data import NO_CLASS, Annotations, Floats, History, Indices, Mask
 from labelfuse_models.errors import TooLittleData
@@ -99,7 +100,9 @@ def gather(
             f"bert needs at least {LEAST_TEXTS} tasks that have both a text and annotations or "
             f"gold, and there are {len(rows)}; {len(texts)} tasks have a text"
         )
+    history = picking.settled(history)
     annotations, gold = history.annotations.take(rows), history.gold[rows]
+    random_gold = picking.with_random_gold(history).gold[rows]
     counts, random = counts_in(history), np.random.default_rng(seed)
     targets = with_gold(labelling(annotations, counts), gold)
     if hard:
@@ -107,7 +110,7 @@ def gather(
         drawn = (leaders(targets) * (1 + random.random(targets.shape))).argmax(axis=1)
         targets = with_gold(targets, drawn)
 
-    can_spare_one = (gold != NO_CLASS) | (annotations.per_task > 1)
+    can_spare_one = (random_gold != NO_CLASS) | (annotations.per_task > 1)
     shown = (annotations.random_arrival(random) == 0) & can_spare_one[annotations.task]
     tasks = [history.tasks[row] for row in rows.tolist()]
     return Examples(
@@ -117,7 +120,9 @@ def gather(
         targets=targets,
         reference=_label(auto, annotations, counts, gold),
         from_one=auto(annotations.where(shown), counts),
-        from_the_rest=_label(auto, annotations.where(~shown), counts, gold),
+        from_the_rest=_label(
+            auto, annotations.where(~shown), counts, np.where(can_spare_one, gold, NO_CLASS)
+        ),
         has_gold=gold != NO_CLASS,
         per_task=annotations.per_task,
         revisions=np.array([texts[task][1] for task in tasks]),
