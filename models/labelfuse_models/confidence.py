@@ -1,5 +1,7 @@
 """Stated confidence, and the distribution that one annotation stands for."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from labelfuse_models.data import NO_CLASS, Annotations, Floats, tally
@@ -7,6 +9,9 @@ from labelfuse_models.probability import normalise
 
 LOWEST_RATING_CONFIDENCE = 0.6
 CONFIDENCE_WITH_SECOND_CHOICE = 0.7
+DEFAULT_CONFIDENCE = 0.7
+"""What Wu et al. assume of a label that states none."""
+ROUNDING_PER_CLASS, LEAST_ROUNDING, MOST_ROUNDING = 0.005, 0.02, 0.1
 
 
 def from_ratings(ratings: Floats, scale: tuple[float, float] | None) -> Floats:
@@ -19,6 +24,20 @@ def from_ratings(ratings: Floats, scale: tuple[float, float] | None) -> Floats:
         return ratings
     lowest, highest = scale
     return 1 - (1 - LOWEST_RATING_CONFIDENCE) * (highest - ratings) / (highest - lowest)
+
+
+def why_no_distribution(probabilities: Collection[float]) -> str | None:
+    """Rounding is forgiven.
+
+    >>> why_no_distribution([0.33, 0.33, 0.33]), why_no_distribution([0.7, 0.7])
+    (None, 'the probabilities add up to 1.4, and they must add up to 1')
+    """
+    if outside := [one for one in probabilities if not 0 <= one <= 1]:
+        return f"the probability {outside[0]:g} is outside 0 to 1"
+    slack = min(max(ROUNDING_PER_CLASS * len(probabilities), LEAST_ROUNDING), MOST_ROUNDING)
+    if abs((total := sum(probabilities)) - 1) > slack + 1e-9:
+        return f"the probabilities add up to {total:g}, and they must add up to 1"
+    return None
 
 
 def stated_or_implied(annotations: Annotations) -> Floats:

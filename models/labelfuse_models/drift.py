@@ -35,6 +35,7 @@ class Check(NamedTuple):
     is_done: int
     is_new: int = 1
     """0 where the model had trained on the task's annotations, which says nothing of drift."""
+    task: str | None = None
 
 
 class Cause(IntFlag):

@@ -20,6 +20,8 @@ from labelfuse_models.methods import auto, dawid_skene, soft_labels, superla, vo
 from labelfuse_models.model import Device, Model, Predictor, TrainedMethod, Training
 from labelfuse_models.probability import normalise
 
+ANNOTATIONS_TO_KNOW_A_CLASS = 10
+
 UNTRAINED: dict[str, Predictor] = {
     "majority": voting.majority,
     "weighted": voting.weighted,
@@ -41,7 +43,18 @@ def fit(kind: str, history: History, training: Training) -> Model:
     picking.require_random_gold(history, method.least_gold, kind)
     if not len(history.annotations):
         raise TooLittleData(f"{kind} has no annotations to train on")
-    return method.fit(history, training)
+    model = method.fit(history, training)
+    given, gold = history.annotations, history.gold[picking.random_gold(history)]
+    is_familiar = np.bincount(given.label, minlength=given.n_classes) >= ANNOTATIONS_TO_KNOW_A_CLASS
+    is_familiar[gold] = True
+    return replace(model, arrays={**model.arrays, "familiar": is_familiar})
+
+
+def familiar_classes(model: Model) -> frozenset[str] | None:
+    """Those that had random gold or some annotations in training. None where that is not stored."""
+    if (is_familiar := model.arrays.get("familiar")) is None:
+        return None
+    return frozenset(name for name, known in zip(model.classes, is_familiar, strict=True) if known)
 
 
 def load(model: Model, device: Device) -> Predictor:

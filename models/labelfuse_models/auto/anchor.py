@@ -31,6 +31,9 @@ USUAL_ECHO, STRONG_ECHO, VOTE_SHARE_IF_ECHOING = 0.25, 0.45, 0.8
 MOST_COMPARED = 40
 VOTE_TEMPERING = 0.9
 
+ROUGHLY_EVEN = (0.75, 1.25)
+"""A class may always have this much of an even share of the labels."""
+
 MOST_SAMPLE_CELLS = 40_000
 _SHARPNESS = 10
 """Labels are counted through a steep softmax, which has a gradient."""
@@ -92,7 +95,8 @@ class Anchor:
 
         n_tasks, n_classes = logits.shape
         labels = softmax(_SHARPNESS * logits).sum(axis=0)
-        ends = np.sort([self.labels_by_vote, np.full(n_classes, n_tasks / n_classes)], axis=0)
+        fewest, most = (share * n_tasks / n_classes for share in ROUGHLY_EVEN)
+        ends = np.minimum(self.labels_by_vote, fewest), np.maximum(self.labels_by_vote, most)
         wanted = labels + self.shift_undone * (normalise(np.clip(labels, *ends)) * n_tasks - labels)
 
         def loss(bias: Floats) -> tuple[float, Floats]:

@@ -20,6 +20,8 @@ from labelfuse_models.probability import softmax
 # Prior log odds: against gold that was picked at all, against each reason for it, and against
 # gold whose tasks have an unusual number of annotations, which alone makes it no less fair.
 PICKING_PENALTY, REASON_PENALTY, SIZE_PENALTY = 2.2, 0.8, 3.5
+CONFIRMATION_PENALTY = 6.0
+"""Against gold that was picked for being right, which a very good crowd must not pass for."""
 MISREAD_PENALTY = 7.0
 """Against a crowd that takes whole classes for others, which corrections must not pass for."""
 
@@ -83,13 +85,12 @@ def explain(strata: Strata) -> Selection:
         for count in range(len(REASON_SPREAD) + 1)
         for reasons in combinations(REASON_SPREAD, count)
     }
-    # People keep only the tasks that the crowd got right, or they do not look at all.
+    # Gold is limited to tasks that the crowd got right either wholly or not at all.
     has_errors = strata.with_gold[~strata.is_tied, 1:].sum() > FEW_ERRORS * strata.with_gold.sum()
-    posterior = {
-        reasons: fit.log_evidence - _penalty(reasons)
-        for reasons, fit in fits.items()
-        if not (has_errors and reasons[:1] == ("wrong",) and fit.picking_weights[1] < 0)
-    }
+    posterior = {reasons: fit.log_evidence - _penalty(reasons) for reasons, fit in fits.items()}
+    for reasons, fit in fits.items():
+        if reasons[:1] == ("wrong",) and fit.picking_weights[1] < 0:
+            posterior[reasons] -= np.inf if has_errors else CONFIRMATION_PENALTY
     best = max(posterior, key=posterior.__getitem__)
     misreading = _Terms.join([*crowd, _Terms.of(features["misread"], MISREAD_SPREAD)])
     if _fit(strata, misreading, rate).log_evidence - MISREAD_PENALTY > posterior[best]:

@@ -28,8 +28,7 @@ def settled(history: History) -> History:
 
     given, picked = history.annotations, picked.copy()
     others = np.flatnonzero((history.gold == NO_CLASS) & (given.per_task > 0))
-    sample = np.random.default_rng(0).permutation(others)[:MOST_OTHER_TASKS]
-    is_random = random_part(history.hiding_gold(~is_unstated), np.sort(sample), len(others))
+    is_random = random_part(history.hiding_gold(~is_unstated), others)
     picked[is_unstated] = np.where(is_random[is_unstated], Picked.RANDOM, Picked.CHOSEN)
     return replace(history, picked=picked)
 
@@ -53,11 +52,13 @@ def require_random_gold(history: History, needed: int, purpose: str) -> None:
         raise TooLittleData.of_gold(purpose, needed=needed, present=present, chosen=chosen)
 
 
-def random_part(history: History, others: Indices, n_others: int) -> Mask:
+def random_part(history: History, others: Indices, share_of_others: float = 1) -> Mask:
     """Mark the largest part of the history's gold that resembles a random draw from all tasks.
 
-    `others` is a random sample of the `n_others` annotated tasks that have no gold.
+    `others` are the annotated tasks that have no gold, or a random share of them.
     """
+    n_others = round(len(others) / share_of_others)
+    others = np.sort(np.random.default_rng(0).permutation(others)[:MOST_OTHER_TASKS])
     given, tasks = history.annotations, history.gold_order(seed=0)
     if len(tasks) < LEAST_TO_JUDGE or not len(others) or given.n_classes < 2:
         return history.has_gold

@@ -5,7 +5,7 @@ from functools import partial
 from labelfuse.jobs import retraining
 from labelfuse.jobs.dispatcher import Dispatcher
 from labelfuse.jobs.runner import runner_for
-from labelfuse.services import follower, janitor, rate_limits, status_keeper, watchdog
+from labelfuse.services import follower, gold_review, janitor, rate_limits, status_keeper, watchdog
 from labelfuse.services.administration import Administration
 from labelfuse.services.assigning import Assigning
 from labelfuse.services.classifiers import Classifiers
@@ -58,7 +58,9 @@ class Backend:
         clear_away = gated(
             partial(janitor.clear_away, database, self.classifiers.store), otherwise_every=10
         )
+        review = gated(partial(gold_review.review_due, database), otherwise_every=2)
         self._threads = [
+            Periodic("gold review", review, every=gold_review.POLL_SECONDS),
             Periodic("statuses", keep, every=status_keeper.POLL_SECONDS),
             Periodic("janitor", clear_away, every=janitor.POLL_SECONDS),
             Periodic("statistics", follow, every=follower.POLL_SECONDS),

@@ -21,6 +21,7 @@ class Content(StrEnum):
     ANNOTATIONS = "annotations"
     HISTORY = "history"
     ANNOTATORS = "annotators"
+    GOLD = "gold"
 
 
 def export(
@@ -37,7 +38,7 @@ def export(
     ] = None,
     raw: Raw = False,
 ) -> None:
-    """Write labels, texts with soft labels, annotations, their history or annotator statistics."""
+    """Write labels, texts with soft labels, annotations, their history, annotators or gold."""
     check_output(output, [])
     if method and content not in (Content.LABELS, Content.SOFT_LABELS):
         raise LabelfuseError(f"--method has no bearing on {content}")

@@ -3,6 +3,7 @@
 from typing import Any, Literal, TypedDict
 
 Status = Literal["done", "needs_annotations", "needs_expert"]
+Picking = Literal["random", "chosen"]
 
 
 class Project(TypedDict):
@@ -19,6 +20,9 @@ class Project(TypedDict):
     lease_seconds: int
     excluded_annotators: list[str]
     live_models: dict[str, int]
+    machines: list[str]
+    default_confidence: float
+    rolled_back: list[str]
     created_at: str
 
 
@@ -84,6 +88,7 @@ class Annotation(TypedDict):
     second_choice: str | None
     annotated_at: str | None
     seconds: float | None
+    probabilities: dict[str, float] | None
 
 
 class HistoryEntry(Annotation):
@@ -97,6 +102,10 @@ class Task(TypedDict):
     text: str | None
     gold: str | None
     annotations: list[Annotation]
+    picked: Picking | None
+    counts_as: Picking | None
+    by: str | None
+    note: str | None
 
 
 class Annotator(TypedDict):
@@ -136,6 +145,7 @@ class Version(TypedDict):
     held_back: str | None
     annotations: int
     gold_tasks: int
+    random_gold_tasks: int | None
     job_id: str
     automatic: bool
     sha256: str
@@ -194,6 +204,7 @@ class Progress(TypedDict):
     random_gold_accuracy: Accuracy | None
     drift: Drift
     warnings: list[str]
+    gold_needed: int
 
 
 class Change(TypedDict):
@@ -244,6 +255,7 @@ class AnnotatorReport(TypedDict):
     confusion: dict[str, dict[str, int]]
     confidence: dict[str, Any] | None
     flags: list[Flag]
+    machine: bool
 
 
 class ProjectReport(TypedDict):
@@ -257,6 +269,10 @@ class ProjectReport(TypedDict):
     why_no_alpha: str | None
     confused_classes: list[dict[str, Any]]
     doubted_gold: list[dict[str, Any]]
+    chosen_gold_tasks: int
+    caveats: list[str]
+    machines: list[dict[str, Any]]
+    echoes: list[dict[str, Any]]
     made_at: str
     stale: bool
 

@@ -62,9 +62,11 @@ class Question:
         probabilities = self.probabilities
         # Only these methods fit their probabilities to gold.
         needed = gold_needed(self.model.gold_tasks) if self.method in ("auto", "superla") else None
+        familiar = self.model.checked_classes
+        vouched_for = () if needed != 0 else frozenset(classes) if familiar is None else familiar
         chosen, ties = decide(probabilities)
         confidence = probabilities[np.arange(len(chosen)), chosen]
-        statuses = self.project.stop_rule.statuses(confidence, annotations.per_task)
+        statuses = self.project.stop_rule.of_tasks(confidence, annotations)
         columns = (chosen, ties, probabilities, annotations.per_task, statuses)
         labels = {
             task: Label(
@@ -77,7 +79,7 @@ class Question:
                 model_version=self.model.version,
                 tie=tie,
                 status=STATUSES[status],
-                calibration="checked" if needed == 0 else "unchecked",
+                calibration="checked" if classes[label] in vouched_for else "unchecked",
                 gold_needed=needed,
                 classifier_version=None,
             )

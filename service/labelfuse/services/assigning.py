@@ -2,13 +2,15 @@
 
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
 from labelfuse import clock
 from labelfuse.errors import Conflict, LabelfuseError
+from labelfuse.limits import MAX_TASKS_HANDED_OUT, MAX_TASKS_PER_QUERY
 from labelfuse.services.answering import Question
 from labelfuse.services.batcher import Batcher
 from labelfuse.services.labels import Labels
@@ -58,7 +60,8 @@ class Assigning:
         self, project: Project, count: int, random_share: float
     ) -> list[dict[str, Any]]:
         """The random ones are drawn first, from all annotated tasks, and so are a fair sample."""
-        draws = self._random_tasks(project)
+        with closing(self._random_tasks(project)) as found:
+            draws = iter(list(islice(found, 2 * count)))
         is_random = dict.fromkeys(islice(draws, math.ceil(count * random_share - 1e-9)), True)
         disputed = (one["task"] for one in self._overview.disputes(project, count))
         for names, at_random in ((disputed, False), (draws, True)):
@@ -72,22 +75,25 @@ class Assigning:
             for task, drawn in is_random.items()
         ]
 
+    def awaiting_gold(self, project: Project) -> list[dict[str, Any]]:
+        """What is left of the random tasks that have been suggested."""
+        with self._database.read() as connection:
+            names = gold_checks.drawn_without_gold(connection, project.id, MAX_TASKS_PER_QUERY)
+            texts = tasks.texts(connection, project.id, names)
+        return [{"task": task, "text": texts.get(task), "reason": "random"} for task in names]
+
     def close(self) -> None:
         self._turns.close()
 
-    def _random_tasks(self, project: Project) -> Iterator[str]:
-        """Every task has one first entry in the feed, and those are numbered without gaps."""
+    def _random_tasks(self, project: Project) -> Generator[str, None, None]:
+        """Annotated ones without gold."""
         with self._database.read() as connection:
             last = progress.read(connection, project.id).last_change
-        numbers = random.sample(range(1, last + 1), min(last, MOST_DRAWS))
-        for start in range(0, len(numbers), 500):
-            with self._database.read() as connection:
-                names = statuses.first_seen_at(connection, project.id, numbers[start : start + 500])
-                known = statuses.of_tasks(connection, project.id, names)
-                gold = tasks.states(connection, project.id, list(known)).gold
-            for name in names:
-                if name in gold and gold[name] is None and known[name].annotations:
-                    yield name
+            drawn = statuses.random_tasks(connection, project.id, last)
+            while names := list(islice(drawn, MAX_TASKS_HANDED_OUT)):
+                states = tasks.states(connection, project.id, list(set(names)))
+                annotated = {vote[0] for vote in states.votes if vote[1] not in project.excluded}
+                yield from (one for one in names if one in annotated and one not in states.picks)
 
     def _serve_each(
         self, _project_id: int, requests: Sequence[_Request]
@@ -149,7 +155,7 @@ class Assigning:
         """From the tasks as they are now, since the queue may be a moment behind."""
         out = {one.task: one.out for one in page}
         question = self._labels.question_of(project, "auto", list(out), wait=False)
-        counts = question.history.annotations.per_task
+        counts = question.history.annotations.people_per_task
         values = worth(
             question.probabilities, counts, running_confusion(question.counts([annotator]))
         )
@@ -164,6 +170,6 @@ class Assigning:
 
 def _is_open(question: Question) -> list[bool]:
     history = question.history
-    confidence, counts = question.probabilities.max(axis=1), history.annotations.per_task
-    status = question.project.stop_rule.statuses(confidence, counts)
+    confidence = question.probabilities.max(axis=1)
+    status = question.project.stop_rule.of_tasks(confidence, history.annotations)
     return list(((status == NEEDS_ANNOTATIONS) & (history.gold == NO_CLASS)).tolist())

@@ -10,8 +10,8 @@ from labelfuse.files import tables_out
 from labelfuse.files.options import TableFormat
 from labelfuse.files.tables_out import Columns
 from labelfuse.services.labels import Labels
-from labelfuse.services.records import Record, Records, with_class_names
-from labelfuse.storage import annotations, projects, tasks
+from labelfuse.services.records import Record, Records, gold_details, with_class_names
+from labelfuse.storage import annotations, gold, projects, tasks
 from labelfuse.storage.database import Database
 from labelfuse.storage.projects import Project
 from labelfuse_models.data import NO_CLASS
@@ -27,6 +27,7 @@ _SOFT_LABEL: Columns = {"task": str, "text": str, "label": str, "annotations": i
 _ANNOTATION: Columns = {"task": str, "annotator": str, "label": str, "confidence": float}
 _ANNOTATION |= {"second_choice": str, "annotated_at": datetime, "seconds": float}
 _HISTORY: Columns = {**_ANNOTATION, "action": str, "recorded_at": datetime}
+_GOLD: Columns = dict.fromkeys(("task", "label", "picked", "counts_as", "by", "note"), str)
 _ANNOTATOR: Columns = {"annotator": str, "annotations": int, "gold_annotations": int}
 _ANNOTATOR |= {"gold_accuracy": float, "agreement": float}
 
@@ -87,6 +88,14 @@ class Exports:
     ) -> Iterator[bytes]:
         """The current ones, or every change to them."""
         columns = _HISTORY if history else _ANNOTATION
+        with self._database.read() as connection:
+            is_stated = tasks.has_probabilities(connection, project.id, ever=history)
+        classes = sorted(project.classes) if is_stated else []
+        columns = {**columns, **{f"p_{name}": float for name in classes}}
+
+        def flat(record: Record) -> Record:
+            stated = record["probabilities"] or {}
+            return _typed(record | {f"p_{name}": stated.get(name) for name in classes}, columns)
 
         def pages() -> Iterator[list[Record]]:
             after = annotations.FIRST_ENTRY
@@ -97,10 +106,27 @@ class Exports:
                     latest = projects.by_id(connection, project.id)
                 if not rows:
                     return
-                yield [_typed(with_class_names(latest, row), columns) for row in rows]
+                yield [flat(with_class_names(latest, row)) for row in rows]
                 after = (rows[-1].task, rows[-1].annotator, rows[-1].recorded_at)
 
         return tables_out.table(kind, columns, pages(), raw=raw)
+
+    def gold(self, project: Project, kind: TableFormat, *, raw: bool) -> Iterator[bytes]:
+        def pages() -> Iterator[list[Record]]:
+            after = ""
+            while True:
+                with self._database.read() as connection:
+                    page = gold.page(connection, project.id, after=after)
+                    classes = projects.by_id(connection, project.id).classes
+                if not page:
+                    return
+                yield [
+                    {"task": task, "label": classes[one.gold or 0]} | gold_details(one)
+                    for task, one in page.items()
+                ]
+                after = next(reversed(page))
+
+        return tables_out.table(kind, _GOLD, pages(), raw=raw)
 
     def annotators(self, project: Project, kind: TableFormat, *, raw: bool) -> Iterator[bytes]:
         def pages() -> Iterator[list[Record]]:

@@ -14,14 +14,23 @@ import numpy as np
 from sqlalchemy import Connection
 
 from labelfuse import clock
-from labelfuse.storage import activity, outbox, projects, statistics, status_queue, tasks
+from labelfuse.storage import (
+    activity,
+    gold_reviews,
+    outbox,
+    projects,
+    statistics,
+    status_queue,
+    tasks,
+)
 from labelfuse.storage.activity import Change
 from labelfuse.storage.database import Database
+from labelfuse.storage.gold import Gold
 from labelfuse.storage.projects import Project, ProjectGone
 from labelfuse.storage.statistics import CountedTask
 from labelfuse.storage.status_queue import Entry
 from labelfuse_models.counts import AnnotatorCounts, Counts, count
-from labelfuse_models.data import NO_CLASS, Annotations, positions, reindex, sort_names
+from labelfuse_models.data import NO_CLASS, Annotations, Picked, positions, reindex, sort_names
 
 POLL_SECONDS = 0.1
 TASKS_PER_ROUND = 12_000
@@ -63,12 +72,15 @@ def _recount(connection: Connection, project_id: int, names: Sequence[str]) -> N
     states = tasks.states(connection, project_id, names)
     # Read after the tasks, so it has every class that they use.
     project = projects.by_id(connection, project_id)
-    now = {task: CountedTask(states.gold.get(task), {}) for task in names}  # some may be gone
+    chosen = {task for task, one in states.picks.items() if one.counts_as == Picked.CHOSEN}
+    # Some may be gone.
+    now = {task: CountedTask(states.gold.get(task), {}, int(task in chosen)) for task in names}
     excluded = project.excluded
     for task, annotator, label, _, _ in states.votes:
         if annotator not in excluded:
             now[task].labels[annotator] = label
     before = statistics.counted(connection, project_id, names)
+    _request_review(connection, project_id, states.picks, before, now)
     now = {task: state for task, state in now.items() if state != before.get(task, _NOTHING)}
     before = {task: state for task, state in before.items() if task in now}
 
@@ -84,6 +96,21 @@ def _recount(connection: Connection, project_id: int, names: Sequence[str]) -> N
         gained = zip(annotators, change["given"].sum(axis=1).tolist(), strict=True)
         work = {annotator: count for annotator, count in gained if count > 0}
     status_queue.add(connection, project_id, _for_statuses(project, names, work, before, now))
+
+
+def _request_review(
+    connection: Connection,
+    project_id: int,
+    picks: Mapping[str, Gold],
+    before: Mapping[str, CountedTask],
+    now: Mapping[str, CountedTask],
+) -> None:
+    unstated = {task: one for task, one in picks.items() if not one.picked and now[task].labels}
+    is_awaited = any(one.judged is None for one in unstated.values()) or any(
+        old.gold is not None and now[task].gold is None for task, old in before.items()
+    )
+    if is_awaited or any(now[t].labels != before.get(t, _NOTHING).labels for t in unstated):
+        gold_reviews.request(connection, project_id, awaited=is_awaited)
 
 
 def _for_statuses(
@@ -116,7 +143,9 @@ def _activity(before: Mapping[str, CountedTask], now: Mapping[str, CountedTask])
         # Gold teaches nothing until its task has an annotation.
         old_gold, new_gold = (state.gold if state.labels else None for state in (old, new))
         gold += (new_gold is not None) - (old_gold is not None)
-        changed_gold += new_gold != old_gold
+        changed_gold += new_gold != old_gold or (
+            new_gold is not None and new.is_chosen != old.is_chosen
+        )
     return Change(annotations, gold, changed_annotations, changed_gold)
 
 
@@ -133,6 +162,6 @@ def _count(
         annotator=list(map(positions(annotators).__getitem__, chain.from_iterable(answers))),
         label=list(chain.from_iterable(map(dict.values, answers))),
     )
-    gold = [NO_CLASS if state.gold is None else state.gold for state in states.values()]
+    gold = [NO_CLASS if one.gold is None or one.is_chosen else one.gold for one in states.values()]
     class_rank = sort_names(project.classes)[1]
     return count(given, reindex(np.array(gold, dtype=np.intp), class_rank)).table

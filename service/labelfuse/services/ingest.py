@@ -3,14 +3,17 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import cycle
-from typing import Protocol
+from typing import NamedTuple, Protocol
+
+import orjson
 
 from labelfuse import clock
 from labelfuse.errors import Fault, InvalidInput, listing
 from labelfuse.limits import MAX_BATCH_ITEMS, MAX_CLASSES
+from labelfuse.services import gold as gold_service
 from labelfuse.services.batcher import Batcher
 from labelfuse.services.commit import Batch, commit
 from labelfuse.services.follower import TASKS_PER_ROUND
@@ -19,7 +22,10 @@ from labelfuse.services.replacement import Action
 from labelfuse.storage import outbox, tasks
 from labelfuse.storage.annotations import Answer
 from labelfuse.storage.database import Database
+from labelfuse.storage.gold import Gold
 from labelfuse.storage.projects import Project, require
+from labelfuse_models.confidence import why_no_distribution
+from labelfuse_models.data import Picked
 
 LARGE_BATCH = 200
 LARGE_LANES = 3
@@ -50,6 +56,14 @@ class Retraction(Protocol):
     retracted_at: datetime | None
 
 
+class NewGold(NamedTuple):
+    task: str
+    label: str
+    picked: Picked = Picked.UNSTATED
+    by: str | None = None
+    note: str | None = None
+
+
 class Ingest:
     def __init__(self, database: Database, projects: Projects) -> None:
         self._database = database
@@ -73,22 +87,24 @@ class Ingest:
         ]
         return await self._submit(project, batch)
 
-    def set_gold(self, project: Project, gold: Sequence[tuple[str, str]]) -> int:
+    def set_gold(self, project: Project, gold: Sequence[tuple[str, str] | NewGold]) -> int:
         """Return how many tasks changed. Of two labels for one task, the later counts."""
-        if any(label not in project.class_index for _, label in gold):
+        items = [NewGold(*one) for one in gold]
+        if any(one.label not in project.class_index for one in items):
             project = self._projects.read(project.name)  # a new class?
         faults = [
-            Fault(("gold", index, "label"), _not_a_class(project, label))
-            for index, (_, label) in enumerate(gold)
-            if label not in project.class_index
+            Fault(("gold", index, "label"), _not_a_class(project, one.label))
+            for index, one in enumerate(items)
+            if one.label not in project.class_index
         ]
         if faults:
             raise InvalidInput(faults)
-        labels = {task: project.class_index[label] for task, label in gold}
+        new = {
+            task: Gold(project.class_index[label], int(picked), None, by, note)
+            for task, label, picked, by, note in items
+        }
         with self._database.write() as connection:
-            changed = tasks.set_gold(connection, project.id, labels)
-            outbox.add(connection, project.id, changed)
-        return len(changed)
+            return len(gold_service.store(connection, project.id, new))
 
     def remove_gold(self, project: Project, names: Sequence[str]) -> int:
         with self._database.write() as connection:
@@ -137,6 +153,23 @@ def faults_in(project: Project, items: Sequence[Given]) -> Iterator[Fault]:
         if item.confidence is not None and not lowest <= item.confidence <= highest:
             cause = f"{item.confidence} is outside this project's range, {lowest:g} to {highest:g}"
             yield Fault(("annotations", index, "confidence"), cause)
+        if (stated := _probabilities(item)) is not None:
+            unknown = (_not_a_class(project, name) for name in stated if name not in classes)
+            if objection := next(unknown, None) or why_no_distribution(stated.values()):
+                yield Fault(("annotations", index, "probabilities"), objection)
+
+
+def _probabilities(item: Given) -> Mapping[str, float] | None:
+    """Not every source of annotations has the field."""
+    return getattr(item, "probabilities", None)
+
+
+def _stored(project: Project, stated: Mapping[str, float]) -> str:
+    """A resend must look the same after a class has been added, so no zero ends the list."""
+    last = max(project.class_index[name] for name, value in stated.items() if value)
+    return orjson.dumps(
+        [float(stated.get(name, 0)) for name in project.classes[: last + 1]]
+    ).decode()
 
 
 def _not_a_class(project: Project, name: str) -> str:
@@ -144,10 +177,10 @@ def _not_a_class(project: Project, name: str) -> str:
 
 
 def answer_of(project: Project, item: Given) -> Answer:
-    second = item.second_choice
+    second, stated = item.second_choice, _probabilities(item)
     if item.label is None:
         return Answer(None, annotated_at=_moment(item.annotated_at))
-    if (item.confidence, second, item.annotated_at, item.seconds) == (None, None, None, None):
+    if (item.confidence, second, item.annotated_at, item.seconds, stated) == (None,) * 5:
         return _BARE_ANSWERS[project.class_index[item.label]]
     return Answer(
         project.class_index[item.label],
@@ -155,6 +188,7 @@ def answer_of(project: Project, item: Given) -> Answer:
         None if second is None or second == item.label else project.class_index[second],
         _moment(item.annotated_at),
         item.seconds,
+        None if stated is None else _stored(project, stated),
     )
 
 

@@ -80,7 +80,7 @@ class Labels:
 
     def _crowd_question(self, project: Project, method: str, names: Sequence[str]) -> Question:
         with self._database.read() as connection:
-            states = tasks.states(connection, project.id, names)
+            states = tasks.states(connection, project.id, names, with_probabilities=True)
         if states.project_revision != project.revision:
             known = project.id
             with suppress(ProjectNotFound):

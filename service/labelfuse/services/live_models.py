@@ -35,8 +35,11 @@ class LiveModel:
     predictor: Predictor
     version: int | None = None
     gold_tasks: int = 0
-    """How many it was trained on."""
+    """How many random ones it was trained on."""
     annotators: frozenset[str] = frozenset()
+    trained_at: int = 0
+    checked_classes: frozenset[str] | None = None
+    """Those that it has seen enough of to vouch for. None for all."""
 
 
 class LiveModels:
@@ -81,11 +84,14 @@ class LiveModels:
                 content = versions.model_file(connection, project.id, version)
                 stored = versions.find(connection, project.id, version)
             model = model_file.parse(content)
-            predictor, gold_tasks = (
+            return LiveModel(
                 registry.load(model, self._device),
-                stored.gold_tasks if stored else 0,
+                version,
+                stored.checked_by if stored else 0,
+                frozenset(model.annotators),
+                stored.created_at if stored else 0,
+                registry.familiar_classes(model),
             )
-            return LiveModel(predictor, version, gold_tasks, frozenset(model.annotators))
         except UnreadableModel as error:
             cause = f"model version {version} cannot be used: {error}. Roll back or train again"
             logger.error("project %s: %s", project.name, cause)

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from labelfuse.services.answering import Label
+from labelfuse.services.gold import note_as_listed
 from labelfuse.services.labels import Labels
 from labelfuse.storage import (
     gold_checks,
+    gold_reviews,
     outbox,
     progress,
     projects,
@@ -19,6 +21,7 @@ from labelfuse.storage import (
 )
 from labelfuse.storage.database import Database
 from labelfuse.storage.projects import Project
+from labelfuse.storage.versions import Version
 from labelfuse_models import drift
 from labelfuse_models.auto.learning import PLENTY_OF_GOLD
 from labelfuse_models.drift import Check, Kind
@@ -56,6 +59,8 @@ class ProgressView:
     random_gold_accuracy: Accuracy | None
     drift: DriftView
     warnings: list[str]
+    gold_needed: int = 0
+    """How many more random gold tasks the live model needed, for its labels to be checked."""
 
 
 class Overview:
@@ -67,8 +72,10 @@ class Overview:
         with self._database.snapshot() as connection:
             project = projects.by_id(connection, project.id)
             totals = progress.read(connection, project.id)
-            waiting = outbox.backlog(connection, project.id) or status_queue.waiting(
-                connection, project.id
+            waiting = (
+                outbox.backlog(connection, project.id)
+                or status_queue.waiting(connection, project.id)
+                or gold_reviews.is_awaited(connection, project.id)
             )
             checks = gold_checks.read(connection, project.id)
             live = versions.find(connection, project.id, project.live_models.get("auto", 0))
@@ -94,7 +101,8 @@ class Overview:
                 found.recent_confidence,
                 found.unseen_share,
             ),
-            list(_warnings(project, live.gold_tasks if live else 0, done)),
+            list(_warnings(project, live, done)),
+            gold_needed(live.checked_by if live else 0),
         )
 
     def with_status(
@@ -112,12 +120,16 @@ class Overview:
             if len(names) < limit:
                 break
             after = names[-1]
+        if status == "needs_expert":
+            note_as_listed(self._database, project.id, (one["task"] for one in found[:limit]))
         return found[:limit]
 
     def disputes(self, project: Project, limit: int) -> list[Label]:
         with self._database.read() as connection:
             names = statuses.most_disputed(connection, project.id, 2 * limit)
-        return [one for one in self._labels_of(project, names) if one["status"] != "done"][:limit]
+        found = [one for one in self._labels_of(project, names) if one["status"] != "done"][:limit]
+        note_as_listed(self._database, project.id, (one["task"] for one in found))
+        return found
 
     def changes(self, project: Project, *, after: int, limit: int) -> list[dict[str, Any]]:
         with self._database.read() as connection:
@@ -145,12 +157,16 @@ def _accuracy(checks: Sequence[Check]) -> Accuracy | None:
     return Accuracy(len(checks), value, accuracy_interval(value, len(checks)))
 
 
-def _warnings(project: Project, trained_on_gold: int, done: Accuracy | None) -> Iterator[str]:
-    target = project.target_confidence
+def _warnings(project: Project, live: Version | None, done: Accuracy | None) -> Iterator[str]:
+    target, trained_on_gold = project.target_confidence, live.checked_by if live else 0
     if needed := gold_needed(trained_on_gold):
         yield (
             f"Done tasks may be right less than {target:.1%} of the time: nothing has checked the "
             f"probabilities. Add {needed} gold tasks, picked at random, and retrain."
+        ) + (
+            f" The {chosen} gold tasks that were chosen, or look so, cannot check them."
+            if live and (chosen := live.gold_tasks - trained_on_gold)
+            else ""
         )
     elif trained_on_gold < PLENTY_OF_GOLD and (done is None or done.answers < CHECKS_TO_CONFIRM):
         yield (
@@ -162,6 +178,11 @@ def _warnings(project: Project, trained_on_gold: int, done: Accuracy | None) -> 
             f"Of {done.answers} labels that counted as done, gold has since confirmed only "
             f"{done.value:.1%}, against a target of {target:.1%}. Raise the target or the least "
             "annotations, and retrain."
+        )
+    for kind in project.rolled_back:
+        yield (
+            f"The {kind} model was rolled back, so automatic retraining does not replace it. "
+            "Promote a newer version or start a job yourself to go on."
         )
     for version in project.tainted_versions:
         yield f"Model {version} learned from an erased annotator. Retraining its kind removes it."

@@ -5,7 +5,7 @@ from typing import Any
 
 from labelfuse.errors import Conflict, Fault, InvalidInput
 from labelfuse.limits import MAX_CLASSES
-from labelfuse.storage import projects
+from labelfuse.storage import activity, projects
 from labelfuse.storage.database import Database
 from labelfuse.storage.projects import Project, ProjectNotFound
 
@@ -44,7 +44,13 @@ class Projects:
 
     def change(self, project: Project, **settings: Any) -> Project:
         with self._database.write() as connection:
-            return _checked(projects.change(connection, project.id, **settings))
+            changed = _checked(projects.change(connection, project.id, **settings))
+        if list(changed.machines) != list(project.machines):
+            # The live model has weighed them as what they were, so all of it is out of date.
+            with self._database.write() as connection:
+                size = activity.size(connection, project.id)[0]
+                activity.record(connection, project.id, activity.Change(0, 0, size, 0))
+        return changed
 
     def add_classes(self, project: Project, names: Sequence[str]) -> Project:
         """Classes that the project has already are left as they are."""

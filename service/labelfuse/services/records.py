@@ -2,11 +2,16 @@
 
 from typing import Any
 
-from labelfuse.storage import annotations, outbox, statistics, tasks
+import orjson
+
+from labelfuse.storage import annotations, gold_reviews, outbox, statistics, tasks
+from labelfuse.storage import gold as stored_gold
 from labelfuse.storage.bulk import AnyRow
 from labelfuse.storage.database import Database
+from labelfuse.storage.gold import NO_GOLD, Gold
 from labelfuse.storage.projects import Project, by_id
 from labelfuse.storage.tasks import TaskNotFound
+from labelfuse_models.data import Picked
 
 Record = dict[str, Any]
 
@@ -23,6 +28,7 @@ class Records:
             gold = tasks.states(connection, project.id, distinct).gold
             if missing := [name for name in names if name not in gold]:
                 raise TaskNotFound(project.name, missing)
+            details = stored_gold.of_tasks(connection, project.id, distinct)
             texts = tasks.texts(connection, project.id, distinct)
             answers: dict[str, list[Record]] = {name: [] for name in distinct}
             for row in tasks.annotations_of(connection, project.id, distinct):
@@ -34,6 +40,7 @@ class Records:
                 "gold": _class_name(project, gold[name]),
                 "annotations": answers[name],
             }
+            | gold_details(details.get(name, NO_GOLD))
             for name in names
         ]
 
@@ -67,6 +74,7 @@ class Records:
                 connection, project.id, only=only, after=after, limit=limit
             )
             pending = outbox.backlog(connection, project.id)
+            pending += gold_reviews.is_awaited(connection, project.id)
         records = [
             {
                 "annotator": row.annotator,
@@ -88,4 +96,16 @@ def with_class_names(project: Project, row: AnyRow) -> Record:
     return row._asdict() | {
         "label": _class_name(project, row.label),
         "second_choice": _class_name(project, row.second_choice),
+        "probabilities": row.probabilities and _by_class(project, orjson.loads(row.probabilities)),
     }
+
+
+def _by_class(project: Project, stored: list[float]) -> dict[str, float]:
+    return dict.fromkeys(project.classes, 0.0) | dict(zip(project.classes, stored, strict=False))
+
+
+def gold_details(gold: Gold) -> Record:
+    picked, counts_as = (
+        one.name.lower() if one else None for one in (Picked(gold.picked), gold.counts_as)
+    )
+    return {"picked": picked, "counts_as": counts_as, "by": gold.gold_by, "note": gold.gold_note}

@@ -18,6 +18,8 @@ from labelfuse.storage.database import Database
 from labelfuse.storage.projects import Project
 from labelfuse_models.reports.findings import Report
 
+REPORT_RULES = 2
+"""Raise it when reports are made differently, so that the stored ones are stale."""
 MOST_ON_REQUEST = 100_000
 """Annotations, with each counted once for every ten classes."""
 QUICK_SECONDS = 1
@@ -48,7 +50,8 @@ def make_report(database: Database, models: LiveModels, project_id: int) -> Made
 
 def _stamp(connection: Connection, project: Project) -> str:
     changed_at = activity.size(connection, project.id)[1]
-    return f"{project.revision} {changed_at} {outbox.backlog(connection, project.id)}"
+    backlog = outbox.backlog(connection, project.id)
+    return f"{REPORT_RULES} {project.revision} {changed_at} {backlog}"
 
 
 class Reports:

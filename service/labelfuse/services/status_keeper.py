@@ -115,17 +115,20 @@ class StatusKeeper:
 def _statuses(question: Question) -> dict[str, TaskStatus]:
     history, project = question.history, question.project
     table = set_to_gold(question.probabilities.copy(), history.gold)
-    counts, has_gold = history.annotations.per_task, history.gold != NO_CLASS
+    given = history.annotations
+    counts, has_gold = given.people_per_task, history.gold != NO_CLASS
     label = decide(table)[0]
     confidence = table[np.arange(len(table)), label]
-    status = np.where(has_gold, DONE, project.stop_rule.statuses(confidence, counts))
+    status = np.where(has_gold, DONE, project.stop_rule.of_tasks(confidence, given))
     lot = np.array([zlib.crc32(task.encode()) for task in history.tasks], np.int64) % 2**LOT_BITS
     steps = 1 + (worth(table, counts) * _WORTH_STEPS).astype(np.int64)
     priority = np.where(has_gold, -1 - lot, (steps << LOT_BITS) + lot).astype(object)
     priority[(status != NEEDS_ANNOTATIONS) & ~has_gold] = None
     dispute = (1 - confidence + (status == NEEDS_EXPERT)).astype(object)
     is_open = (
-        (status == NEEDS_ANNOTATIONS) & (counts > 1) & (confidence < project.target_confidence)
+        (status == NEEDS_ANNOTATIONS)
+        & (counts + (given.per_task > counts) > 1)
+        & (confidence < project.target_confidence)
     )
     dispute[~is_open & (status != NEEDS_EXPERT)] = None
     stored = np.array([project.class_index[name] for name in history.annotations.classes])

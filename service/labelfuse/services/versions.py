@@ -21,7 +21,9 @@ KEPT_LAST_LIVE = 3
 
 def make_live(connection: Connection, locked: Project, version: Version) -> Project:
     earlier = [one for one in locked.promotions.get(version.kind, []) if one != version.version]
-    return _set_stack(connection, locked, version.kind, [*earlier, version.version])
+    is_way_back = version.version < locked.live_models.get(version.kind, 0)
+    stack = [*earlier, version.version]
+    return _set_stack(connection, locked, version.kind, stack, rolled_back=is_way_back)
 
 
 def prune(connection: Connection, locked: Project, kind: str) -> None:
@@ -52,6 +54,9 @@ def discard(connection: Connection, locked: Project, unwanted: Sequence[Version]
         locked.id,
         promotions={kind: stack for kind, stack in stacks.items() if stack},
         tainted_versions=[one for one in locked.tainted_versions if one not in numbers],
+        rolled_back=[
+            kind for kind in locked.rolled_back if locked.live_models[kind] not in numbers
+        ],
         last_version=max(locked.last_version, *numbers),
     )
 
@@ -64,8 +69,19 @@ def discard_tainted(connection: Connection, locked: Project, kinds: Collection[s
     return discard(connection, locked, unwanted)
 
 
-def _set_stack(connection: Connection, locked: Project, kind: str, stack: Sequence[int]) -> Project:
-    return projects.change(connection, locked.id, promotions={**locked.promotions, kind: stack})
+def _set_stack(
+    connection: Connection,
+    locked: Project,
+    kind: str,
+    stack: Sequence[int],
+    *,
+    rolled_back: bool | None = None,
+) -> Project:
+    kinds = set(locked.rolled_back)
+    if rolled_back is not None:
+        kinds = kinds | {kind} if rolled_back else kinds - {kind}
+    promotions = {**locked.promotions, kind: stack}
+    return projects.change(connection, locked.id, promotions=promotions, rolled_back=sorted(kinds))
 
 
 class Versions:
@@ -107,7 +123,7 @@ class Versions:
             with self._database.write() as connection:
                 locked = projects.by_id(connection, project.id, lock=True)
                 if locked.promotions.get(kind) == stack:
-                    _set_stack(connection, locked, kind, stack[:-1])
+                    _set_stack(connection, locked, kind, stack[:-1], rolled_back=True)
                     return version
 
     def _load(self, project: Project, number: int) -> Version:

@@ -6,15 +6,17 @@ import numpy as np
 from sqlalchemy import Connection
 
 from labelfuse.services.answering import Question
-from labelfuse.storage import gold_checks
+from labelfuse.storage import gold, gold_checks, tasks
 from labelfuse.storage.progress import Progress
 from labelfuse.storage.status_queue import Entry
 from labelfuse_models import drift
 from labelfuse_models.counts import FIELDS, AnnotatorCounts
-from labelfuse_models.data import NO_CLASS, positions
+from labelfuse_models.data import NO_CLASS, Picked, positions
 from labelfuse_models.drift import Check, Kind
 from labelfuse_models.metrics import credit
 from labelfuse_models.stopping import DONE
+
+_KINDS = {Picked.UNSTATED: Kind.POSTED, Picked.RANDOM: Kind.PICKED_AT_RANDOM}
 
 
 def watch(
@@ -27,6 +29,7 @@ def watch(
         return []
     if model.version != totals.work_version:
         totals.work_version, totals.work, totals.unseen_work = model.version, 0, 0
+    is_rejudged = any(entry.rejudged for entry in entries)
     entries = [entry for entry in entries if entry.version == model.version]
     for entry in entries:
         totals.work += sum(entry.work.values())
@@ -38,9 +41,12 @@ def watch(
     checks = [one for entry in entries for one in _checks(connection, question, entry)]
     checks = checks[-gold_checks.KEPT :]
     totals.last_check += len(checks)
-    earlier = gold_checks.read(connection, project_id) if checks else []
-    found = drift.detect(earlier + checks, totals.work, totals.unseen_work)
-    standing = 0 if checks else totals.drift & drift.Cause.GOLD_ACCURACY
+    counted = []
+    if checks or is_rejudged:
+        counted = gold_checks.read(connection, project_id)
+        counted += gold_checks.on_random_gold(connection, project_id, checks)
+    found = drift.detect(counted, totals.work, totals.unseen_work)
+    standing = 0 if checks or is_rejudged else totals.drift & drift.Cause.GOLD_ACCURACY
     totals.drift = int(standing) | sum(found.causes)
     return checks
 
@@ -48,14 +54,22 @@ def watch(
 def _checks(connection: Connection, question: Question, entry: Entry) -> list[Check]:
     if not entry.new_gold and not entry.answers_on_gold:
         return []
-    picks = gold_checks.picks(connection, question.project.id, entry.new_gold)
-    by_pick = {None: Kind.POSTED, True: Kind.PICKED_AT_RANDOM, False: Kind.PICKED_AS_DISPUTED}
-    kinds = {task: by_pick[picks.get(task)] for task in entry.new_gold}
-    kinds |= dict.fromkeys(entry.answers_on_gold, Kind.NEW_ANSWERS)
+    project_id = question.project.id
+    known = gold.of_tasks(connection, project_id, [*entry.new_gold, *entry.answers_on_gold])
+    # Chosen gold would only push the checks that count out of the window.
+    kinds = {
+        task: Kind.NEW_ANSWERS
+        if task in entry.answers_on_gold
+        else _KINDS[Picked(known[task].picked)]
+        for task in (*entry.new_gold, *entry.answers_on_gold)
+        if task in known and known[task].picked != Picked.CHOSEN
+    }
+    first_seen = tasks.first_annotated_at(connection, project_id, entry.new_gold)
+    trained_on = {task for task, at in first_seen.items() if at <= question.model.trained_at}
     history, number_of = question.history, positions(question.history.tasks)
     names = [task for task in kinds if task in number_of]
-    tasks = np.array([number_of[task] for task in names], dtype=np.intp)
-    given, gold = history.annotations.take(tasks), history.gold[tasks]
+    numbers = np.array([number_of[task] for task in names], dtype=np.intp)
+    given, truth = history.annotations.take(numbers), history.gold[numbers]
     is_new = [
         names[task] not in entry.answers_on_gold
         or given.annotators[who] in entry.answers_on_gold[names[task]]
@@ -68,9 +82,16 @@ def _checks(connection: Connection, question: Question, entry: Entry) -> list[Ch
         return AnnotatorCounts(np.zeros((len(annotators), given.n_classes, len(FIELDS)), np.int64))
 
     table = question.model.predictor(given, no_counts)
-    confidence, right = table.max(axis=1), credit(table, gold)
-    is_done = question.project.stop_rule.statuses(confidence, given.per_task) == DONE
+    confidence, right = table.max(axis=1), credit(table, truth)
+    is_done = question.project.stop_rule.of_tasks(confidence, given) == DONE
     return [
-        Check(int(kinds[names[row]]), float(confidence[row]), float(right[row]), int(is_done[row]))
-        for row in np.flatnonzero((given.per_task > 0) & (gold != NO_CLASS)).tolist()
+        Check(
+            int(kinds[names[row]]),
+            float(confidence[row]),
+            float(right[row]),
+            int(is_done[row]),
+            int(names[row] not in trained_on),
+            names[row],
+        )
+        for row in np.flatnonzero((given.per_task > 0) & (truth != NO_CLASS)).tolist()
     ]

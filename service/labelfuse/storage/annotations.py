@@ -24,6 +24,8 @@ class Answer(NamedTuple):
     second_choice: int | None = None
     annotated_at: int | None = None
     seconds: float | None = None
+    probabilities: str | None = None
+    """A JSON list by stored label, with no zeros at its end."""
 
 
 Current = tuple[Answer, int]

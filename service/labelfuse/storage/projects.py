@@ -12,7 +12,7 @@ from labelfuse import clock
 from labelfuse.errors import Conflict, NotFound
 from labelfuse.storage.bulk import AnyRow
 from labelfuse.storage.tables import projects
-from labelfuse_models.data import positions
+from labelfuse_models.data import Assumptions, positions
 from labelfuse_models.stopping import StopRule
 
 _EXISTS = text("SELECT 1 FROM projects WHERE id = :id")
@@ -54,6 +54,14 @@ class Project:
     """Live models that learned from an annotator who has since been erased."""
     last_version: int = 0
     """The highest that was ever deleted, so that no number is used twice."""
+    machines: Sequence[str] = ()
+    rolled_back: Sequence[str] = ()
+    """The kinds whose live model a person went back to. Automatic training leaves those live."""
+    default_confidence: float = 1.0
+
+    @cached_property
+    def assumptions(self) -> Assumptions:
+        return Assumptions(tuple(self.machines), self.default_confidence)
 
     @cached_property
     def stop_rule(self) -> StopRule:

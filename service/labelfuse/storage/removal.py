@@ -14,7 +14,7 @@ from sqlalchemy import (
 )
 
 from labelfuse import clock
-from labelfuse.storage import tables
+from labelfuse.storage import gold, tables
 from labelfuse.storage.bulk import AnyRow
 from labelfuse.storage.label_studio import Saved
 
@@ -48,6 +48,7 @@ def erase_annotator(
         connection.execute(
             delete(table).where(table.c.project_id == project_id, table.c.annotator == annotator)
         )
+    gold.forget_author(connection, project_id, annotator)
     # Marked as deleted there, so that no later import brings them back.
     mirrored = tables.label_studio_annotations
     theirs = (mirrored.c.project_id == project_id) & (mirrored.c.annotator == annotator)

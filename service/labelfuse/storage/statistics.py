@@ -18,6 +18,8 @@ from labelfuse_models.data import Indices, positions, sort_names
 class CountedTask(NamedTuple):
     gold: int | None
     labels: dict[str, int]
+    is_chosen: int = 0
+    """Chosen gold is not counted for or against anyone."""
 
 
 class Totals(NamedTuple):
@@ -32,8 +34,8 @@ class Totals(NamedTuple):
     agreeing_pairs: int
 
 
-_counted = bulk.select(counted_tasks, ["task", "gold", "labels"], by=["task"])
-_set_counted = bulk.upsert(counted_tasks, ["task"], ["gold", "labels"])
+_counted = bulk.select(counted_tasks, ["task", *CountedTask._fields], by=["task"])
+_set_counted = bulk.upsert(counted_tasks, ["task"], CountedTask._fields)
 _tallies = bulk.select(annotator_tallies, ["annotator", "counts"], by=["annotator"])
 _set_tallies = bulk.upsert(annotator_tallies, ["annotator"], ["annotations", "counts"])
 _remove_tallies = bulk.delete(annotator_tallies, "annotator")
@@ -45,11 +47,16 @@ def counted(
     connection: Connection, project_id: int, tasks: Sequence[str]
 ) -> dict[str, CountedTask]:
     rows = _counted(connection, project_id, [(task,) for task in tasks]).all()
-    return {task: CountedTask(gold, orjson.loads(labels)) for task, gold, labels in rows}
+    return {
+        task: CountedTask(gold, orjson.loads(labels), chosen) for task, gold, labels, chosen in rows
+    }
 
 
 def set_counted(connection: Connection, project_id: int, tasks: Mapping[str, CountedTask]) -> None:
-    rows = [(task, gold, orjson.dumps(labels).decode()) for task, (gold, labels) in tasks.items()]
+    rows = [
+        (task, gold, orjson.dumps(labels).decode(), chosen)
+        for task, (gold, labels, chosen) in tasks.items()
+    ]
     _set_counted(connection, project_id, rows)
 
 

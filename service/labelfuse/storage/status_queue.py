@@ -23,6 +23,8 @@ class Entry:
     new_gold: Sequence[str] = ()
     answers_on_gold: dict[str, list[str]] = field(default_factory=dict)
     """For tasks that had gold already, who has answered since."""
+    rejudged: bool = False
+    """Some gold has a new verdict on how it was picked."""
 
 
 def add(connection: Connection, project_id: int, entry: Entry) -> None:

@@ -1,6 +1,7 @@
 """Each task's label and status as last worked out, and the feed of changes to them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import random
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
@@ -9,6 +10,7 @@ from labelfuse.storage import bulk
 from labelfuse.storage.tables import status_changes, task_statuses
 
 _columns = task_statuses.c
+_MOST_DRAWS, _DRAWS_AT_ONCE = 20_000, 500
 
 
 class TaskStatus(NamedTuple):
@@ -17,6 +19,7 @@ class TaskStatus(NamedTuple):
     status: int
     """A position in `stopping.STATUSES`."""
     annotations: int
+    """By people, since those of models are not bought."""
     has_gold: int
     priority: int | None
     """Positive for an open task, and the higher the sooner. Negative for gold."""
@@ -75,6 +78,13 @@ def first_seen_at(connection: Connection, project_id: int, numbers: Iterable[int
     """The tasks whose first change has one of these numbers, in their order."""
     rows = _numbered(connection, project_id, bulk.singly(numbers))
     return [task for task, previous in rows if previous is None]
+
+
+def random_tasks(connection: Connection, project_id: int, last_change: int) -> Iterator[str]:
+    """Every task has one first entry in the feed, and those are numbered without gaps."""
+    numbers = random.sample(range(1, last_change + 1), min(last_change, _MOST_DRAWS))
+    for start in range(0, len(numbers), _DRAWS_AT_ONCE):
+        yield from first_seen_at(connection, project_id, numbers[start : start + _DRAWS_AT_ONCE])
 
 
 def names_with(

@@ -51,6 +51,9 @@ projects = Table(
     Column("excluded_annotators", Json, nullable=False, server_default="[]"),
     Column("tainted_versions", Json, nullable=False, server_default="[]"),
     Column("last_version", Integer, nullable=False, server_default="0"),
+    Column("machines", Json, nullable=False, server_default="[]"),
+    Column("rolled_back", Json, nullable=False, server_default="[]"),
+    Column("default_confidence", Double, nullable=False, server_default="1"),
     sqlite_autoincrement=True,
 )
 
@@ -91,6 +94,7 @@ annotations = Table(
     Column("recorded_at", BigInteger, nullable=False),  # of its last entry in the history
     # 0 until the slot has a second entry. Till then this row is its one entry, a `created`.
     Column("has_history", SmallInteger, nullable=False, server_default="1"),
+    Column("probabilities", Text),  # a JSON list over the classes that the project had then
     Index(
         "unchanged_by_annotator",
         "project_id",
@@ -110,6 +114,7 @@ annotation_history = Table(
     Column("recorded_at", BigInteger, primary_key=True),
     Column("action", Text, nullable=False),
     *_answer(),
+    Column("probabilities", Text),
     Index("history_by_annotator", "project_id", "annotator", "recorded_at"),
     sqlite_with_rowid=False,
 )
@@ -122,6 +127,10 @@ tasks = Table(
     Column("gold", SmallInteger),
     Column("text", Text),
     Column("text_revision", Integer, nullable=False, server_default="0"),
+    Column("picked", SmallInteger, nullable=False, server_default="0"),
+    Column("judged", SmallInteger),
+    Column("gold_by", Name),
+    Column("gold_note", Text),
 )
 
 # What a classifier that did not train on a task makes of one revision of its text.
@@ -170,6 +179,7 @@ counted_tasks = Table(
     *_task_key(),
     Column("gold", SmallInteger),
     Column("labels", Text, nullable=False),  # JSON: annotator -> label
+    Column("is_chosen", SmallInteger, nullable=False, server_default="0"),
     sqlite_with_rowid=False,
 )
 
@@ -241,6 +251,7 @@ model_versions = Table(
     Column("sha256", Text, nullable=False),
     Column("model", LargeBinary, nullable=False),
     Column("twin", LargeBinary),
+    Column("random_gold_tasks", BigInteger),
 )
 
 
@@ -319,6 +330,12 @@ gold_checks = _of_project(
     _needed("confidence", Double),
     _needed("credit", Double),
     _needed("is_done", SmallInteger),
+    _needed("is_new", SmallInteger, server_default="1"),
+    Column("task", Name),
+)
+
+gold_reviews = _of_project(
+    "gold_reviews", {}, _needed("due_at", BigInteger), _needed("is_awaited", SmallInteger)
 )
 
 leases = _of_project(

@@ -4,14 +4,16 @@ A task exists once it has had an annotation, gold or text.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, select, tuple_, union
 
 from labelfuse.errors import NotFound, listing
 from labelfuse.storage import bulk
+from labelfuse.storage import gold as stored_gold
 from labelfuse.storage.bulk import AnyRow
-from labelfuse.storage.tables import annotations, opinions, tasks
+from labelfuse.storage.gold import NO_GOLD, Gold
+from labelfuse.storage.tables import annotation_history, annotations, gold_picks, opinions, tasks
 
 Vote = AnyRow
 """(task, annotator, label, confidence, second_choice), with a label."""
@@ -35,22 +37,31 @@ class TaskStates:
     gold: dict[str, int | None]
     """Has every task that was asked for and exists."""
     votes: list[Vote]
+    picks: dict[str, Gold] = field(default_factory=dict)
+    """For the tasks that have gold, without its author and note."""
 
 
-_states = bulk.BulkStatement(
-    {
-        dialect: f"""
-            SELECT {", ".join(f"found.{name}" for name in _VOTE)}
-            FROM {bulk.matching(dialect, annotations, ["task"])}
-            UNION ALL
-            SELECT found.task, NULL, found.gold, NULL, NULL
-            FROM {bulk.matching(dialect, tasks, ["task"])}
-            UNION ALL
-            SELECT NULL, NULL, revision, NULL, NULL FROM projects WHERE id = :project_id
-        """
-        for dialect in (bulk.POSTGRES, bulk.SQLITE)
-    }
-)
+def _reading_states(*also: str) -> bulk.BulkStatement:
+    """A row of gold has no annotator, and has its picks in the two places after its label."""
+    padding = ", NULL" * len(also)
+    return bulk.BulkStatement(
+        {
+            dialect: f"""
+                SELECT {", ".join(f"found.{name}" for name in (*_VOTE, *also))}
+                FROM {bulk.matching(dialect, annotations, ["task"])}
+                UNION ALL
+                SELECT found.task, NULL, found.gold, found.judged, found.picked{padding}
+                FROM {bulk.matching(dialect, tasks, ["task"])}
+                UNION ALL
+                SELECT NULL, NULL, revision, NULL, NULL{padding}
+                FROM projects WHERE id = :project_id
+            """
+            for dialect in (bulk.POSTGRES, bulk.SQLITE)
+        }
+    )
+
+
+_states, _states_with_probabilities = _reading_states(), _reading_states("probabilities")
 
 
 def _setter(column: str, also: str = "") -> bulk.BulkStatement:
@@ -58,30 +69,40 @@ def _setter(column: str, also: str = "") -> bulk.BulkStatement:
     return bulk.upsert(tasks, ["task"], [column], then=f"{also} WHERE {differs} RETURNING task")
 
 
-_set_gold = _setter("gold")
+_set_gold = _setter("gold", also=", judged = NULL, gold_by = NULL, gold_note = NULL")
 _set_text = _setter("text", also=", text_revision = tasks.text_revision + 1")
-_lock_gold = bulk.select(tasks, ["task", "gold"], by=["task"], lock=True)
-_overwrite_gold = bulk.upsert(tasks, ["task"], ["gold"])
+_recorded = bulk.select(annotations, ["task", "recorded_at"], by=["task"])
 _texts = bulk.select(tasks, ["task", "text", "text_revision"], by=["task"])
-_annotations = bulk.select(annotations, [*_VOTE, "annotated_at", "seconds"], by=["task"])
-_removals = [bulk.delete(table, "task") for table in (annotations, tasks, opinions)]
+_annotations = bulk.select(
+    annotations, [*_VOTE, "annotated_at", "seconds", "probabilities"], by=["task"]
+)
+_removals = [bulk.delete(table, "task") for table in (annotations, tasks, opinions, gold_picks)]
 
 
-def states(connection: Connection, project_id: int, names: Sequence[str]) -> TaskStates:
+def states(
+    connection: Connection,
+    project_id: int,
+    names: Sequence[str],
+    *,
+    with_probabilities: bool = False,
+) -> TaskStates:
     """Read distinct tasks, and the project's revision, in one statement."""
-    revision, votes = 0, []
+    revision, votes, picks = 0, [], {}
     gold: dict[str, int | None] = {}
-    for row in _states(connection, project_id, bulk.singly(names)).all():
-        task, annotator, value, _, _ = row
+    read = _states_with_probabilities if with_probabilities else _states
+    for row in read(connection, project_id, bulk.singly(names)).all():
+        task, annotator, value = row[:3]
         if annotator is not None:
             gold.setdefault(task, None)
             if value is not None:
                 votes.append(row)
         elif task is not None:
             gold[task] = value
+            if value is not None:
+                picks[task] = Gold(value, row[4], row[3] and int(row[3]))
         else:
             revision = value
-    return TaskStates(revision, gold, votes)
+    return TaskStates(revision, gold, votes, picks)
 
 
 def set_gold(connection: Connection, project_id: int, gold: Mapping[str, int]) -> list[str]:
@@ -91,9 +112,9 @@ def set_gold(connection: Connection, project_id: int, gold: Mapping[str, int]) -
 
 def remove_gold(connection: Connection, project_id: int, names: Sequence[str]) -> list[str]:
     """Return the tasks that had gold."""
-    rows = _lock_gold(connection, project_id, [(name,) for name in sorted(set(names))]).all()
-    had_gold = [task for task, gold in rows if gold is not None]
-    _overwrite_gold(connection, project_id, [(task, None) for task in had_gold])
+    present = stored_gold.lock(connection, project_id, names)
+    had_gold = [task for task, one in present.items() if one.gold is not None]
+    stored_gold.write(connection, project_id, dict.fromkeys(had_gold, NO_GOLD))
     return had_gold
 
 
@@ -138,6 +159,25 @@ def _with_text(rows: Iterable[AnyRow]) -> list[AnyRow]:
 def annotations_of(connection: Connection, project_id: int, names: Sequence[str]) -> list[AnyRow]:
     rows = _annotations(connection, project_id, bulk.singly(names))
     return sorted((row for row in rows if row.label is not None), key=lambda row: row.annotator)
+
+
+def first_annotated_at(
+    connection: Connection, project_id: int, names: Sequence[str]
+) -> dict[str, int]:
+    """When the oldest of each task's current annotations was stored."""
+    first: dict[str, int] = {}
+    for task, moment in _recorded(connection, project_id, bulk.singly(names)):
+        first[task] = min(moment, first.get(task, moment))
+    return first
+
+
+def has_probabilities(connection: Connection, project_id: int, *, ever: bool) -> bool:
+    """Whether any current annotation comes with them, or with `ever` any earlier one."""
+    probes = (
+        select(one.c.task).where(one.c.project_id == project_id, one.c.probabilities.is_not(None))
+        for one in (annotations, annotation_history)[: 1 + ever]
+    )
+    return any(connection.execute(probe.limit(1)).first() for probe in probes)
 
 
 def names_page(connection: Connection, project_id: int, *, after: str, limit: int) -> list[str]:

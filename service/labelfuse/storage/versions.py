@@ -25,6 +25,12 @@ class Version:
     """Why it did not go live when it was trained."""
     created_at: int
     sha256: str
+    random_gold_tasks: int | None = None
+    """None in versions from before gold was told apart, which took all of it as random."""
+
+    @property
+    def checked_by(self) -> int:
+        return self.gold_tasks if self.random_gold_tasks is None else self.random_gold_tasks
 
 
 _VERSION = [model_versions.c[name] for name in Version.__dataclass_fields__]

@@ -22,6 +22,9 @@ class Annotation(Body):
     second_choice: Name | None = None
     annotated_at: Moment | None = None
     seconds: Annotated[Number, Field(ge=0)] | None = None
+    probabilities: dict[Name, Number] | None = Field(
+        None, description="A model's whole distribution. A class that is left out has 0."
+    )
 
 
 class AnnotationBatch(Body):
@@ -56,6 +59,7 @@ class AnnotationView(BaseModel):
     second_choice: str | None
     annotated_at: StoredMoment | None
     seconds: float | None
+    probabilities: dict[str, float] | None = None
 
 
 class HistoryEntry(AnnotationView):

@@ -3,7 +3,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from labelfuse.api.access import PROJECTS, Administered, Services, Writable
+from labelfuse.api.access import PROJECTS, Administered, Readable, Services, Writable
 from labelfuse.api.fields import Body, Name, Share, StoredMoment, at_most
 from labelfuse.limits import MAX_TASKS_HANDED_OUT
 
@@ -56,3 +56,9 @@ async def next_tasks(body: TaskRequest, project: Writable, services: Services) -
 def suggest_gold(body: GoldRequest, project: Administered, services: Services) -> Any:
     """Pick tasks for an expert: disputed ones, and a random share that scores the labels fairly."""
     return {"tasks": services.assigning.gold_suggestions(project, body.count, body.random_share)}
+
+
+@router.get("/{name}/gold/suggestions", response_model=GoldSuggestions)
+def list_awaiting_gold(project: Readable, services: Services) -> Any:
+    """List the tasks that were suggested at random and have no gold yet, up to 1,000."""
+    return {"tasks": services.assigning.awaiting_gold(project)}

@@ -74,6 +74,14 @@ def export_history(
     return _file(services.exports.annotations(project, kind, raw=raw, history=True), kind)
 
 
+@router.get("/{name}/export/gold")
+def export_gold(
+    project: Readable, services: Services, kind: Kind = JSONL, raw: Raw = False
+) -> JsonLines:
+    """Stream the gold, with how each task was picked."""
+    return _file(services.exports.gold(project, kind, raw=raw), kind)
+
+
 @router.get("/{name}/export/annotators")
 def export_annotators(
     project: Readable, services: Services, kind: Kind = JSONL, raw: Raw = False

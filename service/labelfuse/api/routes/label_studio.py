@@ -74,7 +74,7 @@ def post_numbered_annotations(
     if faults := list(faults_in(project, body.annotations)):
         raise InvalidInput(faults)
     saved = [
-        Saved(one.id, one.task, one.annotator, int(one.ground_truth), *answer_of(project, one))
+        Saved(one.id, one.task, one.annotator, int(one.ground_truth), *answer_of(project, one)[:-1])
         for one in body.annotations
     ]
     texts = {one.task: one.text for one in body.tasks}

@@ -35,6 +35,9 @@ class VersionView(BaseModel):
     held_back: str | None = Field(description="Why it did not go live when it was trained.")
     annotations: int
     gold_tasks: int
+    random_gold_tasks: int | None = Field(
+        None, description="Those that count as random. Null before release 0.4."
+    )
     job_id: str
     automatic: bool
     sha256: str

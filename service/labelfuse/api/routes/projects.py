@@ -17,11 +17,13 @@ from labelfuse.api.access import (
 )
 from labelfuse.api.fields import PROJECT_NAME, Body, Name, Number, Share, StoredMoment, at_most
 from labelfuse.errors import listing
-from labelfuse.limits import MAX_CLASSES
+from labelfuse.limits import MAX_CLASSES, MAX_MACHINE_PATTERNS
+from labelfuse_models.confidence import DEFAULT_CONFIDENCE
 
 router = APIRouter(prefix=PROJECTS, tags=["projects"])
 
 Classes = Annotated[list[Name], at_most(MAX_CLASSES)]
+Patterns = Annotated[list[Name], at_most(MAX_MACHINE_PATTERNS)]
 Target = Annotated[Number, Field(gt=0, le=1)]
 PerTask = Annotated[int, Field(strict=True, ge=1, le=10_000)]
 LeaseSeconds = Annotated[int, Field(strict=True, ge=1, le=30 * 86_400)]
@@ -39,6 +41,8 @@ class NewProject(Body):
     max_annotations: PerTask | None = None
     gold_rate: Share = 0.1
     lease_seconds: LeaseSeconds = 600
+    machines: Patterns = Field([], description="Annotator ids that are models, as in `llm:*`.")
+    default_confidence: Target = DEFAULT_CONFIDENCE
 
     @field_validator("classes")
     @classmethod
@@ -65,6 +69,8 @@ class ProjectChange(Body):
     max_annotations: PerTask | None = Field(None, description="Null removes the limit.")
     gold_rate: Share | None = None
     lease_seconds: LeaseSeconds | None = None
+    machines: Patterns | None = None
+    default_confidence: Target | None = None
 
 
 class NewClasses(Body):
@@ -86,6 +92,13 @@ class ProjectView(BaseModel):
     excluded_annotators: list[str]
     live_models: dict[str, int]
     created_at: StoredMoment
+    machines: list[str] = Field([], description="Patterns of the annotator ids that are models.")
+    default_confidence: float = Field(
+        1, description="What `soft` and `bayes` assume where none is stated."
+    )
+    rolled_back: list[str] = Field(
+        [], description="The kinds that automatic training leaves alone."
+    )
 
 
 class ProjectPage(BaseModel):

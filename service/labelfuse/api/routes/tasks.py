@@ -1,17 +1,21 @@
 from operator import itemgetter
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from labelfuse.api import paging
 from labelfuse.api.access import PROJECTS, Readable, Services, Writable
-from labelfuse.api.fields import BATCH, Body, Name, StatusQuery, TaskQuery, Text
+from labelfuse.api.fields import BATCH, Body, Name, Reason, StatusQuery, TaskQuery, Text
 from labelfuse.api.routes.annotations import AnnotationView
 from labelfuse.errors import Fault, InvalidInput
 from labelfuse.limits import MAX_TASKS_PER_QUERY
+from labelfuse.services.ingest import NewGold
+from labelfuse_models.data import Picked
 
 router = APIRouter(prefix=PROJECTS, tags=["tasks"])
+
+Picking = Literal["random", "chosen"]
 
 
 class TaskName(Body):
@@ -20,6 +24,13 @@ class TaskName(Body):
 
 class Gold(TaskName):
     label: Name
+    picked: Picking | None = Field(
+        None,
+        description="`random` if the task was drawn without looking at it or its answers, and "
+        "`chosen` for a dispute, a correction or a test question. Left out, it is judged.",
+    )
+    by: Name | None = None
+    note: Reason | None = None
 
 
 class TaskText(TaskName):
@@ -48,6 +59,10 @@ class TaskView(BaseModel):
     text: str | None
     gold: str | None
     annotations: list[AnnotationView]
+    picked: Picking | None = Field(None, description="As it was stated or recorded.")
+    counts_as: Picking | None = Field(None, description="That, or else as it was judged.")
+    by: str | None = None
+    note: str | None = None
 
 
 class TaskPage(BaseModel):
@@ -58,7 +73,11 @@ class TaskPage(BaseModel):
 @router.post("/{name}/gold")
 def post_gold(body: GoldBatch, project: Writable, services: Services) -> Changed:
     """Set or correct true labels, before or after the annotations."""
-    changed = services.ingest.set_gold(project, [(one.task, one.label) for one in body.gold])
+    items = [
+        NewGold(one.task, one.label, Picked[(one.picked or "unstated").upper()], one.by, one.note)
+        for one in body.gold
+    ]
+    changed = services.ingest.set_gold(project, items)
     return Changed(changed=changed, unchanged=len(body.gold) - changed)
 
 

@@ -11,7 +11,7 @@ from labelfuse.client.steps import Steps, path_of
 from labelfuse.files.options import TableFormat
 
 Id = str | int
-Content = Literal["labels", "soft-labels", "annotations", "history", "annotators"]
+Content = Literal["labels", "soft-labels", "annotations", "history", "annotators", "gold"]
 
 
 class LabellingRoutes(Base):
@@ -29,10 +29,28 @@ class LabellingRoutes(Base):
 
     @Call
     def set_gold(
-        self, project: str, gold: Mapping[Any, Id], *, progress: Progress | None = None
+        self,
+        project: str,
+        gold: Mapping[Any, Id] | Items,
+        *,
+        picked: replies.Picking | None = None,
+        progress: Progress | None = None,
     ) -> Steps[replies.Changed]:
-        """`gold` maps a task to its true label."""
-        items = ({"task": task, "label": label} for task, label in gold.items())
+        """`gold` maps a task to its true label, or has items as the route takes them.
+
+        `picked` is for the items that do not say how they were.
+        """
+        given: Any = gold
+        if hasattr(given, "columns"):
+            given = given.to_dict("records")
+        elif hasattr(given, "items"):
+            given = ({"task": task, "label": label} for task, label in given.items())
+        items = (
+            one
+            if picked is None or isinstance(one.get("picked"), str)
+            else {**one, "picked": picked}
+            for one in given
+        )
         return self._counted(path_of(project, "gold"), "gold", items, progress)
 
     @Call

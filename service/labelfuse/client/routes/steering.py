@@ -45,6 +45,11 @@ class SteeringRoutes(Base):
         return list(reply["tasks"])
 
     @Call
+    def awaiting_gold(self, project: str) -> Steps[list[replies.GoldSuggestion]]:
+        """The tasks that were suggested at random and have no gold yet."""
+        return self._list(path_of(project, "gold", "suggestions"), "tasks")
+
+    @Call
     def report(self, project: str) -> Steps[replies.ProjectReport]:
         return self._get(path_of(project, "report"))
 

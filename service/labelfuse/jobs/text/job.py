@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict, fields
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from labelfuse.jobs.lease import LeaseLost
-from labelfuse.jobs.text.judging import judge, voice_weight
+from labelfuse.jobs.text.judging import judge, voice_weight, why_constant
 from labelfuse.jobs.text.snapshot import take_snapshot
 from labelfuse.jobs.text.workspace import Workspace
 from labelfuse.jobs.training import publish
@@ -84,6 +85,8 @@ def _train(
     # Better here than at their first read, as long as it takes less than a third of the training.
     waiting = _unlabelled(database, job, examples, most=fitter.recipe.epochs * len(trained))
     guesses = fitter.predict(network, [row.text for row in waiting], training.between(0.92, 0.95))
+    reread = partial(fitter.predict, network, training=training.between(0.95, 0.95))
+    is_constant = why_constant(examples, held_out, trained, unbiased, reread)
     files = sorted(fitter.export(network).iterdir())
 
     class_prior = examples.targets[trained].mean(axis=0)
@@ -98,7 +101,7 @@ def _train(
         class_prior=class_prior,
         trained_on=np.sort(fingerprints(examples.tasks_at(trained))),
     )
-    del network  # before the live classifier is loaded
+    del network, reread  # before the live classifier is loaded
     with database.read() as connection:
         project = projects.by_id(connection, job.project_id)
     with closing(Classifiers(database, settings)) as classifiers:
@@ -110,7 +113,7 @@ def _train(
         "annotations": int(examples.per_task[trained].sum()),
         "gold_tasks": int(examples.has_gold[trained].sum()),
         "held_out": asdict(verdict.scores) if verdict.scores else None,
-        "held_back": verdict.held_back,
+        "held_back": is_constant or verdict.held_back,
         "model": model_file.dump(card.as_model()),
     }
     heard = [

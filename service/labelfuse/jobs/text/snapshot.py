@@ -1,7 +1,7 @@
 """The project's texts and labels at the start of a `bert` job. Every attempt trains on the same."""
 
 from labelfuse.methods import Method
-from labelfuse.services.arrays import assemble
+from labelfuse.services.arrays import history_in
 from labelfuse.services.live_models import LiveModels
 from labelfuse.storage import projects, tasks
 from labelfuse.storage.database import Database
@@ -14,8 +14,7 @@ def take_snapshot(database: Database, project_id: int, method: str, seed: int) -
         project = projects.by_id(connection, project_id)
         rows = tasks.scan_texts(connection, project_id)
         texts = {task: (text, revision) for task, text, revision in rows}
-        gold = tasks.all_gold(connection, project_id)
-        history = assemble(project, tasks.scan_votes(connection, project_id), gold)
+        history = history_in(connection, project)
     models = LiveModels(database, "cpu")
     return gather(
         history,
