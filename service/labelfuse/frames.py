@@ -1,8 +1,8 @@
 """Labels from a pandas data frame, in the shapes that crowd-kit takes and gives."""
 
 import warnings
-from collections.abc import Callable, Hashable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
 from labelfuse.errors import BadFile, LabelfuseError, listing
 from labelfuse.methods import Method
@@ -16,6 +16,8 @@ _NAME = "the data frame"
 _FLAGS = {
     "--exact-labels": "exact_labels=True",
     "--confidence-scale 1 5": "confidence_scale=(1, 5)",
+    "--machines 'llm:*'": 'machines="llm:*"',
+    "--machines": "machines",
     "give --multi-label": "use `labelfuse aggregate --multi-label`",
 }
 _ROLES = ("task", "annotator", "label", "confidence", "second_choice", "annotated_at")
@@ -29,11 +31,17 @@ def aggregate(
     confidence_scale: tuple[float, float] | None = None,
     exact_labels: bool = False,
     seed: int = 0,
+    picked: Literal["random", "chosen"] | None = None,
+    machines: str | Sequence[str] = (),
+    default_confidence: float | None = None,
 ) -> "Series":
     """Each task's label, as crowd-kit's `fit_predict` gives it.
 
     `frame` has the columns `task`, `worker` and `label`. `gold` maps a task to its true label.
     Tasks and labels keep their types. A tie goes to the class that sorts first as text.
+
+    `picked` says how the gold's tasks were picked, as a `picked` column of `gold` does for each.
+    `machines` has patterns of the workers that are models, whose `p_<class>` columns are read.
     """
     import pandas
 
@@ -46,6 +54,9 @@ def aggregate(
         confidence_scale=confidence_scale,
         exact_labels=exact_labels,
         seed=seed,
+        picked=picked,
+        machines=machines,
+        default_confidence=default_confidence,
     )
     labels = table.columns.take(decide(table.to_numpy())[0])
     return pandas.Series(labels, index=table.index, name="agg_label")
@@ -59,6 +70,9 @@ def probabilities(
     confidence_scale: tuple[float, float] | None = None,
     exact_labels: bool = False,
     seed: int = 0,
+    picked: Literal["random", "chosen"] | None = None,
+    machines: str | Sequence[str] = (),
+    default_confidence: float | None = None,
 ) -> "DataFrame":
     """A row for each task and a column for each class, as `fit_predict_proba` gives them."""
     import pandas
@@ -67,14 +81,23 @@ def probabilities(
     from labelfuse.files.answers import NO_ANSWER, Answers
     from labelfuse.files.formats.entries import Found
     from labelfuse.files.gathered import Gathered
+    from labelfuse.files.gold import read_picking
     from labelfuse.files.interpreting import interpret
     from labelfuse.files.options import ReadOptions
+    from labelfuse.files.reading import GoldDetails
     from labelfuse.settings import read_settings
     from labelfuse_models.model import Training
     from labelfuse_models.offline import label_all
 
     if method not in list(Method):
         raise LabelfuseError(f"there is no method {method!r}, only {listing([*map(str, Method)])}")
+    if default_confidence is not None and not 0 < default_confidence <= 1:
+        raise LabelfuseError("default_confidence must be above 0 and at most 1")
+    try:
+        usual_picking = read_picking(picked or "")
+    except ValueError as error:
+        raise LabelfuseError(str(error)) from None
+    details: dict[str, GoldDetails] = {}
     tasks: dict[str, Hashable] = {}
     labels: dict[str, Hashable] = {}
 
@@ -88,6 +111,7 @@ def probabilities(
         role: _column(series, spellers.get(role, cells.text))
         for role, series in _by_role(frame).items()
     }
+    columns |= _probability_column(frame)
 
     def read_gold(answers: Answers, _annotated: list[str]) -> dict[str, int]:
         try:
@@ -95,19 +119,34 @@ def probabilities(
                 spellers["task"](task): answers.read(label_text(label), "gold")
                 for task, label in _gold_items(gold)
             }
+            for task, cell in _gold_picks(gold):
+                details[spellers["task"](task)] = GoldDetails(
+                    read_picking(cells.text(cell)) or usual_picking
+                )
         except ValueError as error:
             raise LabelfuseError(f"gold: {error}") from None
         return {task: truth for task, truth in truths.items() if truth != NO_ANSWER}
 
     table = Gathered.of_columns(_NAME, columns, lambda row: f"row {frame.index[row]}")
     found = Found(_NAME, {}, lambda: iter(()), is_export=False)
-    options = ReadOptions(confidence_scale=confidence_scale, exact_labels=exact_labels)
+    options = ReadOptions(
+        confidence_scale=confidence_scale,
+        exact_labels=exact_labels,
+        picked=usual_picking,
+        machines=[machines] if isinstance(machines, str) else machines,
+        default_confidence=default_confidence,
+    )
     try:
-        history = interpret(table, found, options, _warn, read_gold).history()
+        history = (
+            interpret(table, found, options, _warn, read_gold).with_gold_details(details).history()
+        )
     except BadFile as error:
         raise LabelfuseError(_in_python(str(error))) from None
     by_key = {cells.class_key(text): value for text, value in labels.items()}
-    classes = [labels.get(one, by_key[cells.class_key(one)]) for one in history.annotations.classes]
+    classes = [
+        labels.get(one, by_key.get(cells.class_key(one), one))
+        for one in history.annotations.classes
+    ]
     result = pandas.DataFrame(
         label_all(method, history, Training(seed=seed), read_settings().device),
         index=pandas.Index(
@@ -181,6 +220,24 @@ def _column(series: "Series", spell: Callable[[Any], str]) -> "Column":
         ).factorize()
     missing = [""] * bool((codes < 0).any())  # its code is -1, and so the last
     return Column.merging([*map(spell, values.tolist()), *missing], codes)
+
+
+def _probability_column(frame: "DataFrame") -> dict[str, "Column"]:
+    import numpy as np
+
+    from labelfuse.files.column import Column
+    from labelfuse.files.probabilities import as_cell, class_columns
+
+    if not (by_class := class_columns(list(map(str, frame.columns)))):
+        return {}
+    rows = frame.iloc[:, list(by_class.values())].itertuples(index=False, name=None)
+    stated = [as_cell(zip(by_class, row, strict=True)) for row in rows]
+    return {"probabilities": Column.merging(stated, np.arange(len(stated)))}
+
+
+def _gold_picks(gold: Any) -> list[tuple[Any, Any]]:
+    has_column = "picked" in getattr(gold, "columns", ())
+    return list(zip(gold["task"], gold["picked"], strict=True)) if has_column else []
 
 
 def _gold_items(gold: Any) -> list[tuple[Any, Any]]:

@@ -17,6 +17,8 @@ from labelfuse.errors import LabelfuseError
 from labelfuse.files.options import ReadOptions
 from labelfuse.methods import Method
 
+_LEARNING_FROM_GOLD = (Method.AUTO, Method.DAWID_SKENE, Method.SUPERLA)
+
 
 @reads_files(multi_label=True)
 def aggregate(
@@ -41,6 +43,7 @@ def aggregate(
     from labelfuse.files.history import read_file
     from labelfuse.files.output import write_label_sets, write_labels
     from labelfuse.settings import read_settings
+    from labelfuse_models import picking
     from labelfuse_models.methods.auto import gold_needed
     from labelfuse_models.model import Training
     from labelfuse_models.offline import label_all
@@ -65,6 +68,7 @@ def aggregate(
         else:
             history = read.history()
             del read  # a large file's rows would add to the fit's memory
+            history = picking.settled(history) if method in _LEARNING_FROM_GOLD else history
             probabilities = label_all(method.value, history, training, device)
     with _opened(output) as destination:
         if how.multi_label:
@@ -76,7 +80,15 @@ def aggregate(
         f"labelled {annotations.n_tasks} tasks with {method.value}, from {len(annotations)} "
         f"annotations by {len(annotations.annotators)} annotators and {history.has_gold.sum()} gold"
     )
-    if method == Method.AUTO and (needed := gold_needed(int(history.has_gold.sum()))):
+    if method not in _LEARNING_FROM_GOLD:
+        return
+    at_random = int(picking.random_gold(history).sum())
+    if (chosen := int(history.has_gold.sum()) - at_random) and not how.multi_label:
+        note(
+            f"{chosen} gold tasks were chosen, or do not look like a random sample, so they settle "
+            "their own labels and check nothing; if they were drawn at random, give --picked random"
+        )
+    if method == Method.AUTO and (needed := gold_needed(at_random)):
         note(
             "the probabilities are unchecked, since a crowd can be wrong together; to check them, "
             f"give --gold the true labels of {needed} more tasks, picked at random"

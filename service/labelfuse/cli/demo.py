@@ -52,7 +52,9 @@ def _show_example(service: Remote) -> None:
         {"task": crowd.tasks[task], "annotator": given.annotators[who], "label": CLASSES[label]}
         for task, who, label in zip(given.task, given.annotator, given.label, strict=True)
     ]
-    gold = [{"task": task, "label": truth[task]} for task in crowd.tasks[-N_GOLD:]]
+    gold = [
+        {"task": task, "label": truth[task], "picked": "random"} for task in crowd.tasks[-N_GOLD:]
+    ]
     service.call("POST", body={"name": PROJECT, "classes": CLASSES, "auto_retrain": False})
     service.call("POST", PROJECT, "annotations", body={"annotations": annotations})
     service.call("POST", PROJECT, "gold", body={"gold": gold})

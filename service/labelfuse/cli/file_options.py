@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from labelfuse.cli import options
-from labelfuse.files.options import DateOrder, Format, ReadOptions
+from labelfuse.files.options import DateOrder, Format, Picking, ReadOptions
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -41,6 +41,17 @@ _OPTIONS = {
     "classes": options.Classes,
     "confidence_scale": options.ConfidenceScale,
     "exact_labels": options.ExactLabels,
+    "picked": Annotated[
+        Picking | None,
+        typer.Option(help="How the gold's tasks were picked, where it does not say."),
+    ],
+    "machines": Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PATTERN", help="Annotators that are models, as in 'llm:*'. Repeatable."
+        ),
+    ],
+    "default_confidence": options.DefaultConfidence,
 }
 _MULTI_LABEL_OPTIONS = {
     "multi_label": _switch("--multi-label", "Treat each option as its own yes/no question."),

@@ -50,6 +50,8 @@ def import_file(
         if how.confidence_scale not in (None, tuple(scale)):
             raise LabelfuseError(f"the project's confidence scale is {scale[0]:g} to {scale[1]:g}")
         how = replace(how, confidence_scale=(scale[0], scale[1]))
+    if existing and not how.machines:
+        how = replace(how, machines=existing["machines"])
     read = read_file(file, gold, replace(how, multi_label=option is not None), note)
     (print if dry_run else note)("\n".join(read.account.lines()))
     if option is not None:
@@ -70,6 +72,7 @@ def import_file(
                 f"{listing(target['classes'])}; --add-classes adds them. Nothing was stored"
             )
         client.add_classes(project, upload.new_classes)
+    _apply_settings(client, target, how)
     try:
         _send(client, project, upload)
     except LabelfuseError as error:
@@ -103,6 +106,16 @@ def _create(client: "Client", project: str, read: "Reading") -> "replies.Project
     return created
 
 
+def _apply_settings(client: "Client", project: "replies.Project", how: ReadOptions) -> None:
+    wanted = {
+        "machines": list(dict.fromkeys([*project["machines"], *(how.machines or ())])),
+        "default_confidence": how.default_confidence or project["default_confidence"],
+    }
+    if changes := {name: one for name, one in wanted.items() if one != project.get(name)}:
+        client.change_project(project["name"], **changes)
+        note("set " + " and ".join(f"{name} to {one}" for name, one in changes.items()))
+
+
 def _option_number(read: "Reading", option: str) -> int:
     from labelfuse.files.cells import class_key
 
@@ -130,6 +143,6 @@ def _send(client: "Client", project: str, upload: "Upload") -> None:
     part("annotations", client.annotate, upload.annotations(), len(upload.plain_rows))
     numbered = client.label_studio_annotations
     part("annotations", numbered, upload.numbered_annotations(), len(upload.numbered_rows))
-    part("gold", client.set_gold, upload.gold, len(upload.gold))
+    part("gold", client.set_gold, upload.gold_items(), len(upload.gold))
     texts = client.label_studio_texts if len(upload.numbered_rows) else client.set_texts
     part("texts", texts, upload.texts, len(upload.texts))

@@ -21,6 +21,7 @@ app = typer.Typer(name="models", help="List, promote, roll back and download mod
 @app.command("list")
 def list_models(project: ProjectName, url: Url = DEFAULT_URL, key: Key = None) -> None:
     """List the versions, newest first, with their held-out scores."""
+    models = Remote(url, key).call("GET", project, "models")["models"]
     rows = [
         [
             model["version"],
@@ -33,10 +34,13 @@ def list_models(project: ProjectName, url: Url = DEFAULT_URL, key: Key = None) -
                 for one in ("tasks", "accuracy", "log_loss", "ece", "macro_f1")
             ),
         ]
-        for model in Remote(url, key).call("GET", project, "models")["models"]
+        for model in models
     ]
     header = "version kind state annotations gold held_out accuracy log_loss ece macro_f1"
     print_table(header.split(), rows)
+    for model in models:
+        if model["held_back"] and not model["live"]:
+            note(f"version {model['version']} was held back: {model['held_back']}")
 
 
 @app.command()

@@ -15,9 +15,17 @@ def _rising(scale: tuple[float, float] | None) -> tuple[float, float] | None:
     return scale
 
 
+def _confidence(value: float | None) -> float | None:
+    if value is not None and not 0 < value <= 1:
+        raise typer.BadParameter("give a number above 0 and up to 1")
+    return value
+
+
 FILE_HELP = "A table or a platform's export; - for standard input."
 
-Gold = Annotated[Path | None, typer.Option(help="A table with task,label: the known true labels.")]
+Gold = Annotated[
+    Path | None, typer.Option(help="A table with task,label and maybe picked: the true labels.")
+]
 LabelField = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="The column or control of the label. For several: a,b or a*"),
@@ -40,6 +48,12 @@ ConfidenceScale = Annotated[
     tuple[float, float] | None,
     typer.Option(
         metavar="LOW HIGH", callback=_rising, help="Confidences are ratings in this range."
+    ),
+]
+DefaultConfidence = Annotated[
+    float | None,
+    typer.Option(
+        callback=_confidence, help="What soft and bayes assume where none is stated: 0.7."
     ),
 ]
 Encoding = Annotated[str | None, typer.Option(help="The files' encoding, if not UTF-8.")]

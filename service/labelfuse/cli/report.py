@@ -17,7 +17,7 @@ from labelfuse.files.options import ReadOptions
 
 Record = Mapping[str, Any]
 
-_DOUBTED_SHOWN = 10
+_DOUBTED_SHOWN = _ECHOES_SHOWN = 10
 
 
 @reads_files()
@@ -115,6 +115,10 @@ def _print_project(whole: Record) -> None:
         f"none, as {whole['why_no_alpha']}" if whole["alpha"] is None else f"{whole['alpha']:.3f}"
     )
     print(f"\nKrippendorff's alpha: {alpha}. Raw agreement: {_share(whole['agreement'])}.")
+    if chosen := whole["chosen_gold_tasks"]:
+        print(f"Nobody is scored on the {chosen} gold tasks that were chosen, or look so.")
+    print("".join(f"{caveat}\n" for caveat in whole["caveats"]), end="")
+    _print_machines(whole)
     if pairs := whole["confused_classes"]:
         print()
         rows = [[*one["classes"], _share(one["share"])] for one in pairs]
@@ -128,6 +132,35 @@ def _print_project(whole: Record) -> None:
         print_table(["gold in doubt", "gold says", "the crowd says", "votes"], rows)
         if len(doubted) > _DOUBTED_SHOWN:
             print(f"--json lists {len(doubted) - _DOUBTED_SHOWN} more")
+
+
+def _print_machines(whole: Record) -> None:
+    if machines := whole["machines"]:
+        print()
+        rows = [
+            [
+                one["annotator"],
+                one["against_people"],
+                _accuracy(one["gold_accuracy"]),
+                _accuracy(one["people_gold_accuracy"]),
+                _share(one["agreement_with_people"]),
+                _share(one["agreement_among_people"]),
+            ]
+            for one in machines
+        ]
+        print_table(
+            ["model", "than a person", "on gold", "a person", "agrees with people", "people agree"],
+            rows,
+        )
+    if echoes := whole["echoes"]:
+        print()
+        rows = [
+            [*one["annotators"], _share(one["agreement"]), f"{one['strength']:.2f}"]
+            for one in echoes[:_ECHOES_SHOWN]
+        ]
+        print_table(["model", "echoes", "agreement", "strength"], rows)
+        if len(echoes) > _ECHOES_SHOWN:
+            print(f"--json lists {len(echoes) - _ECHOES_SHOWN} more")
 
 
 def _print_annotator(one: Record) -> None:

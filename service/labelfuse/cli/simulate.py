@@ -64,7 +64,15 @@ def _print(result: "Simulation") -> None:
         ]
         for one in result.by_target
     ]
-    print_table(["target", "per task", "bought", "accuracy", "done", "done and right"], rows)
+    header = ["target", "per task", "bought", "accuracy", "done", "done and right"]
+    if result.machines:
+        print(
+            f"The {result.machines} models answer first. Only people's answers count as bought.\n"
+        )
+        header.append("done by models alone")
+        for row, one in zip(rows, result.by_target, strict=True):
+            row.append(f"{one.share_without_people:.1%}")
+    print_table(header, rows)
     print("\n" + "\n".join(_chart(result)) + "\n")
     vote = result.majority[-1]
     print(f"A majority vote over all the annotations is {vote.accuracy:.1%} right.")

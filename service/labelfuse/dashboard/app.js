@@ -4,11 +4,12 @@ import { call, key, projectApi } from "./api.js";
 import { card, el, empty, shown } from "./dom.js";
 import annotators from "./views/annotators.js";
 import disputes from "./views/disputes.js";
+import gold from "./views/gold.js";
 import models from "./views/models.js";
 import overview from "./views/overview.js";
 
 const REFRESH_MILLISECONDS = 5000;
-const VIEWS = new Map(Object.entries({ overview, annotators, disputes, models }));
+const VIEWS = new Map(Object.entries({ overview, annotators, disputes, gold, models }));
 const [view, tabs, chooser, signOut, trouble] = [
   "view",
   "tabs",

@@ -83,7 +83,8 @@ export function toast(text, tone = "") {
 
 // `work` may return what to tell the user. The page is redrawn after it.
 export function action(label, work, attributes = {}) {
-  async function onclick({ currentTarget: button }) {
+  async function onclick({ currentTarget: button, detail: clicks }) {
+    if (clicks > 1) return; // by now another task may be under the pointer
     button.disabled = true;
     try {
       const outcome = await work();

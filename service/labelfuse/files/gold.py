@@ -6,44 +6,70 @@ from labelfuse.files import cells
 from labelfuse.files.answers import NO_ANSWER, Answers
 from labelfuse.files.formats.fields import USUAL_NAMES
 from labelfuse.files.formats.long import INDEX_NAMES
-from labelfuse.files.options import Note, ReadOptions
+from labelfuse.files.options import Note, Picking, ReadOptions
+from labelfuse.files.reading import GoldDetails
 from labelfuse.files.table import Table
 
 
+def read_picking(cell: str) -> Picking | None:
+    """
+    >>> [read_picking(cell) for cell in ["Random", "n/a"]]
+    [<Picking.RANDOM: 'random'>, None]
+    """
+    if cells.is_unstated(cell):
+        return None
+    if cells.class_key(cell) not in list(Picking):
+        raise ValueError(f"picked is {cell[:40]!r}, and it must be random, chosen or empty")
+    return Picking(cells.class_key(cell))
+
+
 def read_gold(
-    path: Path, options: ReadOptions, note: Note, answers: Answers, annotated: list[str]
+    path: Path,
+    options: ReadOptions,
+    note: Note,
+    answers: Answers,
+    annotated: list[str],
+    details: dict[str, GoldDetails] | None = None,
 ) -> dict[str, int]:
+    """`details` is filled in with how each task was picked, by whom and with what note."""
+
     def named(role: str) -> list[str]:
         return [name] if (name := options.field(role)) else []
 
     columns = {
         "task": ["task", *named("task"), *USUAL_NAMES["task"], *INDEX_NAMES],
         "label": ["label", *named("label"), *named("gold"), *USUAL_NAMES["gold"], "labels"],
+        **{name: [name] for name in GoldDetails._fields},
     }
     table = Table(
         path,
         columns,
-        required=list(columns),
+        required=["task", "label"],
         encoding=options.encoding,
         note=note,
         may_lack_header=options.no_header,
     )
     rows, known = list(table.rows()), set(annotated)
-    spelled = [task for _, (task, _) in rows]
+    spelled = [task for _, (task, *_) in rows]
     plain = spelled if options.exact_labels else cells.without_decimals(spelled)
     gold: dict[str, int] = {}
     corrected, unlabelled = 0, []
-    for (place, (task, label)), without_decimals in zip(rows, plain, strict=True):
+    for (place, (task, label, picked, by, remark)), without_decimals in zip(
+        rows, plain, strict=True
+    ):
         task = task if task in known else without_decimals
         try:
             if (truth := answers.read(label, "gold") if label else NO_ANSWER) == NO_ANSWER:
                 unlabelled.append(place)
                 continue
             cells.check_name("task", task)
+            how = read_picking(picked) or options.picked
         except ValueError as error:
             raise table.error(place, str(error)) from None
         corrected += gold.get(task, truth) != truth
         gold[task] = truth
+        if details is not None:
+            details[task] = GoldDetails(how, by or None, remark or None)
     if unlabelled:
         first = f"{table.sheet.unit} {unlabelled[0]}"
         note(f"{table.name}: skipped {len(unlabelled)} rows with no label, first on {first}")

@@ -9,7 +9,7 @@ from labelfuse.files.gathered import Gathered
 from labelfuse.files.gold import read_gold
 from labelfuse.files.interpreting import interpret
 from labelfuse.files.options import Note, ReadOptions
-from labelfuse.files.reading import Reading
+from labelfuse.files.reading import GoldDetails, Reading
 from labelfuse_models.data import History
 
 __all__ = ["ReadOptions", "read_file", "read_history"]
@@ -19,8 +19,12 @@ def read_file(path: Path, gold_path: Path | None, options: ReadOptions, note: No
     if options.keep_empty and not options.multi_label:
         raise LabelfuseError("--keep-empty needs --multi-label")
     sheet, found = detect(path, options, note)
-    more_gold = None if gold_path is None else partial(read_gold, gold_path, options, note)
-    return interpret(Gathered.of_file(sheet, found), found, options, note, more_gold)
+    details: dict[str, GoldDetails] = {}
+    more_gold = (
+        None if gold_path is None else partial(read_gold, gold_path, options, note, details=details)
+    )
+    reading = interpret(Gathered.of_file(sheet, found), found, options, note, more_gold)
+    return reading.with_gold_details(details)
 
 
 def read_history(path: Path, gold_path: Path | None, options: ReadOptions, note: Note) -> History:

@@ -10,14 +10,17 @@ from labelfuse.errors import BadFile, listing
 from labelfuse.files import cells, choices, repeats
 from labelfuse.files.account import Account, Dropped
 from labelfuse.files.answers import NO_ANSWER, Answers
+from labelfuse.files.column import Column
 from labelfuse.files.extras import Extras
 from labelfuse.files.formats import entries
 from labelfuse.files.formats.entries import Found
 from labelfuse.files.gathered import Gathered
 from labelfuse.files.options import Note, ReadOptions
-from labelfuse.files.reading import Reading, Rows
+from labelfuse.files.probabilities import Stated, read_probabilities
+from labelfuse.files.reading import GoldDetails, Reading, Rows
 from labelfuse.limits import MAX_ID_CHARACTERS
-from labelfuse_models.data import NO_CLASS, Mask
+from labelfuse_models.confidence import DEFAULT_CONFIDENCE
+from labelfuse_models.data import NO_CLASS, NO_ROW, Assumptions, Distributions, Mask
 
 MoreGold = Callable[[Answers, list[str]], dict[str, int]]
 """Gives gold from elsewhere, knowing the answers and the annotated tasks."""
@@ -80,12 +83,51 @@ def interpret(
     gold = extras.gold(named & ~marked, answers, answer) | repeats.marked_gold(rows)
     if more_gold is not None:
         gold |= more_gold(answers, table["task"].where(votes).values)
+    stated = read_probabilities(table, votes, answers.classes, options, note)
     classes = answers.classes.names(note)
     _note_only_second(rows, answers, classes, note)
     used = int((votes if is_listed_by_rows else current).sum())
     replaced = int(votes.sum()) - used
     account = Account(table.name, found.title, found.fields, classes, used, replaced, dropped)
-    return Reading(account, classes, answers.sets, rows, current, gold, extras.texts(named), scale)
+    assumptions = Assumptions(
+        tuple(options.machines or ()), options.default_confidence or DEFAULT_CONFIDENCE
+    )
+    _note_machines(table, votes, assumptions, any(stated), note)
+    return Reading(
+        account,
+        classes,
+        answers.sets,
+        rows,
+        current,
+        gold,
+        extras.texts(named),
+        scale,
+        _distributions(stated, table["probabilities"], len(classes)),
+        assumptions,
+        dict.fromkeys(gold, GoldDetails(options.picked)) if options.picked else {},
+    )
+
+
+def _distributions(
+    stated: list[Stated | None], column: Column, n_classes: int
+) -> Distributions | None:
+    if not any(stated):
+        return None
+    table = np.zeros((len(stated), n_classes))
+    for row, one in zip(table, stated, strict=True):
+        row[list(one or ())] = list((one or {}).values())
+    return Distributions(np.where(table.sum(axis=1)[column.codes] > 0, column.codes, NO_ROW), table)
+
+
+def _note_machines(
+    table: Gathered, votes: Mask, assumptions: Assumptions, has_probabilities: bool, note: Note
+) -> None:
+    if has_probabilities and not assumptions.machines:
+        note(f"{table.name}: if some annotators are models, name them, as in --machines 'llm:*'")
+    names = table["annotator"].where(votes).values if assumptions.machines else []
+    for pattern in assumptions.machines:
+        if not Assumptions((pattern,)).are_machines(names).any():
+            note(f"{table.name}: no annotator matches --machines {pattern!r}")
 
 
 def _tidy(table: Gathered, options: ReadOptions, note: Note) -> None:

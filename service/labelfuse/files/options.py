@@ -26,6 +26,11 @@ class TableFormat(StrEnum):
     PARQUET = "parquet"
 
 
+class Picking(StrEnum):
+    RANDOM = "random"
+    CHOSEN = "chosen"
+
+
 class DateOrder(StrEnum):
     DAY_FIRST = "day-first"
     MONTH_FIRST = "month-first"
@@ -56,6 +61,10 @@ class ReadOptions:
     multi_label: bool = False
     separator: str | None = None
     keep_empty: bool = False
+    machines: Sequence[str] | None = None
+    default_confidence: float | None = None
+    picked: Picking | None = None
+    """How the gold that does not say so itself was picked."""
 
     def field(self, role: str) -> str | None:
         named: str | None = getattr(self, f"{role}_field")

@@ -1,7 +1,7 @@
 """A file once it has been read and checked."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,10 +9,27 @@ from numpy.typing import NDArray
 
 from labelfuse.files.account import Account
 from labelfuse.files.column import Column
+from labelfuse.files.options import Picking
 from labelfuse_models.confidence import from_ratings
-from labelfuse_models.data import NO_CLASS, Floats, History, Mask, positions, sorted_order
+from labelfuse_models.data import (
+    NO_CLASS,
+    Assumptions,
+    Distributions,
+    Floats,
+    History,
+    Mask,
+    Picked,
+    positions,
+    sorted_order,
+)
 
 YES_OR_NO = ("no", "yes")
+
+
+class GoldDetails(NamedTuple):
+    picked: Picking | None = None
+    by: str | None = None
+    note: str | None = None
 
 
 class Rows(NamedTuple):
@@ -44,6 +61,13 @@ class Reading:
     """Each task's true answer."""
     texts: Mapping[str, str]
     confidence_scale: tuple[float, float] | None
+    distributions: Distributions | None = None
+    """With a `row` for each of `rows`."""
+    assumptions: Assumptions = field(default_factory=Assumptions)
+    gold_details: Mapping[str, GoldDetails] = field(default_factory=dict)
+
+    def with_gold_details(self, details: Mapping[str, GoldDetails]) -> Self:
+        return replace(self, gold_details={**self.gold_details, **details})
 
     def of_option(self, option: int) -> Self:
         """A multi-label file as the question whether this one class applies."""
@@ -60,6 +84,12 @@ class Reading:
             numbers.setdefault(name, len(numbers)): int(label_of[answer])
             for name, answer in self.gold.items()
         }
+        picked = {
+            numbers[name]: Picked[one.picked.name]
+            for name, one in self.gold_details.items()
+            if one.picked and name in self.gold
+        }
+        stated = self.distributions
         return History.build(
             classes=self.classes,
             annotators=annotator.values,
@@ -70,6 +100,9 @@ class Reading:
             label=label_of[rows.answer[keep]],
             confidence=from_ratings(rows.confidence[keep], self.confidence_scale),
             second_choice=rows.second_choice[keep],
+            picked=picked,
+            distributions=stated and replace(stated, row=stated.row[keep]),
+            assumptions=self.assumptions,
         )
 
     def seconds(self) -> Floats:

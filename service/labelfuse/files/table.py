@@ -51,7 +51,9 @@ class Table:
         sheet = open_sheet(source, ReadOptions(), fit)
         if may_lack_header and lacking(sheet) == list(required):
             sheet = open_sheet(source, ReadOptions(no_header=True), fit)
-            columns = {field: [str(at + 1)] for at, field in enumerate(columns)}
+            columns = {field: [str(at + 1)] for at, field in enumerate(required)} | {
+                field: [] for field in columns if field not in required
+            }
         if missing := lacking(sheet):
             wanted = listing([columns[field][0] for field in missing])
             raise sheet.error(sheet.header_place, f"no column named {wanted}; {shown(sheet)}")

@@ -9,8 +9,9 @@ import numpy as np
 from labelfuse import clock
 from labelfuse.files import cells, repeats
 from labelfuse.files.answers import NO_ANSWER
-from labelfuse.files.reading import Reading
+from labelfuse.files.reading import GoldDetails, Reading
 from labelfuse_models.confidence import from_ratings
+from labelfuse_models.data import NO_ROW
 
 
 class Upload:
@@ -38,9 +39,16 @@ class Upload:
         self.gold = {
             task: self._labels[truth]
             for task, truth in reading.gold.items()
-            if truth != marked.get(task)
+            if truth != marked.get(task) or any(reading.gold_details.get(task, ()))
         }
         self.texts = reading.texts
+        self._gold_details = reading.gold_details
+        self._distributions = reading.distributions
+
+    def gold_items(self) -> Iterator[dict[str, Any]]:
+        for task, label in self.gold.items():
+            details = self._gold_details.get(task, GoldDetails())._asdict().items()
+            yield {"task": task, "label": label} | {name: str(one) for name, one in details if one}
 
     def annotations(self) -> Iterator[dict[str, Any]]:
         return map(self._annotation, self.plain_rows.tolist())
@@ -63,5 +71,8 @@ class Upload:
             item["second_choice"] = self._classes[second]
         if not math.isnan(moment := rows.moment[row]):
             item["annotated_at"] = clock.to_datetime(min(int(moment), clock.LATEST))
+        if (stated := self._distributions) and stated.row[row] != NO_ROW:
+            shares = zip(self._classes, stated.table[stated.row[row]].tolist(), strict=True)
+            item["probabilities"] = {name: share for name, share in shares if share}
         numbers = (("confidence", self._confidence[row]), ("seconds", rows.seconds[row]))
         return item | {name: float(value) for name, value in numbers if not math.isnan(value)}

@@ -81,6 +81,7 @@ export function finder(link) {
 function standing(one) {
   const flags = one.flags.map((flag) => pill(words(flag.kind), "bad"));
   return [
+    one.machine && pill("model", "accent"),
     one.excluded && pill("excluded", "warn"),
     flags.length ? flags : pill(one.standing, one.standing === "ok" ? "good" : ""),
   ];
@@ -93,7 +94,7 @@ function details(one, api) {
       ? [el("b", {}, percent(value.value)), muted(` ${range(value)}, on ${count(value.answers)}`)]
       : "–";
   const facts = [
-    ["On gold", accuracy(one.gold_accuracy)],
+    ["On random gold", accuracy(one.gold_accuracy)],
     ["Estimated", accuracy(one.estimated_accuracy)],
     ["Agrees with others", percent(one.agreement)],
     ["Median time", one.median_seconds == null ? "–" : `${one.median_seconds.toFixed(1)} s`],

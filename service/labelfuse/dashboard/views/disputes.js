@@ -37,7 +37,12 @@ export default async function disputes({ place, api, to, pin }) {
     card(
       "Disputed tasks",
       {
-        note: "Those that need an expert, and then the least sure.",
+        note: [
+          "Those that need an expert, and then the least sure. Settling them checks no other ",
+          "label; ",
+          el("a", { href: to({ view: "gold" }) }, "a random batch"),
+          " does.",
+        ],
         actions: finder((task) => to({ task })),
       },
       labels.length
@@ -54,12 +59,13 @@ async function details(task, next, api, to) {
     api.maybe("tasks", { task }),
   ]);
   if (!why || !stored) return card("Not found", {}, empty("There is no task ", name(task), "."));
-  const { text, gold } = stored.tasks[0];
+  const { text, gold, picked, counts_as: countsAs } = stored.tasks[0];
   const { estimate, answer, classifier } = why;
   const ranked = Object.entries(estimate.probabilities).sort(([, one], [, other]) => other - one);
 
   async function setGold(label) {
-    await api.post("gold", { gold: [{ task, label }] });
+    // Correcting gold does not change how its task was picked.
+    await api.post("gold", { gold: [{ task, label, picked: gold == null ? "chosen" : picked }] });
     location.hash = to({ task: next ?? task });
     return `The gold of ${task} is now ${label}.`;
   }
@@ -106,6 +112,7 @@ async function details(task, next, api, to) {
       note: `${count(estimate.annotations)} answers, ${model}`,
       actions: [
         pill(words(answer.status), TONES[answer.status]),
+        countsAs && pill(picked ? `${picked} gold` : `gold that looks ${countsAs}`),
         gold != null && action("Withdraw gold", withdraw),
       ],
     },

@@ -20,11 +20,17 @@ function versions(models, api) {
     one.kind,
     one.live
       ? pill("live", "good")
-      : one.held_back && el("span", { title: one.held_back }, pill("held back", "warn")),
-    percent(one.held_out?.accuracy, 1),
+      : one.held_back && [
+          pill("held back", "warn"),
+          el("p", { class: "muted reason" }, one.held_back),
+        ],
+    [percent(one.held_out?.accuracy, 1), one.held_out && muted(` of ${count(one.held_out.tasks)}`)],
     one.held_out?.ece.toFixed(3) ?? "–",
     count(one.annotations),
-    count(one.gold_tasks),
+    [
+      count(one.gold_tasks),
+      one.random_gold_tasks != null && muted(` (${count(one.random_gold_tasks)} random)`),
+    ],
     ago(one.created_at),
     one.live
       ? hasEarlier(one) &&
@@ -49,7 +55,7 @@ function versions(models, api) {
     "Models",
     {
       wide: true,
-      note: "Scores are on held-out gold. A version that does worse is held back.",
+      note: "Scores are on held-out random gold. A version that looks worse is held back.",
       actions: action("Retrain", retrain, { class: "primary" }),
     },
     models.length ? table(headings, models.map(row)) : empty("No model has been trained yet."),

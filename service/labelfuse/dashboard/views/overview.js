@@ -14,6 +14,7 @@ import {
   table,
   words,
 } from "../dom.js";
+import { machines } from "./machines.js";
 
 export const TONES = { done: "good", needs_annotations: "accent", needs_expert: "warn" };
 
@@ -27,10 +28,15 @@ export default async function overview({ project, api, to }) {
   return [
     progress.drift.reasons.map((reason) => banner("bad", `Drift: ${reason}.`)),
     progress.warnings.map((warning) => banner("warn", warning)),
+    progress.gold_needed > 0 &&
+      progress.tasks > 0 &&
+      banner("", el("a", { href: to({ view: "gold" }) }, "Label a random batch to check them")),
+    report?.caveats.map((caveat) => banner("", caveat)),
     figures(progress, report, to),
     statuses(project, progress),
     reliability(project, progress, jobs, api),
     agreement(report, to),
+    report?.machines.length > 0 && machines(report),
   ];
 }
 
@@ -65,7 +71,7 @@ function figures(progress, report, to) {
       percent(right?.value),
       right
         ? `${range(right)}, on ${count(right.answers)} gold checks`
-        : "known once gold follows a training",
+        : "known once random gold follows a training",
     ),
     figure(
       "Annotators",
@@ -120,7 +126,7 @@ function reliability(project, progress, jobs, api) {
     progress.reliability.length && {
       tone: "good",
       bins: progress.reliability,
-      title: "live, on gold that came after training",
+      title: "live, on random gold that came after training",
     },
   ].filter(Boolean);
   const start = () =>
@@ -134,7 +140,7 @@ function reliability(project, progress, jobs, api) {
     evaluations[0]?.error && el("p", { class: "banner warn" }, evaluations[0].error),
     series.length
       ? reliabilityPlot(series, project.target_confidence)
-      : empty("Add gold for some annotated tasks, and evaluate."),
+      : empty("Add random gold for some annotated tasks, and evaluate."),
   );
 }
 

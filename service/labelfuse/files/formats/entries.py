@@ -34,6 +34,8 @@ class Entry(NamedTuple):
     """Why it is not a vote."""
     id: str = ""
     """Label Studio's number for the annotation."""
+    probabilities: str = ""
+    """A JSON object by class."""
 
 
 Placed = tuple[int, Entry]

@@ -1,7 +1,12 @@
 """A table with a row for each answer, or with several answers side by side in a row."""
 
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
 from labelfuse.errors import BadFile, listing
-from labelfuse.files.formats.entries import Found
+from labelfuse.files import probabilities
+from labelfuse.files.formats.entries import Entry, Found
 from labelfuse.files.formats.fields import (
     REQUIRED,
     STRICT,
@@ -61,12 +66,21 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     if missing := [role for role in REQUIRED if not roles[role]]:
         cause = f"no column holds the {missing[0]} ({flag(missing[0])} names it); {shown(sheet)}"
         raise sheet.error(sheet.header_place, cause)
+    by_class = {} if is_side_by_side else probabilities.class_columns(sheet.header)
+    if not is_side_by_side and sheet.has("probabilities"):
+        roles["probabilities"], by_class = [sheet.folded.index("probabilities")], {}
     layout = Layout(sheet, roles)
+
+    def with_probabilities(entry: Entry, row: Sequence[Any]) -> Entry:
+        cell = probabilities.as_cell((name, row[at]) for name, at in by_class.items())
+        return entry._replace(probabilities=cell)
+
+    headings = listing([sheet.header[at][:40] for at in by_class.values()], most=5)
     return Found(
         "a table with answers side by side" if is_side_by_side else "a long table",
-        layout.fields,
-        layout.entries,
-        layout.columns,
+        layout.fields | ({"probabilities": headings} if by_class else {}),
+        partial(layout.entries, with_probabilities if by_class else None),
+        (lambda: None) if by_class else layout.columns,
         guessed=[role for role in unasked(options) if not (role in STRICT and sheet.has(role))],
         is_export=False,
     )

@@ -1,0 +1,101 @@
+"""Reads the probabilities that a model gives beside its label, as `p_<class>` columns or JSON."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from labelfuse.errors import BadFile
+from labelfuse.files import cells
+from labelfuse.files.classes import Classes
+from labelfuse.files.gathered import Gathered
+from labelfuse.files.options import Note, ReadOptions
+from labelfuse.files.sheets.sheet import fold
+from labelfuse_models.confidence import why_no_distribution
+from labelfuse_models.data import Mask
+
+Stated = dict[int, float]
+"""By class index."""
+
+_HEADING = re.compile(r"p[ _-](.+)", re.IGNORECASE | re.DOTALL)
+
+
+def class_columns(header: Sequence[str]) -> dict[str, int]:
+    """The position of each class's column. One alone is more likely a p-value.
+
+    >>> class_columns(["task", "p_cat", "P dog"]), class_columns(["task", "p_value"])
+    ({'cat': 1, 'dog': 2}, {})
+    """
+    matches = (_HEADING.fullmatch(cells.text(heading)) for heading in header)
+    found = {match[1].strip(): at for at, match in enumerate(matches) if match}
+    return found if len(found) > 1 else {}
+
+
+def as_cell(values: Iterable[tuple[str, Any]]) -> str:
+    """One row's columns, as a single column of JSON would hold them."""
+    texts = {name: cells.text(value) for name, value in values}
+    stated = {name: text for name, text in texts.items() if not cells.is_unstated(text)}
+    return json.dumps(stated) if stated else ""
+
+
+def read_probabilities(
+    table: Gathered, votes: Mask, classes: Classes, options: ReadOptions, note: Note
+) -> list[Stated | None]:
+    """One for each distinct cell of the column. Without `--machines`, bad ones are left out."""
+    nothing: list[Stated | None] = [None] * len(table["probabilities"].values)
+    if table["probabilities"].is_blank or options.multi_label:
+        return nothing
+    spelled = {fold(name): name for name in classes.names(lambda _: None)}
+
+    def read(cell: str) -> dict[str, float] | None:
+        given = {
+            name if classes.knows(name) else spelled.get(fold(name), name): value
+            for name, value in _parse(cell).items()
+        }
+        known = {name: _number(value) for name, value in given.items() if classes.knows(name)}
+        if not known and not options.machines:
+            return None
+        if why_no_distribution(known.values()) is None:
+            return known
+        # A class may have a column and never be the label.
+        whole = {name: _number(value) for name, value in given.items()}
+        if given and (cause := why_no_distribution(whole.values())):
+            raise ValueError(cause)
+        return whole or None
+
+    def indexed(cell: str) -> Stated | None:
+        stated = read(cell)
+        return {classes.index(name): value for name, value in stated.items()} if stated else None
+
+    try:
+        table.meanings(
+            "probabilities", votes, read, None
+        )  # first, so that a bad file adds no class
+        return table.meanings("probabilities", votes, indexed, None)
+    except BadFile as error:
+        if options.machines:
+            raise
+        note(f"{error}. Left out the probabilities (--machines insists on them)")
+        return nothing
+
+
+def _parse(cell: str) -> dict[str, Any]:
+    if cells.is_unstated(cell):
+        return {}
+    try:
+        given = json.loads(cell)
+    except (ValueError, RecursionError):
+        given = None
+    if not isinstance(given, dict):
+        raise ValueError(f"the probabilities, {cell[:40]!r}, are not a JSON object by class")
+    return given
+
+
+def _number(value: Any) -> float:
+    try:
+        number = cells.confidence(cells.text(value), None)
+    except ValueError:
+        text = cells.text(value)[:40]
+        raise ValueError(f"the probability {text!r} is not a number from 0 to 1") from None
+    return 0.0 if math.isnan(number) else number
