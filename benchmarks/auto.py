@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import crowd_data, episodes, peers, replay
+from benchmarks import crowd_data, episodes, left_out, peers, replay
 from benchmarks.auto_defaults import SITUATIONS, fit_defaults
 from benchmarks.crowd_data import CrowdSet, print_header, print_row
 from labelfuse_models.auto.stack import Defaults
@@ -52,8 +52,8 @@ def run_auto(crowds: Sequence[CrowdSet], results: Results) -> tuple[Defaults, di
     from_others = {}
     for crowd in crowds:
         family = next((one for one in FAMILIES if crowd.name in one), {crowd.name})
-        for method, left_out in (("auto, family left out", family), ("auto", {crowd.name})):
-            others = [one for name, one in examples.items() if name not in left_out]
+        for method, absent in (("auto, family left out", family), ("auto", {crowd.name})):
+            others = [one for name, one in examples.items() if name not in absent]
             defaults = from_others[crowd.name] = fit_defaults(others, overall)
             for gold, run in runs[crowd.name].items():
                 results.setdefault((method, gold), {})[crowd.name] = score_run(run, defaults)
@@ -138,6 +138,7 @@ def main() -> None:
 
     results: Results = {}
     overall, from_others = run_auto(crowds, results)
+    left_out.keep(from_others)
     if arguments.write_defaults:
         Path(str(files("labelfuse_models.auto") / "defaults.json")).write_text(overall.as_json())
     run_other_draws(crowds, from_others, results)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchmarks.crowd_data import FOLDS, CrowdSet
+from labelfuse_models import picking
 from labelfuse_models.auto.learning import Learned, learn, prefix_examples
 from labelfuse_models.auto.stack import Defaults, Examples
 from labelfuse_models.counts import counts_in
@@ -40,9 +41,7 @@ class Episode:
     learned: Learned
 
     def predictor(self, defaults: Defaults) -> Predictor:
-        stack = auto.weigh(self.learned, self.history, defaults)
-        network = self.learned.network
-        return auto.predictor(self.learned.evidence, stack, network.logits if network else None)
+        return auto.finish(self.learned, self.history, defaults)
 
     def probabilities(self, defaults: Defaults) -> Floats:
         predict = self.predictor(defaults)
@@ -68,6 +67,7 @@ def run(crowd: CrowdSet, situation: str, *, draw: int = 0, unseen: bool = False)
         if unseen:
             given = history.annotations
             history = replace(history, annotations=given.where(~scored[given.task]))
+        history = picking.settled(history)
         episodes.append(Episode(crowd, history, scored, learn(history, Training())))
     return episodes
 

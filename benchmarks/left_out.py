@@ -1,7 +1,7 @@
 """For each set, `auto`'s default weights as fitted on the other sets alone."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,12 @@ from labelfuse_models.auto.stack import Defaults
 CACHE = Path("benchmark-results/left-out-defaults.json")
 
 
+def keep(fitted: Mapping[str, Defaults], cache: Path = CACHE) -> None:
+    cache.parent.mkdir(exist_ok=True)
+    by_set = {name: vars(one) for name, one in fitted.items()}
+    cache.write_text(json.dumps(by_set, default=np.ndarray.tolist))
+
+
 def defaults_from_others(crowds: Sequence[CrowdSet], cache: Path = CACHE) -> dict[str, Defaults]:
     """It takes minutes, so it is kept. Delete the file after a change to `auto`."""
     names = [crowd.name for crowd in crowds]
@@ -24,11 +30,10 @@ def defaults_from_others(crowds: Sequence[CrowdSet], cache: Path = CACHE) -> dic
         }
         overall = fit_defaults(list(examples.values()))
         fitted = {
-            name: vars(fit_defaults([examples[other] for other in names if other != name], overall))
+            name: fit_defaults([examples[other] for other in names if other != name], overall)
             for name in names
         }
-        cache.parent.mkdir(exist_ok=True)
-        cache.write_text(json.dumps(fitted, default=np.ndarray.tolist))
+        keep(fitted, cache)
     return {
         name: Defaults(**{situation: np.array(weights) for situation, weights in one.items()})
         for name, one in json.loads(cache.read_text()).items()

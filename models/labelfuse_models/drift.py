@@ -55,9 +55,11 @@ class Drift:
 def detect(checks: Sequence[Check], work: int, unseen_work: int) -> Drift:
     """`checks` are oldest first. `unseen_work` is by annotators whom the model has not seen."""
     causes = {}
-    fair = [one[:3] for one in checks if one.is_new]
-    kind, confidence, credit = np.array(fair, dtype=np.float64).reshape(-1, 3).T
-    stated, right = confidence[-RECENT_CHECKS:], credit[-RECENT_CHECKS:]
+    # Checks on tasks that the model trained on only show how it used to do, so they go first.
+    ordered = [one[:5] for one in sorted(checks, key=lambda one: one.is_new)]
+    kind, confidence, credit, _, newness = np.array(ordered, dtype=np.float64).reshape(-1, 5).T
+    is_new = newness > 0
+    stated, right = confidence[is_new][-RECENT_CHECKS:], credit[is_new][-RECENT_CHECKS:]
     if len(right) >= LEAST_CHECKS:
         error = math.sqrt(max(float(stated @ (1 - stated)), 1)) / len(right)
         if stated.mean() - right.mean() >= max(LEAST_SHORTFALL, STANDARD_ERRORS * error):
@@ -67,7 +69,8 @@ def detect(checks: Sequence[Check], work: int, unseen_work: int) -> Drift:
             )
     # Like with like: disputed tasks are hard, and a lone answer is weaker than a whole task's.
     for alike in (kind <= Kind.PICKED_AT_RANDOM, kind == Kind.NEW_ANSWERS):
-        if alike[-RECENT_CHECKS:].any() and (fall := _fall(credit[alike].tolist())):
+        fall = _fall(credit[alike].tolist(), int(is_new[alike].sum()))
+        if fall and alike[-RECENT_CHECKS:].any():
             causes[Cause.GOLD_ACCURACY] = fall
     if work >= LEAST_WORK and unseen_work >= MOST_UNSEEN * work:
         causes[Cause.UNSEEN_ANNOTATORS] = (
@@ -78,8 +81,8 @@ def detect(checks: Sequence[Check], work: int, unseen_work: int) -> Drift:
     return Drift(causes, len(right), next(means), next(means), unseen_work / work if work else None)
 
 
-def _fall(credit: list[float]) -> str | None:
-    size = min(len(credit) // 2, RECENT_CHECKS)
+def _fall(credit: list[float], n_new: int) -> str | None:
+    size = min(len(credit) // 2, n_new, RECENT_CHECKS)
     if size < LEAST_CHECKS:
         return None
     before, now = np.mean(credit[:-size]), np.mean(credit[-size:])

@@ -80,7 +80,7 @@ def test_every_route(client, name, embedded, monkeypatch, tmp_path):
     assert len(client.explain(name, "t")["annotations"]) == 3
     assert client.tasks(name, ["t"]) == list(client.all_tasks(name, page_size=1))[:1]
     assert [one["action"] for one in client.history(name, task="v")] == ["created", "retracted"]
-    for content in ("labels", "soft-labels", "annotations", "history", "annotators"):
+    for content in ("labels", "soft-labels", "annotations", "history", "annotators", "gold"):
         client.export(name, content, tmp_path / "out.csv")
         assert (tmp_path / "out.csv").read_text().startswith(("task,", "annotator,"))
 
@@ -108,7 +108,8 @@ def test_every_route(client, name, embedded, monkeypatch, tmp_path):
     wait_until(lambda: client.progress(name)["caught_up"])
     assert [one["task"] for one in client.disputes(name)] == ["t"]
     assert [one["task"] for one in client.all_labels(name, status="done")] == ["u"]
-    assert client.gold_suggestions(name, 1)[0]["task"] == "t"
+    assert client.gold_suggestions(name, 1) == client.awaiting_gold(name)
+    assert client.awaiting_gold(name)[0]["task"] == "t"
     assert client.next_tasks(name, "d", 5, skip=["v", "u"])[0]["text"] == "words"
     assert client.exclude(name, "c", reason="why") == client.include(name, "c") == {"tasks": 1}
     assert client.erase(name, "c")["tasks"] == 1

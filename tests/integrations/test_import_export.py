@@ -47,6 +47,7 @@ def test_an_import_creates_its_project_and_can_be_repeated(run_import, http, tmp
         "second_choice": "y",
         "annotated_at": "2026-03-02T00:00:00Z",
         "seconds": 2.5,
+        "probabilities": None,
     }
 
 

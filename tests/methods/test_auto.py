@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from labelfuse_models import data, registry
-from labelfuse_models.auto import learning
 from labelfuse_models.counts import counts_in
 from labelfuse_models.data import NO_CLASS
 from labelfuse_models.metrics import score
@@ -15,12 +14,7 @@ from labelfuse_models.offline import label_all, trained_on
 from labelfuse_models.simulation import simulate_crowd
 from tests.support import crowds
 
-
-@pytest.fixture(autouse=True)
-def without_superla(request, monkeypatch):
-    """Training five networks in every test would only slow them."""
-    if "superla" not in request.node.name:
-        monkeypatch.setattr(learning, "_train_network", lambda *_: None)
+pytestmark = pytest.mark.usefixtures("without_superla")
 
 
 def with_gold(crowd, count):

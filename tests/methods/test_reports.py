@@ -10,7 +10,8 @@ from labelfuse_models import data, registry
 from labelfuse_models.model import Training
 from labelfuse_models.offline import trained_on
 from labelfuse_models.reports.building import report
-from tests.support import crowds
+from labelfuse_models.simulation import simulate_crowd
+from tests.support import crowds, designs
 
 N_TASKS = 200
 
@@ -145,3 +146,11 @@ def test_any_history_gives_valid_json(votes, gold, excluded):
     made = report(crowds.history(rows, gold=gold), registry.UNTRAINED["auto"], excluded=excluded)
     json.dumps(asdict(made), allow_nan=False)
     assert sum(one.annotations for one in made.annotators) == len(rows)
+
+
+def test_nobody_is_flagged_because_reviewers_only_object():
+    crowd = simulate_crowd(classes="xy", accuracies=[0.85] * 8, n_tasks=1500, per_task=3)
+    history = designs.without_gold(designs.with_overlap(crowd, "review", seed=0))
+    made = report(history, registry.UNTRAINED["auto"])
+    assert {one.standing for one in made.annotators} == {"unknown"}
+    assert "only leaves a mark to object" in made.project.caveats[0]

@@ -35,6 +35,15 @@ def test_a_growing_project_retrains_by_itself_and_can_be_rolled_back(http, proje
     assert fresh.post("models/rollback", kind="auto")["version"] == 1
     assert state() == ("auto", 1, "unchecked", 50)
 
+    # The next automatic job says why it leaves that model live, and a person's job replaces it.
+    fresh.post("gold", gold=gold[120:160])
+    wait_until(lambda: len(fresh.get("models")["models"]) == 6)
+    held_back = {one["kind"]: one["held_back"] for one in fresh.get("models")["models"][:2]}
+    assert ("rolled back to version 1" in held_back["auto"], state()[1]) == (True, 1)
+    assert "was rolled back" in fresh.get("progress")["warnings"][-1]
+    fresh.train("auto")
+    assert (state()[1], http.get(fresh.path).json()["rolled_back"]) == (7, [])
+
 
 def test_an_explanation_shows_how_far_each_annotation_moved_the_label(project):
     crowds.load_mixed_crowd(project, n_tasks=200, n_gold=100)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import crowds
+from tests.support import crowds, designs
 from tests.support.project import ProjectClient
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>\"'&amp;#?=/"
@@ -135,7 +135,33 @@ def test_a_dispute_is_explained_and_settled(page, embedded, project):
     row = page.get_by_role("row").filter(has_text=CLASSES[1])
     row.get_by_role("button", name="Set as gold").click()
     expect(page.get_by_role("link", name=TASK)).to_have_count(0)
-    assert project.get("tasks", task=TASK)["tasks"][0]["gold"] == CLASSES[1]
+    stored = project.get("tasks", task=TASK)["tasks"][0]
+    assert (stored["gold"], stored["picked"]) == (CLASSES[1], "chosen")
+
+
+def test_a_random_batch_is_offered_and_labelled_blind(page, embedded):
+    project = ProjectClient.create(embedded.client(), CLASSES, machines=["llm:*"])
+    crowd = designs.with_model(crowds.mixed_crowd(60), accuracy=0.7, copies=2, noise=0, seed=1)
+    annotations = crowds.as_rows(crowd)[0]
+    for one in annotations:
+        one["label"] = CLASSES["xyz".index(one["label"])]
+    project.post("annotations", annotations=annotations)
+    project.settled()
+    sign_in(page, embedded, project)
+    expect(page.get_by_text("llm:8 and llm:9")).to_be_visible()
+    look(page, "overview-models")
+    page.get_by_role("link", name="Label a random batch").click()
+    expect(page.get_by_text("Only tasks drawn at random")).to_be_visible()
+    page.get_by_role("button", name="Draw 50 tasks").click()
+    expect(page.get_by_text("50 left to label")).to_be_visible()
+    first = project.get("gold/suggestions")["tasks"][0]["task"]
+    look(page, "gold")
+    page.get_by_role("button", name=CLASSES[1]).dblclick(delay=100)
+    expect(page.get_by_text("49 left to label")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("49 left to label")).to_be_visible()
+    stored = project.get("tasks", task=first)["tasks"][0]
+    assert (stored["gold"], stored["picked"]) == (CLASSES[1], "random")
 
 
 def test_retraining_and_rolling_back(page, embedded, project):

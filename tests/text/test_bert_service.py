@@ -48,7 +48,7 @@ def deployment(tmp_path_factory, postgres, encoder):
 
 @pytest.fixture(scope="module")
 def trained(deployment):
-    project = ProjectClient.create(deployment.client(), "zxy")
+    project = ProjectClient.create(deployment.client(), "zxy", default_confidence=1)
     project.texts, project.truth = load_texts(project)
     project.post("tasks", tasks=[{"task": "waiting", "text": "the cat and some paw"}])
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in RECIPE.items()]
@@ -189,7 +189,7 @@ def test_a_worse_one_is_held_back_and_a_failed_one_changes_nothing(trained):
     job = trained.train("bert", epochs=1, learning_rate=1e-7, folds=2, batch_size=64)
     assert "the hub cannot be reached" in trained.finished(unreachable["id"])["error"]
     (worse,) = job["result"]["models"]
-    assert (worse["live"], worse["held_back"][:3]) == (False, "on ")
+    assert (worse["live"], "no better than a constant" in worse["held_back"]) == (False, True)
 
     def serving():
         return trained.post("predictions", texts=["cat"])["model_version"]

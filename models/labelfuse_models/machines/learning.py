@@ -30,6 +30,8 @@ ECHO_PRIOR_TASKS = 10
 
 # Prior standard deviations.
 SHARED_SPREAD, OWN_SPREAD, MAPPING_SPREAD, BIAS_SPREAD = 2.0, 0.6, 0.3, 0.3
+GROUP_VARIANCE = 16
+"""As a multiple of a model's own."""
 TASKS_FOR_DETAILS = 300
 PRIOR_TASKS_PER_CLASS = 5
 MOST_WORTH_OF_PEOPLE = 200
@@ -169,9 +171,13 @@ def _fit(start: Panel, tasks: _Tasks) -> Panel:
     details *= min(tasks.weight.sum() / TASKS_FOR_DETAILS, 1)
     spreads = np.repeat([SHARED_SPREAD, *details], sizes)
 
+    # Models that echo each other are alike in worth too, and unrelated ones may differ widely.
+    sizes_of_groups, groups = np.linalg.eigh(start.echo[:-1, :-1])
+    mixing = groups * np.sqrt(1 + GROUP_VARIANCE * np.maximum(sizes_of_groups, 0))
+
     def panel_of(standardised: Floats) -> Panel:
         shared, own, mapping, bias = np.split(standardised * spreads, np.cumsum(sizes)[:-1])
-        weights = start.weights + np.pad(shared + own.reshape(-1, 2), [(0, 1), (0, 0)])
+        weights = start.weights + np.pad(shared + mixing @ own.reshape(-1, 2), [(0, 1), (0, 0)])
         return replace(
             start, weights=weights, mapping=mapping.reshape(mapped, mapped), bias=start.bias + bias
         )
@@ -184,7 +190,9 @@ def _fit(start: Panel, tasks: _Tasks) -> Panel:
         each = np.einsum("ak,akf->af", residual[answers.task], answers.features)
         own = np.column_stack([np.bincount(answers.row, one, n_named + 1) for one in each.T])[:-1]
         mapping = (answers.pooled.T @ residual).ravel() if mapped else np.empty(0)
-        gradient = np.concatenate([own.sum(axis=0), own.ravel(), mapping, residual.sum(axis=0)])
+        gradient = np.concatenate(
+            [own.sum(axis=0), (mixing.T @ own).ravel(), mapping, residual.sum(axis=0)]
+        )
         value = standardised @ standardised / 2 - tasks.weight @ np.log(joint.sum(axis=1))
         return float(value), gradient * spreads + standardised
 

@@ -35,6 +35,11 @@ def is_plausible(given: Annotations, gold: Indices, *, was_thinned: bool) -> boo
     return _chance_of_so_few_right(belief, gold) >= BY_LUCK
 
 
+def opposes_the_vote(on_gold: Annotations, gold: Indices) -> bool:
+    """Whether the vote does so much worse than guessing that the gold must be corrections."""
+    return _chance_of_so_few_right(normalise(on_gold.votes()), gold) < BY_LUCK**2
+
+
 def _chance_of_so_few_right(belief: Floats, gold: Indices) -> float:
     """Even a poor crowd is right as often as guessing is, and half as often as it seems."""
     from scipy.special import bdtr

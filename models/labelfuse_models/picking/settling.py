@@ -6,7 +6,7 @@ import numpy as np
 
 from labelfuse_models.data import NO_CLASS, History, Indices, Mask, Picked
 from labelfuse_models.errors import TooLittleData
-from labelfuse_models.picking.plausibility import is_plausible
+from labelfuse_models.picking.plausibility import is_plausible, opposes_the_vote
 from labelfuse_models.picking.selection import explain
 from labelfuse_models.picking.strata import Strata
 
@@ -63,6 +63,8 @@ def random_part(history: History, others: Indices, share_of_others: float = 1) -
     if len(tasks) < LEAST_TO_JUDGE or not len(others) or given.n_classes < 2:
         return history.has_gold
     strata = Strata.of(given.take(tasks), history.gold[tasks], given.take(others), n_others)
+    if strata.are_votes_noise:
+        return history.has_gold & (not opposes_the_vote(given.take(tasks), history.gold[tasks]))
     selection = explain(strata)
     chances = selection.chances[strata.stratum_of_gold, strata.outcome_of_gold]
     # Systematic sampling keeps each kind of task at its chance, with no luck involved.

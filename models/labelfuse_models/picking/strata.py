@@ -18,6 +18,7 @@ MOST_GROUPS = 10
 AGREEMENT_STEPS = 8
 USUAL_ACCURACY = 0.75
 SHARED_ERROR = 0.04
+MOSTLY_SHARED, LEAST_KAPPA, CLEAR_KAPPA = 0.5, 0.02, 0.12
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Strata:
     without_gold: Floats
     stratum_of_gold: Indices
     outcome_of_gold: Indices
+    by_chance: float
+    """The agreement of annotators who guess."""
 
     @classmethod
     def of(cls, on_gold: Annotations, gold: Indices, others: Annotations, n_others: int) -> Self:
@@ -77,6 +80,7 @@ class Strata:
             without_gold=np.maximum(totals - with_gold.sum(axis=1), 0),
             stratum_of_gold=stratum[:n_gold],
             outcome_of_gold=outcome,
+            by_chance=float(shares @ shares),
         )
 
     @property
@@ -84,6 +88,17 @@ class Strata:
         """(strata, outcomes): the group of the true class."""
         outcome = np.arange(self.expected.shape[1])
         return np.where(outcome == 0, self.group[:, None], outcome - 1)
+
+    @property
+    def are_votes_noise(self) -> bool:
+        """Whether annotators agree only by chance, so that votes show nothing of any picking."""
+        weights = self.totals * (self.log_size > 0)
+        if weights.sum() < MOSTLY_SHARED * self.totals.sum() or self.by_chance > 1 - 1e-9:
+            return False
+        kappas = (self.agreement - self.by_chance) / (1 - self.by_chance)
+        kappa = np.average(kappas, weights=weights)
+        error = math.sqrt(np.average((kappas - kappa) ** 2, weights=weights) / weights.sum())
+        return bool(abs(kappa) < min(LEAST_KAPPA + 2 * error, CLEAR_KAPPA))
 
     @property
     def totals(self) -> Floats:

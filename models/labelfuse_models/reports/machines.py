@@ -13,6 +13,8 @@ from labelfuse_models.reports.findings import LEAST_TO_JUDGE, Accuracy, Echo, Ma
 MOST_COMPARED = 64
 MOST_ECHOES = 100
 LEAST_ECHO = 0.3
+MOST_UNAIDED_KAPPA = 0.5
+"""The most that models are taken to agree through skill, where nothing shows their skill."""
 STANDARD_ERRORS = 2
 
 
@@ -76,8 +78,9 @@ def find_echoes(history: History) -> list[Echo]:
     is_known = (pairs.tasks >= echoes.LEAST_SHARED_TASKS) & ~np.eye(len(active), dtype=np.bool_)
     if not is_known.any():
         return []
+    unaided = np.clip(pairs.kappa[is_known].min(), 0, MOST_UNAIDED_KAPPA)
     skill = _skills(history, people, machines)[active]
-    skill = np.where(np.isnan(skill), math.sqrt(max(pairs.kappa[is_known].min(), 0)), skill)
+    skill = np.where(np.isnan(skill), math.sqrt(unaided), skill)
     explained = np.outer(skill, skill)
     echo = np.clip((pairs.kappa - explained) / np.maximum(1 - explained, 0.1), 0, 1)
     found = np.argwhere(np.triu(is_known & (echo >= LEAST_ECHO)))

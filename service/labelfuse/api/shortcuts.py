@@ -41,6 +41,7 @@ class _Annotation(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     second_choice: _Id | None = None
     annotated_at: str | int | None = None
     seconds: Annotated[float, msgspec.Meta(ge=0)] | None = None
+    probabilities: None = None  # any that are given go to the route
 
 
 class _Batch(msgspec.Struct, forbid_unknown_fields=True):

@@ -1,0 +1,1 @@
+"""`auto` on data as projects really collect it."""

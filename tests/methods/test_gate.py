@@ -1,0 +1,69 @@
+"""What keeps a model from going live."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from labelfuse_models import gate, holdout, registry
+from labelfuse_models.model import Training
+from labelfuse_models.offline import trained_on
+from labelfuse_models.probability import normalise
+from labelfuse_models.simulation import simulate_crowd
+from tests.support import crowds, designs
+
+pytestmark = pytest.mark.usefixtures("without_superla")
+
+
+def objection(history):
+    live = trained_on(designs.without_gold(history), "auto", Training(), "cpu")
+    return gate.why_overturning(trained_on(history, "auto", Training(), "cpu"), live, history)
+
+
+def test_corrections_that_claim_to_be_random_are_stopped():
+    crowd = simulate_crowd(classes="xy", accuracies=[0.75] * 8, n_tasks=1500, per_task=3)
+    shown = designs.with_gold(crowd, "50 corrections", normalise(crowd.annotations.votes()), 0)[0]
+    assert objection(shown) is None
+    assert "on which the live model and the vote agree" in objection(
+        replace(shown, picked=np.ones_like(shown.picked))
+    )
+
+
+def test_random_gold_may_overturn_what_it_shows_to_be_wrong():
+    crowd = crowds.mixed_crowd(n_tasks=1500)
+    truth = np.where(crowd.gold == 2, 1, crowd.gold)  # the crowd sees a class that is not there
+    history = replace(crowd, gold=truth).hiding_gold(np.arange(1500) >= 100)
+    history = replace(history, picked=np.ones(1500, dtype=int))
+    labels = trained_on(history, "auto", Training(), "cpu")(history.annotations, None).argmax(
+        axis=1
+    )
+    assert (labels != crowd.gold).mean() > 2 * gate.MOST_OVERTURNED
+    assert objection(history) is None
+
+
+def test_a_handful_of_tasks_decides_nothing():
+    right, gold = np.tile([0.9, 0.1], (gate.LEAST_TASKS, 1)), np.zeros(gate.LEAST_TASKS, dtype=int)
+    assert "accuracy is 0.000" in holdout.why_worse(1 - right, right, gold)
+    assert holdout.why_worse(1 - right[1:], right[1:], gold[1:]) is None
+
+
+def test_chosen_gold_gives_no_held_out_score():
+    crowd = crowds.mixed_crowd()
+    history = replace(crowd, picked=np.where(np.arange(400) < 100, 1, 2))
+    model = registry.fit("dawid_skene", history, Training())
+    scored = sum(map(holdout.is_held_out, history.tasks[:100]))
+    assert holdout.judge(model, None, history).scores.tasks == scored
+    assert holdout.judge(model, None, replace(crowd, picked=np.full(400, 2))).scores is None
+
+
+def test_a_classifier_must_beat_a_constant():
+    random, prior = np.random.default_rng(0), np.array([0.8, 0.2])
+    truth = (random.random(300) < 0.2).astype(int)
+
+    def objection(opinions):
+        return gate.why_constant(opinions, truth, prior, tasks="tasks")
+
+    assert "no better than a constant" in objection(np.tile(prior, (300, 1)))
+    assert "no better than a constant" in objection(random.dirichlet([4, 1], 300))
+    # Its label is always the common class, but its doubt is informative.
+    assert objection(np.where(truth[:, None], [0.55, 0.45], [0.9, 0.1])) is None

@@ -1,0 +1,190 @@
+"""How gold was picked, and what it may then back."""
+
+import csv
+import io
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from benchmarks.collection.disputes import settle_disputes
+from benchmarks.crowd_data import read_set
+from labelfuse.services import gold_review
+from labelfuse.settings import Settings
+from labelfuse.storage import gold as stored_gold
+from labelfuse.storage import projects
+from labelfuse.storage.database import Database
+from labelfuse_models.simulation import simulate_crowd
+from tests.support import crowds
+from tests.support.project import ProjectClient
+
+CROWD = simulate_crowd(classes="xyz", accuracies=[0.79] * 6, n_tasks=700, per_task=3)
+ANNOTATIONS, TRUTH = crowds.as_rows(CROWD)
+IS_WRONG = CROWD.annotations.votes().argmax(axis=1) != CROWD.gold
+CORRECTIONS = [TRUTH[task] for task in np.flatnonzero(IS_WRONG)[:60]]
+
+
+def picks(project, *tasks):
+    project.caught_up()
+    return [(one["picked"], one["counts_as"]) for one in project.get("tasks", task=tasks)["tasks"]]
+
+
+def loaded(http):
+    project = ProjectClient.create(http)
+    project.post_all("annotations", ANNOTATIONS)
+    project.settled()
+    return project
+
+
+def test_what_gold_says_of_itself_is_kept_until_it_is_changed(project):
+    def post(**item):
+        changed = project.post("gold", gold=[{"task": "t"} | item])["changed"]
+        stored = project.get("tasks", task="t")["tasks"][0]
+        return changed, *(stored[name] for name in ("gold", "picked", "by", "note"))
+
+    assert post(label="x", picked="random", by="lead", note="=1+1") == (
+        1,
+        "x",
+        "random",
+        "lead",
+        "=1+1",
+    )
+    assert post(label="x") == (0, "x", "random", "lead", "=1+1")
+    exported = project.http.get(f"{project.path}/export/gold?format=csv").text
+    assert list(csv.reader(io.StringIO(exported)))[1] == [
+        "t",
+        "x",
+        "random",
+        "random",
+        "lead",
+        "'=1+1",
+    ]
+    assert post(label="y") == (1, "y", "random", None, None)
+    assert post(label="y", picked="chosen") == (1, "y", "chosen", None, None)
+    project.post("gold/retract", gold=[{"task": "t"}])
+    assert post(label="y") == (1, "y", None, None, None)
+
+    refused = project.send(
+        "gold", gold=[{"task": "u", "label": "x"}, {"task": "v", "label": "x", "picked": "yes"}]
+    )
+    assert (refused.status_code, refused.json()["detail"].startswith("gold[1].picked")) == (
+        422,
+        True,
+    )
+    assert project.http.get(f"{project.path}/tasks?task=u").status_code == 404
+
+
+def test_erasure_takes_the_name_off_their_gold(project):
+    project.post("annotations", annotations=crowds.rows("t:a=x,b=x"))
+    project.post("gold", gold=[{"task": "t", "label": "x", "by": "a", "note": "I saw it"}])
+    project.post("annotators/erase", annotator="a")
+    stored = project.get("tasks", task="t")["tasks"][0]
+    assert (stored["gold"], stored["by"], stored["note"]) == ("x", None, None)
+
+
+def test_what_the_product_lists_is_recorded(http):
+    project, truth = loaded(http), {one["task"]: one for one in TRUTH}
+    drawn = [
+        one["task"] for one in project.post("gold/suggestions", count=3, random_share=1)["tasks"]
+    ]
+    listed = [one["task"] for one in project.get("disputes", limit=30)["labels"]]
+    listed = [task for task in listed if task not in drawn]
+    assert {one["task"] for one in project.get("gold/suggestions")["tasks"]} == set(drawn)
+    project.post("gold", gold=[truth[drawn[0]], truth[listed[0]]])
+    assert picks(project, drawn[0], listed[0]) == [("random", "random"), ("chosen", "chosen")]
+    assert len(project.get("gold/suggestions")["tasks"]) == 2
+
+    # A sample of the user's own that meets the list by chance stays whole.
+    others = [task for task in truth if task not in drawn + listed]
+    project.post("gold", gold=[truth[task] for task in [listed[1], *others[:20]]])
+    assert picks(project, listed[1])[0][0] is None
+
+
+def test_corrections_settle_their_tasks_and_back_no_claim(http):
+    project = loaded(http)
+    project.train("auto")
+    before = project.get("report/annotators")["reports"]
+    project.post("gold", gold=CORRECTIONS)
+    assert picks(project, CORRECTIONS[0]["task"]) == [(None, "chosen")]
+    assert {one["gold_accuracy"] for one in project.annotators().values()} == {None}
+    progress = project.settled()
+    assert (progress["reliability"], progress["done_accuracy"]) == ([], None)
+
+    assert all(one["live"] for one in project.train("auto")["result"]["models"])
+    newest = project.get("models")["models"][0]
+    assert (newest["gold_tasks"], newest["random_gold_tasks"], newest["held_out"]) == (60, 0, None)
+    assert project.label(CORRECTIONS[0]["task"])["method"] == "gold"
+    label = project.label(TRUTH[-1]["task"])
+    assert (label["calibration"], label["gold_needed"]) == ("unchecked", 50)
+    assert "The 60 gold tasks that were chosen" in project.settled()["warnings"][0]
+    assert project.get("report")["chosen_gold_tasks"] == 60
+    for old, new in zip(before, project.get("report/annotators")["reports"], strict=True):
+        assert (new["gold_accuracy"], new["flags"]) == (None, [])
+        estimates = (one["estimated_accuracy"]["value"] for one in (old, new))
+        assert next(estimates) == pytest.approx(next(estimates), abs=0.02)
+
+    project.post("gold", gold=[one | {"picked": "random"} for one in TRUTH[-80:-1]])
+    accuracies = [one["gold_accuracy"] for one in project.annotators().values()]
+    assert np.mean(accuracies) == pytest.approx(0.79, abs=0.06)
+    # These tasks were in the training data: they score the labels, and say nothing of drift.
+    progress = project.settled()
+    assert (progress["random_gold_accuracy"]["answers"], progress["drift"]["recent_checks"]) == (
+        79,
+        0,
+    )
+
+
+def test_the_gate_holds_back_a_model_that_overturns_the_labels(embedded):
+    project = loaded(embedded.client())
+    project.train("auto")
+    project.post("gold", gold=[one | {"picked": "random"} for one in CORRECTIONS])
+    published = project.train("auto")["result"]["models"][0]
+    assert (published["live"], "overturns" in published["held_back"]) == (False, True)
+    assert project.label(TRUTH[-1]["task"])["model_version"] == 1
+
+
+def test_a_new_class_is_unchecked_until_it_has_been_seen(embedded):
+    project = loaded(embedded.client())
+    project.post("gold", gold=TRUTH[:60])
+    project.train("auto")
+    project.post("classes", classes=["new"])
+    project.post("annotations", annotations=crowds.rows("t:stranger=new"))
+    for _ in range(2):
+        label = project.label("t")
+        assert (label["label"], label["status"], label["calibration"]) == (
+            "new",
+            "needs_annotations",
+            "unchecked",
+        )
+        assert project.label(TRUTH[-1]["task"])["calibration"] == "checked"
+        project.train("auto")
+
+
+def test_a_large_project_is_judged_from_a_sample(embedded, monkeypatch):
+    project = loaded(embedded.client())
+    project.post("gold", gold=CORRECTIONS)
+    project.settled()
+    monkeypatch.setattr(gold_review, "MOST_READ_WHOLE", 0)
+    monkeypatch.setattr(gold_review, "SAMPLED_TASKS", 200)
+    with (
+        closing(Database(Settings(data_dir=embedded.settings["data_dir"]))) as database,
+        database.snapshot() as connection,
+    ):
+        stored = projects.by_name(connection, project.name)
+        history, share = gold_review._read(
+            connection, stored, stored_gold.of_project(connection, stored.id)
+        )
+    assert (len(history.tasks), share) == (260, 200 / 640)
+    assert not gold_review._judge(history, np.ones(260, dtype=bool), share).any()
+
+
+def test_settling_real_disputes_leaves_the_other_labels_alone(embedded, public_data):
+    crowd = read_set(public_data / "crowd" / "rte")
+    project = ProjectClient.create(embedded.client(), crowd.history.annotations.classes)
+    outcome = settle_disputes(project, crowd)
+    assert outcome["after"] > outcome["before"] - 0.01
+    assert (outcome["still done"] > 0.75, outcome["checked"], outcome["by the new model"]) == (
+        True,
+        0,
+        1,
+    )
