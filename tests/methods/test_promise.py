@@ -4,18 +4,25 @@ The crowds are simulated from fixed seeds. A single crowd may lose a little by l
 promise has a bound on the mean and a looser one on the worst.
 """
 
-from dataclasses import replace
+import json
+import os
+from dataclasses import asdict, replace
 from functools import cache
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from labelfuse_models import picking, registry
 from labelfuse_models.counts import counts_in
+from labelfuse_models.data import Assumptions, Picked
 from labelfuse_models.metrics import credit, score
 from labelfuse_models.model import Training
 from labelfuse_models.offline import label_all
 from labelfuse_models.probability import normalise
+from labelfuse_models.reports.building import report
+from labelfuse_models.simulation import simulate_crowd
 from tests.support import crowds, designs, vaxx
 
 pytestmark = pytest.mark.usefixtures("without_superla")
@@ -161,3 +168,34 @@ def test_lone_tweets_are_not_overruled_because_only_disputes_got_a_second_look(p
     is_test = np.char.startswith(history.tasks, "test")
     said = history.annotations.votes()[is_test].argmax(axis=1)
     assert score(auto(history)[is_test], said).accuracy > 0.99
+
+
+@settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 60)))
+@given(
+    st.dictionaries(
+        st.tuples(st.integers(0, 24), st.sampled_from("abmn")), st.sampled_from("xyz"), min_size=1
+    ),
+    st.dictionaries(st.integers(0, 24).map(str), st.sampled_from("xyz")),
+    st.lists(st.sampled_from(Picked), min_size=1, max_size=3),
+    st.sampled_from([(), ("m",), ("[mn]",), ("*",)]),
+)
+def test_any_small_history_gets_probabilities_and_a_report(votes, gold, picks, machines):
+    rows = [{"task": str(t), "annotator": who, "label": one} for (t, who), one in votes.items()]
+    history = crowds.history(rows, "xyz", gold)
+    history = replace(
+        history,
+        annotations=replace(history.annotations, assumptions=Assumptions(machines)),
+        picked=np.resize(picks, len(history.tasks)),
+    )
+    for table in (auto(history), untrained(history)):
+        assert (table >= 0).all()
+        np.testing.assert_allclose(table.sum(axis=1), 1)
+    json.dumps(asdict(report(history, registry.UNTRAINED["auto"])), allow_nan=False)
+
+
+@pytest.mark.parametrize(("design", "kept"), [("50 at random", 50), ("50 corrections", 0)])
+def test_gold_is_judged_among_many_classes(design, kept):
+    classes = [f"class-{n:03}" for n in range(300)]
+    crowd = simulate_crowd(classes=classes, accuracies=[0.75] * 20, n_tasks=3000, per_task=3)
+    shown = designs.with_gold(crowd, design, crowd.annotations.votes(), seed=0)[0]
+    assert picking.random_gold(designs.undeclared(shown)).sum() == kept

@@ -64,6 +64,10 @@ GOLD_DESIGNS: dict[str, tuple[int, Callable[[Pool], Indices]]] = {
     "50 confirmations": (0, lambda pool: pool.where(~pool.is_wrong, 50)),
     "60 spread evenly over classes": (0, lambda pool: pool.evenly(60)),
     "300 spread evenly over classes": (0, lambda pool: pool.evenly(300)),
+    "300 at random and 150 corrections": (
+        300,
+        lambda pool: pool.where(pool.is_wrong, 150, after=300),
+    ),
     "200 disputes": (0, lambda pool: pool.lowest(pool.shares.max(axis=1), 200)),
     "50 at random and 50 disputes": (
         50,

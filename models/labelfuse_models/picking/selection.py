@@ -29,8 +29,10 @@ MISREAD_PENALTY = 7.0
 REASON_SPREAD = {"wrong": 4.0, "agreement": 1.5, "class": 2.0, "size": 3.0}
 SHARPNESS_SPREAD, WRONG_SPREAD, CLASS_SPREAD, MISREAD_SPREAD, RATE_SPREAD = 0.4, 0.6, 1.0, 3.0, 10.0
 
-CLASS_TILT_UNDONE = ((100, 300), (1.0, 0.25))
-"""How much of a lean toward some classes is evened out, by the number of gold tasks."""
+# With much gold even a slight lean is significant, and evening it out would cost more gold than it
+# is worth. So between these amounts, less of a lean is evened out, and more of one is tolerated.
+LITTLE_AND_MUCH_GOLD = (100, 250)
+CLASS_TILT_UNDONE, RATE_TOLERATED = (1.0, 0.25), (1.0, 1.5)
 SCARCEST_SHARE = 0.1
 """The gold is thinned to the rate that all but this share of the tasks reach."""
 
@@ -100,10 +102,13 @@ def explain(strata: Strata) -> Selection:
     rates = _sigmoid(picking(best).features @ fits[best].picking_weights)
     tasks, truth = strata.totals[:, None] * fits[best].outcomes, strata.truth.ravel()
     picked, present = (np.bincount(truth, one.ravel()) + 1e-9 for one in (tasks * rates, tasks))
-    undone = np.interp(strata.with_gold.sum(), *CLASS_TILT_UNDONE)
+    undone, tolerated = (
+        np.interp(strata.with_gold.sum(), LITTLE_AND_MUCH_GOLD, ends)
+        for ends in (CLASS_TILT_UNDONE, RATE_TOLERATED)
+    )
     rates /= (picked / present)[strata.truth] ** (1 - undone)
     scarce = np.quantile(rates, SCARCEST_SHARE, weights=tasks, method="inverted_cdf")
-    return Selection(np.minimum(scarce / rates, 1))
+    return Selection(np.minimum(tolerated * scarce / rates, 1))
 
 
 def _penalty(reasons: tuple[str, ...]) -> float:

@@ -15,6 +15,7 @@ from labelfuse_models.probability import decide, normalise, softmax
 
 MOST_GROUPS = 10
 """Beyond this many classes, the least common ones share a group."""
+PROMINENT_TASKS, PROMINENT_SHARE = 6, 0.15
 AGREEMENT_STEPS = 8
 USUAL_ACCURACY = 0.75
 SHARED_ERROR = 0.04
@@ -45,7 +46,9 @@ class Strata:
         weight = np.repeat([1, n_others / others.n_tasks], [n_gold, others.n_tasks])
         given = [np.bincount(one.label, minlength=n_classes) for one in (on_gold, others)]
         shares = normalise(given[0] + given[1] * weight[-1] + 1)
-        commonness = shares + np.bincount(gold, minlength=n_classes) / n_gold
+        # Among many classes some are common in the gold by luck, and must not be singled out.
+        in_gold = np.bincount(gold, minlength=n_classes)
+        commonness = shares + (in_gold >= max(PROMINENT_TASKS, PROMINENT_SHARE * n_gold))
         rank = np.argsort(np.argsort(-commonness, kind="stable"))
         group_of = np.minimum(rank, MOST_GROUPS - 1)
 

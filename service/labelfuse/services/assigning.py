@@ -1,5 +1,6 @@
 """Who labels what next: tasks for an annotator, and tasks for an expert to make gold of."""
 
+import hashlib
 import math
 import random
 from collections.abc import Generator, Sequence
@@ -80,6 +81,8 @@ class Assigning:
         with self._database.read() as connection:
             names = gold_checks.drawn_without_gold(connection, project.id, MAX_TASKS_PER_QUERY)
             texts = tasks.texts(connection, project.id, names)
+        # Not by name, so that the part that has been labelled is a random sample too.
+        names.sort(key=lambda task: hashlib.sha256(task.encode()).digest())
         return [{"task": task, "text": texts.get(task), "reason": "random"} for task in names]
 
     def close(self) -> None:
