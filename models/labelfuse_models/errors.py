@@ -16,7 +16,7 @@ class TooLittleData(ModelError):
             return cls(
                 f"{what} needs at least {needed} annotated tasks with random gold and there are "
                 f"{present}, beside {chosen} whose gold was chosen or looks so; add gold for "
-                f"{needed - present} more, picked at random"
+                f"{needed - present} more, picked at random, or state `picked` if these were"
             )
         return cls(
             f"{what} needs at least {needed} annotated tasks with gold and there are {present}; "

@@ -9,6 +9,7 @@ from labelfuse.files.formats.long import INDEX_NAMES
 from labelfuse.files.options import Note, Picking, ReadOptions
 from labelfuse.files.reading import GoldDetails
 from labelfuse.files.table import Table
+from labelfuse.limits import MAX_ID_CHARACTERS, MAX_REASON_CHARACTERS
 
 
 def read_picking(cell: str) -> Picking | None:
@@ -53,7 +54,7 @@ def read_gold(
     spelled = [task for _, (task, *_) in rows]
     plain = spelled if options.exact_labels else cells.without_decimals(spelled)
     gold: dict[str, int] = {}
-    corrected, unlabelled = 0, []
+    corrected, too_long, unlabelled = 0, 0, []
     for (place, (task, label, picked, by, remark)), without_decimals in zip(
         rows, plain, strict=True
     ):
@@ -69,10 +70,14 @@ def read_gold(
         corrected += gold.get(task, truth) != truth
         gold[task] = truth
         if details is not None:
-            details[task] = GoldDetails(how, by or None, remark or None)
+            kept = (_storable(by, MAX_ID_CHARACTERS), _storable(remark, MAX_REASON_CHARACTERS))
+            details[task] = GoldDetails(how, *kept)
+            too_long += kept != (by or None, remark or None)
     if unlabelled:
         first = f"{table.sheet.unit} {unlabelled[0]}"
         note(f"{table.name}: skipped {len(unlabelled)} rows with no label, first on {first}")
+    if too_long:
+        note(f"{table.name}: left out `by` or `note` on {too_long} rows, as too long or not text")
     if not gold:
         note(f"{table.name}: there is no gold under the header")
     if corrected:
@@ -80,3 +85,7 @@ def read_gold(
     if unannotated := len(gold.keys() - known):
         note(f"{table.name}: {unannotated} of {len(gold)} tasks have no annotations")
     return gold
+
+
+def _storable(cell: str, limit: int) -> str | None:
+    return cell if 0 < len(cell) <= limit and cells.is_storable(cell) else None
