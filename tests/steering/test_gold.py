@@ -2,6 +2,7 @@
 
 import csv
 import io
+import random
 from contextlib import closing
 
 import numpy as np
@@ -14,6 +15,8 @@ from labelfuse.settings import Settings
 from labelfuse.storage import gold as stored_gold
 from labelfuse.storage import projects
 from labelfuse.storage.database import Database
+from labelfuse.storage.tables import tasks
+from labelfuse_models.data import Picked
 from labelfuse_models.simulation import simulate_crowd
 from tests.support import crowds
 from tests.support.project import ProjectClient
@@ -24,9 +27,9 @@ IS_WRONG = CROWD.annotations.votes().argmax(axis=1) != CROWD.gold
 CORRECTIONS = [TRUTH[task] for task in np.flatnonzero(IS_WRONG)[:60]]
 
 
-def picks(project, *tasks):
+def picks(project, *names):
     project.caught_up()
-    return [(one["picked"], one["counts_as"]) for one in project.get("tasks", task=tasks)["tasks"]]
+    return [(one["picked"], one["counts_as"]) for one in project.get("tasks", task=names)["tasks"]]
 
 
 def loaded(http):
@@ -160,22 +163,27 @@ def test_a_new_class_is_unchecked_until_it_has_been_seen(embedded):
         project.train("auto")
 
 
-def test_a_large_project_is_judged_from_a_sample(embedded, monkeypatch):
+@pytest.mark.parametrize(
+    ("gold", "verdict"), [(CORRECTIONS, Picked.CHOSEN), (TRUTH[:60], Picked.RANDOM)]
+)
+def test_a_large_project_is_judged_from_samples(embedded, monkeypatch, gold, verdict):
     project = loaded(embedded.client())
-    project.post("gold", gold=CORRECTIONS)
+    project.post("gold", gold=gold)
     project.settled()
     monkeypatch.setattr(gold_review, "MOST_READ_WHOLE", 0)
     monkeypatch.setattr(gold_review, "SAMPLED_TASKS", 200)
-    with (
-        closing(Database(Settings(data_dir=embedded.settings["data_dir"]))) as database,
-        database.snapshot() as connection,
-    ):
-        stored = projects.by_name(connection, project.name)
-        history, share = gold_review._read(
-            connection, stored, stored_gold.of_project(connection, stored.id)
-        )
-    assert (len(history.tasks), share) == (260, 200 / 640)
-    assert not gold_review._judge(history, np.ones(260, dtype=bool), share).any()
+    monkeypatch.setattr(gold_review, "MOST_GOLD_READ", 40)
+    monkeypatch.setattr(random, "sample", random.Random(0).sample)
+    with closing(Database(Settings(data_dir=embedded.settings["data_dir"]))) as database:
+        with database.write() as connection:
+            number = projects.by_name(connection, project.name).id
+            connection.execute(
+                tasks.update().where(tasks.c.project_id == number).values(judged=None)
+            )
+        gold_review._review(database, number, claimed=0)
+        with database.read() as connection:
+            judged = [one.judged for one in stored_gold.of_project(connection, number).values()]
+    assert judged == [verdict] * 60
 
 
 def test_settling_real_disputes_leaves_the_other_labels_alone(embedded, public_data):

@@ -57,7 +57,7 @@ def random_part(history: History, others: Indices, share_of_others: float = 1) -
 
     `others` are the annotated tasks that have no gold, or a random share of them.
     """
-    n_others = round(len(others) / share_of_others)
+    n_others = max(round(len(others) / share_of_others), 1)
     others = np.sort(np.random.default_rng(0).permutation(others)[:MOST_OTHER_TASKS])
     given, tasks = history.annotations, history.gold_order(seed=0)
     if len(tasks) < LEAST_TO_JUDGE or not len(others) or given.n_classes < 2:

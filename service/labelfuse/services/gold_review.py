@@ -4,10 +4,12 @@ Training and reports judge it for themselves. This keeps a verdict stored betwee
 annotators are not shown as scored on a list of corrections until somebody retrains.
 """
 
+import random
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import islice
+from statistics import mode
 
 import numpy as np
 from sqlalchemy import Connection
@@ -39,6 +41,8 @@ MOST_DELAY_SECONDS = 30
 MOST_READ_WHOLE = 100_000
 """Annotations. A larger project is judged from a sample of its tasks."""
 SAMPLED_TASKS = 5_000
+MOST_GOLD_READ = 10_000
+"""In such a project, gold beyond this gets the verdict that most of a sample of it has."""
 
 
 def review_due(database: Database) -> bool:
@@ -77,6 +81,9 @@ def _review(database: Database, project_id: int, claimed: int) -> None:
         history.tasks[task]: (Picked.RANDOM if is_random[task] else Picked.CHOSEN).value
         for task in np.flatnonzero(history.has_gold).tolist()
     }
+    if verdicts:
+        unread = {task for task, one in known.items() if not one.picked} - {*history.tasks}
+        verdicts |= dict.fromkeys(unread, mode(verdicts.values()))
     verdicts = {task: one for task, one in verdicts.items() if one != known[task].judged}
 
     with database.write() as connection:
@@ -100,7 +107,7 @@ def _review(database: Database, project_id: int, claimed: int) -> None:
 def _read(
     connection: Connection, project: Project, known: Mapping[str, Gold]
 ) -> tuple[History, float]:
-    """The unstated gold and tasks without gold, and what share of the latter those are."""
+    """The unstated gold and tasks without gold, and how densely the latter were read."""
     unstated = {task: one.gold for task, one in known.items() if not one.picked}
     stated = known.keys() - unstated.keys()
     if not unstated:
@@ -108,11 +115,13 @@ def _read(
     if activity.size(connection, project.id)[0] <= MOST_READ_WHOLE:
         chunks, share = tasks.scan_votes(connection, project.id), 1.0
     else:
-        totals = progress.read(connection, project.id)
+        totals, n_unstated = progress.read(connection, project.id), len(unstated)
+        unstated = dict(random.sample(list(unstated.items()), min(n_unstated, MOST_GOLD_READ)))
         drawn = statuses.random_tasks(connection, project.id, totals.last_change)
         others = list(islice((task for task in drawn if task not in known), SAMPLED_TASKS))
         chunks = iter([tasks.states(connection, project.id, [*unstated, *set(others)]).votes])
         share = min(max(len(others), 1) / max(totals.tasks - totals.gold, 1), 1)
+        share *= n_unstated / len(unstated)
     chunks = ([vote for vote in votes if vote[0] not in stated] for votes in chunks)
     return assemble(project, chunks, unstated), share
 

@@ -28,7 +28,10 @@ class Gold(NamedTuple):
 
 NO_GOLD = Gold(None)
 
-_create = bulk.insert(tasks, ["task"], then="ON CONFLICT DO NOTHING")
+# It changes no row that exists, and still locks those, in the one order that all writers use.
+_create = bulk.insert(
+    tasks, ["task"], then="ON CONFLICT (project_id, task) DO UPDATE SET picked = 0 WHERE false"
+)
 _read = bulk.select(tasks, ["task", *Gold._fields], by=["task"])
 _lock = bulk.select(tasks, ["task", *Gold._fields], by=["task"], lock=True)
 _write = bulk.upsert(tasks, ["task"], Gold._fields)
