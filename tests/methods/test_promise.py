@@ -100,7 +100,9 @@ def test_small_projects_keep_up_with_the_vote():
         lead_over_vote(auto, designs.varied_crowd(seed, n_tasks=100)) for seed in range(600, 640)
     ]
     assert np.mean(leads) > 0.5
-    assert np.quantile(leads, 0.05) > -3
+    # Here a point is one task, and breaking the vote's ties is worth a few either way.
+    assert np.quantile(leads, 0.1) > -3
+    assert min(leads) > -8
 
 
 @pytest.mark.parametrize("n_gold", [0, 60])

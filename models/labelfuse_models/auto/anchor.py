@@ -19,9 +19,9 @@ from labelfuse_models.auto.stack import Stack, grown
 from labelfuse_models.data import Annotations, Floats, Indices, Mask
 from labelfuse_models.probability import decide, leaders, normalise, softmax
 
-MOST_VOTE_SHARE = 0.55
+MOST_VOTE_SHARE = 0.75
 # With this many annotations on shared tasks, each kind of hold is halved.
-VOTE_HALVED_AT, SHIFT_HALVED_AT = 700, 2_000
+VOTE_HALVED_AT, SHIFT_HALVED_AT, ANY_SHIFT_HALVED_AT = 500, 3_000, 800
 MOST_SUPPORT_PER_TASK = 40
 GOLD_ANNOTATION_WORTH = 20
 UNTRAINED_VOTE_SHARE = 0.4
@@ -31,7 +31,7 @@ USUAL_ECHO, STRONG_ECHO, VOTE_SHARE_IF_ECHOING = 0.25, 0.45, 0.8
 MOST_COMPARED = 40
 VOTE_TEMPERING = 0.9
 
-ROUGHLY_EVEN = (0.75, 1.25)
+ROUGHLY_EVEN = (0.85, 1.15)
 """A class may always have this much of an even share of the labels."""
 
 MOST_SAMPLE_CELLS = 40_000
@@ -49,6 +49,8 @@ class Anchor:
     vote_share: float
     vote_weight: float
     shift_undone: float
+    """Of a shift of labels toward the common classes."""
+    any_shift_undone: float
     scores: Floats
     """Those of a sample of the tasks."""
     per_task: Indices
@@ -75,6 +77,7 @@ class Anchor:
             vote_share=float(1 - math.prod(1 - one for one in doubts)),
             vote_weight=vote_weight(evidence),
             shift_undone=float(1 / (1 + support / SHIFT_HALVED_AT)),
+            any_shift_undone=float(1 / (1 + (support / ANY_SHIFT_HALVED_AT) ** 2)),
             scores=scores,
             per_task=sample.per_task,
             labels_by_vote=normalise(leaders(sample.votes()).astype(np.float64)).sum(axis=0),
@@ -89,7 +92,7 @@ class Anchor:
         return Stack(weights, self._bias(logits))
 
     def _bias(self, logits: Floats) -> Floats:
-        """A shift toward even classes is let through, since noise alone does not cause one."""
+        """A shift toward even classes is let through sooner, since it is more often real."""
         from scipy.optimize import minimize
         from scipy.special import logsumexp
 
@@ -98,6 +101,7 @@ class Anchor:
         fewest, most = (share * n_tasks / n_classes for share in ROUGHLY_EVEN)
         ends = np.minimum(self.labels_by_vote, fewest), np.maximum(self.labels_by_vote, most)
         wanted = labels + self.shift_undone * (normalise(np.clip(labels, *ends)) * n_tasks - labels)
+        wanted += self.any_shift_undone * (self.labels_by_vote - wanted)
 
         def loss(bias: Floats) -> tuple[float, Floats]:
             steep = _SHARPNESS * (logits + bias)
