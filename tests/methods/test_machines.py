@@ -140,3 +140,13 @@ def test_the_replay_buys_people_only_where_the_model_is_not_enough():
     assert (alone.share_without_people, helped.share_without_people > 0.5) == (0, True)
     assert helped.annotations_per_task < alone.annotations_per_task / 2
     assert helped.done_accuracy > 0.9
+
+
+def test_superla_is_no_obstacle_to_a_task_that_only_models_have_answered():
+    crowd = designs.with_model(people(0.7, n_tasks=300), **STRONG)
+    model = registry.fit("auto", with_gold(crowd, 200), Training(max_epochs=1))
+    machines = crowd.annotations.people_and_machines()[1]
+    table = registry.load(model, "cpu")(machines, counts_in(crowd))
+    assert "superla_graph" in model.arrays
+    assert (table.argmax(axis=1) == machines.label).all()
+    assert table.max(axis=1).mean() == pytest.approx(STRONG["accuracy"], abs=0.04)

@@ -1,7 +1,7 @@
 """Learns each model's weight from the people who answered the same tasks, and from random gold.
 
-The panel is a softmax regression on the models' answers, and people are its noisy labels, as in
-Raykar et al. (2010). Copies of one model then share one weight, as correlated features do.
+The panel is a softmax regression on the models' answers, and people are its noisy labels.
+Copies of one model then share one weight, as correlated features do.
 """
 
 from collections.abc import Callable

@@ -87,7 +87,7 @@ def explain(strata: Strata) -> Selection:
         for count in range(len(REASON_SPREAD) + 1)
         for reasons in combinations(REASON_SPREAD, count)
     }
-    # Gold is limited to tasks that the crowd got right either wholly or not at all.
+    # Someone who keeps only the tasks that the crowd got right keeps no errors at all.
     has_errors = strata.with_gold[~strata.is_tied, 1:].sum() > FEW_ERRORS * strata.with_gold.sum()
     posterior = {reasons: fit.log_evidence - _penalty(reasons) for reasons, fit in fits.items()}
     for reasons, fit in fits.items():

@@ -33,6 +33,7 @@ from labelfuse.storage.database import Database
 from labelfuse.storage.gold import Gold
 from labelfuse.storage.projects import Project, ProjectGone
 from labelfuse_models.data import NO_CLASS, History, Mask, Picked
+from labelfuse_models.drift import LEAST_CHECKS
 from labelfuse_models.picking.settling import random_part
 
 POLL_SECONDS = 0.15
@@ -76,7 +77,8 @@ def _review(database: Database, project_id: int, claimed: int) -> None:
         with database.read() as connection:
             first = tasks.first_annotated_at(connection, project_id, history.tasks)
         is_new = np.array([first.get(task, 0) > live.created_at for task in history.tasks])
-        is_random |= _judge(history, is_new, share_read)
+        if (is_new & history.has_gold).sum() >= LEAST_CHECKS:
+            is_random |= _judge(history, is_new, share_read)
     verdicts = {
         history.tasks[task]: (Picked.RANDOM if is_random[task] else Picked.CHOSEN).value
         for task in np.flatnonzero(history.has_gold).tolist()
