@@ -2,9 +2,5 @@
 
 import os
 
-import labelfuse_compat
-
-labelfuse_compat.install()
-
 # ONNX Runtime reads this as it is imported. It would otherwise report its use to Microsoft.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

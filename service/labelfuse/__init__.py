@@ -3,14 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-import labelfuse_compat
-
 if TYPE_CHECKING:
     from labelfuse.client import ApiError, AsyncClient, Client, JobFailed, Unreachable
     from labelfuse.errors import LabelfuseError
     from labelfuse.frames import aggregate, estimates, probabilities
-
-labelfuse_compat.install()
 
 __all__ = [
     "ApiError",

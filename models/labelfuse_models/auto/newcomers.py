@@ -41,12 +41,6 @@ def estimate_confusions(
     return everything.confusions(answers, overall), gold.confusions(answers, on_gold)
 
 
-def estimate_cells(counts: AnnotatorCounts, crowd: Crowd) -> tuple[Indices, Floats, Floats]:
-    """Return the answers, their counts from all evidence, and their counts from gold alone."""
-    answers, (everything, gold) = np.flatnonzero(counts["given"]), _estimates(counts, crowd)
-    return answers, everything.cells(answers), gold.cells(answers)
-
-
 def _estimates(counts: AnnotatorCounts, crowd: Crowd) -> tuple[_Estimate, _Estimate]:
     # When a label is wrong, the truth is taken to fall where it does for the crowd.
     if_wrong = normalise(crowd.confusion * crowd.truth * (1 - np.eye(len(crowd.truth))))

@@ -50,8 +50,6 @@ class Card:
 
     def as_model(self) -> Model:
         details = {one.name: getattr(self, one.name) for one in fields(self)[1:]}
-        if self.question == "class":  # so that a replica of an earlier release can still read it
-            del details["question"], details["spread_factor"]
         arrays = {name: details.pop(name) for name in _ARRAYS}
         arrays["details"] = np.frombuffer(json.dumps(details).encode(), dtype=np.uint8)
         return Model(KIND, self.classes, (), arrays)

@@ -48,12 +48,6 @@ _remove_tallies = bulk.delete(annotator_tallies, "annotator")
 _WIDTH = 1 + len(FIELDS)
 
 
-def counted(
-    connection: Connection, project_id: int, tasks: Sequence[str]
-) -> dict[str, CountedTask]:
-    return counted_of_each(connection, {project_id: tasks})[project_id]
-
-
 def counted_of_each(
     connection: Connection, tasks: Mapping[int, Sequence[str]]
 ) -> dict[int, dict[str, CountedTask]]:

@@ -91,18 +91,6 @@ def write_results(file: TextIO, results: Results, *, escape: bool, note: Note) -
         note("put ' before cells that a spreadsheet would run as formulas (--raw does not)")
 
 
-def write_labels(
-    file: TextIO, history: Dataset, probabilities: Floats, *, escape: bool, note: Note
-) -> None:
-    write_results(file, label_results(history, probabilities, note), escape=escape, note=note)
-
-
-def write_label_sets(
-    file: TextIO, tasks: Sequence[str], chances: Mapping[str, Floats], *, escape: bool
-) -> None:
-    write_results(file, tag_results(tasks, chances), escape=escape, note=lambda _: None)
-
-
 def csv_line(cells: Sequence[str]) -> str:
     return ",".join(map(_quoted, cells)) + "\n"
 

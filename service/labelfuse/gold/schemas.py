@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from labelfuse.tasks.schemas import ALSO_FROM_MODELS, Picking, TaskName
+from labelfuse.tasks.schemas import Picking, TaskName
 from labelfuse.web.fields import (
     BATCH,
     Body,
@@ -44,7 +44,7 @@ class GoldBatch(Body):
 
 
 class GoldRetractionBatch(Body):
-    gold: Annotated[list[Annotated[GoldTask, ALSO_FROM_MODELS]], BATCH]
+    gold: Annotated[list[GoldTask], BATCH]
 
 
 class GoldRequest(Body):

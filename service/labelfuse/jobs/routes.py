@@ -6,7 +6,7 @@ from labelfuse.errors import Fault, InvalidInput, LabelfuseError
 from labelfuse.jobs.schemas import JobList, JobOptions, JobView, NewJob
 from labelfuse.jobs.service import JobService
 from labelfuse.methods import JobKind
-from labelfuse.projects.access import BACKEND, PROJECTS, Administered, Audit, Readable, unrecorded
+from labelfuse.projects.access import BACKEND, PROJECTS, Administered, Audit, Readable
 from labelfuse.settings import Settings
 from labelfuse.web import paging
 from labelfuse.web.fields import Token
@@ -26,9 +26,7 @@ Services = Annotated[_Backend, BACKEND]
 
 
 @router.post("/{name}/jobs", status_code=202, response_model=JobView)
-def start_job(
-    body: NewJob, project: Administered, services: Services, audit: Audit = unrecorded
-) -> Any:
+def start_job(body: NewJob, project: Administered, services: Services, audit: Audit) -> Any:
     """Queue a job that trains models, evaluates every method on the gold, or makes the report."""
     options = body.options.model_dump(mode="json", exclude_none=True) if body.options else {}
     misplaced = options.keys() & ({"max_epochs"} if body.kind == JobKind.BERT else _BERT_ONLY)
@@ -66,9 +64,7 @@ def read_job(job_id: Token, project: Readable, services: Services) -> Any:
 
 
 @router.post("/{name}/jobs/{job_id}/cancel", response_model=JobView)
-def cancel_job(
-    job_id: Token, project: Administered, services: Services, audit: Audit = unrecorded
-) -> Any:
+def cancel_job(job_id: Token, project: Administered, services: Services, audit: Audit) -> Any:
     """Cancel a queued or running job."""
     job = services.jobs.cancel(project, job_id)
     audit(project, "job.cancel", {"id": job.id, "kind": job.kind})

@@ -5,7 +5,7 @@ from fastapi import APIRouter
 
 from labelfuse.keys.schemas import IssuedKey, KeyList, KeyView, NewKey
 from labelfuse.keys.service import KeyService
-from labelfuse.projects.access import BACKEND, PROJECTS, Administered, Audit, unrecorded
+from labelfuse.projects.access import BACKEND, PROJECTS, Administered, Audit
 from labelfuse.web.fields import Token
 
 router = APIRouter(prefix=PROJECTS, tags=["keys"])
@@ -19,9 +19,7 @@ Services = Annotated[_Backend, BACKEND]
 
 
 @router.post("/{name}/keys", status_code=201)
-def issue_key(
-    body: NewKey, project: Administered, services: Services, audit: Audit = unrecorded
-) -> IssuedKey:
+def issue_key(body: NewKey, project: Administered, services: Services, audit: Audit) -> IssuedKey:
     """Make a key for this project."""
     key, secret = services.keys.issue(project, body.name, body.scopes, body.rate_limit)
     audit(project, "key.create", {"id": key.id, "name": key.name, "scopes": key.scopes})
@@ -35,9 +33,7 @@ def list_keys(project: Administered, services: Services) -> Any:
 
 
 @router.delete("/{name}/keys/{key_id}", response_model=KeyView)
-def revoke_key(
-    key_id: Token, project: Administered, services: Services, audit: Audit = unrecorded
-) -> Any:
+def revoke_key(key_id: Token, project: Administered, services: Services, audit: Audit) -> Any:
     """Revoke a key."""
     key = services.keys.revoke(project, key_id)
     audit(project, "key.revoke", {"id": key.id, "name": key.name})

@@ -91,12 +91,6 @@ class LabelService:
             after = names[-1]
         return found
 
-    def labelled(
-        self, project_name: str, method: str, names: Sequence[str], *, wait: bool = True
-    ) -> LabelledTasks:
-        """Read those of these distinct tasks that exist. `wait` is for their new texts."""
-        return self.labelled_in(self._project(project_name), method, names, wait=wait)
-
     def labelled_in(
         self,
         project: Project,

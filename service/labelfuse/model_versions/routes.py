@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from labelfuse.model_versions.schemas import Rollback, VersionList, VersionNumber, VersionView
 from labelfuse.model_versions.service import VersionService
 from labelfuse.model_versions.store import Version
-from labelfuse.projects.access import BACKEND, PROJECTS, Administered, Audit, Readable, unrecorded
+from labelfuse.projects.access import BACKEND, PROJECTS, Administered, Audit, Readable
 
 router = APIRouter(prefix=PROJECTS, tags=["models"])
 
@@ -31,7 +31,7 @@ def list_models(project: Readable, services: Services) -> VersionList:
 
 @router.post("/{name}/models/{version}/promote")
 def promote(
-    version: VersionNumber, project: Administered, services: Services, audit: Audit = unrecorded
+    version: VersionNumber, project: Administered, services: Services, audit: Audit
 ) -> VersionView:
     """Make a version live, whatever its scores."""
     live = services.versions.promote(project, version)
@@ -41,7 +41,7 @@ def promote(
 
 @router.post("/{name}/models/rollback")
 def roll_back(
-    body: Rollback, project: Administered, services: Services, audit: Audit = unrecorded
+    body: Rollback, project: Administered, services: Services, audit: Audit
 ) -> VersionView:
     """Return to the version of this kind that was live before."""
     live = services.versions.roll_back(project, body.kind)

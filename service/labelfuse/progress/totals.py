@@ -106,10 +106,6 @@ def renew(connection: Connection, claims: Sequence[ProjectTotals]) -> None:
     connection.execute(mine.values(held_until=clock.now() + HOLD_SECONDS * 10**6))
 
 
-def release(connection: Connection, claimed: ProjectTotals) -> bool:
-    return bool(release_each(connection, [claimed]))
-
-
 def release_each(connection: Connection, claims: Sequence[ProjectTotals]) -> list[int]:
     """Store and return those that no other process has claimed since. It needs a transaction."""
     ours = _still_ours(connection, claims)

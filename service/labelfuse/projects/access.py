@@ -54,10 +54,6 @@ class Recorder(Protocol):
         """Put what the caller has just done into the audit log."""
 
 
-def unrecorded(project: Project, action: str, details: Mapping[str, Any] | None = None) -> None:
-    """For a route that is called as a function. Over HTTP it always gets the real recorder."""
-
-
 async def _audit(request: Request) -> Recorder:
     return partial(request.app.state.backend.audit_log.record, request.auth)
 

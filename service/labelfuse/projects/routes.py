@@ -11,7 +11,6 @@ from labelfuse.projects.access import (
     Audit,
     CurrentCaller,
     Readable,
-    unrecorded,
 )
 from labelfuse.projects.caller import ADMIN, Caller
 from labelfuse.projects.service import ProjectService, Step
@@ -47,7 +46,7 @@ Services = Annotated[_Backend, BACKEND]
 def create_project(
     body: schemas.NewProject,
     services: Services,
-    audit: Audit = unrecorded,
+    audit: Audit,
     caller: CurrentCaller = ADMIN,
 ) -> Any:
     """Create a project."""
@@ -84,7 +83,7 @@ def change_project(
     body: schemas.ProjectChange,
     project: Administered,
     services: Services,
-    audit: Audit = unrecorded,
+    audit: Audit,
     caller: CurrentCaller = ADMIN,
 ) -> Any:
     """Change the settings that are given."""
@@ -104,7 +103,7 @@ def change_project(
 
 @router.post("/{name}/classes", response_model=schemas.ProjectView)
 def add_classes(
-    body: schemas.NewClasses, project: Administered, services: Services, audit: Audit = unrecorded
+    body: schemas.NewClasses, project: Administered, services: Services, audit: Audit
 ) -> Any:
     """Add classes to a running project."""
     changed = services.projects.add_classes(project, body.classes)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import orjson
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, select
 
 from labelfuse import clock
 from labelfuse.queues.task_queue import TaskQueue
@@ -62,21 +62,8 @@ def remove(connection: Connection, project_id: int, numbers: Iterable[int]) -> N
     _remove.write(connection, project_id, bulk.singly(numbers))
 
 
-def oldest(connection: Connection, project_id: int, *, about: int) -> tuple[list[Entry], int]:
-    """Entries with about so many tasks, and the last one's number."""
-    entries = oldest_by_number(connection, project_id, about=about)
-    return list(entries.values()), max(entries, default=0)
-
-
 def oldest_by_number(connection: Connection, project_id: int, *, about: int) -> dict[int, Entry]:
     last = _QUEUE.end_of_round(connection, project_id, about)[0]
     mine = (_columns.project_id == project_id) & (_columns.number <= last)
     taken = select(_columns.number, _columns.entry).where(mine).order_by(_columns.number)
     return {number: Entry(**orjson.loads(one)) for number, one in connection.execute(taken)}
-
-
-def remove_through(connection: Connection, project_id: int, last: int) -> None:
-    if last:
-        connection.execute(
-            delete(status_queue).where(_columns.project_id == project_id, _columns.number <= last)
-        )

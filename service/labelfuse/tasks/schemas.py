@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from labelfuse.annotations.schemas import AnnotationView
 from labelfuse.limits import MAX_PRIORITY
@@ -10,12 +10,6 @@ from labelfuse.tasks.metadata import as_stored
 from labelfuse.web.fields import BATCH, Body, LabelValue, Name, Text
 
 Picking = Literal["random", "chosen"]
-
-
-ALSO_FROM_MODELS = BeforeValidator(
-    lambda item: item.model_dump(exclude_unset=True) if isinstance(item, BaseModel) else item
-)
-"""Lets a program build a batch from the narrower items that release 0.3 had."""
 
 
 class TaskName(Body):
@@ -52,7 +46,7 @@ class TaskDescription(TaskName):
 
 
 class TextBatch(Body):
-    tasks: Annotated[list[Annotated[TaskDescription, ALSO_FROM_MODELS]], BATCH]
+    tasks: Annotated[list[TaskDescription], BATCH]
 
 
 class TaskNames(Body):

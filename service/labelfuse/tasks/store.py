@@ -21,8 +21,7 @@ from labelfuse.runtime.tables import (
     opinions,
     tasks,
 )
-from labelfuse.tasks import gold_store as stored_gold
-from labelfuse.tasks.gold_store import NO_GOLD, Gold
+from labelfuse.tasks.gold_store import Gold
 
 Vote = AnyRow
 """(task, annotator, label, confidence, second_choice), with a label."""
@@ -109,7 +108,6 @@ def _setter(column: str, also: str = "") -> bulk.BulkStatement:
     return bulk.upsert(tasks, ["task"], [column], then=f"{also} WHERE {differs} RETURNING task")
 
 
-_set_gold = _setter("gold", also=", judged = NULL, gold_by = NULL, gold_note = NULL")
 _set_text = _setter("text", also=", text_revision = tasks.text_revision + 1")
 _recorded = bulk.select(annotations, ["task", "recorded_at"], by=["task"])
 _texts = bulk.select(tasks, ["task", "text", "text_revision"], by=["task"])
@@ -174,19 +172,6 @@ def existing(
         if found.get(task) is None:
             found[task] = gold
     return found
-
-
-def set_gold(connection: Connection, project_id: int, gold: Mapping[str, int]) -> list[str]:
-    """Return the tasks whose gold changed."""
-    return list(_set_gold(connection, project_id, sorted(gold.items())).scalars())
-
-
-def remove_gold(connection: Connection, project_id: int, names: Sequence[str]) -> list[str]:
-    """Return the tasks that had gold."""
-    present = stored_gold.lock(connection, project_id, names)
-    had_gold = [task for task, one in present.items() if one.gold is not None]
-    stored_gold.write(connection, project_id, dict.fromkeys(had_gold, NO_GOLD))
-    return had_gold
 
 
 def set_texts(connection: Connection, project_id: int, texts: Mapping[str, str]) -> list[str]:

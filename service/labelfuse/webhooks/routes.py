@@ -3,7 +3,7 @@ from typing import Annotated, Any, Protocol
 import httpx
 from fastapi import APIRouter
 
-from labelfuse.projects.access import BACKEND, PROJECTS, Administered, Audit, unrecorded
+from labelfuse.projects.access import BACKEND, PROJECTS, Administered, Audit
 from labelfuse.web.fields import Token
 from labelfuse.webhooks.schemas import CreatedWebhook, NewWebhook, WebhookList, WebhookView
 from labelfuse.webhooks.service import WebhookService
@@ -21,7 +21,7 @@ Services = Annotated[_Backend, BACKEND]
 
 @router.post("/{name}/webhooks", status_code=201, response_model=CreatedWebhook)
 def create_webhook(
-    body: NewWebhook, project: Administered, services: Services, audit: Audit = unrecorded
+    body: NewWebhook, project: Administered, services: Services, audit: Audit
 ) -> Any:
     """Have every change of a label or status posted to a URL."""
     webhook = services.webhooks.create(project, body.url, from_start=body.from_start)
@@ -37,7 +37,7 @@ def list_webhooks(project: Administered, services: Services) -> Any:
 
 @router.delete("/{name}/webhooks/{webhook_id}", response_model=WebhookView)
 def delete_webhook(
-    webhook_id: Token, project: Administered, services: Services, audit: Audit = unrecorded
+    webhook_id: Token, project: Administered, services: Services, audit: Audit
 ) -> Any:
     """Remove a webhook. Its pending changes are not sent."""
     webhook = services.webhooks.delete(project, webhook_id)

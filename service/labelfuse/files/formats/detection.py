@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from labelfuse.errors import BadFile
 from labelfuse.files.exported import content_of
@@ -39,11 +38,6 @@ _PLATFORMS: list[tuple[Format, Callable[[Sheet], bool], Reader]] = [
 ]
 _OF_RECORDS = (label_studio_json.read, label_studio_csv.read, prodigy.read, argilla.read)
 """They know what the JSON in their cells means."""
-
-
-def detect(path: Path, options: ReadOptions, note: Note) -> tuple[Sheet, Found]:
-    sheet = opened(Source(path, options.encoding, note), options)
-    return sheet, found_in(sheet, options, note)
 
 
 def opened(source: Source, options: ReadOptions) -> Sheet:

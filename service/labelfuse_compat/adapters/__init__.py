@@ -1,1 +1,0 @@
-"""Released functions and classes that no longer exist in one piece, rebuilt from today's."""
