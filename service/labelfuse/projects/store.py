@@ -80,6 +80,8 @@ class Project:
     pool: str | None = None
     pool_excluded: frozenset[str] = frozenset()
     """Excluded across the pool. Some never worked here, so the project's keys are not told."""
+    label_studio_fields: Mapping[str, str] = field(default_factory=dict)
+    """By role, the control or the key of a task's data that Label Studio's answers are read from."""
 
     @cached_property
     def assumptions(self) -> Assumptions:

@@ -82,6 +82,7 @@ projects = Table(
     Column("tolerance", Double),
     Column("pool", Name),
     _needed("pool_excluded", Json, "[]"),  # a copy of the pool's list, so no read needs a join
+    _needed("label_studio_fields", Json, "{}"),
     Index("projects_by_pool", "pool"),
     sqlite_autoincrement=True,
 )
@@ -164,7 +165,10 @@ label_studio_annotations = _of_project(
     Column("annotator", Name),
     _needed("is_gold", SmallInteger),
     *_answer(),
+    Column("refusal", Text),
+    _needed("has_import_mark", SmallInteger, "0"),
     Index("label_studio_by_task", "project_id", "task"),
+    _partial_index("label_studio_refusals", "id", where="refusal IS NOT NULL"),
 )
 
 label_studio_deleted_tasks = _of_project("label_studio_deleted_tasks", {"task": Name})
@@ -285,6 +289,7 @@ task_statuses = _of_project(
     Column("priority", BigInteger),
     Column("dispute", Double),
     Column("doubt", Double),
+    _needed("excluded", Integer, "0"),
     Index("tasks_by_status", "project_id", "status", "task"),
     _partial_index("tasks_by_priority", "priority", where="priority IS NOT NULL"),
     _partial_index("tasks_by_dispute", "dispute", where="dispute IS NOT NULL"),
@@ -301,6 +306,7 @@ status_changes = _of_project(
     Column("previous_label", Label),
     Column("previous_status", SmallInteger),
     _needed("changed_at", BigInteger),
+    Index("changes_by_task", "project_id", "task", "number"),
 )
 
 project_progress = _of_project(
@@ -311,7 +317,7 @@ project_progress = _of_project(
         for name in (
             *("turn", "held_until", "revision", "sweep_due_at", "last_change", "last_check"),
             *("done", "needs_annotations", "needs_expert", "gold"),
-            *("annotations", "annotations_of_done"),
+            *("annotations", "annotations_of_done", "compacted_to"),
             *("work_version", "work", "unseen_work", "drift", "drift_retrained_at"),
         )
     ),
@@ -327,6 +333,7 @@ gold_checks = _of_project(
     _needed("is_done", SmallInteger),
     _needed("is_new", SmallInteger, "1"),
     Column("task", Name),
+    Column("label", Label),
 )
 
 gold_reviews = _of_project(
@@ -343,7 +350,13 @@ leases = _of_project(
 
 queue_places = _of_project("queue_places", {"annotator": Name}, Column("priority", BigInteger))
 
-gold_picks = _of_project("gold_picks", {"task": Name}, _needed("is_random", SmallInteger))
+gold_picks = _of_project(
+    "gold_picks",
+    {"task": Name},
+    _needed("is_random", SmallInteger),
+    _needed("drawn_at", BigInteger, "0"),
+    _needed("is_listed", SmallInteger, "0"),
+)
 
 project_reports = _of_project(
     "project_reports",
@@ -397,6 +410,7 @@ spot_checks = _of_project(
     Column("release", Name),
     Column("status", Text),
     _needed("design", Text),
+    Column("release_id", Name),
 )
 
 spot_check_tasks = _of_project(
