@@ -4,9 +4,11 @@ import csv
 import json
 from itertools import combinations, permutations
 
+import numpy as np
 import pytest
 
 from tests.support.exports import annotation, as_csv
+from tests.support.kinds import crowd
 
 KIND = ("--kind", "comparison")
 SHARES = (*KIND, "--method", "majority")
@@ -126,3 +128,23 @@ def test_the_presidents_come_in_order(results, public_data):
     ]
     in_order = [better > worse for better, worse in combinations(found, 2)]
     assert sum(in_order) / len(in_order) > 0.9
+
+
+def test_a_winner_that_is_always_stored_on_the_left_changes_nothing(results):
+    given = crowd("comparison").annotations
+    moved = [
+        one | {"left": one["label"], "right": ({one["left"], one["right"]} - {one["label"]}).pop()}
+        for one in given
+    ]
+    scores = [
+        {
+            row["item"]: float(row["score"])
+            for row in results(
+                as_csv([list(rows[0]), *(one.values() for one in rows)]), "--kind", "comparison"
+            )
+        }
+        for rows in (given, moved)
+    ]
+    plain, on_the_left = ([one[item] for item in scores[0]] for one in scores)
+    assert np.corrcoef(plain, on_the_left)[0, 1] > 0.99
+    assert np.std(on_the_left) == pytest.approx(np.std(plain), rel=0.2)

@@ -25,6 +25,10 @@ SETTLED = 0.001
 CREDITED_SHARE = 0.5
 """Of the untested variance. With all of it, noise adds up too freely along a chain."""
 
+ASKED_AGAIN, ALIKE = 1.5, 0.5
+"""With this many tasks on a pair, and their leads' variance under this, they repeat one question.
+The ranking then takes them as one, or each repeat would pass for a test of the scores."""
+
 
 def fit(answers: Answers, pairs: Pairs, gold: Truths, training: Training) -> Model:
     """All gold moves the scores, but only random gold bears on the annotators and the priors.
@@ -40,6 +44,13 @@ def fit(answers: Answers, pairs: Pairs, gold: Truths, training: Training) -> Mod
     parameters, scores = learn(
         evidence, len(answers.annotators), overlap, training.between(0, 0.75)
     )
+    of_pairs = {}
+    if (
+        len(evidence.edge) > ASKED_AGAIN * len(evidence.graph.first)
+        and parameters.task_variance < ALIKE
+    ):
+        pooled = learn(evidence.by_pair(), len(answers.annotators), overlap, Training())[0]
+        of_pairs = {"pair_variances": np.array([pooled.item_variance, pooled.task_variance])}
     if len(random_gold) < len(gold):
         evidence = Evidence.of(answers, pairs, gold)
     beliefs = _settled(evidence, parameters, scores, training.between(0.75, 0.95))
@@ -60,7 +71,7 @@ def fit(answers: Answers, pairs: Pairs, gold: Truths, training: Training) -> Mod
         "tie_evidence": ties.evidence,
     }
     training.progress(1.0)
-    return Model(KIND, pairs.items, answers.annotators, arrays)
+    return Model(KIND, pairs.items, answers.annotators, arrays | of_pairs)
 
 
 def rank(model: Model | None, answers: Answers, pairs: Pairs, gold: Truths) -> Ranking:
@@ -77,6 +88,9 @@ def rank(model: Model | None, answers: Answers, pairs: Pairs, gold: Truths) -> R
         parameters = Parameters.of(model, answers.annotators)
         start = np.append(model.arrays["score"], 0.0)[positions(model.classes, pairs.items)]
     evidence = Evidence.of(answers, pairs, gold)
+    if model is not None and "pair_variances" in model.arrays:
+        evidence, (of_items, of_tasks) = evidence.by_pair(), model.arrays["pair_variances"]
+        parameters = replace(parameters, item_variance=of_items, task_variance=of_tasks)
     parameters = _credited_to_items(parameters, evidence)
     beliefs = _settled(evidence, parameters, start, Training())
     scores, counts = beliefs.scores, evidence.answers_per_edge()
