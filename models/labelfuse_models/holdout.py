@@ -15,7 +15,7 @@ from labelfuse_models import gate, picking, registry
 from labelfuse_models.counts import counts_in
 from labelfuse_models.data import Dataset, Floats, Indices, Mask
 from labelfuse_models.metrics import Scores, credit, log_losses, score
-from labelfuse_models.model import Model, Training
+from labelfuse_models.model import Model, Predictor, Training
 
 ONE_IN = 5
 LEAST_MARGIN = 0.01
@@ -61,7 +61,7 @@ def train_candidate(kind: str, history: Dataset, training: Training) -> Candidat
 
 
 def score_candidate(
-    holdout_model: Model, live_holdout_model: Model | None, history: Dataset
+    holdout_model: Model, live_holdout_model: Predictor | None, history: Dataset
 ) -> Verdict:
     """Score a candidate on the held-out gold, and against the live model if there is one."""
     history = picking.settled(history)
@@ -73,9 +73,7 @@ def score_candidate(
     ours = registry.load(holdout_model, "cpu")(*inputs)
     if live_holdout_model is None:
         return Verdict(score(ours, gold), None)
-    return Verdict(
-        score(ours, gold), why_worse(ours, registry.load(live_holdout_model, "cpu")(*inputs), gold)
-    )
+    return Verdict(score(ours, gold), why_worse(ours, live_holdout_model(*inputs), gold))
 
 
 def why_worse(

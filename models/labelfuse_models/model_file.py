@@ -4,14 +4,15 @@ import io
 import json
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from labelfuse_models.errors import UnreadableModel
 from labelfuse_models.model import FORMAT_VERSION, Model
-
-__all__ = ["FORMAT_VERSION", "dump", "parse"]
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
@@ -38,10 +39,24 @@ def dump(model: Model) -> bytes:
     return file.getvalue()
 
 
-def parse(content: bytes) -> Model:
+def annotators_in(content: bytes) -> list[str]:
+    """Without unpacking the arrays."""
+    with _opened(content) as archive:
+        return list(json.loads(archive["manifest"].tobytes())["annotators"])
+
+
+@contextmanager
+def _opened(content: bytes) -> Iterator[Any]:
     try:
         with np.load(io.BytesIO(content), allow_pickle=False) as archive:
-            arrays = dict(archive)
+            yield archive
+    except (EOFError, KeyError, OSError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise UnreadableModel("the model file is damaged") from error
+
+
+def parse(content: bytes) -> Model:
+    with _opened(content) as archive:
+        arrays = dict(archive)
         manifest = json.loads(arrays.pop("manifest").tobytes())
         if manifest["format"] > FORMAT_VERSION:
             raise UnreadableModel(
@@ -53,5 +68,3 @@ def parse(content: bytes) -> Model:
             arrays[name] = csr_array(parts, shape=tuple(shape))
         names = (tuple(manifest["classes"]), tuple(manifest["annotators"]))
         return Model(manifest["kind"], *names, arrays, manifest["format"])
-    except (EOFError, KeyError, OSError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-        raise UnreadableModel("the model file is damaged") from error

@@ -31,7 +31,7 @@ class Settings(BaseSettings):
     model_store: str | None = None
     loaded_classifiers: int = Field(4, ge=1)
     model_memory_mb: int = Field(256, ge=1)
-    kept_versions: int | None = Field(None, ge=1)
+    kept_versions: int = Field(20, ge=1)
     rate_limit: int = Field(600_000, ge=0)
     log_format: Literal["auto", "json", "text"] = "auto"
     log_requests: bool = True

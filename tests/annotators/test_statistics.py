@@ -21,7 +21,7 @@ from labelfuse.queues import outbox
 from labelfuse.tasks import store as tasks
 from tests.support import reference
 from tests.support.project import ProjectClient
-from tests.support.storage import new_project
+from tests.support.storage import new_project, update_statistics
 
 CLASSES, TASKS, ANNOTATORS = "zxy", "123456", "abcd"
 
@@ -68,11 +68,11 @@ def apply(database, project, changes, sister=None):
         elif kind == "no gold":
             gold_service.remove_gold(project, argument)
         else:
-            statistics_updater.update_statistics(database)
+            update_statistics(database)
 
 
 def assert_statistics_equal_a_recount(database, project):
-    while statistics_updater.update_statistics(database):
+    while update_statistics(database):
         pass
     with database.read() as connection:
         assert outbox.backlog(connection, project.id) == 0
@@ -139,7 +139,7 @@ def test_batches_in_opposite_orders_do_not_deadlock(database):
 
     with ThreadPoolExecutor(2) as pool:
         assert sum(pool.map(lambda label: sum(write(label)), (0, 1))) == 15_000
-    while statistics_updater.update_statistics(database):
+    while update_statistics(database):
         pass
 
 

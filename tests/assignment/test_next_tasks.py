@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from labelfuse.annotations.commit import commit
-from labelfuse.annotators import statistics_updater
 from labelfuse.api.backend import Backend
 from labelfuse.assignment import search
 from labelfuse.kinds.protocol import Answer
@@ -16,7 +15,7 @@ from labelfuse.settings import Settings
 from tests.support.crowds import rows, with_tasks
 from tests.support.project import ProjectClient
 from tests.support.servers import wait_until
-from tests.support.storage import new_project
+from tests.support.storage import new_project, update_statistics
 
 
 def ask(project, annotator, count=1, **more):
@@ -101,8 +100,8 @@ def test_someone_who_has_answered_nearly_all_still_gets_the_rest(backend, monkey
     with backend.database.write() as connection:
         slots = [(f"t{n}", "other" if f"t{n}" in left else "me") for n in range(300)]
         commit(connection, project.id, [[(slot, Answer(0)) for slot in slots]])
-    statistics_updater.update_statistics(backend.database)
-    StatusUpdater(backend.database, backend.labels).step()
+    update_statistics(backend.database)
+    StatusUpdater(backend.database, backend.labels).large_backlogs_and_sweeps()
 
     async def work():
         done, idle_calls = [], 0

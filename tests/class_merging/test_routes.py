@@ -43,10 +43,9 @@ def test_a_model_answers_alike_after_a_renaming_and_is_refitted_after_a_merge(ht
     project.caught_up()
     project.train("auto")
     before = by_task(project)
-    (job,) = merge(project, "x", "zz")["jobs"]
+    assert merge(project, "x", "zz")["jobs"] == []
     for task, now in by_task(project).items():
-        assert now["zz"] == pytest.approx(before[task]["x"], abs=0.02)
-    project.finished(job)
+        assert now["zz"] == pytest.approx(before[task]["x"])
 
     (job,) = merge(project, ["zz"], "y")["jobs"]
     assert all(sum(one.values()) == pytest.approx(1) for one in by_task(project).values())

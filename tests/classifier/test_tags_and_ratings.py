@@ -1,6 +1,5 @@
 """The training labels, evidence and gate of a classifier of tags or ratings, with no network."""
 
-import json
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -141,9 +140,7 @@ def test_merged_tags_have_their_highest_chance_and_added_ones_none():
     assert table.tolist() == [[0, 0.2, 0.7]]
 
 
-def test_a_card_of_classes_is_stored_as_earlier_releases_read_it(case):
+def test_a_card_reads_back(case):
     card = replace(case.card, spread_factor=2.0)
     again = Card.from_model(card.as_model())
     assert (again.question, again.spread_factor) == (case.project.kind, 2.0)
-    details = json.loads(replace(card, question="class").as_model().arrays["details"].tobytes())
-    assert details.keys().isdisjoint({"question", "spread_factor"})

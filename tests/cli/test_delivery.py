@@ -92,3 +92,37 @@ def test_classes_and_settings(project, remote_command):
     assert project.http.get(project.path).json()["keep_done"]
     assert "JSON value" in run("projects", "set", name, "keep_done")
     assert "colour" in run("projects", "set", name, "colour=1")
+
+
+def test_every_answer_on_a_sheet_reaches_its_own_task(project, remote_command):
+    names = ["-a", "=1+1", "'=x", "@b", "+c", " d ", "5.0", "007", "gone"]
+    project.post(
+        "annotations", annotations=[{"task": t, "annotator": "a", "label": "x"} for t in names]
+    )
+    remote_command("spot-check", "start", project.name)
+    remote_command("spot-check", "sheet", project.name, "-o", "sheet.csv")
+    with Path("sheet.csv").open() as file:
+        sheet = [row | {"label": "y"} for row in csv.DictReader(file)]
+    write_csv(Path("sheet.csv"), [row | {"task": row["task"].lstrip("0")} for row in sheet])
+    project.post("tasks/delete", tasks=[{"task": names.pop()}])
+
+    assert "left out 1 tasks" in remote_command("import", project.name, "--gold", "sheet.csv").err
+    assert {one["task"]: one["gold"] for one in project.all_pages("tasks")} == dict.fromkeys(
+        names, "y"
+    )
+
+
+def test_labels_that_aggregate_wrote_read_back_as_gold(command):
+    write_csv(
+        Path("in.csv"), [{"task": t, "annotator": "a", "label": "+" + t} for t in ("-a", "=b")]
+    )
+    command("aggregate", "in.csv", "-o", "labels.csv")
+    rows = list(
+        csv.DictReader(
+            command("aggregate", "in.csv", "--gold", "labels.csv", "--raw").out.splitlines()
+        )
+    )
+    assert [(one["task"], one["label"], one["confidence"]) for one in rows] == [
+        ("-a", "+-a", "1.0"),
+        ("=b", "+=b", "1.0"),
+    ]

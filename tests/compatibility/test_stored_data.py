@@ -29,6 +29,7 @@ from tests.support.servers import Deployment
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/replies.json"))
 # The commands treat every release alike, so the others run the same migrations in this process.
 OPENED_BY_COMMANDS = (RELEASES[0], RELEASES[-1])
+CORRECTED = {("0.3.0", "progress"): {"annotations": 203}}  # it left out an excluded person's 22
 
 
 def assert_holds(now, then):
@@ -111,7 +112,9 @@ def test_a_stored_database_gives_the_same_replies(release, way, tmp_path, postgr
     with ExitStack() as stack:
         deployment = opened(stack, release, way, tmp_path, postgres)
         http = deployment.client(key=stored["key"])
+        ProjectClient(http, "stored").settled()
         for route, reply in stored["replies"].items():
+            reply |= CORRECTED.get((release.name, route), {})
             assert_holds(http.get(f"/v1/projects/stored/{route}").json(), reply)
         for route, digest in stored.get("sha256", {}).items():
             assert sha256(http.get(f"/v1/projects/stored/{route}").content).hexdigest() == digest

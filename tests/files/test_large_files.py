@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from labelfuse.errors import BadFile
 from labelfuse.files.history import ReadOptions, read_history
-from labelfuse.files.output import write_labels
+from labelfuse.files.output import label_results, write_results
 from labelfuse.files.sheets import delimited
 from labelfuse.files.sheets.grid import GridSheet
 from labelfuse.files.sheets.sheet import SAMPLE_ROWS
@@ -90,7 +90,8 @@ def test_a_large_file_is_read_by_columns_and_a_fault_in_it_has_its_line(tmp_path
 def test_any_name_and_number_reads_back_exactly(name, probability):
     history = crowds.history([{"task": name, "annotator": "a", "label": name}], [name, name + "z"])
     file, row = io.StringIO(newline=""), [1.0, probability]
-    write_labels(file, history, np.array([row]), escape=False, note=lambda _: None)
+    results = label_results(history, np.array([row]), lambda _: None)
+    write_results(file, results, escape=False, note=lambda _: None)
     header, (task, label, *numbers) = csv.reader(io.StringIO(file.getvalue(), newline=""))
     assert (header[3], task, label, list(map(float, numbers))) == (
         f"p_{name}",

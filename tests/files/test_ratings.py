@@ -108,3 +108,24 @@ def test_it_beats_the_mean_on_film_reviews(results, public_data):
         return np.sqrt(np.mean([(found[one] - truth[one]) ** 2 for one in truth]))
 
     assert error(*RATING) < 0.9 * error(*MEAN)
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "cause"),
+    [
+        (("4/10", "4/5"), (), "out of 5, and the scale ends at 10"),
+        (("4/10", "3/10"), ("--scale", 1, 5), "out of 10, and the scale ends at 5"),
+        (("80%", "4/5"), (), "out of 5"),
+        (("4/5", "8"), (), "out of 5, and one is 8"),
+        (("3", "4-May"), (), "is a date"),
+        (("3-Mai", "4-Mai"), (), "do not read as numbers on one scale"),
+        (("4 h", "4 min"), (), "do not read as numbers on one scale"),
+    ],
+)
+def test_what_follows_a_number_must_not_make_it_another(aggregate, cells, options, cause):
+    file = HEADER + "".join(f"t,{who},{cell}\n" for who, cell in zip("ab", cells, strict=True))
+    assert cause in aggregate(file, *RATING, *options)
+
+
+def test_a_rating_out_of_ten_shows_where_the_scale_ends(aggregate):
+    assert "scale to be 3 to 10" in aggregate(HEADER + "t,a,3/10\nt,b,4/10\n", *RATING).err

@@ -90,15 +90,15 @@ def test_confidence_and_second_choice_come_along_as_an_import_has_them(
 
 def test_what_cannot_be_stored_is_named_and_the_rest_is_kept(birds):
     bad = [annotation(2, 1, 6, "emu", 1), annotation(3, 1, 7, "wren+tit", 1)]
-    bad.append(annotation(4, 1, 8, "wren", 1, result("other", "tit")))
-    reply = deliver(birds, saved(annotation(1, 1, 5, "wren", 1), *bad))
+    unclear = annotation(4, 1, 8, "wren", 1, result("other", "tit"))
+    reply = deliver(birds, saved(unclear, annotation(1, 1, 5, "wren", 1), *bad))
     causes = [one["detail"] for one in reply.json()["errors"]]
     assert (reply.status_code, state(birds)["1"][2]) == (422, {"5": "wren"})
     for cause, part in zip(
-        causes, ["'emu' is not a class", "multi-label", "?label_field="], strict=True
+        causes, ["?label_field=", "'emu' is not a class", "multi-label"], strict=True
     ):
         assert part in cause
-    assert deliver(birds, saved(bad[2]), label_field="other").json()["created"] == 1
+    assert deliver(birds, saved(unclear), label_field="other").json()["created"] == 1
 
 
 def test_gold_that_an_expert_corrected_outlives_the_annotation(birds):

@@ -6,6 +6,7 @@ from labelfuse.jobs import store as jobs
 from labelfuse.model_versions import store as versions
 from labelfuse.model_versions.service import make_live, prune
 from labelfuse.projects import store as projects
+from labelfuse.releases import store as releases
 from labelfuse.runtime.file_store import FileStore
 from labelfuse.settings import Settings
 from labelfuse.worker import run
@@ -24,7 +25,7 @@ def test_pruning_keeps_recent_live_and_requested_versions(database):
             )
             if number <= 7:
                 project = make_live(connection, project, version)
-            prune(connection, project, "auto")
+            prune(connection, project.id, 20)
             project = projects.by_id(connection, project.id)
         kept = sorted(one.version for one in versions.of_project(connection, project.id))
     assert kept == [2, 5, 6, 7, *range(11, 21)]
@@ -34,8 +35,8 @@ def test_pruning_keeps_recent_live_and_requested_versions(database):
 @pytest.mark.parametrize(
     ("limit", "automatic", "expected"),
     [
-        (None, False, range(1, 17)),
-        (None, True, [3, 4, 5, *range(7, 17)]),
+        (20, False, range(1, 17)),
+        (20, True, [3, 4, 5, *range(7, 17)]),
         (2, False, [3, 4, 5, 15, 16]),
         (12, False, range(3, 17)),
     ],
@@ -66,7 +67,6 @@ def test_old_classifiers_go_with_their_files(
             version = versions.add(connection, project.id, **values)
             if number <= 5:
                 project = make_live(connection, project, version)
-        prune(connection, project, "bert")
         job = jobs.add(connection, project.id, "auto", {}, automatic=False)
     monkeypatch.setattr(run, "train_and_publish", lambda *_: None)
     run._claim_and_run(settings, database, job.id, 1)
@@ -76,3 +76,18 @@ def test_old_classifiers_go_with_their_files(
         kept = sorted(one.version for one in versions.of_project(connection, project.id))
         assert projects.by_id(connection, project.id).live_models == {"bert": 5}
     assert kept == sorted(int(one.name) for one in tmp_path.iterdir()) == list(expected)
+
+
+def test_by_default_a_project_keeps_twenty_and_those_of_its_releases(database):
+    project, values = (
+        new_project(database),
+        {"kind": "auto", "job_id": "j", "annotations": 0, "gold_tasks": 0},
+    )
+    with database.write() as connection:
+        for _ in range(25):
+            versions.add(connection, project.id, model=b"", automatic=False, **values)
+        release = releases.begin(connection, project.id, "v1")
+        releases.heartbeat(connection, project.id, release, '{"live_models": {"auto": 2}}')
+        prune(connection, project.id, Settings().kept_versions)
+        kept = sorted(one.version for one in versions.of_project(connection, project.id))
+    assert kept == [2, *range(6, 26)]

@@ -87,7 +87,7 @@ def test_the_feed_has_each_change_once_and_can_be_resumed(project):
         (None, "x", is_open),
         ("x", "y", is_open),
         ("y", "y", "done"),
-        ("y", None, None),
+        (None, None, None),
     ]
     assert project.get("progress")["tasks"] == 0
 
@@ -151,12 +151,12 @@ def test_a_process_that_was_overtaken_stores_nothing(database, monkeypatch):
     project = new_project(database)
     with database.write() as connection:
         monkeypatch.setattr(progress, "HOLD_SECONDS", -1)
-        stalled = progress.claim(connection, project.id)
+        stalled = progress.claim_each(connection, [project.id])
         monkeypatch.undo()
-        second = progress.claim(connection, project.id)
-        assert progress.claim(connection, project.id) is None
-        assert not progress.release(connection, stalled)
-        assert progress.release(connection, second)
+        second = progress.claim_each(connection, [project.id])
+        assert not progress.claim_each(connection, [project.id])
+        assert not progress.release_each(connection, stalled)
+        assert progress.release_each(connection, second)
 
 
 def test_a_long_round_keeps_its_claim_by_renewing_it(database, monkeypatch):
@@ -168,13 +168,13 @@ def test_a_long_round_keeps_its_claim_by_renewing_it(database, monkeypatch):
             monkeypatch.setattr(clock, "now", lambda: later)
             updater.renew_claims()
             with database.write() as connection:
-                rivals.append(progress.claim(connection, project.id))
+                rivals.append(progress.claim_each(connection, [project.id]))
             return {}
 
     with database.write() as connection:
         status_queue.add(connection, project.id, status_queue.Entry(["t"]))
     updater = status_updater.StatusUpdater(database, SlowLabels())
     updater.small_backlogs()
-    assert rivals == [None]
+    assert rivals == [[]]
     with database.write() as connection:
-        assert progress.claim(connection, project.id) is not None
+        assert progress.claim_each(connection, [project.id])

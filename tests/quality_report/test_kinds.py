@@ -40,4 +40,4 @@ def test_it_names_the_tolerance_that_the_check_was_scored_by(in_process):
     project.change(tolerance=2)
     checked(project, lambda _task: 4.5)
     project.change(tolerance=1)
-    assert "100.0% are right to within 2 " in Page(project).text
+    assert "were right to within 2; this release is not checked" in Page(project).text

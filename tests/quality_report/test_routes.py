@@ -50,7 +50,7 @@ def test_it_says_which_class_is_poor(project):
     assert "55.6% 55.6% to 55.6%" in text
     assert "The label 'y' is wrong clearly more often" in text
     assert "755 annotations bought" in text
-    assert "took 155 fewer than a fixed 5" in text
+    assert "bought 155 fewer than a fixed 5" in text
     assert "45 of the released tasks were not done" in text
     assert "not drawn from this release" not in text
 

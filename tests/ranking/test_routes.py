@@ -1,3 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event, Semaphore
+
 import pytest
 
 from labelfuse.ranking import service
@@ -74,3 +77,25 @@ def test_a_large_project_is_ranked_as_its_model_was(in_process, monkeypatch):
     wins(project, "ab")
     assert project.get("ranking")["stale"]
     assert len(project.get("ranking/next-pairs", count=5)["pairs"]) == 5
+
+
+@pytest.mark.thorough
+def test_one_projects_slow_requests_leave_threads_for_the_others(in_process, monkeypatch):
+    busy = ProjectClient.create(in_process.client(), **SETTINGS["comparison"])
+    other, begun, may_end = ProjectClient.create(in_process.client()), Semaphore(0), Event()
+
+    def slow(*_):
+        begun.release()
+        assert may_end.wait(60)
+        return []
+
+    monkeypatch.setattr(service.RankingService, "next_pairs", slow)
+    with ThreadPoolExecutor(61) as threads:
+        waiting = [threads.submit(busy.get, "ranking/next-pairs") for _ in range(60)]
+        while begun.acquire(timeout=0.5):
+            pass
+        try:
+            assert threads.submit(other.get, "progress").result(timeout=30)["tasks"] == 0
+        finally:
+            may_end.set()
+    assert [one.result() for one in waiting] == [{"pairs": []}] * 60

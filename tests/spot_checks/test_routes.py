@@ -80,9 +80,7 @@ def test_a_census_is_exact_and_gold_counts_as_right(project):
     assert found["classes"]["z"]["precision"]["estimate"] is None
 
     project.post("classes/merge", classes=["x", "y"], into="w")
-    found = project.get(route)
-    assert (list(found["classes"]), found["accuracy"]["estimate"]) == (["w", "z"], 1)
-    assert "'x', 'y' were merged" in found["warnings"][0]
+    assert project.get(route) == found
 
 
 def test_only_the_done_tasks(project, truth):

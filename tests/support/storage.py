@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 
 from sqlalchemy import select
 
+from labelfuse.annotators.statistics_updater import StatisticsUpdater
 from labelfuse.projects.service import ProjectService
 from labelfuse.runtime import tables
 from labelfuse.runtime.database import Database
@@ -41,3 +42,10 @@ def tables_holding(deployment, project_id, text=""):
             for row in connection.execute(select(table).where(table.c.project_id == project_id))
             if any(text in spelled(cell) for cell in row)
         }
+
+
+def update_statistics(database):
+    """Give each waiting project one round. Return whether any has a backlog left."""
+    updater = StatisticsUpdater(database, patient=False)
+    updater.small_backlogs()
+    return updater.large_backlogs()

@@ -3,13 +3,12 @@
 import pytest
 
 from labelfuse.annotations.commit import commit
-from labelfuse.annotators import statistics_updater
 from labelfuse.jobs import store as jobs
 from labelfuse.kinds.protocol import Answer
 from labelfuse.projects import activity
 from labelfuse.projects.activity import Activity
 from labelfuse.training import schedule
-from tests.support.storage import new_project
+from tests.support.storage import new_project, update_statistics
 
 NOW = 10**12
 
@@ -39,7 +38,7 @@ def test_one_automatic_job_at_a_time_and_none_for_a_resend(database, monkeypatch
     def post_and_sweep(label):
         with database.write() as connection:
             commit(connection, project.id, [[((str(n), "a"), Answer(label)) for n in range(30)]])
-        statistics_updater.update_statistics(database)
+        update_statistics(database)
         schedule.queue_due_jobs(database)
         with database.read() as connection:
             return jobs.unfinished(connection, project.id)

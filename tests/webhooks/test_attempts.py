@@ -6,8 +6,7 @@ import pytest
 
 from labelfuse import clock
 from labelfuse.deletion import store as removal
-from labelfuse.progress import store as statuses
-from labelfuse.progress import totals
+from labelfuse.progress import feed, totals
 from labelfuse.progress.service import ProgressService
 from labelfuse.projects import store as projects
 from labelfuse.webhooks import messages
@@ -22,11 +21,11 @@ def key(database):
     with database.write() as connection:
         settings = {"classes": ["x", "y"], "target_confidence": 0.9, "auto_retrain": False}
         project = projects.create(connection, secrets.token_hex(6), **settings)
-        claimed = totals.claim(connection, project.id)
+        (claimed,) = totals.claim_each(connection, [project.id])
         claimed.last_change = 1
-        totals.release(connection, claimed)
-        change = statuses.Change(1, "t", 0, 0.5, 0, None, None, clock.now())
-        statuses.append_changes(connection, project.id, [change])
+        totals.release_each(connection, [claimed])
+        change = feed.Change(1, "t", 0, 0.5, 0, None, None, clock.now())
+        feed.append(connection, project.id, [change])
         url, secret = "http://127.0.0.1/", messages.new_secret()
         return project.id, webhooks.add(connection, project.id, url, secret, after=0)
 

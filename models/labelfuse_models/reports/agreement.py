@@ -46,6 +46,17 @@ def confused_classes(table: Floats, classes: tuple[str, ...]) -> list[ConfusedPa
     ]
 
 
+def contradicted_gold(history: Dataset) -> int:
+    """A vote that ties the gold with another class does not contradict it."""
+    tasks = np.flatnonzero(history.has_gold)
+    if not len(tasks):
+        return 0
+    votes = sparse_votes(history.annotations.take(tasks))
+    return int(
+        (votes[np.arange(len(tasks)), history.gold[tasks]] < votes.max(axis=1).toarray()).sum()
+    )
+
+
 def doubted_gold(history: Dataset, trusted: Mask) -> list[DoubtedGold]:
     """By a plain count, since a model has been trained to agree with the gold."""
     tasks = np.flatnonzero(history.gold != NO_CLASS)

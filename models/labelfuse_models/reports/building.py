@@ -85,6 +85,7 @@ def report(
         agreement.confused_classes(table, given.classes),
         agreement.doubted_gold(history, trusted),
         chosen_gold_tasks=int((history.has_gold & (fair.gold != history.gold)).sum()),
+        contradicted_gold=agreement.contradicted_gold(replace(history, annotations=counted)),
         caveats=[_ONLY_DISPUTES] if only_disputes else [],
         machines=machines.compare_with_people(fair),
         echoes=machines.find_echoes(fair),

@@ -109,6 +109,8 @@ class ProjectReport:
     doubted_gold: list[DoubtedGold]
     chosen_gold_tasks: int = field(default=0, kw_only=True)
     """Those of `gold_tasks` that no annotator is scored on."""
+    contradicted_gold: int = field(default=0, kw_only=True)
+    """Those of `gold_tasks` whose plain vote, or mean, is another label."""
     caveats: list[str] = field(default_factory=list, kw_only=True)
     machines: list[MachineReport] = field(default_factory=list, kw_only=True)
     echoes: list[Echo] = field(default_factory=list, kw_only=True)

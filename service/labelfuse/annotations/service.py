@@ -156,6 +156,7 @@ class AnnotationService:
     ) -> Sequence[Counter[Action] | Exception]:
         try:
             with self._database.write() as connection:
+                locks.share(connection, locks.Lock.REMOVAL, key[0])
                 require(connection, key[0])  # it was cached, and may have been deleted since
                 pairs.claim(connection, key[0], [one for post in posts for one in post.claims])
                 return commit(connection, key[0], [post.batch for post in posts])

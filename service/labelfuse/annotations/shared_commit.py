@@ -28,7 +28,7 @@ def commit_together(
 
     As in `commit`, every insert comes before any lock, and both go in key order.
     """
-    existing = projects.revisions(connection, {one.project_id for one in posts})
+    existing = projects.open_for_writing(connection, {one.project_id for one in posts})
     wanted, taken = defaultdict[int, dict[Slot, Current]](dict), defaultdict[int, list[int]](list)
     moment = clock.now()
     for number, (project_id, batch) in enumerate(posts):

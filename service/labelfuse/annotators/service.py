@@ -1,30 +1,25 @@
 """Listing annotators' statistics, and excluding or erasing an annotator."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import Connection
 
 from labelfuse.annotators import erasure_store, store
+from labelfuse.annotators.erasure import Erasure, erase_from, forget_in_pool, pool_models_name
 from labelfuse.annotators.schemas import Erased
 from labelfuse.audit import store as audit
 from labelfuse.errors import Conflict, NotFound
 from labelfuse.limits import MAX_EXCLUDED
 from labelfuse.model_versions import pool_store
-from labelfuse.model_versions import store as versions
 from labelfuse.model_versions.pool_upkeep import withdraw
-from labelfuse.model_versions.service import discard, retrain
 from labelfuse.projects import store as projects
 from labelfuse.projects.caller import Caller
 from labelfuse.projects.store import Project
 from labelfuse.queues import gold_reviews, outbox
-from labelfuse.reports import store as reports
 from labelfuse.runtime import locks
 from labelfuse.runtime.database import Database
 from labelfuse.runtime.locks import Lock
 from labelfuse.tasks import kept_store
-
-CLOCK_SKEW_SECONDS = 300
 
 
 class AnnotatorService:
@@ -88,45 +83,21 @@ class AnnotatorService:
         """Live models that learned from them go on answering until they have been retrained."""
         with self._database.write() as connection:
             pool_store.hold_that_of(connection, project)
-            locked = hold_for_erasure(connection, project)
-            work = erasure_store.work_of(connection, project.id, annotator)
-            if not work:
+            erased = erase_from(connection, caller, project.id, annotator)
+            pool = project.pool
+            # While they work in another member, the pool still has to know them.
+            if pool is not None and not erasure_store.work_in_pool(connection, pool, annotator):
+                if not erased and project.name in pool_models_name(connection, pool, annotator):
+                    erased = Erasure(0, [])
+                if erased:
+                    forget_in_pool(connection, pool, annotator)
+            if erased is None:
                 raise _unknown(project, annotator)
-            queued = erase_from(connection, caller, locked, annotator, work)
-            if locked.pool is not None:
-                more = withdraw(connection, locked.pool, [project.name], host=project.id)
+            queued = erased.jobs
+            if pool is not None:
+                more = withdraw(connection, pool, [project.name], host=project.id)
                 queued += [job for host, job in more if host == project.id and job not in queued]
-        return Erased(len(work), queued)
-
-
-def hold_for_erasure(connection: Connection, project: Project) -> Project:
-    locks.hold(connection, Lock.LABEL_STUDIO, project.id)
-    return _hold(connection, project)
-
-
-def erase_from(
-    connection: Connection, caller: Caller, locked: Project, annotator: str, work: Mapping[str, int]
-) -> list[str]:
-    """Return the jobs that retrain the project's own models. Its pool's are left to the caller."""
-    erasure_store.erase_annotator(connection, locked.id, annotator, list(work))
-    kept_store.remove(connection, locked.id, work)
-    outbox.add_many(connection, locked.id, list(work))
-    reports.remove(connection, locked.id)
-
-    since = min(work.values()) - CLOCK_SKEW_SECONDS * 10**6
-    tainted = [one for one in versions.of_project(connection, locked.id) if one.created_at >= since]
-    live = [one for one in tainted if one.version in locked.live_models.values()]
-    locked = projects.change(
-        connection,
-        locked.id,
-        excluded_annotators=[one for one in locked.excluded_annotators if one != annotator],
-        tainted_versions=sorted({*locked.tainted_versions, *(one.version for one in live)}),
-    )
-    discard(connection, locked, [one for one in tainted if one not in live])
-    queued = retrain(connection, locked, live)
-    audit.forget(connection, locked.id, annotator)
-    audit.record(connection, caller, locked, "annotator.erase", {"tasks": len(work)})
-    return queued
+        return Erased(erased.tasks, queued)
 
 
 def _hold(connection: Connection, project: Project) -> Project:

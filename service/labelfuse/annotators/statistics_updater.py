@@ -42,13 +42,6 @@ COUNTS_AT_ONCE = 100_000
 _NOTHING = CountedTask(None, {})
 
 
-def update_statistics(database: Database, *, patient: bool = False) -> bool:
-    """Give each waiting project one round. Return whether any has a backlog left."""
-    updater = StatisticsUpdater(database, patient=patient)
-    updater.small_backlogs()
-    return updater.large_backlogs()
-
-
 class StatisticsUpdater:
     """Its two steps run in two threads, so that a bulk load delays no other project."""
 
@@ -101,7 +94,9 @@ class StatisticsUpdater:
         recounts = []
         for number, project in sorted(found.items()):
             before, now = counted[number], _as_counted(project, names[number], states[number])
-            _request_review(connection, number, states[number].picks, before, now)
+            _request_review(
+                connection, number, states[number].picks, _as_named_now(project, before), now
+            )
             recounts.append(_Recount.of(project, before, now))
         few = {one.project.id: one.annotators for one in recounts if len(one.parts) == 1}
         tallies = statistics.tallies_of_each(connection, few)
@@ -116,7 +111,9 @@ class StatisticsUpdater:
                 if project.id in few:
                     work[project.id] = _add_counts(connection, one, tallies[project.id])
                 statistics.set_counted(connection, project.id, now)
-                activity.record(connection, project.id, _activity(before, now))
+                activity.record(
+                    connection, project.id, _activity(_as_named_now(project, before), now)
+                )
                 entry = _for_statuses(project, names[project.id], work[project.id], before, now)
                 status_queue.add(connection, project.id, entry)
 
@@ -196,17 +193,38 @@ def _for_statuses(
     before: Mapping[str, CountedTask],
     now: Mapping[str, CountedTask],
 ) -> Entry:
+    has_lost = any(len(now[task].labels) < len(old.labels) for task, old in before.items())
     if (version := project.live_models.get("auto")) is None:
-        return Entry(names)
-    new_gold, answers = [], {}
+        return Entry(names, lost_annotations=has_lost)
+    new_gold, answers, rejudged = [], {}, False
     for task, new in now.items():
-        if new.gold is not None:
-            old = before.get(task, _NOTHING)
-            if old.gold is None:
-                new_gold.append(task)
-            elif newcomers := sorted(new.labels.keys() - old.labels.keys()):
+        old = before.get(task, _NOTHING)
+        if old.gold is not None:
+            rejudged |= (new.gold, new.is_chosen) != (old.gold, old.is_chosen)
+            if new.gold is not None and (
+                newcomers := sorted(new.labels.keys() - old.labels.keys())
+            ):
                 answers[task] = newcomers
-    return Entry(names, version, work, new_gold, answers)
+        elif new.gold is not None:
+            new_gold.append(task)
+    return Entry(names, version, work, new_gold, answers, rejudged, has_lost)
+
+
+def _as_named_now(
+    project: Project, counted: Mapping[str, CountedTask]
+) -> Mapping[str, CountedTask]:
+    """A new name is no new answer, and must not bring on a retraining."""
+    if not project.merged_classes:
+        return counted
+    present = project.question_kind.present_label
+    return {
+        task: CountedTask(
+            None if gold is None else present(gold),
+            {who: present(label) for who, label in labels.items()},
+            is_chosen,
+        )
+        for task, (gold, labels, is_chosen) in counted.items()
+    }
 
 
 def _activity(before: Mapping[str, CountedTask], now: Mapping[str, CountedTask]) -> Change:

@@ -14,6 +14,7 @@ from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import annotator_tallies, counted_tasks
 from labelfuse_models.counts import FIELDS, AnnotatorCounts, Counts
 from labelfuse_models.data import Indices
+from labelfuse_models.merging import merge_columns
 
 Tallies = Mapping[str, str]
 """Some annotators' counts, as they are stored."""
@@ -84,9 +85,10 @@ def counts_in(tallies: Tallies, project: Project, annotators: Sequence[str]) -> 
     stored = _stored_counts(tallies, project, annotators)
     if not project.merged_classes or project.kind != "class":
         return stored
-    merged = [project.class_index[name] for name in project.merged_classes]
-    is_merged = np.isin(project.question_kind.counted_labels, merged)
-    return AnnotatorCounts(stored.table[:, ~is_merged])
+    # Until its tasks have been counted again, an old name's counts stand in for the new one's.
+    names = [project.all_class_names[label] for label in project.question_kind.counted_labels]
+    table = merge_columns(stored.table.swapaxes(1, 2) * 1.0, names, project.merged_classes)[0]
+    return AnnotatorCounts(table.swapaxes(1, 2).astype(np.int64))
 
 
 def _stored_counts(

@@ -17,6 +17,7 @@ from labelfuse.api.gate import Gate
 from labelfuse.api.metrics import Metrics
 from labelfuse.api.observer import Observer
 from labelfuse.api.shortcuts import Shortcuts
+from labelfuse.api.thread_shares import ThreadShares
 from labelfuse.garbage_collection import collect_rarely, share_freed_memory
 from labelfuse.logs import configure_logging
 from labelfuse.settings import Settings, read_settings
@@ -59,7 +60,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.add_middleware(Observer, metrics=metrics, log_requests=settings.log_requests)  # outermost
     problems.install(app)
-    checks = [Depends(refuse_unknown_parameters)]
+    checks = [Depends(refuse_unknown_parameters), Depends(ThreadShares(), scope="function")]
     for feature in _FEATURES_WITH_ROUTES:
         routes = import_module(f"labelfuse.{feature}.routes")
         app.include_router(routes.router, responses=problems.DOCUMENTED, dependencies=checks)

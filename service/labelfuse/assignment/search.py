@@ -9,7 +9,6 @@ from sqlalchemy import Connection
 from labelfuse.assignment import store as leases
 from labelfuse.assignment.store import Candidate
 from labelfuse.progress import store as statuses
-from labelfuse.progress import totals as progress
 from labelfuse.progress.revising import TIE_BREAK_BITS
 from labelfuse.projects.store import Project
 
@@ -34,7 +33,7 @@ class TaskSearch:
 
         The head of the queue can fill up with tasks that they have answered and others have not.
         Past its first page, the walk therefore resumes where the last one found something. If
-        it runs out of budget, a random sample of all tasks may still give them work at once.
+        it runs out of budget, a random sample of open tasks may still give them work at once.
         """
         head = self._page(range(1, TOP), PAGE)
         yield self._free(head)
@@ -72,9 +71,7 @@ class TaskSearch:
 
     def _sample(self) -> list[Candidate]:
         connection, project_id = self.connection, self.project.id
-        last = progress.read(connection, project_id).last_change
-        numbers = random.sample(range(1, last + 1), min(last, SAMPLE))
-        names = set(statuses.first_seen_at(connection, project_id, numbers))
+        names = statuses.random_tasks(connection, project_id, SAMPLE, statuses.IS_OPEN)
         return leases.open_among(connection, project_id, self.annotator, self.now, names)
 
     def _pages(self, span: range) -> Iterator[list[Candidate]]:

@@ -65,6 +65,7 @@ class AssignmentService:
 
     def _serve(self, project: Project, annotator: str, count: int, skipped: Sequence[str]) -> Offer:
         with self._database.write() as connection:
+            locks.share(connection, locks.Lock.REMOVAL, project.id)
             locks.hold(connection, locks.Lock.LEASES, project.id)
             search = TaskSearch(connection, project, annotator, clock.now())
             leases.skip(connection, project.id, annotator, skipped)

@@ -76,15 +76,16 @@ def newest(
     return [row._asdict() | {"details": orjson.loads(row.details)} for row in rows]
 
 
-def forget(connection: Connection, project_id: int, annotator: str | None = None) -> None:
+def forget(connection: Connection, project_id: int, annotator: str | None = None) -> bool:
     """Take the name out of the entries about one annotator, or any. A reason may hold it too."""
     about = (
         _columns.annotator.is_not(None) if annotator is None else _columns.annotator == annotator
     )
     entries = update(audit_log).where(_columns.project_id == project_id, about)
-    connection.execute(entries.values(annotator=None, details="{}"))
+    return connection.execute(entries.values(annotator=None, details="{}")).rowcount > 0
 
 
-def forget_in_pool(connection: Connection, pool: str, annotator: str) -> None:
+def forget_in_pool(connection: Connection, pool: str, annotator: str) -> bool:
     about = (_columns.project_id == 0, _columns.pool == pool, _columns.annotator == annotator)
-    connection.execute(update(audit_log).where(*about).values(annotator=None, details="{}"))
+    entries = update(audit_log).where(*about).values(annotator=None, details="{}")
+    return connection.execute(entries).rowcount > 0

@@ -34,12 +34,16 @@ class ClassMergingService:
             merged = _merged(locked, classes, into)
             if merged == locked.merged_classes:
                 return locked, []
+            is_renaming = len({merged.get(name, name) for name in locked.classes}) == len(
+                locked.classes
+            )
             changed = projects.change(
                 connection,
                 project.id,
                 classes=list(dict.fromkeys([*locked.all_class_names, into])),
                 merged_classes=merged,
-                rolled_back=[],  # the models that were rolled back to need replacing as well
+                # After a merge, the models that were rolled back to need replacing as well.
+                rolled_back=locked.rolled_back if is_renaming else [],
             )
             if len(within_class_limits(changed).classes) < 2 and project.kind == "class":
                 raise Conflict("a project needs at least 2 classes, and this would leave one")
@@ -48,7 +52,7 @@ class ClassMergingService:
             live = [one for one in stored if one.version in changed.live_models.values()]
             details = {"classes": list(classes), "into": into}
             audit.record(connection, caller, project, "classes.merge", details)
-            return changed, retrain(connection, changed, live)
+            return changed, [] if is_renaming else retrain(connection, changed, live)
 
 
 def _merged(project: Project, classes: Sequence[str], into: str) -> dict[str, str]:

@@ -94,7 +94,11 @@ def _classify(
     ]
     # Storing only saves work later, so a full or locked database does not fail the read.
     with suppress(Unavailable), database.write() as connection:
-        opinions.store(connection, project.id, version, new)
+        locks.share(connection, locks.Lock.REMOVAL, project.id)
+        # A task may have been deleted meanwhile, and even posted again with another text.
+        still = set(map(tuple, tasks.revised_texts(connection, project.id, names)))
+        current = [one for one, row in zip(new, rows, strict=True) if tuple(row) in still]
+        opinions.store(connection, project.id, version, current)
         locks.hold(connection, locks.Lock.STATISTICS, project.id)
         status_queue.add(connection, project.id, status_queue.Entry([one.task for one in new]))
     return {opinion.task: opinion.probabilities for opinion in new}

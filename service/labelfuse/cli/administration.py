@@ -94,9 +94,10 @@ def status(project: ProjectName, url: Url = DEFAULT_URL, key: Key = None) -> Non
     """Show the tasks by status, with any warnings."""
     progress = connect(url, key).progress(project)
     print_table(["status", "tasks"], progress["statuses"].items())
+    saved = progress["annotations_saved"]
     print(
-        f"\n{progress['annotations']} annotations bought, and {progress['annotations_saved']} "
-        f"saved against {progress['saved_against']} for each done task"
+        f"\n{progress['annotations']} annotations bought, and {abs(saved)} "
+        f"{'overspent' if saved < 0 else 'saved'} against {progress['saved_against']} a task"
     )
     for warning in (*progress["drift"]["reasons"], *progress["warnings"]):
         note(f"warning: {warning}")

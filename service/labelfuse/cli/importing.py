@@ -48,6 +48,7 @@ def import_file(
 ) -> None:
     """Send a file to a project, which is created if need be. Running it again doubles nothing."""
     from labelfuse.files.exported import is_empty_export
+    from labelfuse.files.formats import label_studio_csv, label_studio_json
     from labelfuse.files.history import read_sheets
     from labelfuse.files.parts import open_all
     from labelfuse.files.stated_kind import as_stated, shown_by
@@ -87,6 +88,13 @@ def import_file(
             destination().take_tasks(export)
         return
 
+    if existing and (label_studio_json.recognises(sheet) or label_studio_csv.recognises(sheet)):
+        known = existing["label_studio_fields"]
+        named: dict[str, Any] = {
+            f"{role}_field": how.field(role) or known.get(role)
+            for role in ("label", "left", "right")
+        }
+        how = replace(how, **named)
     read = read_sheets(sheets, gold, how, note)
     tell("\n".join(read.account.lines()))
     if option is not None:
@@ -128,7 +136,7 @@ def _settled(project: Mapping[str, Any], name: str, given: Range | None) -> Rang
 
 
 def _kind_of(project: Mapping[str, Any]) -> Kind:
-    return Kind(project.get("kind", Kind.CLASS))  # an older service has only classes
+    return Kind(project["kind"])
 
 
 def _check_kind(project: Mapping[str, Any], kind: Kind) -> None:
@@ -157,7 +165,7 @@ class _Destination:
             target["classes"],
             is_scaled=bool(target["confidence_scale"]),
             exact=self.how.exact_labels,
-            merged=_merged(target),
+            merged=target["merged_classes"],
         )
         if read.confidence_scale and not target["confidence_scale"]:
             note("the project has no confidence scale, so the ratings become numbers from 0 to 1")
@@ -171,15 +179,18 @@ class _Destination:
 
         client, how = self.client, self.how
         target = self._target(how.asks, export.classes, how.scale, how.confidence_scale)
-        names = in_project(
-            export.classes, target["classes"], _merged(target), exact=how.exact_labels
-        )
+        # An old name stays as it is, since a spot check may have asked for it.
+        known = [*target["classes"], *target["merged_classes"]]
+        names = in_project(export.classes, known, {}, exact=how.exact_labels)
         renamed = dict(zip(export.classes, names, strict=True))
         gold = {
             task: as_posted(how.asks, [renamed[label] for label in labels])
             for task, labels in export.gold.items()
         }
-        new_classes = sorted({*names} - {*target["classes"]}) if how.asks.has_classes else []
+        if export.is_filled_sheet and (gone := _missing(client, self.name, list(gold))):
+            note(f"left out {len(gone)} tasks that the project does not have: {listing(gone)}")
+            gold = {task: label for task, label in gold.items() if task not in gone}
+        new_classes = sorted({*names} - {*known}) if how.asks.has_classes else []
         with self._sending(target, new_classes):
             items = gold_items(gold, export.gold_details, export.gold_pairs)
             send_part(self.name, "gold", client.set_gold, items, len(gold))
@@ -228,10 +239,6 @@ class _Destination:
             raise LabelfuseError(f"{error}. Run the same command again to finish") from error
 
 
-def _merged(project: Mapping[str, Any]) -> dict[str, str]:
-    return dict(project.get("merged_classes", {}))  # an older service has none
-
-
 def _find(client: "Client", project: str) -> "replies.Project | None":
     from labelfuse.client import ApiError
 
@@ -243,6 +250,23 @@ def _find(client: "Client", project: str) -> "replies.Project | None":
         if error.status != 404:
             raise
     return None
+
+
+def _missing(client: "Client", project: str, names: list[str]) -> list[str]:
+    from labelfuse.client import ApiError
+
+    try:
+        client.labels(project, names, method="auto")
+    except ApiError as error:
+        if error.status != 404:
+            raise
+        halves = (names[::2], names[1::2])
+        return (
+            names
+            if len(names) == 1
+            else [one for half in halves for one in _missing(client, project, half)]
+        )
+    return []
 
 
 def _apply_settings(client: "Client", project: "replies.Project", how: ReadOptions) -> None:
@@ -281,6 +305,8 @@ def _send(client: "Client", project: str, upload: "Upload") -> None:
         if retractions:
             _tell("retractions", client.retract(project, retractions))
     numbered = client.label_studio_annotations
+    if len(upload.numbered_rows):
+        client.label_studio_fields(project, upload.label_studio.fields)
     part("annotations", numbered, upload.numbered_annotations(), len(upload.numbered_rows))
     part("gold", client.set_gold, upload.gold_items(), len(upload.gold))
     texts = client.label_studio_texts if len(upload.numbered_rows) else client.set_texts

@@ -126,6 +126,9 @@ def _print_project(whole: Record) -> None:
         print()
         rows = [[*one["classes"], _share(one["share"])] for one in pairs]
         print_table(["most confused", "with", "of all disagreement"], rows)
+    if whole["gold_tasks"]:
+        against, of = whole["contradicted_gold"], whole["gold_tasks"]
+        print(f"\nThe crowd contradicts {against} of {of} gold labels.")
     if doubted := whole["doubted_gold"]:
         print()
         rows = [

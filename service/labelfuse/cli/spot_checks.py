@@ -14,7 +14,7 @@ from labelfuse.cli.remote import connect
 from labelfuse.cli.spot_check_files import Width
 from labelfuse.cli.spot_check_findings import print_findings
 from labelfuse.cli.terminal import note, print_table
-from labelfuse.errors import LabelfuseError
+from labelfuse.errors import LabelfuseError, listing
 from labelfuse.files.options import TableFormat
 
 if TYPE_CHECKING:
@@ -67,17 +67,21 @@ def sheet(
     key: Key = None,
 ) -> None:
     """Write a project's sampled tasks that are not answered yet, as CSV for the expert."""
-    from labelfuse.files import tables_out
+    from labelfuse.files import tables_out, task_codes
 
     to = None if str(output) == "-" else output
     _check_sheet(to)
     client = connect(url, key)
-    tasks = client.unanswered_tasks(project, check_id or _newest(client, project))
+    check_id = check_id or _newest(client, project)
+    tasks = client.unanswered_tasks(project, check_id)
     columns: tables_out.Columns = {"task": str, "label": str}
     columns |= {"left": str, "right": str} if any(one.get("left") for one in tasks) else {}
     columns |= {"text": str} if any(one["text"] for one in tasks) else {}
     columns |= {"metadata": tables_out.Json} if any(one["metadata"] for one in tasks) else {}
-    rows = [{**one, "label": None} for one in tasks]
+    columns |= {task_codes.COLUMN: str}
+    rows = [
+        {**one, "label": None, task_codes.COLUMN: task_codes.code_of(one["task"])} for one in tasks
+    ]
     content = tables_out.table(TableFormat.CSV, columns, [rows], raw=raw)
     if to is None:
         sys.stdout.buffer.writelines(content)
@@ -85,6 +89,10 @@ def sheet(
         with replacing(to) as file:
             file.writelines(content)
     note(f"{len(tasks):,} tasks are left; have an expert fill in the labels from the top")
+    if choices := next(
+        one["choices"] for one in client.spot_checks(project) if one["id"] == check_id
+    ):
+        note(f"the classes to answer in are {listing(choices, most=20)}")
     note(f"then store them with `labelfuse import {project} --gold {to or 'SHEET'}`")
 
 

@@ -265,6 +265,7 @@ class MergedProject(TypedDict):
     scale: list[float] | None
     tolerance: float | None
     pool: str | None
+    label_studio_fields: dict[str, str]
     jobs: list[str]
 
 
@@ -348,6 +349,7 @@ class Project(TypedDict):
     scale: list[float] | None
     tolerance: float | None
     pool: str | None
+    label_studio_fields: dict[str, str]
 
 
 class ProjectReport(TypedDict):
@@ -364,6 +366,7 @@ class ProjectReport(TypedDict):
     made_at: str
     stale: bool
     chosen_gold_tasks: int
+    contradicted_gold: int
     caveats: list[str]
     machines: list[dict[str, Any]]
     echoes: list[dict[str, Any]]
@@ -399,10 +402,12 @@ class SpotCheck(TypedDict):
     id: str
     created_at: str
     release: str | None
+    release_deleted: bool
     status: Status | None
     population: int
     size: int
     answered: int
+    choices: list[str]
 
 
 class SpotCheckPlan(TypedDict):
@@ -478,6 +483,7 @@ class ChangePage(TypedDict):
     changes: list[Change]
     next_cursor: str
     more: bool
+    compacted: bool
 
 
 class Release(TypedDict):
@@ -490,6 +496,7 @@ class Release(TypedDict):
     statuses: dict[Status, int]
     gold_tasks: int
     classes: dict[str, ClassCount]
+    merged_classes: dict[str, str]
     has_metadata: bool
     live_models: dict[str, int]
     settings: dict[str, Any]
@@ -535,10 +542,12 @@ class DrawnSpotCheck(TypedDict):
     id: str
     created_at: str
     release: str | None
+    release_deleted: bool
     status: Status | None
     population: int
     size: int
     answered: int
+    choices: list[str]
     tasks: list[SampledTask]
 
 
@@ -557,6 +566,7 @@ class Progress(TypedDict):
     warnings: list[str]
     gold_needed: int
     doubted: int
+    refused_annotations: int
 
 
 class Explanation(TypedDict):
@@ -616,10 +626,14 @@ class SpotCheckFindings(TypedDict):
     id: str
     created_at: str
     release: str | None
+    release_deleted: bool
     status: Status | None
     population: int
     size: int
     answered: int
+    choices: list[str]
+    counted: int
+    joined_classes: list[str]
     accuracy: Estimate
     classes: dict[str, ClassFindings]
     measures: dict[str, Estimate]

@@ -11,13 +11,13 @@ from labelfuse.model_versions import pool_store
 from labelfuse.model_versions import store as versions
 from labelfuse.model_versions.pool_upkeep import withdraw
 from labelfuse.model_versions.service import discard
+from labelfuse.progress.deleted import record_deletion
 from labelfuse.projects import store as projects
 from labelfuse.projects.caller import Caller
 from labelfuse.projects.store import Project
 from labelfuse.queues import outbox
 from labelfuse.releases import store as releases
 from labelfuse.reports import store as reports
-from labelfuse.runtime import locks
 from labelfuse.runtime.database import Database
 from labelfuse.tasks import store as tasks
 
@@ -46,9 +46,7 @@ class DeletionService:
         """Return how many there were. A release only loses tasks if the caller says so."""
         names = sorted(set(names))
         with self._database.write() as connection:
-            locks.hold(connection, locks.Lock.LABEL_STUDIO, project.id)
-            locks.hold(connection, locks.Lock.STATISTICS, project.id)
-            projects.by_id(connection, project.id, lock=True)
+            projects.hold_for_removal(connection, project.id)
             for release in releases.of_project(connection, project.id):
                 if release.is_being_made:
                     raise Conflict(f"release {release.name!r} is being made; try again after it")
@@ -63,6 +61,7 @@ class DeletionService:
                     )
             existing = tasks.existing(connection, project.id, names)
             removal.delete_tasks(connection, project.id, names)
+            record_deletion(connection, project.id, existing)
             outbox.add(connection, project.id, existing)
             reports.remove(connection, project.id)  # it may name them
             audit.record(connection, caller, project, "tasks.delete", {"tasks": len(existing)})

@@ -51,13 +51,13 @@ def forget_project(connection: Connection, project_id: int) -> None:
     )
 
 
-_UPDATED_LATER = (tables.counted_tasks, tables.task_statuses, tables.status_changes)
+_UPDATED_ELSEWHERE = (tables.counted_tasks, tables.task_statuses, tables.status_changes)
 """The statistics and the statuses have to see a task go, and the feed then reports it."""
 _task_removals = [
     bulk.delete(table, "task")
     for table in tables.OF_PROJECTS
     if "task" in table.c
-    and table not in (*_UPDATED_LATER, tables.release_labels, tables.label_studio_deleted_tasks)
+    and table not in (*_UPDATED_ELSEWHERE, tables.release_labels, tables.label_studio_deleted_tasks)
 ]
 
 

@@ -177,7 +177,7 @@ class ExportService:
             for page, latest in self._pages(project, gold.page, "", str):
                 decode = latest.question_kind.decode_label
                 records = [
-                    {"task": task, "label": decode(page[task].gold)} | gold_details(page[task])
+                    {"task": task, "label": decode(page[task].gold)} | _as_exported(page[task])
                     for task in self._having(project, status, list(page))
                 ]
                 yield [one | settings for one in self._with_sides(project, records)]
@@ -370,3 +370,8 @@ def _typed(record: Record, columns: Columns) -> Record:
         else record[name]
         for name, kind in columns.items()
     }
+
+
+def _as_exported(one: gold.Gold) -> Record:
+    """Gold that came before its turn in a random batch must not pass for random in a file."""
+    return gold_details(one._replace(picked=one.counts_as.value) if one.picked else one)

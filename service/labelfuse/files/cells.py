@@ -17,7 +17,7 @@ _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?)\s*(%?)")
 _WHOLE_NUMBER = re.compile(r"(?!-?[1-9]\d{0,2}[.,]000$)(-?\d+)[.,]0+")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
 # A rating may be followed by its unit or its meaning, as in `4/5`, `3 stars` or `1 - poor`.
-_RATING = re.compile(rf"{_NUMBER.pattern}(?:/\s*\d+|[\s\-\u2013:=(]*(?<!\d)[^\W\d]\D*)?")
+_RATING = re.compile(rf"{_NUMBER.pattern}(/\s*\d+|[\s\-\u2013:=(]*(?<!\d)[^\W\d]\D*)?")
 # Not three zeros, which may be thousands.
 _WHOLE_OR_INTEGER = re.compile(r"(-?\d*)(?:(?<=\d)[.,]00?)?")
 _DURATION = re.compile(r"(?:(?:(\d{1,6}):)?(\d\d?):)?(\d+\.?\d*(?:[eE][+-]?\d+)?|\.\d+)\s*s?")
@@ -168,11 +168,11 @@ def seconds(text: str, mark: str = ".") -> float:
     raise ValueError(f"the time spent, {text[:40]!r}, is not a number of seconds")
 
 
-def rating(text: str, mark: str = ".") -> float:
-    """Read a number. `mark` only decides what `1,500` and `1.500` are.
+def rating(text: str, mark: str = ".") -> tuple[float, str]:
+    """Read a number, and give what follows it. `mark` only decides what `1,500` and `1.500` are.
 
     >>> [rating(text) for text in ["3,5", "1,500", "0,125", "4 - good", "4/5"]]
-    [3.5, 1500.0, 0.125, 4.0, 4.0]
+    [(3.5, ''), (1500.0, ''), (0.125, ''), (4.0, '- good'), (4.0, '/5')]
     """
     mark = mark if _MAYBE_THOUSANDS.fullmatch(text) else decimal_mark([text])
     number = _RATING.fullmatch(_ungrouped(text.replace("\u2212", "-"), mark))
@@ -180,7 +180,7 @@ def rating(text: str, mark: str = ".") -> float:
         raise ValueError(
             f"the rating {text[:40]!r} is not a number; if it means none, give it to --missing"
         )
-    return value + 0.0  # which turns -0 into 0
+    return value + 0.0, number[2] + (number[3] or "")  # the sum turns -0 into 0
 
 
 def _ungrouped(text: str, mark: str) -> str:

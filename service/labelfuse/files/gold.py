@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from labelfuse.files import cells
+from labelfuse.files import cells, task_codes
 from labelfuse.files.answers import Answers
 from labelfuse.files.exported import Exported, is_empty_export
 from labelfuse.files.exported_labels import Labelled, classes_of, labelled, tags_of
@@ -11,6 +11,7 @@ from labelfuse.files.formats.fields import SIDES, USUAL_NAMES, usual_names
 from labelfuse.files.formats.long import INDEX_NAMES
 from labelfuse.files.metadata import Metadata
 from labelfuse.files.options import Kind, Note, Picking, ReadOptions
+from labelfuse.files.output import from_text
 from labelfuse.files.reading import GoldDetails
 from labelfuse.files.sheets.sheet import Sheet, fold
 from labelfuse.files.stated_kind import shown_by
@@ -39,10 +40,12 @@ def read_gold(
     annotated: list[str] | None,
     details: dict[str, GoldDetails] | None = None,
     metadata: dict[str, Metadata] | None = None,
+    coded: set[str] | None = None,
 ) -> dict[str, int]:
     """`details` is filled in with how each task was picked, by whom and with what note.
 
-    `metadata` is filled in with the tasks' own, if the file is an export that has it.
+    `metadata` is filled in with the tasks' own, if the file is an export that has it, and
+    `coded` with the tasks that a spot check's sheet names.
     """
 
     if is_empty_export(path):
@@ -72,8 +75,21 @@ def read_gold(
         raise sheet.error(sheet.header_place, cause)
     is_joined = len(key) > 1 and sheet.has(*key)
     rows = []
+    known = set(annotated or ())
     for place, given in table.rows():
-        row = dict(zip(columns, given, strict=True))
+        # Our own files put a ' before what a spreadsheet would run as a formula.
+        row = {
+            name: one if one in known else from_text(one)
+            for name, one in zip(columns, given, strict=True)
+        }
+        if row["code"]:
+            options = replace(options, exact_labels=True)  # which here only bears on the ids
+            try:
+                row["task"] = task_codes.task_of(row["code"], row["task"])
+            except ValueError as error:
+                raise sheet.error(place, str(error)) from None
+            if coded is not None:
+                coded.add(row["task"])
         if not is_by_row or fold(row["question"]) == fold(options.question or ""):
             task = cells.joined([row[f"key {one}"] for one in key]) if is_joined else row["task"]
             remarks, sides = (row["by"] or None, row["note"] or None), (row["left"], row["right"])
@@ -94,6 +110,7 @@ def _headings(options: ReadOptions, key: list[str]) -> dict[str, list[str]]:
         "task": ["task", *named("task"), *filter(None, key[:1]), *tasks],
         "label": [*filter(None, [question]), *labels, *usual_names(options)["label"]],
         **{name: [name] for name in GoldDetails._fields},
+        "code": [task_codes.COLUMN],
         "question": [*named("question"), "question"] if question else [],
         "left": [*named("left"), *(left for left, _ in SIDES)] if is_of_pairs else [],
         "right": [*named("right"), *(right for _, right in SIDES)] if is_of_pairs else [],

@@ -142,6 +142,7 @@ def interpret(
         options.asks,
         rated_on,
         answers.pairs_of(gold) if isinstance(answers, Winners) else {},
+        label_studio=found.label_studio,
     )
 
 

@@ -1,13 +1,43 @@
 """Reads answers that are numbers on a scale."""
 
 import math
+import re
 from collections.abc import Iterable
+
+from dateutil.parser import parserinfo
 
 from labelfuse.errors import BadFile, listing
 from labelfuse.files import cells, choices
 from labelfuse.files.answers import NO_ANSWER, Answers
 from labelfuse.files.classes import Values
 from labelfuse.files.options import Note, ReadOptions
+
+_OUT_OF = re.compile(r"/\s*(\d+)|%")
+_WORDS = re.compile(r"[^\W\d]+")
+_MONTHS = {name.lower() for names in parserinfo.MONTHS for name in names}
+
+
+def read_rating(text: str, mark: str = ".", highest: float | None = None) -> float:
+    """Read a number, as long as what follows it does not make it another."""
+    value, rest = cells.rating(text, mark)
+    if _words(rest) in _MONTHS:
+        raise ValueError(
+            f"the rating {text[:40]!r} is a date, as a spreadsheet makes of 4/5; export the column "
+            "as text"
+        )
+    if (top := _top(rest)) is not None and highest is not None and top != highest:
+        raise ValueError(
+            f"the rating {text[:40]!r} is out of {top:g}, and the scale ends at {highest:g}"
+        )
+    return value
+
+
+def _top(rest: str) -> float | None:
+    return float(found[1] or 100) if (found := _OUT_OF.fullmatch(rest)) else None
+
+
+def _words(rest: str) -> str:
+    return " ".join(_WORDS.findall(rest.casefold()))
 
 
 class Ratings(Answers):
@@ -18,6 +48,10 @@ class Ratings(Answers):
         self.classes = Values()
         self._mark = "."
         self._as_thousands = ""
+        self._highest = options.scale[1] if options.scale else None
+        """Unless it is stated, the first rating such as `4/5` shows it."""
+        self._spellings: dict[float, tuple[str, str]] = {}
+        """For each number, the words that first followed it, and that cell."""
 
     def expect(self, labels: Iterable[str]) -> None:
         """A column with no sure sign of its decimal mark takes the one that the scale allows."""
@@ -29,7 +63,27 @@ class Ratings(Answers):
     def labels_in(self, cell: str) -> list[str]:
         given = [one for one in super().labels_in(cell) if not cells.is_unstated(one)]
         mark = self._mark if given == [cell] else "."  # JSON has no decimal commas
-        return [cells.text(cells.rating(one, mark)) for one in given]
+        return [cells.text(self._value(one, mark)) for one in given]
+
+    def _value(self, text: str, mark: str) -> float:
+        value, rest = read_rating(text, mark, self._highest), cells.rating(text, mark)[1]
+        self._highest = self._highest or _top(rest)
+        if words := _words(rest).removesuffix("s"):
+            first, cell = self._spellings.setdefault(value, (words, text))
+            # Several numbers with a hyphen and the same three letters are dates, as in `4-Mai`.
+            others = (
+                one
+                for number, (same, one) in self._spellings.items()
+                if same == words and number != value
+            )
+            if first != words or (
+                rest[0] == "-" and len(words) == 3 and (cell := next(others, ""))
+            ):
+                raise ValueError(
+                    f"the ratings {cell[:40]!r} and {text[:40]!r} do not read as numbers on one "
+                    "scale; keep only the numbers"
+                )
+        return value
 
     def read(self, cell: str, what: str = "answer") -> int:
         if not (given := self.labels_in(cell)):
@@ -52,6 +106,12 @@ class Ratings(Answers):
             return self._options.scale
         numbers = list(map(float, self.classes.names(note)))
         low, high = float(math.floor(min(numbers))), float(math.ceil(max(numbers)))
+        if self._highest is not None:
+            if high > self._highest:
+                raise BadFile(
+                    f"{file}: some ratings are out of {self._highest:g}, and one is {high:g}"
+                )
+            high = self._highest
         if not 0 < high - low < math.inf:
             raise BadFile(
                 f"{file}: the ratings do not show their range; give it, as in --scale 1 5"

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from labelfuse.errors import BadFile, LabelfuseError
 from labelfuse.files.account import Account
 from labelfuse.files.column import Column
+from labelfuse.files.formats.entries import FromLabelStudio
 from labelfuse.files.options import Kind, Picking
 from labelfuse_models.confidence import from_ratings
 from labelfuse_models.data import (
@@ -90,6 +91,7 @@ class Reading:
     """In a file of several projects, each annotated task's project and its id there."""
     shares_classes: bool = False
     """Whether the user named the classes, which all of those projects then have."""
+    label_studio: FromLabelStudio | None = None
 
     def with_gold_details(self, details: Mapping[str, GoldDetails]) -> Self:
         return replace(self, gold_details={**self.gold_details, **details})

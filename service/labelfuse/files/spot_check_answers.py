@@ -69,18 +69,18 @@ def _turn(entry: Entry, drawn: Sequence[str], turns: dict[str, int]) -> int:
     """The id decides, since a sort may have left the codes behind, unless it was respelled."""
     if entry.turn is not None:
         meant = drawn[entry.turn].strip()
-        if entry.task == meant or _is_respelled(meant, entry.task, is_drawn=entry.task in turns):
+        if entry.task == meant or is_respelled(meant, entry.task, is_drawn=entry.task in turns):
             return entry.turn
     if entry.task not in turns:
         raise ValueError(f"task {entry.task[:40]!r} was not drawn, and only drawn tasks count")
     return turns[entry.task]
 
 
-def _is_respelled(task: str, cell: str, *, is_drawn: bool) -> bool:
+def is_respelled(task: str, cell: str, *, is_drawn: bool) -> bool:
     """Whether a spreadsheet may have saved this id so.
 
     >>> pairs = [("007", "7"), ("123456789012", "1.23457E+11"), ("1-2", "02-Jan"), ("7", "8")]
-    >>> [_is_respelled(task, cell, is_drawn=False) for task, cell in pairs]
+    >>> [is_respelled(task, cell, is_drawn=False) for task, cell in pairs]
     [True, True, True, False]
     """
     if _NUMBER.fullmatch(task) and _NUMBER.fullmatch(cell):

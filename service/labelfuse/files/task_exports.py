@@ -26,6 +26,8 @@ class TaskExport:
     gold_details: dict[str, GoldDetails]
     tasks: list[Item]
     gold_pairs: dict[str, tuple[str, str]] = field(default_factory=dict)
+    is_filled_sheet: bool = False
+    """The gold is on a sheet that labelfuse wrote, so its tasks were there at the time."""
 
 
 def is_task_export(sheet: Sheet, options: ReadOptions) -> bool:
@@ -43,6 +45,7 @@ def read_task_export(
     details: dict[str, GoldDetails] = {}
     gold: dict[str, int] = {}
     tasks: list[Item] = []
+    coded: set[str] = set()
     if sheet is not None and (exported := Exported.of(sheet)) and not exported.has_annotations:
         title = f"an export of {exported.content}"
         gold = exported_gold(
@@ -56,11 +59,11 @@ def read_task_export(
             )
     if gold_path is not None:
         metadata: dict[str, Metadata] = {}
-        gold |= read_gold(gold_path, options, note, answers, None, details, metadata)
+        gold |= read_gold(gold_path, options, note, answers, None, details, metadata, coded)
         described = {one["task"] for one in tasks if "metadata" in one}
         tasks += [{"task": t, "metadata": one} for t, one in metadata.items() if t not in described]
     classes = answers.classes.names(note)
     labels = [[classes[label] for label in one] for one in answers.sets]
     truths = {task: labels[number] for task, number in gold.items()}
     pairs = answers.pairs if isinstance(answers, GoldWinners) else {}
-    return TaskExport(title, classes, truths, details, tasks, pairs)
+    return TaskExport(title, classes, truths, details, tasks, pairs, bool(coded))

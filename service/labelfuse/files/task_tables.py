@@ -11,6 +11,7 @@ from labelfuse.files.exported import Exported
 from labelfuse.files.extras import is_usable_text
 from labelfuse.files.formats.fields import USUAL_NAMES, columns_named, locate, matching, shown
 from labelfuse.files.options import Content, Note, ReadOptions
+from labelfuse.files.output import from_text
 from labelfuse.files.sheets.opening import open_sheet
 from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.source import Source
@@ -41,7 +42,7 @@ def read_tasks(
 ) -> list[Item]:
     """`gathered` names plain columns that go into the metadata. An empty cell changes nothing."""
     exported = Exported.of(sheet)
-    spell = exported.text if exported else cells.text
+    spell = exported.text if exported else lambda cell: from_text(cells.text(cell))
     found = {
         "task": locate(sheet, options, "task", _TASK_NAMES),
         "text": locate(sheet, options, "text", USUAL_NAMES["text"]),

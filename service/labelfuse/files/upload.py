@@ -12,6 +12,7 @@ from labelfuse.files import cells, repeats
 from labelfuse.files.answers import NO_ANSWER
 from labelfuse.files.edits import turns
 from labelfuse.files.formats import label_studio_csv
+from labelfuse.files.formats.entries import FromLabelStudio
 from labelfuse.files.options import Kind
 from labelfuse.files.reading import GoldDetails, Reading
 from labelfuse.limits import MAX_ID_CHARACTERS
@@ -98,6 +99,7 @@ class Upload:
         self.numbered_rows = np.flatnonzero(numbered)
         self.plain_rows = np.flatnonzero(reading.current & ~numbered)
         self._marks_gold = reading.account.title != label_studio_csv.TITLE
+        self.label_studio = reading.label_studio or FromLabelStudio({})
         self.has_email_annotators = numbered.any() and "@" in "".join(rows.annotator.values)
         marked = repeats.marked_gold(rows) if numbered.any() else {}
         self.gold = {
@@ -154,6 +156,8 @@ class Upload:
                 item = {name: item.get(name) for name in ("id", "task", "annotated_at")}
             if self._marks_gold:
                 item["ground_truth"] = False
+            if rows.id[row] in self.label_studio.imported_marks:
+                item["has_import_mark"] = True
             if rows.gold[row] != NO_ANSWER:
                 item |= {"label": self._labels[rows.gold[row]], "ground_truth": True}
                 item |= _sides(side[row] for side in rows.sides)

@@ -7,7 +7,6 @@ annotators are not shown as scored on a list of corrections until somebody retra
 import random
 from collections.abc import Mapping
 from functools import partial
-from itertools import islice
 from statistics import mode
 
 import numpy as np
@@ -116,8 +115,8 @@ def _read(
     else:
         totals, n_unstated = progress.read(connection, project.id), len(unstated)
         unstated = dict(random.sample(list(unstated.items()), min(n_unstated, MOST_GOLD_READ)))
-        drawn = statuses.random_tasks(connection, project.id, totals.last_change)
-        others = list(islice((task for task in drawn if task not in known), SAMPLED_TASKS))
+        drawn = statuses.random_tasks(connection, project.id, SAMPLED_TASKS, statuses.LACKS_GOLD)
+        others = [task for task in drawn if task not in known]
         parts = portions.split(connection, project.id, [*unstated, *set(others)])
         chunks = (tasks.states(connection, project.id, part).votes for part in parts)
         share = min(max(len(others), 1) / max(totals.tasks - totals.gold, 1), 1)

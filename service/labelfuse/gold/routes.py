@@ -25,7 +25,6 @@ from labelfuse.projects.access import (
     Readable,
     Writable,
 )
-from labelfuse.projects.caller import ADMIN
 from labelfuse.tasks.schemas import Changed
 from labelfuse.tasks.service import TaskService
 from labelfuse.tasks.with_texts import reply_with_texts
@@ -47,7 +46,7 @@ Services = Annotated[_Backend, BACKEND]
 
 @router.post("/{name}/gold", tags=["tasks"])
 def post_gold(
-    body: GoldBatch, project: Writable, services: Services, caller: CurrentCaller = ADMIN
+    body: GoldBatch, project: Writable, services: Services, caller: CurrentCaller
 ) -> Changed:
     """Set or correct true labels, before or after the annotations."""
     items = [
@@ -65,7 +64,7 @@ def post_gold(
 
 @router.post("/{name}/gold/retract", tags=["tasks"])
 def retract_gold(
-    body: GoldRetractionBatch, project: Writable, services: Services, caller: CurrentCaller = ADMIN
+    body: GoldRetractionBatch, project: Writable, services: Services, caller: CurrentCaller
 ) -> Changed:
     """Withdraw the gold of these tasks."""
     names, expected = [one.task for one in body.gold], _expected(body.gold)

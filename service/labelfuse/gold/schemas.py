@@ -22,7 +22,8 @@ class GoldTask(TaskName):
     expected: PostedLabel | None = Field(
         None,
         description="The gold that the task must have now, or null for none. If it has other "
-        "gold, the reply is 409 and nothing is stored. Left out, any gold is replaced.",
+        "gold or was deleted, the reply is 409 and nothing is stored. Left out, any gold is "
+        "replaced.",
     )
 
 

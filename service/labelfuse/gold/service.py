@@ -8,18 +8,24 @@ from sqlalchemy import Connection
 
 from labelfuse.annotations import pairs
 from labelfuse.errors import Conflict, Fault, InvalidInput, NotFound
+from labelfuse.gold import batches
 from labelfuse.gold import store as history
 from labelfuse.gold.schemas import GoldChangeView, GoldValue
 from labelfuse.gold.store import GoldChange
 from labelfuse.kinds.pairs import why_no_outcome
 from labelfuse.kinds.protocol import QuestionKind, StoredLabel
+from labelfuse.progress import feed
 from labelfuse.projects import store as projects
 from labelfuse.projects.service import ProjectService
 from labelfuse.projects.store import Project
 from labelfuse.queues import outbox
+from labelfuse.runtime import locks
 from labelfuse.runtime.database import Database
+from labelfuse.runtime.locks import Lock
 from labelfuse.tasks import gold_picks, kept_store
 from labelfuse.tasks import gold_store as gold
+from labelfuse.tasks import store as tasks
+from labelfuse.tasks.gold_picks import Pick
 from labelfuse.tasks.gold_store import NO_GOLD, Gold
 from labelfuse.tasks.service import gold_details
 from labelfuse_models.data import Picked
@@ -111,10 +117,14 @@ class GoldService:
             if not found or found[0].id != number:
                 raise NotFound(f"project {project.name!r} has no change of gold {number}")
             task = found[0].task
-            old = gold.lock(connection, project.id, [task], create=True)
-            if (latest := newest(task=task, before=None)[0]).id != number:
-                raise Conflict(f"the gold of {task!r} has changed since, in change {latest.id}")
-            _write(connection, project.id, old, {task: latest.previous}, "undone", key_name)
+            held = _lock(connection, project.id, [task], create=True)
+            if not (last := newest(task=task, before=None)):
+                raise Conflict(f"task {task!r} has been deleted")
+            if last[0].id != number:
+                raise Conflict(f"the gold of {task!r} has changed since, in change {last[0].id}")
+            if (restored := last[0].previous).gold is not None and task in held.drawn:
+                restored = batches.as_drawn(restored, held.gold[task], is_in_turn=False)
+            _write(connection, project.id, held, {task: restored}, "undone", key_name)
             return _view(projects.by_id(connection, project.id), newest(task=task, before=None)[0])
 
 
@@ -122,9 +132,9 @@ def withdraw(
     connection: Connection, project_id: int, names: Iterable[str], key_name: str | None = None
 ) -> list[str]:
     """Return the tasks that had gold."""
-    old = gold.lock(connection, project_id, names)
-    changed = {task: NO_GOLD for task, one in old.items() if one.gold is not None}
-    return _write(connection, project_id, old, changed, "withdrawn", key_name)
+    held = _lock(connection, project_id, names := sorted(set(names)))
+    changed = {task: NO_GOLD for task in names if held.gold.get(task, NO_GOLD).gold is not None}
+    return _write(connection, project_id, held, changed, "withdrawn", key_name)
 
 
 def store(
@@ -134,7 +144,7 @@ def store(
 
     A corrected label keeps how its task was picked, and loses the old label's author and note.
     """
-    old = gold.lock(connection, project_id, new, create=True)
+    old, drawn = _lock(connection, project_id, new, create=True)
     kind = projects.by_id(connection, project_id).question_kind
     unstated = [task for task, one in new.items() if not one.picked and old[task].gold is None]
     listed = gold_picks.picks(connection, project_id, unstated)
@@ -146,36 +156,59 @@ def store(
         before = old[task]
         is_same = _present(before, kind) == _present(one, kind)
         kept = before if is_same else Gold(one.gold, before.picked)
-        if task in listed:
-            kept = kept._replace(picked=(Picked.RANDOM if listed[task] else Picked.CHOSEN).value)
         stated: dict[str, Any] = {
-            "picked": one.picked or None,
+            "picked": one.picked or (Picked.CHOSEN.value if task in listed else None),
             "gold_by": one.gold_by,
             "gold_note": one.gold_note,
         }
         after = kept._replace(
             **{name: value for name, value in stated.items() if value is not None}
         )
+        if task in drawn:
+            after = batches.as_drawn(after, before, is_in_turn=one.picked == Picked.RANDOM)
+        elif after.picked:
+            after = after._replace(judged=None)
         if after != before:
             changed[task] = after
-    return _write(connection, project_id, old, changed, "set", key_name)
+    if sought := [task for task in changed if task in drawn and new[task].picked == Picked.CHOSEN]:
+        gold_picks.note_list(connection, project_id, sought)
+        drawn |= gold_picks.picks(connection, project_id, sought)
+    return _write(connection, project_id, _Held(old, drawn), changed, "set", key_name)
+
+
+class _Held(NamedTuple):
+    gold: dict[str, Gold]
+    drawn: dict[str, Pick]
+    """The tasks of the random batches that the change may bear on."""
+
+
+def _lock(
+    connection: Connection, project_id: int, names: Iterable[str], *, create: bool = False
+) -> _Held:
+    """Every change of gold starts here. All its rows are locked at once, which cannot deadlock."""
+    locks.share(connection, Lock.REMOVAL, project_id)
+    locks.hold(connection, Lock.GOLD, project_id)
+    drawn = batches.around(connection, project_id, names := set(names))
+    names.update(gold.of_tasks(connection, project_id, drawn) if drawn else ())
+    return _Held(gold.lock(connection, project_id, names, create=create), drawn)
 
 
 def _write(
     connection: Connection,
     project_id: int,
-    old: Mapping[str, Gold],
+    held: _Held,
     changed: Mapping[str, Gold],
     action: str,
     key_name: str | None,
 ) -> list[str]:
-    """Every change of gold passes here."""
     if changed:
         gold.write(connection, project_id, changed)
-        pairs = {task: (one, old[task]) for task, one in changed.items()}
+        pairs = {task: (one, held.gold[task]) for task, one in changed.items()}
         history.append(connection, project_id, pairs, action, key_name)
         kept_store.remove(connection, project_id, changed)
-        outbox.add(connection, project_id, changed)
+        due = batches.whose_turn_has_come(connection, project_id, held.drawn) if held.drawn else {}
+        gold.write(connection, project_id, due)
+        outbox.add(connection, project_id, {*changed, *due})
     return list(changed)
 
 
@@ -199,8 +232,13 @@ def _require(
 ) -> None:
     """A task that already has its new gold passes, so that a write can be sent again."""
     kind = projects.by_id(connection, project_id).question_kind
-    setting = any(one.gold is not None for one in new.values())
-    old, decode = gold.lock(connection, project_id, new, create=setting), kind.decode_label
+    locks.share(connection, Lock.REMOVAL, project_id)
+    locks.hold(connection, Lock.GOLD, project_id)
+    # Whoever says what they saw has had the task before them, and does not mean to bring it back.
+    missing = expected.keys() - tasks.existing(connection, project_id, list(expected)).keys()
+    if deleted := sorted(feed.deleted_among(connection, project_id, missing)):
+        raise Conflict(f"task {deleted[0]!r} has been deleted; nothing was stored")
+    old, decode = gold.of_tasks(connection, project_id, expected), kind.decode_label
     for task, label in expected.items():
         found = old.get(task, NO_GOLD)
         is_label = label is not None and not kind.why_invalid(label)

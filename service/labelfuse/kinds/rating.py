@@ -53,7 +53,7 @@ class Rating(ValuedKind):
 
     def are_alike(self, one: Any, other: Any, *, closely: bool = False) -> bool:
         gap = abs(float(one[1:-1]) - float(other[1:-1]))
-        return gap <= (NOTICEABLE * self._width if closely else self.tolerance)
+        return gap <= (NOTICEABLE * self._width if closely else self.tolerance * _ROUNDING)
 
     def comparable(self, stored: Sequence[Any]) -> Floats:
         return np.array([float(one[1:-1]) for one in stored], dtype=np.float64)

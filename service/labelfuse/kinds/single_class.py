@@ -171,14 +171,16 @@ class SingleClass:
             else:
                 new = holdout.train_candidate(method, dataset, part)
             rival, rival_holdout = live(method) or (None, None)
-            if rival and not self._merged.keys().isdisjoint(rival.classes):
+            if rival and len({self._merged.get(c, c) for c in rival.classes}) < len(rival.classes):
                 rival = rival_holdout = None  # it answers a question that is no longer asked
             verdict = holdout.score_candidate(
-                new.holdout_model or new.model, rival_holdout, dataset
+                new.holdout_model or new.model,
+                self.load(rival_holdout, "cpu") if rival_holdout else None,
+                dataset,
             )
             held_back = verdict.held_back
             if held_back is None and rival is not None:
-                ours, theirs = (registry.load(one, "cpu") for one in (new.model, rival))
+                ours, theirs = (self.load(one, "cpu") for one in (new.model, rival))
                 held_back = gate.why_overturning(ours, theirs, dataset)
             yield {
                 "kind": method,

@@ -1,6 +1,7 @@
 """The question "which of these classes apply?". A stored label lists their positions, in order."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, compress
 from typing import Any
 
@@ -67,6 +68,9 @@ class Tags(ValuedKind):
         return tags.vote(self.answers(given))
 
     def answering(self, model: Model | None) -> Callable[[Annotations], Floats]:
+        if model:  # a new name takes over what was learned under an old one
+            new = {old: now for old, now in self._merged.items() if now not in model.classes}
+            model = replace(model, classes=tuple(new.get(name, name) for name in model.classes))
         predict = tags.load(model, self.classes)
         return lambda given: predict(self.answers(given))
 

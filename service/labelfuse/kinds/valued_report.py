@@ -83,6 +83,7 @@ def report(
         *together.result(),
         _doubted_gold(kind, replace(dataset, annotations=given.where(heard[given.annotator]))),
         chosen_gold_tasks=int((dataset.has_gold & ~is_random).sum()),
+        contradicted_gold=_contradicted_gold(kind, replace(dataset, annotations=counted)),
     )
     backing, others = np.zeros((2, len(given)))
     backing[included[given.annotator]] = kind.backing(counted)
@@ -122,6 +123,13 @@ def _judge(
     support = np.where(on_gold, matches, kind.chance_of(estimates, values))
     likeliest, unused = np.where(matches, part.label, NO_CLASS), [np.empty(0)] * 4
     return Judged(part, entries, on_gold, likeliest, support, *unused), estimates
+
+
+def _contradicted_gold(kind: Reportable, dataset: Dataset) -> int:
+    truths = kind.truths(dataset)
+    given = dataset.annotations.take(truths.task)
+    crowd, is_tie = kind.best(kind.baseline(given))
+    return int((~kind.is_right(crowd, truths.value) & ~is_tie & (given.per_task > 0)).sum())
 
 
 def _doubted_gold(kind: Reportable, dataset: Dataset) -> list[DoubtedGold]:

@@ -6,14 +6,13 @@ from fastapi import APIRouter, Query
 
 from labelfuse.annotations import pairs
 from labelfuse.annotations.replacement import Action
-from labelfuse.errors import Fault, InvalidInput
+from labelfuse.errors import InvalidInput
 from labelfuse.kinds.protocol import QuestionKind
 from labelfuse.label_studio import sides
 from labelfuse.label_studio.schemas import Mirrored, NumberedAnnotation, NumberedBatch
 from labelfuse.label_studio.service import Delivery, mirror
-from labelfuse.label_studio.store import MirroredAnnotation
+from labelfuse.label_studio.store import NO_ID, MirroredAnnotation
 from labelfuse.label_studio.webhook import WebhookReader
-from labelfuse.limits import MAX_WEBHOOK_ANNOTATIONS
 from labelfuse.projects.access import BACKEND, PROJECTS, Writable
 from labelfuse.runtime.database import Database
 from labelfuse.web.fields import Name
@@ -43,9 +42,6 @@ def receive_webhook(
     right_field: Control = None,
 ) -> Mirrored:
     """Take any Label Studio event. A 422 names what was left out; the rest is stored."""
-    if isinstance(listed := body.get("annotation"), list) and len(listed) > MAX_WEBHOOK_ANNOTATIONS:
-        cause = f"has {len(listed)} items, and the limit is {MAX_WEBHOOK_ANNOTATIONS}"
-        raise InvalidInput([Fault(("annotation",), cause)])
     wanted = {
         "label": label_field,
         "confidence": confidence_field,
@@ -55,7 +51,11 @@ def receive_webhook(
         "right": right_field,
     }
     settle = partial(sides.claim_others, services.database, project.id)
-    delivery, faults = WebhookReader(project, wanted).read(body, settle)
+    try:
+        delivery, faults = WebhookReader(project, wanted, body).read(settle)
+    except InvalidInput as error:
+        lost = MirroredAnnotation(NO_ID, refusal=f"a whole event was refused, as {error}")
+        delivery, faults = Delivery([lost]), list(error.faults)
     did = mirror(services.database, project.id, delivery) if delivery != Delivery() else Counter()
     if faults:
         raise InvalidInput(faults)
@@ -75,13 +75,16 @@ def post_numbered_annotations(
     texts = {one.task: one.text for one in body.tasks}
     stated = (one for one in body.annotations if "ground_truth" in one.model_fields_set)
     delivery = Delivery(saved, texts, unstarred={one.id for one in stated if not one.ground_truth})
+    if body.fields:  # a fresh export makes up for the events that were lost
+        delivery.fields = dict(body.fields.items())
+        delivery.saved.append(MirroredAnnotation(NO_ID))
     return _counted(mirror(services.database, project.id, delivery))
 
 
 def _mirrored(kind: QuestionKind, one: NumberedAnnotation) -> MirroredAnnotation:
     answer = kind.encode(one)
     who = (one.id, one.task, one.annotator, int(one.ground_truth))
-    return MirroredAnnotation._make([*who, *answer[:-1]])
+    return MirroredAnnotation._make([*who, *answer[:-1], None, int(one.has_import_mark)])
 
 
 def _counted(did: Counter[Action]) -> Mirrored:

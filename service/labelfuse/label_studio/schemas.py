@@ -1,11 +1,13 @@
 """Requests and replies of the Label Studio routes."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, StrictBool
 
 from labelfuse.tasks.schemas import TaskText
 from labelfuse.web.fields import BATCH, Body, Moment, Name, Number, PostedLabel
+
+Role = Literal["label", "confidence", "second_choice", "left", "right"]
 
 
 class NumberedAnnotation(Body):
@@ -18,6 +20,9 @@ class NumberedAnnotation(Body):
     annotated_at: Moment | None = None
     seconds: Annotated[Number, Field(ge=0)] | None = None
     ground_truth: StrictBool = Field(False, description="Leave it out if it is not known.")
+    has_import_mark: StrictBool = Field(
+        False, description="It is a vote, and says `ground_truth` only because it was imported."
+    )
     left: Name | None = Field(None, description="In a comparison, the item that was on the left.")
     right: Name | None = None
 
@@ -25,6 +30,9 @@ class NumberedAnnotation(Body):
 class NumberedBatch(Body):
     annotations: Annotated[list[NumberedAnnotation], BATCH] = Field([])
     tasks: Annotated[list[TaskText], BATCH] = Field([], description="Deleted ones stay deleted.")
+    fields: dict[Role, Name] = Field(
+        {}, description="What the export was read from. Webhooks are then read from the same."
+    )
 
 
 class Mirrored(BaseModel):

@@ -19,7 +19,8 @@ from labelfuse.gold import service as gold_service
 from labelfuse.kinds.protocol import Answer, QuestionKind, StoredLabel
 from labelfuse.label_studio import stars
 from labelfuse.label_studio import store as label_studio
-from labelfuse.label_studio.store import MirroredAnnotation
+from labelfuse.label_studio.store import NO_ID, MirroredAnnotation
+from labelfuse.progress.deleted import record_deletion
 from labelfuse.projects import store as projects
 from labelfuse.queues import outbox
 from labelfuse.runtime import locks
@@ -39,17 +40,29 @@ class Delivery:
     deleted_tasks: list[str] = field(default_factory=list)
     unstarred: set[str] = field(default_factory=set)
     """The ids that are stated to have no star. Some exports do not say."""
+    fields: dict[str, str] = field(default_factory=dict)
+    """By role, what it was read from, where the project does not know that yet."""
 
 
 def mirror(database: Database, project_id: int, delivery: Delivery) -> Counter[Action]:
     """Count what became of the votes."""
+    if delivery.fields:
+        with database.write() as connection:
+            known_fields = projects.by_id(connection, project_id, lock=True).label_studio_fields
+            if (fields := {**known_fields, **delivery.fields}) != known_fields:
+                projects.change(connection, project_id, label_studio_fields=fields)
     with database.write() as connection:
+        if delivery.deleted_tasks:
+            projects.hold_for_removal(connection, project_id)
+        locks.share(connection, locks.Lock.REMOVAL, project_id)
         locks.hold(connection, locks.Lock.LABEL_STUDIO, project_id)
         label_studio.delete_tasks(connection, project_id, delivery.deleted_tasks)
         named = {one.task for one in delivery.saved if one.task} | delivery.texts.keys()
         gone = label_studio.deleted_tasks(connection, project_id, named)
         known = label_studio.by_id(connection, project_id, {one.id for one in delivery.saved})
-        incoming = [one for one in delivery.saved if one.task not in gone]
+        incoming = stars.without_import_marks(
+            known, [one for one in delivery.saved if one.task not in gone]
+        )
         changed = _changes(known, incoming, delivery.unstarred)
         touched = {one.task for one in (*incoming, *known.values()) if one.task}
         going = set(delivery.deleted_tasks)
@@ -86,14 +99,18 @@ def _changes(
 def _later(
     old: MirroredAnnotation, new: MirroredAnnotation, is_unstarred: bool
 ) -> MirroredAnnotation:
+    if new.id == NO_ID:
+        return new
     if old.task is None or new.task is None:
         return MirroredAnnotation(new.id)
     # Arrival order means nothing here, so a version without a time counts as the oldest.
     if recency.is_outdated(new.annotated_at or 0, old.annotated_at):
         return old
     if new.annotated_at == old.annotated_at:  # a copy, which may say less than the original
+        if old.refusal or new.refusal:
+            return new if old.label is None else old
         if new.is_gold and new.label == old.label:
-            return old._replace(is_gold=1)
+            return old._replace(is_gold=1, has_import_mark=0)
         # The CSV export marks neither stars nor predictions, and may name the annotator by email.
         hides_star = new.is_gold < old.is_gold and not is_unstarred
         is_bare = old.label is None and new.seconds is None and not new.is_gold
@@ -151,5 +168,7 @@ def _remove_tasks(connection: Connection, project_id: int, names: Sequence[str])
     if names:
         left = tasks.annotations_of(connection, project_id, names)
         commit(connection, project_id, [[((row.task, row.annotator), _RETRACTION) for row in left]])
+        existing = tasks.existing(connection, project_id, names)
         tasks.remove(connection, project_id, names)
+        record_deletion(connection, project_id, existing)
         outbox.add(connection, project_id, names)

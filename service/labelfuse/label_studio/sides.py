@@ -13,6 +13,7 @@ def claim(database: Database, project_id: int, claims: Sequence[pairs.Claim]) ->
     """A late delivery must not bring back a task that was deleted there."""
     if claims:
         with database.write() as connection:
+            locks.share(connection, locks.Lock.REMOVAL, project_id)
             locks.hold(connection, locks.Lock.LABEL_STUDIO, project_id)
             gone = store.deleted_tasks(connection, project_id, {one.task for one in claims})
             pairs.claim(connection, project_id, [one for one in claims if one.task not in gone])

@@ -5,9 +5,22 @@ change to their times. So each task keeps the time up to which its stars have la
 """
 
 import math
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
+from labelfuse.files.formats.label_studio import imported_marks
 from labelfuse.label_studio.store import MirroredAnnotation
+
+
+def without_import_marks(
+    known: Mapping[str, MirroredAnnotation], incoming: Sequence[MirroredAnnotation]
+) -> list[MirroredAnnotation]:
+    """Make votes of those that are marked because they were imported, and of their later edits."""
+    marked = [(one.task or "", one.annotator or "", one.id) for one in incoming if one.is_gold]
+    imported = imported_marks(marked) | {one.id for one in known.values() if one.has_import_mark}
+    return [
+        one._replace(is_gold=0, has_import_mark=1) if one.is_gold and one.id in imported else one
+        for one in incoming
+    ]
 
 
 def lapses(

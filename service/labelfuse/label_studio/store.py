@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from labelfuse.kinds.protocol import Answer
+from labelfuse.kinds.protocol import Answer, StoredLabel
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import (
     label_studio_annotations,
     label_studio_deleted_tasks,
     label_studio_lapsed_stars,
 )
+
+NO_ID = ""
+"""The id of the one row that says why something was lost which names no annotation."""
 
 
 class MirroredAnnotation(NamedTuple):
@@ -20,12 +23,16 @@ class MirroredAnnotation(NamedTuple):
     """None once it is deleted, which is for good."""
     annotator: str | None = None
     is_gold: int = 0
-    label: int | None = None
+    label: StoredLabel | None = None
     """None for a skip, or an answer without one."""
     confidence: float | None = None
     second_choice: int | None = None
     annotated_at: int | None = None
     seconds: float | None = None
+    refusal: str | None = None
+    """Why this version could not be read. It is then no vote."""
+    has_import_mark: int = 0
+    """It says `ground_truth` because it was imported there, and does so until that is taken off."""
 
     @property
     def answer(self) -> Answer:

@@ -10,6 +10,7 @@ from labelfuse.labels.labelled_tasks import LabelledTasks
 from labelfuse.projects import store as projects
 from labelfuse.runtime.database import Database
 from labelfuse.tasks import kept_store
+from labelfuse.tasks import store as tasks
 from labelfuse.tasks.kept_store import Kept
 from labelfuse_models.stopping import DONE
 
@@ -32,6 +33,11 @@ def keep_those_done(database: Database, labelled: LabelledTasks) -> LabelledTask
     with suppress(Unavailable), database.write() as connection:
         # An exclusion or a new setting since the read would make these labels out of date.
         if projects.by_id(connection, project.id, lock=True).revision == project.revision:
+            # So would a deletion, even if the task has been posted again.
+            now = {vote[:3] for vote in tasks.states(connection, project.id, list(new)).votes}
+            exists = tasks.existing(connection, project.id, list(new))
+            undone = {vote[0] for vote in labelled.votes if vote[:3] not in now}
+            new = {task: one for task, one in new.items() if task in exists and task not in undone}
             stored = kept_store.of_tasks(connection, project.id, new)
             first = {task: one for task, one in stored.items() if one != labelled.kept.get(task)}
             kept_store.write(connection, project.id, {t: new[t] for t in new.keys() - first.keys()})

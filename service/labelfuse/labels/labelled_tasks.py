@@ -1,7 +1,9 @@
 """From a model's probabilities to the labels that users read."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,9 +14,10 @@ from labelfuse.labels.schemas import Label
 from labelfuse.model_versions.live_models import LiveModel
 from labelfuse.projects.store import Project
 from labelfuse.tasks.kept_store import Kept
+from labelfuse.tasks.store import Vote
 from labelfuse_models.caching import cached_property
 from labelfuse_models.counts import CountsSource
-from labelfuse_models.data import Dataset, Floats, Mask
+from labelfuse_models.data import Dataset, Floats, Indices, Mask
 from labelfuse_models.methods.auto import gold_needed
 from labelfuse_models.stopping import DONE, NEEDS_ANNOTATIONS, STATUSES
 from labelfuse_models.text.card import KIND
@@ -32,6 +35,8 @@ class LabelledTasks:
     method: str
     model: LiveModel
     counts: CountsSource
+    votes: Sequence[Vote]
+    """As they were read, with those of excluded annotators."""
     classifier: ClassifierEvidence | None = None
     kept: Mapping[str, Kept] = field(default_factory=dict)
     """The labels that `keep_done` holds, and the tasks that a person has reopened."""
@@ -47,6 +52,16 @@ class LabelledTasks:
         return self.classifier.evidence.join(
             self.from_annotations, self.dataset.annotations.per_task
         )
+
+    @property
+    def excluded_per_task(self) -> Indices:
+        """Annotations by excluded people, which were bought and do not count."""
+        project, counts = self.project, Counter[str]()
+        if project.excluded:
+            names = sorted({vote[1] for vote in self.votes} & project.excluded)
+            people = set(compress(names, ~project.assumptions.are_machines(names)))
+            counts.update(vote[0] for vote in self.votes if vote[1] in people)
+        return np.array([counts[task] for task in self.dataset.tasks], np.intp)
 
     @cached_property
     def is_kept(self) -> Mask:

@@ -147,7 +147,7 @@ class LabelService:
             for part in portions.split(snapshot, project.id, names):
                 states = tasks.states(snapshot, project.id, part, with_probabilities=True)
                 dataset = assemble(project, [states.votes], states.gold, pairs=states.pairs)
-                labelled = LabelledTasks(project, dataset, "auto", model, counts)
+                labelled = LabelledTasks(project, dataset, "auto", model, counts, states.votes)
                 labelled = self._with_classifier(labelled)
                 yield _with_kept(snapshot, labelled) if project.keep_done else labelled
             after = names[-1]
@@ -187,6 +187,7 @@ class LabelService:
             method,
             self._models.answering(project, method),
             partial(read.counts, project),
+            states.votes,
         )
 
     def close(self) -> None:

@@ -85,6 +85,12 @@ def hold_that_of(connection: Connection, project: Project) -> None:
         hold(connection, project.pool)
 
 
+def set_excluded(connection: Connection, pool: str, excluded: Sequence[str]) -> None:
+    connection.execute(update(pools).where(pools.c.name == pool).values(excluded=excluded))
+    copied = update(projects).values(pool_excluded=excluded, revision=projects.c.revision + 1)
+    connection.execute(copied.where(projects.c.pool == pool))
+
+
 def count_removal(connection: Connection, name: str) -> None:
     counted = update(pools).where(pools.c.name == name).values(removals=pools.c.removals + 1)
     connection.execute(counted)

@@ -1,5 +1,6 @@
 """Model versions: listing, promoting and rolling back."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any, Protocol
@@ -21,7 +22,7 @@ from labelfuse.runtime.discarded_files import discard_files
 from labelfuse_models.errors import UnreadableModel
 from labelfuse_models.text.card import KIND
 
-KEPT_NEWEST = 10
+KEPT_AUTOMATIC = 10
 KEPT_LAST_LIVE = 3
 
 
@@ -41,7 +42,7 @@ def publish(connection: Connection, job: Job, values: dict[str, Any]) -> dict[st
     version = versions.add(connection, locked.id, **values)
     if version.held_back is None:
         locked = make_live(connection, locked, version)
-    prune(connection, discard_tainted(connection, locked, [version.kind]), version.kind)
+    discard_tainted(connection, locked, [version.kind])
     return {
         "kind": version.kind,
         "version": version.version,
@@ -57,26 +58,21 @@ def make_live(connection: Connection, locked: Project, version: Version) -> Proj
     return _set_stack(connection, locked, version.kind, stack, rolled_back=is_way_back)
 
 
-def prune(connection: Connection, locked: Project, kind: str) -> None:
-    """Delete old versions that the service trained by itself. Those that users started stay."""
-    stored = versions.of_project(connection, locked.id)
-    automatic = [one for one in stored if one.kind == kind and one.automatic]
-    discard(connection, locked, _not_lately_live(locked, automatic[KEPT_NEWEST:]))
+def prune(connection: Connection, project_id: int, count: int) -> None:
+    """Keep so many of each kind that people started, and a few that the service trained by itself.
 
-
-def keep_newest(connection: Connection, project_id: int, count: int) -> None:
-    """Delete all but so many versions of each kind, whoever started them."""
+    Those that a rollback would reach first stay too, as do those that a release was made with.
+    """
     locked = projects.by_id(connection, project_id, lock=True)
-    stored = versions.of_project(connection, project_id)
-    by_kind = ([one for one in stored if one.kind == kind] for kind in {one.kind for one in stored})
-    older = [one for newest_first in by_kind for one in newest_first[count:]]
-    discard(connection, locked, _not_lately_live(locked, older))
-
-
-def _not_lately_live(project: Project, some: Sequence[Version]) -> list[Version]:
-    """The live one stays, and so do those that a rollback would reach first."""
-    lately = {one for stack in project.promotions.values() for one in stack[-KEPT_LAST_LIVE:]}
-    return [one for one in some if one.version not in lately]
+    needed = {one for stack in locked.promotions.values() for one in stack[-KEPT_LAST_LIVE:]}
+    needed |= versions.in_releases(connection, project_id)
+    newer, old = Counter[tuple[str, bool]](), []
+    for one in versions.of_project(connection, project_id):
+        newer[one.kind, one.automatic] += 1
+        limit = min(count, KEPT_AUTOMATIC) if one.automatic else count
+        if newer[one.kind, one.automatic] > limit and one.version not in needed:
+            old.append(one)
+    discard(connection, locked, old)
 
 
 def discard(connection: Connection, locked: Project, unwanted: Sequence[Version]) -> Project:

@@ -5,10 +5,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import orjson
 from sqlalchemy import Connection, delete, func, insert, select
 
 from labelfuse import clock
-from labelfuse.runtime.tables import model_versions, opinions, projects
+from labelfuse.runtime.tables import model_versions, opinions, projects, releases
 from labelfuse_models.errors import UnreadableModel
 from labelfuse_models.model_file import parse
 from labelfuse_models.text.card import Card
@@ -60,6 +61,15 @@ def of_project(connection: Connection, project_id: int) -> list[Version]:
     statement = select(*_VERSION).where(model_versions.c.project_id == project_id)
     rows = connection.execute(statement.order_by(model_versions.c.version.desc()))
     return [Version(*row) for row in rows]
+
+
+def in_releases(connection: Connection, project_id: int) -> set[int]:
+    summaries = connection.execute(
+        select(releases.c.summary).where(releases.c.project_id == project_id)
+    )
+    return {
+        n for one in summaries.scalars() if one for n in orjson.loads(one)["live_models"].values()
+    }
 
 
 def remove(connection: Connection, project_id: int, numbers: Collection[int]) -> None:

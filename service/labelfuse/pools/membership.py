@@ -3,7 +3,7 @@
 from sqlalchemy import Connection
 
 from labelfuse.annotators import erasure_store
-from labelfuse.annotators.service import erase_from, hold_for_erasure
+from labelfuse.annotators.erasure import erase_from
 from labelfuse.audit import store as audit
 from labelfuse.model_versions import pool_store
 from labelfuse.model_versions.pool_store import Group, Pool
@@ -21,7 +21,7 @@ from labelfuse.tasks import store as tasks
 def move(connection: Connection, caller: Caller, project: Project, name: str | None) -> Project:
     """Take the project out of its pool, if it has one, and put it into the one named, if any."""
     held = {n: pool_store.hold(connection, n) for n in sorted(filter(None, {project.pool, name}))}
-    before = hold_for_erasure(connection, project)
+    before = projects.hold_for_removal(connection, project.id)
     if before.pool == name:
         return before
     if before.pool is not None:
@@ -50,7 +50,7 @@ def follow(connection: Connection, caller: Caller, before: Project, pool: Pool |
         work = erasure_store.work_of(connection, project.id, annotator)
         # Someone who began here only after their erasure has come back, and keeps that work.
         if erased_at is not None and min(work.values()) <= erased_at:
-            erase_from(connection, caller, hold_for_erasure(connection, project), annotator, work)
+            erase_from(connection, caller, project.id, annotator)
         elif annotator in changed:
             recount(connection, project.id, list(work), excluded=annotator in project.excluded)
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from labelfuse import clock
 from labelfuse.annotators import erasure_store
-from labelfuse.annotators.service import erase_from, hold_for_erasure
+from labelfuse.annotators.erasure import erase_from, forget_in_pool, pool_models_name
 from labelfuse.audit import store as audit
 from labelfuse.errors import Conflict, NotFound
 from labelfuse.limits import MAX_EXCLUDED
@@ -92,7 +92,7 @@ class PoolService:
             if excluded and len(pool.excluded) >= MAX_EXCLUDED:
                 raise Conflict(f"a pool can exclude at most {MAX_EXCLUDED:,} annotators")
             work = _known_work(connection, pool, annotator)
-            pools.set_excluded(connection, name, sorted({*pool.excluded} ^ {annotator}))
+            pool_store.set_excluded(connection, name, sorted({*pool.excluded} ^ {annotator}))
             for project in projects.in_pool(connection, name, work):
                 names = sorted(work[project.id])
                 membership.recount(connection, project.id, names, excluded=excluded)
@@ -101,7 +101,7 @@ class PoolService:
             audit.record_for_pool(connection, caller, name, action, {"reason": reason}, annotator)
         # An answer that came meanwhile may have been counted by the old list.
         with self._database.write() as connection:
-            for project_id, now in pools.work_of(connection, name, annotator).items():
+            for project_id, now in erasure_store.work_in_pool(connection, name, annotator).items():
                 if late := sorted(now - work.get(project_id, set())):
                     membership.recount(connection, project_id, late, excluded=excluded)
         return PoolRecounted(projects=len(work), tasks=sum(map(len, work.values())))
@@ -109,9 +109,8 @@ class PoolService:
     def erase(self, caller: Caller, name: str, annotator: str) -> PoolErased:
         """If it is cut short, asking again finishes it."""
         with self._database.write() as connection:
-            pool = pool_store.hold(connection, _existing(connection, name).name)
-            if pools.digest(name, annotator) not in pools.erasures(connection, name):
-                _known_work(connection, pool, annotator)
+            pool_store.hold(connection, _existing(connection, name).name)
+            is_known = pools.digest(name, annotator) in pools.erasures(connection, name)
             pools.note_erasure(connection, name, annotator, clock.now())
             members = pools.project_names(connection, name)
         ids, sizes, queued = list(members), list[int](), list[Queued]()
@@ -120,14 +119,19 @@ class PoolService:
                 part = ids[start : start + PROJECTS_AT_ONCE]
                 queued += _erase_in(connection, caller, name, part, annotator, sizes)
         with self._database.write() as connection:
-            if annotator in (excluded := pool_store.hold(connection, name).excluded):
-                pools.set_excluded(connection, name, [one for one in excluded if one != annotator])
-            audit.forget_in_pool(connection, name, annotator)
-            details = {"projects": len(sizes), "tasks": sum(sizes)}
-            audit.record_for_pool(connection, caller, name, "annotator.erase", details)
+            is_known |= forget_in_pool(connection, name, annotator) or bool(sizes)
+            if sources := pool_models_name(connection, name, annotator):
+                is_known, queued = True, queued + withdraw(connection, name, sources)
+            if is_known:
+                details = {"projects": sum(map(bool, sizes)), "tasks": sum(sizes)}
+                audit.record_for_pool(connection, caller, name, "annotator.erase", details)
+            else:
+                pools.forget_erasure(connection, name, annotator)
             members |= pools.project_names(connection, name)
+        if not is_known:
+            raise NotFound(f"pool {name!r} has no annotator {annotator!r}")
         jobs = [ProjectJob(project=members[at], id=job) for at, job in dict.fromkeys(queued)]
-        return PoolErased(projects=len(sizes), tasks=sum(sizes), jobs=jobs)
+        return PoolErased(projects=sum(map(bool, sizes)), tasks=sum(sizes), jobs=jobs)
 
 
 def _erase_in(
@@ -138,21 +142,15 @@ def _erase_in(
     annotator: str,
     sizes: list[int],
 ) -> list[Queued]:
-    """Add to `sizes` how many tasks they had in each project that had any."""
+    """Add to `sizes` how many tasks they had in each project that knew them."""
     pool_store.hold(connection, name)
     queued, touched = list[Queued](), []
     for project in projects.in_pool(connection, name, ids):
         with suppress(ProjectGone):
-            if work := erasure_store.work_of(connection, project.id, annotator):
-                locked = hold_for_erasure(connection, project)
-                work |= erasure_store.work_of(connection, project.id, annotator)
-                jobs = erase_from(connection, caller, locked, annotator, work)
-                queued += [(project.id, job) for job in jobs]
+            if erased := erase_from(connection, caller, project.id, annotator):
+                queued += [(project.id, job) for job in erased.jobs]
                 touched.append(project.name)
-                sizes.append(len(work))
-            else:  # they may still hold a lease there, or have given gold
-                erasure_store.erase_annotator(connection, project.id, annotator, [])
-                audit.forget(connection, project.id, annotator)
+                sizes.append(erased.tasks)
     return queued + (withdraw(connection, name, touched) if touched else [])
 
 
@@ -163,7 +161,7 @@ def _existing(connection: Connection, name: str) -> Pool:
 
 
 def _known_work(connection: Connection, pool: Pool, annotator: str) -> dict[int, set[str]]:
-    work = pools.work_of(connection, pool.name, annotator)
+    work = erasure_store.work_in_pool(connection, pool.name, annotator)
     if not work and annotator not in pool.excluded:
         raise NotFound(f"pool {pool.name!r} has no annotator {annotator!r}")
     return work

@@ -1,7 +1,6 @@
 """The SQL that spans a pool's projects, with no query for each of them."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,10 +11,8 @@ from sqlalchemy import (
     delete,
     func,
     insert,
-    literal_column,
     select,
     union,
-    update,
 )
 
 from labelfuse.projects.store import Project
@@ -50,24 +47,6 @@ def project_names(connection: Connection, pool: str) -> dict[int, str]:
     """By id, oldest first."""
     statement = select(projects.c.id, projects.c.name).where(projects.c.pool == pool)
     return {row.id: row.name for row in connection.execute(statement.order_by(projects.c.id))}
-
-
-def set_excluded(connection: Connection, pool: str, excluded: Sequence[str]) -> None:
-    connection.execute(update(pools).where(pools.c.name == pool).values(excluded=excluded))
-    copied = update(projects).values(pool_excluded=excluded, revision=projects.c.revision + 1)
-    connection.execute(copied.where(projects.c.pool == pool))
-
-
-def work_of(connection: Connection, pool: str, annotator: str) -> dict[int, set[str]]:
-    """By project, every task that they ever answered."""
-    # Written out, or neither database would see that the partial index applies.
-    unchanged: ColumnElement[bool] = tables.annotations.c.has_history == literal_column("0")
-    work = defaultdict[int, set[str]](set)
-    for table, more in ((tables.annotations, [unchanged]), (tables.annotation_history, [])):
-        theirs = (_is_in(pool, table.c.project_id), table.c.annotator == annotator, *more)
-        for row in connection.execute(select(table.c.project_id, table.c.task).where(*theirs)):
-            work[row.project_id].add(row.task)
-    return dict(work)
 
 
 def records_of(connection: Connection, pool: str, annotator: str) -> dict[int, Record]:
@@ -110,6 +89,11 @@ def erasures(connection: Connection, pool: str) -> dict[str, int]:
 
 
 def note_erasure(connection: Connection, pool: str, annotator: str, moment: int) -> None:
-    key = {"pool": pool, "digest": digest(pool, annotator)}
-    connection.execute(delete(pool_erasures).filter_by(**key))
-    connection.execute(insert(pool_erasures).values(**key, erased_at=moment))
+    forget_erasure(connection, pool, annotator)
+    connection.execute(
+        insert(pool_erasures).values(pool=pool, digest=digest(pool, annotator), erased_at=moment)
+    )
+
+
+def forget_erasure(connection: Connection, pool: str, annotator: str) -> None:
+    connection.execute(delete(pool_erasures).filter_by(pool=pool, digest=digest(pool, annotator)))

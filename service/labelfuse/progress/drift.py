@@ -8,14 +8,16 @@ from sqlalchemy import Connection
 from labelfuse.labels.labelled_tasks import LabelledTasks
 from labelfuse.model_versions.live_models import LiveModel
 from labelfuse.progress import gold_checks
+from labelfuse.progress.gold_checks import StoredCheck
 from labelfuse.progress.totals import ProjectTotals
+from labelfuse.projects.store import Project
 from labelfuse.queues.status_queue import Entry
 from labelfuse.tasks import gold_store as gold
 from labelfuse.tasks import store as tasks
 from labelfuse_models import drift
 from labelfuse_models.counts import FIELDS, AnnotatorCounts
 from labelfuse_models.data import NO_CLASS, Dataset, Picked, positions
-from labelfuse_models.drift import Check, Kind
+from labelfuse_models.drift import Kind
 from labelfuse_models.stopping import DONE
 
 _KINDS = {Picked.UNSTATED: Kind.POSTED, Picked.RANDOM: Kind.PICKED_AT_RANDOM}
@@ -23,7 +25,7 @@ _KINDS = {Picked.UNSTATED: Kind.POSTED, Picked.RANDOM: Kind.PICKED_AT_RANDOM}
 
 def new_checks(
     connection: Connection, labelled: LabelledTasks, entries: Sequence[Entry]
-) -> list[Check]:
+) -> list[StoredCheck]:
     """Those that the entries call for among these tasks."""
     version = labelled.model.version
     entries = [one for one in entries if version is not None and one.version == version]
@@ -32,16 +34,17 @@ def new_checks(
 
 def note_drift(
     connection: Connection,
+    project: Project,
     model: LiveModel,
     entries: Sequence[Entry],
-    checks: list[Check],
+    checks: Sequence[StoredCheck],
     totals: ProjectTotals,
-) -> list[Check]:
-    """Bring the drift in `totals` up to date, and return the checks that are to be stored."""
-    project_id = totals.project_id
+) -> None:
+    """Bring the drift and the number of checks in `totals` up to date."""
+    totals.last_check += len(checks)
     if model.version is None:
         totals.work_version = totals.work = totals.unseen_work = totals.drift = 0
-        return []
+        return
     if model.version != totals.work_version:
         totals.work_version, totals.work, totals.unseen_work = model.version, 0, 0
     is_rejudged = any(entry.rejudged for entry in entries)
@@ -53,19 +56,13 @@ def note_drift(
         totals.unseen_work = totals.unseen_work * drift.RECENT_WORK // totals.work
         totals.work = drift.RECENT_WORK
 
-    checks = checks[-gold_checks.KEPT :]
-    totals.last_check += len(checks)
-    counted = []
-    if checks or is_rejudged:
-        counted = gold_checks.read(connection, project_id)
-        counted += gold_checks.on_random_gold(connection, project_id, checks)
+    counted = gold_checks.scored(connection, project, checks) if checks or is_rejudged else []
     found = drift.detect(counted, totals.work, totals.unseen_work)
     standing = 0 if checks or is_rejudged else totals.drift & drift.Cause.GOLD_ACCURACY
     totals.drift = int(standing) | sum(found.causes)
-    return checks
 
 
-def _checks(connection: Connection, labelled: LabelledTasks, entry: Entry) -> list[Check]:
+def _checks(connection: Connection, labelled: LabelledTasks, entry: Entry) -> list[StoredCheck]:
     if not entry.new_gold and not entry.answers_on_gold:
         return []
     project_id = labelled.project.id
@@ -100,15 +97,16 @@ def _checks(connection: Connection, labelled: LabelledTasks, entry: Entry) -> li
     tested = Dataset(names, given, truth)
     decided = kind.decide(tested, estimates, gold_wins=False)
     confidence, is_done = decided.confidence, decided.status == DONE
-    right = kind.credit(tested, estimates)
+    right, labels = kind.credit(tested, estimates), decided.label.tolist()
     return [
-        Check(
+        StoredCheck(
             int(kinds[names[row]]),
             float(confidence[row]),
             float(right[row]),
             int(is_done[row]),
             int(names[row] not in trained_on),
             names[row],
+            labels[row],
         )
         for row in np.flatnonzero((given.per_task > 0) & (truth != NO_CLASS)).tolist()
     ]

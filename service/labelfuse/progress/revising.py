@@ -9,8 +9,9 @@ import numpy as np
 from labelfuse import clock
 from labelfuse.kinds.protocol import QuestionKind
 from labelfuse.labels.labelled_tasks import LabelledTasks
+from labelfuse.progress.feed import Change
 from labelfuse.progress.kept import doubts
-from labelfuse.progress.store import Change, TaskStatus
+from labelfuse.progress.store import TaskStatus
 from labelfuse.progress.totals import ProjectTotals
 from labelfuse.tasks.store import TaskDetails
 from labelfuse_models.stopping import DONE, NEEDS_ANNOTATIONS, NEEDS_EXPERT, STATUSES
@@ -48,7 +49,8 @@ def statuses_of(
     dispute[(~is_unsettled & (status != NEEDS_EXPERT)) | (status == DONE)] = None
 
     columns = (decided.label, confidence, status, counts, has_gold.astype(int), priority, dispute)
-    rows = zip(*(column.tolist() for column in (*columns, doubts(labelled))), strict=True)
+    more = (doubts(labelled), labelled.excluded_per_task)
+    rows = zip(*(column.tolist() for column in (*columns, *more)), strict=True)
     return dict(zip(dataset.tasks, map(TaskStatus._make, rows), strict=True))
 
 
@@ -61,6 +63,7 @@ def differences(
             one.label,
             one.status,
             one.annotations,
+            one.excluded,
             (one.priority or 0) >> TASK_PRIORITY_SHIFT,
             flags,
         )
@@ -92,10 +95,12 @@ def account_for(
             if one is not None:
                 by_status[one.status] += sign
                 totals.gold += sign * one.has_gold
-                totals.annotations += sign * one.annotations
+                totals.annotations += sign * one.bought
                 if one.status == DONE and not one.has_gold:
-                    totals.annotations_of_done += sign * one.annotations
+                    totals.annotations_of_done += sign * one.bought
         previous: tuple[Any, int | None] = (old.label, old.status) if old else (None, None)
+        if new is None:
+            previous = (None, previous[1])  # a deleted task leaves no label behind
         if new is None or (new.label, new.status) != previous:
             totals.last_change += 1
             label, confidence, status = new[:3] if new else (None, None, None)

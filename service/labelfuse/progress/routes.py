@@ -39,8 +39,13 @@ def read_changes(
     after = paging.read_cursor(cursor, paging.NUMBER_KEY) or 0
     changes = services.progress.changes(project, after=after, limit=limit + 1)
     shown = changes[:limit]
-    next_cursor = paging.cursor_at(shown[-1]["number"] if shown else after)
-    return {"changes": shown, "next_cursor": next_cursor, "more": len(changes) > limit}
+    last = shown[-1]["number"] if shown else after
+    return {
+        "changes": shown,
+        "next_cursor": paging.cursor_at(last),
+        "more": len(changes) > limit,
+        "compacted": last - after > len(shown),
+    }
 
 
 @router.get("/{name}/disputes", response_model=Disputes)

@@ -26,6 +26,9 @@ class ChangePage(BaseModel):
     changes: list[ChangeView]
     next_cursor: str = Field(description="Never null: keep it, and ask again later.")
     more: bool = Field(description="Whether more changes are there already.")
+    compacted: bool = Field(
+        description="Whether this page leaves out old changes that later ones have replaced."
+    )
 
 
 class Disputes(BaseModel):
@@ -48,7 +51,9 @@ class ProgressView:
     statuses: dict[Status, int]
     gold_tasks: int
     annotations: int
+    """By people, excluded ones too."""
     annotations_saved: int
+    """Negative where more were bought than `saved_against` a task."""
     saved_against: int
     caught_up: bool
     reliability: list[ReliabilityBin]
@@ -60,6 +65,8 @@ class ProgressView:
     """How many more random gold tasks the live model needed, for its labels to be checked."""
     doubted: int = 0
     """How many kept labels the live model would not call done."""
+    refused_annotations: int = 0
+    """How many of Label Studio's could not be read. The warnings say why."""
 
 
 class Doubt(BaseModel):

@@ -13,9 +13,10 @@ from labelfuse.labels.service import LabelService
 from labelfuse.limits import MAX_GROUPS
 from labelfuse.model_versions import store as versions
 from labelfuse.model_versions.store import Version
-from labelfuse.progress import gold_checks
+from labelfuse.progress import feed, gold_checks
 from labelfuse.progress import store as statuses
 from labelfuse.progress import totals as progress
+from labelfuse.progress.refusals import refusals
 from labelfuse.progress.schemas import DriftView, GroupProgress, ProgressView
 from labelfuse.projects import store as projects
 from labelfuse.projects.store import Project
@@ -50,18 +51,21 @@ class ProgressService:
                 or status_queue.waiting(connection, project.id)
                 or gold_reviews.is_awaited(connection, project.id)
             )
-            checks = gold_checks.read(connection, project.id)
+            checks = gold_checks.scored(connection, project)
             doubted = statuses.count_doubted(connection, project.id) if project.keep_done else 0
             live = versions.find(connection, project.id, project.live_models.get("auto", 0))
+            refused = refusals(connection, project.id)
         found = drift.detect(checks, totals.work, totals.unseen_work)
+        checks = gold_checks.one_for_each_task(checks)
         baseline = project.max_annotations or USUAL_ANNOTATIONS
+        on_done = (totals.done - totals.gold, totals.annotations_of_done)
         done = _accuracy([one for one in checks if one.is_done])
         return ProgressView(
             totals.tasks,
             {status: getattr(totals, status) for status in STATUSES},
             totals.gold,
             totals.annotations,
-            max(baseline * (totals.done - totals.gold) - totals.annotations_of_done, 0),
+            annotations_saved(baseline, (totals.tasks, totals.annotations), on_done),
             baseline,
             not waiting and totals.revision == project.revision and totals.swept_to is None,
             binned(*np.array([(one.confidence, one.credit) for one in checks]).reshape(-1, 2).T),
@@ -75,9 +79,10 @@ class ProgressService:
                 found.recent_confidence,
                 found.unseen_share,
             ),
-            list(_warnings(project, live, done)),
+            [*refused.warnings, *_warnings(project, live, done)],
             gold_needed(live.checked_by if live else 0),
             doubted,
+            refused.annotations,
         )
 
     def breakdown(self, project: Project, key: str) -> list[GroupProgress]:
@@ -119,15 +124,19 @@ class ProgressService:
         return found[:limit]
 
     def disputes(self, project: Project, limit: int) -> list[Label]:
-        with self._database.read() as connection:
-            names = statuses.most_disputed(connection, project.id, 2 * limit)
-        found = [one for one in self._labels_of(project, names) if one["status"] != "done"][:limit]
+        found = self.most_disputed(project, limit)
         note_as_listed(self._database, project.id, (one["task"] for one in found))
         return found
 
+    def most_disputed(self, project: Project, limit: int) -> list[Label]:
+        """Without noting that anyone has been shown them."""
+        with self._database.read() as connection:
+            names = statuses.most_disputed(connection, project.id, 2 * limit)
+        return [one for one in self._labels_of(project, names) if one["status"] != "done"][:limit]
+
     def changes(self, project: Project, *, after: int, limit: int) -> list[dict[str, Any]]:
         with self._database.read() as connection:
-            changes = statuses.changes_after(connection, project.id, after, limit)
+            changes = feed.after(connection, project.id, after, limit)
             kind = projects.by_id(connection, project.id).question_kind
         decode = partial(kind.decode_label, as_given=True)
         named: dict[int | None, Status] = dict(enumerate(STATUSES))
@@ -141,6 +150,18 @@ class ProgressService:
     def _labels_of(self, project: Project, names: Sequence[str]) -> list[Label]:
         labels = self._labels.labels_in(project, "auto", names)
         return [labels[name] for name in names if name in labels]
+
+
+def annotations_saved(per_task: int, in_all: Sequence[int], on_done: Sequence[int]) -> int:
+    """Against a fixed number for each task, and negative where more were bought.
+
+    Each pair has tasks, and the annotations bought for them. Only done tasks without gold can
+    save any, since open ones will take more. What the others have overspent is taken off.
+
+    >>> annotations_saved(5, (10, 14), (2, 6)), annotations_saved(5, (10, 66), (2, 6))
+    (4, -16)
+    """
+    return min(per_task * tasks - bought for tasks, bought in (in_all, on_done))
 
 
 def _accuracy(checks: Sequence[Check]) -> Accuracy | None:

@@ -15,12 +15,14 @@ from labelfuse import clock
 from labelfuse.labels.labelled_tasks import LabelledTasks
 from labelfuse.labels.service import LabelService
 from labelfuse.model_versions.live_models import LiveModel
-from labelfuse.progress import gold_checks
+from labelfuse.progress import feed, gold_checks
 from labelfuse.progress import store as statuses
 from labelfuse.progress import totals as progress
 from labelfuse.progress.drift import new_checks, note_drift
+from labelfuse.progress.feed import Change
+from labelfuse.progress.gold_checks import StoredCheck
 from labelfuse.progress.revising import account_for, differences, statuses_of
-from labelfuse.progress.store import Change, TaskStatus
+from labelfuse.progress.store import TaskStatus
 from labelfuse.progress.totals import ProjectTotals
 from labelfuse.projects import store as projects
 from labelfuse.projects.known import KnownProjects
@@ -35,7 +37,6 @@ from labelfuse.tasks import portions
 from labelfuse.tasks import store as tasks
 from labelfuse.tasks.store import TaskDetails
 from labelfuse_models.counts import AnnotatorCounts
-from labelfuse_models.drift import Check
 
 POLL_SECONDS = 0.15
 TASKS_PER_ROUND = 2_000
@@ -57,11 +58,6 @@ class StatusUpdater:
         self._labels = labels
         self._projects = KnownProjects()
         self._claims: dict[int, ProjectTotals] = {}
-
-    def step(self) -> bool:
-        """Give each project that needs it one round. Return whether any had a full one."""
-        self.small_backlogs()
-        return self.large_backlogs_and_sweeps()
 
     def small_backlogs(self) -> None:
         with self._database.read() as connection:
@@ -137,7 +133,7 @@ class StatusUpdater:
             for one in works:
                 if one.model:
                     entries = list(one.entries.values())
-                    one.checks = note_drift(connection, one.model, entries, one.checks, one.totals)
+                    note_drift(connection, one.project, one.model, entries, one.checks, one.totals)
         self._store(works)
 
     def _revise(self, works: Sequence["_Work"]) -> None:
@@ -158,14 +154,20 @@ class StatusUpdater:
                 by_project[gone].model = None
 
     def _store(self, works: Sequence["_Work"]) -> None:
-        with self._database.write() as connection, bulk.gathering(connection):
-            ours = set(progress.release_each(connection, [one.totals for one in works]))
-            for one in works:
-                if (number := one.project.id) in ours and one.model:
-                    status_queue.remove(connection, number, one.entries)
-                    statuses.write(connection, number, one.changed)
-                    statuses.append_changes(connection, number, one.changes)
-                    gold_checks.append(connection, number, one.checks, one.totals.last_check)
+        aged = {one.project.id: feed.next_to_compact(one.totals) for one in works}
+        for one in works:
+            one.totals.compacted_to += len(aged[one.project.id])
+        with self._database.write() as connection:
+            with bulk.gathering(connection):
+                ours = set(progress.release_each(connection, [one.totals for one in works]))
+                for one in works:
+                    if (number := one.project.id) in ours and one.model:
+                        status_queue.remove(connection, number, one.entries)
+                        statuses.write(connection, number, one.changed)
+                        feed.append(connection, number, one.changes)
+                        gold_checks.append(connection, number, one.checks, one.totals.last_check)
+            for number in sorted(ours):
+                feed.compact(connection, number, aged[number])
 
     def _sweep_on(self, project: Project, totals: ProjectTotals) -> Sequence[str]:
         """A sweep always runs to its end, or frequent changes would starve the last tasks."""
@@ -194,7 +196,7 @@ class _Work:
         self.names = sorted({*swept, *(task for one in entries.values() for task in one.tasks)})
         self.changed: dict[str, TaskStatus | None] = {}
         self.changes: list[Change] = []
-        self.checks: list[Check] = []
+        self.checks: list[StoredCheck] = []
         self.model: LiveModel | None = None
         """The one that answered. None if the project is gone."""
 
@@ -217,10 +219,7 @@ class _Work:
         self.checks += new_checks(connection, labelled, list(self.entries.values()))
         changed = differences(before, statuses_of(labelled, details), self.project.question_kind)
         # A model reads only newcomers' running statistics, so other work moves no other task.
-        has_lost = any(
-            task in before and (not new or new.annotations < before[task].annotations)
-            for task, new in changed.items()
-        )
+        has_lost = any(entry.lost_annotations for entry in self.entries.values())
         if self.entries and (asked or has_lost) and not totals.sweep_due_at:
             gap = max(LEAST_SWEEP_GAP_SECONDS, SWEEP_GAP_SECONDS_PER_TASK * totals.tasks)
             totals.sweep_due_at = clock.now() + int(gap * 1e6)

@@ -1,18 +1,19 @@
-"""Each task's label and status as last worked out, and the feed of changes to them."""
+"""Each task's label and status as last worked out."""
 
-import random
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from labelfuse.kinds.protocol import StoredLabel
 from labelfuse.runtime import bulk
-from labelfuse.runtime.tables import status_changes, task_statuses, tasks
+from labelfuse.runtime.tables import task_statuses, tasks
 
 _columns = task_statuses.c
 _SCAN_ROWS = 10_000
-_MOST_DRAWS, _DRAWS_AT_ONCE = 20_000, 500
+
+IS_OPEN = _columns.priority > 0
+LACKS_GOLD = _columns.has_gold == 0
 
 
 class TaskStatus(NamedTuple):
@@ -29,27 +30,17 @@ class TaskStatus(NamedTuple):
     """Set where annotations have not settled a task, and the higher the worse."""
     doubt: float | None = None
     """Set where the live model would not call a kept label done, and the higher the worse."""
+    excluded: int = 0
+    """Annotations by excluded people, which are not among `annotations`."""
 
-
-class Change(NamedTuple):
-    number: int
-    """From 1 with no gaps, in the order of their commits."""
-    task: str
-    label: StoredLabel | None
-    confidence: float | None
-    status: int | None
-    """None once the task is gone."""
-    previous_label: StoredLabel | None
-    previous_status: int | None
-    """None for a new task."""
-    changed_at: int
+    @property
+    def bought(self) -> int:
+        return self.annotations + self.excluded
 
 
 _read = bulk.select(task_statuses, ["task", *TaskStatus._fields], by=["task"])
 _write = bulk.upsert(task_statuses, ["task"], TaskStatus._fields)
 _remove = bulk.delete(task_statuses, "task")
-_append = bulk.insert(status_changes, Change._fields)
-_numbered = bulk.select(status_changes, ["task", "previous_status"], by=["number"])
 
 
 def of_tasks(
@@ -72,28 +63,11 @@ def write(connection: Connection, project_id: int, new: Mapping[str, TaskStatus 
     _remove.write(connection, project_id, [(task,) for task, one in new.items() if not one])
 
 
-def append_changes(connection: Connection, project_id: int, changes: Sequence[Change]) -> None:
-    _append.write(connection, project_id, list(map(tuple, changes)))
-
-
-def changes_after(connection: Connection, project_id: int, after: int, limit: int) -> list[Change]:
-    columns = status_changes.c
-    statement = select(*(columns[name] for name in Change._fields)).order_by(columns.number)
-    statement = statement.where(columns.project_id == project_id, columns.number > after)
-    return list(map(Change._make, connection.execute(statement.limit(limit))))
-
-
-def first_seen_at(connection: Connection, project_id: int, numbers: Iterable[int]) -> list[str]:
-    """The tasks whose first change has one of these numbers, in their order."""
-    rows = _numbered(connection, project_id, bulk.singly(numbers))
-    return [task for task, previous in rows if previous is None]
-
-
-def random_tasks(connection: Connection, project_id: int, last_change: int) -> Iterator[str]:
-    """Every task has one first entry in the feed, and those are numbered without gaps."""
-    numbers = random.sample(range(1, last_change + 1), min(last_change, _MOST_DRAWS))
-    for start in range(0, len(numbers), _DRAWS_AT_ONCE):
-        yield from first_seen_at(connection, project_id, numbers[start : start + _DRAWS_AT_ONCE])
+def random_tasks(
+    connection: Connection, project_id: int, count: int, *conditions: ColumnElement[bool]
+) -> list[str]:
+    statement = select(_columns.task).where(_columns.project_id == project_id, *conditions)
+    return list(connection.execute(statement.order_by(func.random()).limit(count)).scalars())
 
 
 def names_with(

@@ -33,12 +33,15 @@ class ProjectTotals:
     """None unless a sweep is under way."""
     sweep_due_at: int = 0
     last_change: int = 0
+    compacted_to: int = 0
+    """Up to this change, the feed has only each task's last."""
     last_check: int = 0
     done: int = 0
     needs_annotations: int = 0
     needs_expert: int = 0
     gold: int = 0
     annotations: int = 0
+    """By people, excluded ones too."""
     annotations_of_done: int = 0
     """Not counting tasks with gold."""
     work_version: int = 0
@@ -72,6 +75,13 @@ _claim = bulk.insert(
 )
 
 
+_overtake = bulk.insert(
+    project_progress,
+    ["turn"],
+    then="ON CONFLICT (project_id) DO UPDATE SET turn = project_progress.turn + 1",
+)
+
+
 def read(connection: Connection, project_id: int) -> ProjectTotals:
     row = connection.execute(
         select(project_progress).where(_columns.project_id == project_id)
@@ -88,15 +98,17 @@ def needing_a_sweep(connection: Connection) -> list[int]:
     return list(connection.execute(_NEEDING_A_SWEEP, {"now": clock.now()}).scalars())
 
 
-def claim(connection: Connection, project_id: int) -> ProjectTotals | None:
-    return next(iter(claim_each(connection, [project_id])), None)
-
-
 def claim_each(connection: Connection, project_ids: Iterable[int]) -> list[ProjectTotals]:
     """Those that no other process has. The hold only spares work: `turn` keeps it right."""
     row = (1, clock.now() + HOLD_SECONDS * 10**6)
     found = _claim.across(connection, {project_id: [row] for project_id in project_ids})
     return [ProjectTotals(number, *one) for number, rows in found.items() for one in rows]
+
+
+def overtake(connection: Connection, project_id: int) -> ProjectTotals:
+    """Claim it until the transaction ends. A round that is under way then stores nothing."""
+    _overtake(connection, project_id, [(1,)])
+    return read(connection, project_id)
 
 
 def renew(connection: Connection, claims: Sequence[ProjectTotals]) -> None:

@@ -126,6 +126,9 @@ class ProjectView(BaseModel):
     scale: list[float] | None = None
     tolerance: float | None = None
     pool: str | None = None
+    label_studio_fields: dict[str, str] = Field(
+        {}, description="By role, the controls and keys that Label Studio's answers are read from."
+    )
 
 
 class ProjectPage(BaseModel):

@@ -15,13 +15,20 @@ from labelfuse.kinds.protocol import QuestionKind
 from labelfuse.kinds.rating import Rating
 from labelfuse.kinds.single_class import SingleClass
 from labelfuse.kinds.tags import Tags
-from labelfuse.runtime.bulk import AnyRow
+from labelfuse.runtime import locks
+from labelfuse.runtime.bulk import POSTGRES, AnyRow
+from labelfuse.runtime.locks import Lock
 from labelfuse.runtime.tables import kept_labels, projects
 from labelfuse_models.caching import cached_property
 from labelfuse_models.data import Assumptions, positions
 from labelfuse_models.stopping import StopRule
 
 _EXISTS = text("SELECT 1 FROM projects WHERE id = :id")
+# The subquery keeps the planner from trying the lock on other projects' rows.
+_OPEN_FOR_WRITING = text(f"""
+    SELECT id FROM (SELECT id FROM projects WHERE id = ANY(:ids) OFFSET 0) AS found
+    WHERE pg_try_advisory_xact_lock_shared({Lock.REMOVAL.value}, id)
+""")
 _REVISIONS = select(projects.c.id, projects.c.revision).where(
     projects.c.id.in_(bindparam("ids", expanding=True))
 )
@@ -81,7 +88,7 @@ class Project:
     pool_excluded: frozenset[str] = frozenset()
     """Excluded across the pool. Some never worked here, so the project's keys are not told."""
     label_studio_fields: Mapping[str, str] = field(default_factory=dict)
-    """By role, the control or the key of a task's data that Label Studio's answers are read from."""
+    """By role, the control or key of a task's data that Label Studio's answers are read from."""
 
     @cached_property
     def assumptions(self) -> Assumptions:
@@ -188,6 +195,20 @@ def with_ids(connection: Connection, project_ids: Collection[int]) -> list[Proje
 def require(connection: Connection, project_id: int) -> None:
     if connection.execute(_EXISTS, {"id": project_id}).first() is None:
         raise ProjectGone
+
+
+def open_for_writing(connection: Connection, project_ids: Collection[int]) -> set[int]:
+    """Keep erasures and deletions out of these projects. Leave out any that has one, or is gone."""
+    if connection.dialect.name != POSTGRES:
+        return set(revisions(connection, project_ids))
+    return set(connection.execute(_OPEN_FOR_WRITING, {"ids": list(project_ids)}).scalars())
+
+
+def hold_for_removal(connection: Connection, project_id: int) -> Project:
+    """Wait for the writes that are under way, and keep out new ones and the statistics."""
+    locks.hold(connection, Lock.REMOVAL, project_id)
+    locks.hold(connection, Lock.STATISTICS, project_id)
+    return by_id(connection, project_id, lock=True)
 
 
 def page(connection: Connection, *, after: str, limit: int) -> list[Project]:

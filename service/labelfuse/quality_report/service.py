@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from labelfuse.errors import Conflict
 from labelfuse.projects.store import Project
 from labelfuse.quality_report.caveats import caveats
-from labelfuse.quality_report.wording import wording
+from labelfuse.quality_report.wording import headline, wording
 from labelfuse.releases.schemas import ReleaseView
 from labelfuse.releases.service import ReleaseService
 from labelfuse.spot_checks.schemas import (
@@ -51,13 +51,18 @@ class QualityReports:
         check = self._spot_checks.findings(project, check_id, by=by) if check_id else None
         if check and not counted[check.id]:
             raise Conflict(f"spot check {check.id!r} has no answers yet")
+        if check and check.release and not _is_of(release, check):
+            whose = "a deleted release" if check.release_deleted else f"release {check.release!r}"
+            raise Conflict(f"spot check {check.id!r} is of {whose}, and says nothing of this one")
+        if check and check.release:
+            check = _in_the_releases_names(project, release, check)
         n_checks = sum(_is_of(release, one) for one in drawn)
         words = wording(release, check)
         return _TEMPLATES.get_template("report.html").render(
             project=project.name,
             release=release,
             check=check,
-            counted=counted[check.id] if check else 0,
+            headline=headline(release, check, words) if check else "",
             words=words,
             by=by,
             groups=sorted(check.groups or (), key=_reading_order) if check else [],
@@ -74,8 +79,7 @@ def _reading_order(group: GroupFindings) -> tuple[bool, str]:
 
 
 def _is_of(release: ReleaseView, check: SpotCheckView) -> bool:
-    """An older check was of a deleted release that had the same name."""
-    return check.release == release.name and check.created_at >= release.created_at
+    return check.release == release.name and not check.release_deleted
 
 
 def _best_check(
@@ -96,11 +100,25 @@ def _best_check(
     return nearest.id if nearest else None
 
 
+def _in_the_releases_names(
+    project: Project, release: ReleaseView, check: SpotCheckFindings
+) -> SpotCheckFindings:
+    renamed = (one for one in release.classes if one not in (*check.classes, *check.joined_classes))
+    old = {project.merged_classes[name]: name for name in renamed}
+    classes = {old.get(name, name): one for name, one in check.classes.items()}
+    return check.model_copy(update={"classes": dict(sorted(classes.items()))})
+
+
 def _class_rows(
     project: Project, release: ReleaseView, check: SpotCheckFindings | None
 ) -> list[ClassRow]:
-    """Largest first. Findings are by present class, so beside them the counts follow a merge."""
-    merged, found = (project.merged_classes, check.classes) if check else ({}, {})
+    """Largest first. The findings of a check of other labels have no place beside these."""
+    found = check.classes if check and _is_of(release, check) else {}
+    merged = (
+        {name: project.merged_classes.get(name, name) for name in check.joined_classes}
+        if found and check
+        else {}
+    )
     tasks, confidence = Counter(dict.fromkeys(found, 0)), dict[str, float]()
     for name, one in release.classes.items():
         name = merged.get(name, name)

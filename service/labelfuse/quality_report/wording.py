@@ -55,6 +55,21 @@ def wording(release: ReleaseView, check: SpotCheckFindings | None) -> Wording:
     return Wording(f"labels in {len(release.classes):,} classes")
 
 
+def headline(release: ReleaseView, check: SpotCheckFindings, words: Wording) -> str:
+    """What the accuracy is the accuracy of. Only a check of these very labels speaks for them."""
+    right = words.right
+    if check.release is None:
+        then = f"on {check.created_at:%-d %B %Y} {right.replace('are', 'were', 1)}"
+        right = f"of the project's labels {then}; this release is not checked"
+    elif check.population != release.tasks:
+        right = f"of {check.population:,} of them {right}"
+    return (
+        f"{right}, if classes that were merged since count as one"
+        if check.joined_classes
+        else right
+    )
+
+
 def _of_ratings(lowest: float, highest: float, tolerance: float) -> Wording:
     width = highest - lowest
     digits = max(3 - math.ceil(math.log10(width)), 0)

@@ -41,7 +41,8 @@ class Entry:
     answers_on_gold: dict[str, list[str]] = field(default_factory=dict)
     """For tasks that had gold already, who has answered since."""
     rejudged: bool = False
-    """Some gold has a new verdict on how it was picked."""
+    """Some gold has changed, or has a new verdict on how it was picked."""
+    lost_annotations: bool = False
 
 
 def add(connection: Connection, project_id: int, entry: Entry) -> None:

@@ -37,7 +37,7 @@ def fill(
         tally.n_excluded = len(excluded_from(snapshot, project))
         layout = Layout(project.kind, tally.classes)
         for labelled in labels.all_at(snapshot, project):
-            found = labelled.labels().values()
+            found = list(labelled.labels().values())
             is_released = [
                 request.status in (None, one["status"]) and one["label"] is not None
                 for one in found
@@ -48,7 +48,7 @@ def fill(
                 layout.stored(one, details.get(one["task"], TaskDetails()).metadata)
                 for one in released
             ]
-            tally.add(labelled.dataset.annotations, np.array(is_released), released)
+            tally.add(labelled, found, np.array(is_released, np.bool_))
             tally.has_metadata |= any(one.metadata is not None for one in rows)
             with database.write() as connection:
                 _renew(connection, project_id, release)

@@ -34,11 +34,12 @@ class Summary(BaseModel):
     statuses: dict[Status, int]
     gold_tasks: int
     classes: dict[str, ClassCount]
+    merged_classes: dict[str, str] = Field({}, description="What older names meant at the time.")
     has_metadata: bool
     live_models: dict[str, int] = Field(description="The versions that answered, by their kind.")
     settings: dict[str, Any]
-    annotations: int = Field(description="People's annotations on the released tasks.")
-    annotations_saved: int
+    annotations: int = Field(description="People's on the released tasks, excluded ones too.")
+    annotations_saved: int = Field(description="In the whole project. Negative if it overspent.")
     saved_against: int
     agreement: float | None = Field(description="How often two answers to one task are the same.")
     alpha: float | None = Field(description="Krippendorff's alpha.")

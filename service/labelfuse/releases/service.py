@@ -1,9 +1,10 @@
 """Making, reading, comparing and deleting releases."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import orjson
@@ -98,8 +99,10 @@ class ReleaseService:
                     for one in chain.from_iterable(pages)
                 )
 
-            new, old = (labels(*find(snapshot, project, one)) for one in (name, since))
-            is_same = partial(_are_alike, projects.by_id(snapshot, project.id).question_kind)
+            both = [find(snapshot, project, one) for one in (name, since)]
+            later = max((view for _, view in both), key=attrgetter("created_at"))
+            new, old = (labels(*one) for one in both)
+            is_same = partial(_are_alike, project.question_kind, later.merged_classes)
             return difference.compare(new, old, is_same, limit=limit, with_counts=not after)
 
     def _pages(self, project: Project, release: Release) -> Iterator[list[ReleasedLabel]]:
@@ -123,12 +126,17 @@ class ReleaseService:
                 has_more = store.remove_some(connection, project.id, release)
 
 
-def _are_alike(kind: QuestionKind, one: Any, other: Any) -> bool:
-    """A class that was only renamed or merged is no difference, nor is a rating's last digit."""
+def _are_alike(kind: QuestionKind, merged: Mapping[str, str], one: Any, other: Any) -> bool:
+    """A class that was renamed or merged between the two is no difference. Nor is a last digit."""
     if one == other:
         return True
-    stored = (kind.present_label(kind.encode_label(label)) for label in (one, other))
-    return kind.are_alike(*stored, closely=True)
+    meant = (
+        [merged.get(tag, tag) for tag in label]
+        if isinstance(label, list)
+        else merged.get(label, label)
+        for label in (one, other)
+    )
+    return kind.are_alike(*map(kind.encode_label, meant), closely=True)
 
 
 def _view(release: Release) -> ReleaseView:

@@ -1,14 +1,19 @@
 """Adds a release's counts up page by page, in memory that does not grow with its tasks."""
 
 from dataclasses import asdict
+from itertools import compress
 from typing import Any
 
+import numpy as np
+
+from labelfuse.labels.labelled_tasks import LabelledTasks
 from labelfuse.labels.schemas import Label
 from labelfuse.progress.schemas import ProgressView
+from labelfuse.progress.service import annotations_saved
 from labelfuse.projects.schemas import ProjectChange
 from labelfuse.projects.store import Project
 from labelfuse.releases.schemas import ClassCount, NewRelease, Summary
-from labelfuse_models.data import Annotations, Mask
+from labelfuse_models.data import Mask
 from labelfuse_models.stopping import STATUSES
 
 
@@ -20,24 +25,27 @@ class Tally:
         self._confidence = dict.fromkeys(self.classes, 0.0)
         self._by_status = dict.fromkeys(STATUSES, 0)
         self._agreement = project.question_kind.agreement()
-        self._left_out = self._gold = self._annotations = self._saved = 0
+        self._left_out = self._gold = self._annotations = 0
+        self._in_all, self._on_done = np.zeros((2, 2), np.int64)
         self.has_metadata = False
         self.n_excluded = len(project.excluded_annotators)
 
-    def add(self, given: Annotations, is_released: Mask, labels: list[Label]) -> None:
-        people = given.of_tasks(is_released).people_and_machines()[0]
-        self._agreement.add(people)
-        self._left_out += len(is_released) - len(labels)
-        for one, bought in zip(labels, people.per_task.tolist(), strict=True):
+    def add(self, labelled: LabelledTasks, labels: list[Label], is_released: Mask) -> None:
+        """`labels` has every task's, released or not."""
+        given = labelled.dataset.annotations
+        self._agreement.add(given.of_tasks(is_released).people_and_machines()[0])
+        bought = given.people_per_task + labelled.excluded_per_task
+        is_done = [one["status"] == "done" and one["method"] != "gold" for one in labels]
+        self._in_all += (len(labels), bought.sum())
+        self._on_done += (sum(is_done), bought[is_done].sum())
+        self._annotations += int(bought[is_released].sum())
+        self._left_out += int((~is_released).sum())
+        for one in compress(labels, is_released):
             for name in self._classes_in(one["label"]):
                 self._by_class[name] += 1
                 self._confidence[name] += one["probabilities"][name]
             self._by_status[one["status"]] += 1
-            self._annotations += bought
-            if one["method"] == "gold":
-                self._gold += 1
-            elif one["status"] == "done":
-                self._saved += self._progress.saved_against - bought
+            self._gold += one["method"] == "gold"
 
     def _classes_in(self, label: Any) -> list[str]:
         return label if isinstance(label, list) else [label] if self.classes else []
@@ -64,6 +72,7 @@ class Tally:
                 name: ClassCount(tasks=count, mean_confidence=total / count if count else None)
                 for (name, count), total in by_class
             },
+            merged_classes=dict(project.merged_classes),
             has_metadata=self.has_metadata,
             live_models={
                 kind: version
@@ -72,7 +81,9 @@ class Tally:
             },
             settings=settings,
             annotations=self._annotations,
-            annotations_saved=max(self._saved, 0),
+            annotations_saved=annotations_saved(
+                self._progress.saved_against, self._in_all.tolist(), self._on_done.tolist()
+            ),
             saved_against=self._progress.saved_against,
             agreement=agreement.share,
             alpha=agreement.alpha,

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +23,7 @@ from labelfuse.runtime.database import Database
 from labelfuse.tasks.datasets import read_with_times
 from labelfuse_models.reports.findings import Report
 
-REPORT_RULES = 2
+REPORT_RULES = 3
 """Raise it when reports are made differently, so that the stored ones are stale."""
 MOST_ON_REQUEST = 100_000
 """Annotations, with each counted once for every ten classes."""
@@ -62,7 +63,7 @@ class ReportService:
     def __init__(self, database: Database, models: LiveModels) -> None:
         self._database = database
         self._models = models
-        self._making = threading.Lock()
+        self._making = defaultdict[int, threading.Lock](threading.Lock)
 
     def of_project(self, project: Project) -> dict[str, Any]:
         stored, about = self._latest(project)
@@ -82,7 +83,7 @@ class ReportService:
         if is_stale and not is_small:
             self._queue_job(project)
         elif is_stale and _has_rested(stored):
-            with self._making:
+            with self._making[project.id]:
                 if self._look(project)[1]:
                     self._make(project)
             stored, is_stale, _ = self._look(project)

@@ -18,6 +18,9 @@ class Lock(IntEnum):
     STATISTICS = 0x6C66
     LABEL_STUDIO = 0x6C73
     LEASES = 0x6C74
+    GOLD = 0x6C67
+    REMOVAL = 0x6C72
+    """Writers share it. An erasure or a deletion holds it alone, and so sees all of their rows."""
 
 
 def wait_briefly(connection: Connection) -> None:
@@ -34,6 +37,11 @@ def gave_up_waiting(error: BaseException) -> bool:
 def hold(connection: Connection, lock: Lock, project_id: int) -> None:
     if connection.dialect.name == POSTGRES:
         connection.execute(select(func.pg_advisory_xact_lock(lock.value, project_id)))
+
+
+def share(connection: Connection, lock: Lock, project_id: int) -> None:
+    if connection.dialect.name == POSTGRES:
+        connection.execute(select(func.pg_advisory_xact_lock_shared(lock.value, project_id)))
 
 
 def try_to_hold(connection: Connection, lock: Lock, project_id: int) -> bool:

@@ -1,7 +1,7 @@
 """The labels that a check is about, read from the project or a release into compact arrays."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -38,6 +38,8 @@ class Population:
     """Labels that are not classes, as JSON."""
     known_tags: list[int] = field(default_factory=list)
     tolerance: float | None = None
+    merged_classes: Mapping[str, str] = field(default_factory=dict)
+    release_id: str | None = None
 
     def __len__(self) -> int:
         return len(self.tasks) + int(self.known.sum())
@@ -69,11 +71,13 @@ def read(
     status: Status | None,
 ) -> Population:
     classes, tolerance = sorted(project.classes), project.tolerance
+    origin: dict[str, Any] = {"merged_classes": project.merged_classes}
     if release is None:
         pages = _of_project(snapshot, labels, project)
     else:
         found, view = releases.find(snapshot, project, release)
         classes, tolerance = list(view.classes), view.settings.get("tolerance")
+        origin = {"merged_classes": view.merged_classes, "release_id": found.id}
         pages = _of_release(snapshot, project, found, Layout(view.kind, classes))
     gold, unknown = Counter[Any](), []
     for page in pages:
@@ -91,12 +95,14 @@ def read(
     tasks, label, confidence = map(np.concatenate, zip(*unknown, strict=True))
     if project.kind == "class":
         known = np.array([gold[one] for one in range(len(classes))])
-        return Population(classes, tasks, label, confidence, known)
+        return Population(classes, tasks, label, confidence, known, **origin)
     known = np.array([gold.total(), *[0] * len(classes)])
     by_tag = _tag_counts(gold) if classes else Counter()
     group = _rarest_tags(label, classes) if classes else np.zeros(len(label), np.intp)
     known_tags = [by_tag[name] for name in classes]
-    return Population(classes, tasks, group, confidence, known, label, known_tags, tolerance)
+    return Population(
+        classes, tasks, group, confidence, known, label, known_tags, tolerance, **origin
+    )
 
 
 def _tag_counts(labels: Counter[str]) -> Counter[str]:

@@ -35,10 +35,14 @@ class SpotCheckView(BaseModel):
     id: str
     created_at: StoredMoment
     release: str | None
+    release_deleted: bool = Field(description="If so, a release of that name is another one.")
     status: Status | None
     population: int = Field(description="How many labels the findings are about.")
     size: int
     answered: int = Field(description="How many of the sampled tasks have gold.")
+    choices: list[str] = Field(
+        description="The classes to answer in: those that the labels had, and any added since."
+    )
 
 
 class SpotCheckList(BaseModel):
@@ -80,6 +84,10 @@ class GroupFindings(BaseModel):
 
 
 class SpotCheckFindings(SpotCheckView):
+    counted: int = Field(description="How many of the answers the findings rest on.")
+    joined_classes: list[str] = Field(
+        description="Classes that were merged since, and that the answers do not tell apart."
+    )
     accuracy: Estimate
     classes: dict[str, ClassFindings]
     measures: dict[str, Estimate] = Field(

@@ -1,29 +1,31 @@
 """Turns a stored check, and the gold that its tasks have now, into findings."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from labelfuse.errors import listing
 from labelfuse.projects.store import Project
+from labelfuse.spot_checks.classes import CheckedClasses
 from labelfuse.spot_checks.schemas import ClassFindings, GroupFindings
 from labelfuse.spot_checks.store import Design, Sampled
 from labelfuse_models import spot_checks
 from labelfuse_models.data import NO_CLASS, Indices, look_up, positions
 from labelfuse_models.spot_checks import Estimate, Strata
+from labelfuse_models.spot_checks.turns import reached
 
 
 class Scoring:
-    """It speaks of the project's present classes, since the expert's answers follow a merge."""
-
     def __init__(self, project: Project, design: Design, sample: Sequence[Sampled]) -> None:
-        self._project, self._design, self._sample = project, design, sample
-        self._classes = sorted(project.classes)
-        self._present = [project.merged_classes.get(name, name) for name in design.classes]
-        self._column = look_up(self._present, positions(self._classes), missing=NO_CLASS)
-        answers = [project.question_kind.decode_label(one.gold) for one in sample]
+        self._design, self._sample = design, sample
+        answers = [project.question_kind.decode_label(one.gold, as_given=True) for one in sample]
+        named = (one if isinstance(one, list) else [one] for one in answers if one is not None)
+        self.classes = CheckedClasses(project, design, chain(*named) if design.classes else ())
+        self._classes = self.classes.names
+        meant = list(map(self.classes.meaning, design.classes))
+        self._column = look_up(meant, positions(self._classes), missing=NO_CLASS)
         label, self._known, self._truth = self._compare(answers)
         self._strata = Strata(label, *map(np.array, (design.size, design.pool, design.confidence)))
         self._stratum = np.array([one.stratum for one in sample], np.intp)
@@ -33,7 +35,8 @@ class Scoring:
     def _compare(self, answers: list[Any]) -> tuple[Indices, Indices, Indices]:
         """Give each stratum's class, the gold labels by class, and each sampled task's truth."""
         known = np.bincount(self._column, self._design.known, len(self._classes)).astype(np.intp)
-        truth = look_up(answers, positions(self._classes), missing=NO_CLASS)
+        meant = [one and self.classes.meaning(one) for one in answers]
+        truth = look_up(meant, positions(self._classes), missing=NO_CLASS)
         return self._column[self._design.label], known, truth
 
     def measures(self) -> dict[str, Estimate]:
@@ -78,6 +81,11 @@ class Scoring:
                 f"The check is not finished: {counted:,} of its {size:,} tasks count so far. "
                 "The intervals narrow as the rest are answered."
             )
+        if early := sum(one.gold is not None for one in self._sample[self._reached :]):
+            yield (
+                f"{early:,} tasks have gold that came out of turn, as when a dispute is settled. "
+                "Each counts once the sample has been labelled in order as far as that task."
+            )
         if skipped := self._reached - counted:
             yield (
                 f"{skipped:,} tasks were passed over. If those are the hard ones, the labels look "
@@ -85,21 +93,17 @@ class Scoring:
             )
         if deleted := self._design.drawn - size:
             yield f"{deleted:,} sampled tasks have been deleted, and do not count."
-        times = Counter(self._present)
-        pairs = zip(self._design.classes, self._present, strict=True)
-        if joined := [old for old, now in pairs if times[now] > 1]:
+        if joined := self.classes.joined:
             yield (
-                f"The classes {listing(joined)} were merged after these labels were made. Mixing "
-                "up two classes that are now one does not count as an error."
+                f"The classes {listing(joined)} were merged after these labels were made, and the "
+                "answers do not tell them apart. Mixing them up does not count as an error."
             )
 
 
 def _reached(design: Design, sample: Sequence[Sampled]) -> int:
-    """How far the expert has come through the sample.
-
-    Gold that was there before the draw is rarely random, so it only counts up to that point.
-    """
+    """Gold from before the draw is no more a sign of progress than a settled dispute is."""
     had_gold = set(design.had_gold)
-    open_to_expert = [(n, one) for n, one in enumerate(sample) if one.position not in had_gold]
-    last = max((n for n, one in open_to_expert if one.gold is not None), default=-1)
-    return next((n for n, _ in open_to_expert if n > last), len(sample))
+    is_sought = [bool(one.is_listed) or one.position in had_gold for one in sample]
+    return reached(
+        np.array([one.gold is not None for one in sample], np.bool_), np.array(is_sought, np.bool_)
+    )

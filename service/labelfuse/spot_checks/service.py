@@ -13,8 +13,11 @@ from labelfuse.labels.service import LabelService
 from labelfuse.limits import MAX_SPOT_CHECK_TASKS
 from labelfuse.projects import store as projects
 from labelfuse.projects.store import Project
+from labelfuse.releases import store as releases
+from labelfuse.runtime import locks
 from labelfuse.runtime.database import Database
 from labelfuse.spot_checks import population, store
+from labelfuse.spot_checks.classes import CheckedClasses
 from labelfuse.spot_checks.population import Population
 from labelfuse.spot_checks.schemas import (
     DrawnSpotCheck,
@@ -63,26 +66,36 @@ class SpotCheckService:
         )
         names = covered.tasks[sample.tasks].tolist()
         with self._database.write() as connection:
-            projects.by_id(connection, project.id, lock=True)  # so that no task is being deleted
+            locks.share(connection, locks.Lock.REMOVAL, project.id)
+            project = projects.by_id(connection, project.id)
             gold = tasks.existing(connection, project.id, names)
             drawn = zip(names, sample.stratum.tolist(), strict=True)
             kept = [(task, stratum) for task, stratum in drawn if task in gold]
             had_gold = [place for place, (task, _) in enumerate(kept) if gold[task] is not None]
             design = _design(covered, sample, had_gold, [task in gold for task in names])
             check = SpotCheck(
-                secrets.token_hex(8), created_at, request.release, request.status, design
+                secrets.token_hex(8),
+                created_at,
+                request.release,
+                covered.release_id,
+                request.status,
+                design,
             )
             store.add(connection, project.id, check, kept)
             # Doubtful tasks are drawn more often, so training must not take this gold for random.
-            gold_picks.note_picks(connection, project.id, dict.fromkeys(gold, False))
+            gold_picks.note_spot_check(connection, project.id, gold)
+            about = _about(connection, project, check, len(kept), len(had_gold))
         listed = [SampledTask(task=task) for task, _ in kept]
-        return DrawnSpotCheck(tasks=listed, **_about(check, len(kept), len(had_gold)))
+        return DrawnSpotCheck(tasks=listed, **about)
 
     def of_project(self, project: Project) -> list[SpotCheckView]:
         with self._database.snapshot() as snapshot:
             checks = store.of_project(snapshot, project.id)
             counts = store.counts(snapshot, project.id)
-        return [SpotCheckView(**_about(one, *counts.get(one.id, (0, 0)))) for one in checks]
+            return [
+                SpotCheckView(**_about(snapshot, project, one, *counts.get(one.id, (0, 0))))
+                for one in checks
+            ]
 
     def findings(
         self, project: Project, check_id: str, *, by: str | None = None, width: float | None = None
@@ -92,11 +105,15 @@ class SpotCheckService:
             check = _find(snapshot, project, check_id)
             sample = store.sample(snapshot, project.id, check_id)
             details = tasks.details(snapshot, project.id, [one.task for one in sample if by])
+            answered = sum(one.gold is not None for one in sample)
+            about = _about(snapshot, project, check, len(sample), answered)
         scoring = scoring_of(project, check.design, sample)
         accuracy, classes = scoring.overall()
         groups = {task: group_of(one.metadata, by) for task, one in details.items() if by}
         return SpotCheckFindings(
-            **_about(check, len(sample), sum(one.gold is not None for one in sample)),
+            **about,
+            counted=scoring.counted,
+            joined_classes=scoring.classes.joined,
             accuracy=accuracy,
             classes=classes,
             measures=scoring.measures(),
@@ -164,9 +181,18 @@ def _design(
         given=list(map(orjson.loads, given)),
         known_tags=covered.known_tags,
         tolerance=covered.tolerance,
+        merged_classes=dict(covered.merged_classes),
     )
 
 
-def _about(check: SpotCheck, size: int, answered: int) -> dict[str, Any]:
-    counts = {"population": check.design.population, "size": size, "answered": answered}
-    return {name: getattr(check, name) for name in SpotCheck._fields[:-1]} | counts
+def _about(
+    connection: Connection, project: Project, check: SpotCheck, size: int, answered: int
+) -> dict[str, Any]:
+    named = releases.of_project(connection, project.id, check.release) if check.release else []
+    return {name: getattr(check, name) for name in ("id", "created_at", "release", "status")} | {
+        "release_deleted": bool(check.release) and all(one.id != check.release_id for one in named),
+        "population": check.design.population,
+        "size": size,
+        "answered": answered,
+        "choices": CheckedClasses(project, check.design).names,
+    }

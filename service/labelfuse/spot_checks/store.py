@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
 
 from labelfuse.runtime import bulk
-from labelfuse.runtime.tables import spot_check_tasks, spot_checks, tasks
+from labelfuse.runtime.tables import gold_picks, spot_check_tasks, spot_checks, tasks
 from labelfuse_models.stopping import Status
 
 
@@ -30,6 +30,8 @@ class Design(msgspec.Struct, frozen=True):
     known_tags: list[int] = []
     """By tag, the gold labels that have it."""
     tolerance: float | None = None
+    merged_classes: dict[str, str] = {}
+    """What older names meant when the labels were made."""
 
     @property
     def population(self) -> int:
@@ -40,6 +42,8 @@ class SpotCheck(NamedTuple):
     id: str
     created_at: int
     release: str | None
+    release_id: str | None
+    """A name may be used again once its release has been deleted, and an id never is."""
     status: Status | None
     design: Design
 
@@ -49,6 +53,8 @@ class Sampled(NamedTuple):
     task: str
     stratum: int
     gold: int | str | None
+    is_listed: int | None
+    """Whether it has been shown to someone as a dispute or a doubt."""
 
 
 _append = bulk.insert(spot_check_tasks, ["spot_check", "position", "task", "stratum"])
@@ -87,7 +93,9 @@ def of_project(
 
 def sample(connection: Connection, project_id: int, check_id: str) -> list[Sampled]:
     """In the order to label them. A task that was deleted is left out."""
-    statement = select(_sampled.position, _sampled.task, _sampled.stratum, tasks.c.gold)
+    same = (gold_picks.c.project_id == project_id) & (gold_picks.c.task == _sampled.task)
+    is_listed = select(gold_picks.c.is_listed).where(same).scalar_subquery()
+    statement = select(_sampled.position, _sampled.task, _sampled.stratum, tasks.c.gold, is_listed)
     statement = statement.select_from(_with_gold).where(_tasks_of(project_id, check_id))
     return list(map(Sampled._make, connection.execute(statement.order_by(_sampled.position))))
 

@@ -37,11 +37,11 @@ class ValueScoring(Scoring):
         if self._design.tolerance is not None:
             return bool(abs(label - answer) <= self._design.tolerance * (1 + 1e-9))
         if isinstance(label, list):
-            return self._present_tags(label) == set(answer)
+            return self._meant(label) == self._meant(answer)
         return bool(label == answer)
 
-    def _present_tags(self, names: list[str]) -> set[str]:
-        return {self._project.merged_classes.get(name, name) for name in names}
+    def _meant(self, tags: list[str]) -> set[str]:
+        return set(map(self.classes.meaning, tags))
 
     def overall(self) -> tuple[Estimate, dict[str, ClassFindings]]:
         found = spot_checks.estimate(self._strata, self._stratum, self._truth, known=self._known)
@@ -73,7 +73,7 @@ class ValueScoring(Scoring):
 
     def _tag_tables(self) -> tuple[Mask, Mask]:
         def table(labels: list[Any]) -> Mask:
-            sets = [self._present_tags(labels[at]) for at in self._counted]
+            sets = [self._meant(labels[at]) for at in self._counted]
             cells = [[name in one for name in self._classes] for one in sets]
             return np.array(cells, np.bool_).reshape(-1, len(self._classes))
 

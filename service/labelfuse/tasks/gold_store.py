@@ -18,13 +18,14 @@ class Gold(NamedTuple):
     gold: StoredLabel | None
     picked: int = Picked.UNSTATED.value
     judged: int | None = None
-    """What unstated gold was found to be, as a `Picked`. None until it has been judged."""
+    """What it counts as, where `picked` does not settle that: unstated gold once it has been
+    judged, and a drawn task's gold that came before its turn."""
     gold_by: str | None = None
     gold_note: str | None = None
 
     @property
     def counts_as(self) -> Picked:
-        return Picked(self.picked or self.judged or Picked.UNSTATED)
+        return Picked(self.judged or self.picked or Picked.UNSTATED)
 
 
 NO_GOLD = Gold(None)
@@ -75,18 +76,20 @@ def of_project(connection: Connection, project_id: int) -> dict[str, Gold]:
     return {row[0]: Gold(*row[1:]) for row in connection.execute(statement)}
 
 
-def forget_author(connection: Connection, project_id: int, author: str) -> None:
-    theirs = (_columns.project_id == project_id) & (_columns.gold_by == author)
-    connection.execute(update(tasks).where(theirs).values(gold_by=None, gold_note=None))
-    entries = update(gold_history).where(gold_history.c.project_id == project_id)
-    for by, note in (("gold_by", "gold_note"), ("previous_gold_by", "previous_gold_note")):
+def forget_author(connection: Connection, project_id: int, author: str) -> int:
+    """Return how many rows named them."""
+    return sum(
         connection.execute(
-            entries.where(gold_history.c[by] == author).values({by: None, note: None})
-        )
+            update(table)
+            .where(table.c.project_id == project_id, table.c[f"{prefix}gold_by"] == author)
+            .values({f"{prefix}gold_by": None, f"{prefix}gold_note": None})
+        ).rowcount
+        for table, prefix in ((tasks, ""), (gold_history, ""), (gold_history, "previous_"))
+    )
 
 
 def stated_picks(gold: Mapping[str, Gold]) -> dict[str, int]:
-    return {task: one.picked for task, one in gold.items() if one.picked}
+    return {task: one.counts_as.value for task, one in gold.items() if one.picked}
 
 
 def labels_of(gold: Mapping[str, Gold]) -> dict[str, StoredLabel | None]:

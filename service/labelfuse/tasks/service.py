@@ -10,6 +10,7 @@ from labelfuse.annotations import pairs
 from labelfuse.annotations.service import Record
 from labelfuse.projects.store import Project, by_id
 from labelfuse.queues import outbox
+from labelfuse.runtime import locks
 from labelfuse.runtime.database import Database
 from labelfuse.tasks import gold_store as stored_gold
 from labelfuse.tasks import portions
@@ -34,18 +35,13 @@ class TaskService:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def set_texts(self, project: Project, texts: Sequence[tuple[str, str]]) -> int:
-        with self._database.write() as connection:
-            changed = tasks.set_texts(connection, project.id, dict(texts))
-            outbox.add(connection, project.id, changed)
-        return len(changed)
-
     def describe(self, project: Project, items: Sequence[TaskDescription]) -> int:
         """Return how many tasks changed."""
         texts = {one.task: one.text for one in items if one.text is not None}
         detailed = [one for one in items if one.metadata is not None or one.priority is not None]
         claims = pairs.checked_claims(project, items, "tasks")
         with self._database.write() as connection:
+            locks.share(connection, locks.Lock.REMOVAL, project.id)
             if detailed or claims:
                 # All rows are locked first, in the one order that cannot deadlock.
                 stored_gold.lock(connection, project.id, (one.task for one in items), create=True)

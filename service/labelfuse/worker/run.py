@@ -12,7 +12,7 @@ from labelfuse.jobs import store as jobs
 from labelfuse.jobs.lease import Lease, LeaseLost
 from labelfuse.jobs.store import Job
 from labelfuse.methods import JobKind
-from labelfuse.model_versions.service import keep_newest
+from labelfuse.model_versions.service import prune
 from labelfuse.pools.training import train_pool
 from labelfuse.projects.store import ProjectGone
 from labelfuse.reports.job import report_on_project
@@ -65,9 +65,8 @@ def _attempt(settings: Settings, database: Database, job: Job) -> str | None:
             else:
                 train_and_publish(database, job, lease.report)
         logger.info("job %s succeeded", job.id)
-        if settings.kept_versions:
-            with suppress(ProjectGone), database.write() as connection:
-                keep_newest(connection, job.project_id, settings.kept_versions)
+        with suppress(ProjectGone), database.write() as connection:
+            prune(connection, job.project_id, settings.kept_versions)
     except LeaseLost:
         logger.info("job %s was cancelled or reassigned", job.id)
     except DatabaseUnavailable:

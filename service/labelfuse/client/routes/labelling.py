@@ -77,6 +77,14 @@ class LabellingRoutes(Base):
         return self._counted(path, "annotations", annotations, progress)
 
     @Call
+    def label_studio_fields(
+        self, project: str, fields: Mapping[str, str]
+    ) -> Steps[replies.Mirrored]:
+        """Say which controls an export was read from, so that webhooks are read in the same way."""
+        path = path_of(project, "label-studio", "annotations")
+        return self._send("POST", path, {"fields": dict(fields)}, repeatable=True)
+
+    @Call
     def label_studio_texts(
         self, project: str, texts: Mapping[Any, str], *, progress: Progress | None = None
     ) -> Steps[None]:

@@ -1,7 +1,8 @@
 // Every write of gold says what gold the user saw, so that nobody overwrites another unawares.
 
 function explainConflict(error) {
-  if (error.status === 409) error.message = `someone else changed it first, so ${error.message}`;
+  if (error.status === 409 && !error.message.includes("has been deleted"))
+    error.message = `someone else changed it first, so ${error.message}`;
   throw error;
 }
 

@@ -43,6 +43,12 @@ export function taskCard({ task, why, stored }, page, next = task) {
   );
 }
 
+function standing(picked, countsAs) {
+  if (!picked) return `It looks ${countsAs}. `;
+  if (picked === countsAs) return `It counts as ${picked}. `;
+  return "It is in a random batch, and counts once the batch has been labelled this far. ";
+}
+
 function presentGold({ task, gold, picked, counts_as: countsAs, by, note }, { kind, api }) {
   const work = () => withdrawGold(api, { task, seen: gold }).then(() => "The gold is withdrawn.");
   return inline(
@@ -52,7 +58,7 @@ function presentGold({ task, gold, picked, counts_as: countsAs, by, note }, { ki
       el("b", {}, kind.show(gold)),
       by && [", set by ", name(by)],
       ". ",
-      countsAs && (picked ? `It counts as ${picked}. ` : `It looks ${countsAs}. `),
+      countsAs && standing(picked, countsAs),
       note && el("q", {}, name(note)),
     ),
     action("Withdraw gold", { needs: "write", work }),

@@ -67,8 +67,8 @@ function totals(progress, report, { project, to }) {
       `${count(progress.statuses.done)} of ${count(tasks)} tasks`,
     ],
     [
-      "Annotations saved",
-      count(progress.annotations_saved),
+      progress.annotations_saved < 0 ? "Annotations overspent" : "Annotations saved",
+      count(Math.abs(progress.annotations_saved)),
       `against ${progress.saved_against} a task; ${count(annotations)} bought`,
     ],
     [
@@ -205,8 +205,10 @@ function agreement(report, { kind, to }) {
     "Agreement",
     { note },
     pairs.length > 0 && table(["Most confused", "Share of disagreement", ">"], pairs),
-    doubted.length
-      ? table(["Gold in doubt", "Gold says", "The crowd says"], doubted)
-      : empty("The crowd contradicts none of the gold."),
+    report.gold_tasks > 0 &&
+      empty(
+        `The crowd contradicts ${count(report.contradicted_gold)} of ${count(report.gold_tasks)} gold labels.`,
+      ),
+    doubted.length > 0 && table(["Gold in doubt", "Gold says", "The crowd says"], doubted),
   );
 }

@@ -127,6 +127,7 @@ function list(releases, chosen, { to }) {
 function details(release, { project, kind, api, to, go }) {
   const path = route`releases/${release.name}`;
   const fileName = `${project.name}-${release.name}`;
+  const saved = release.annotations_saved;
   const remove = action("Delete", {
     needs: "admin",
     look: "quiet",
@@ -177,7 +178,7 @@ function details(release, { project, kind, api, to, go }) {
       release.left_out > 0 && ["Left out", `${count(release.left_out)} with another status`],
       [
         "Annotations",
-        `${count(release.annotations)} bought, ${count(release.annotations_saved)} saved against ${release.saved_against} a task`,
+        `${count(release.annotations)} bought, ${count(Math.abs(saved))} ${saved < 0 ? "overspent" : "saved"} against ${release.saved_against} a task`,
       ],
       ["Agreement", percent(release.agreement)],
       [

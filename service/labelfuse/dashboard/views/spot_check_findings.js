@@ -54,7 +54,7 @@ export function draw({ findings, refusal, keys, wanted }, { kind, place, to }) {
         ],
       ],
       ...measures(findings, kind),
-      ["Answered", count(answered), `of ${counted(size, "sampled task")}`],
+      ["Answered", count(findings.counted), `of ${counted(size, "sampled task")}`],
       [
         "Tasks needed",
         needed == null ? "–" : count(needed),

@@ -1,4 +1,5 @@
 import { route } from "../core/api.js";
+import { kindOf } from "../kinds/index.js";
 import { blindLabelling, takeUp } from "../parts/blind_labelling.js";
 import { bar } from "../parts/charts.js";
 import { anchor, card } from "../parts/layout.js";
@@ -15,6 +16,8 @@ export async function load({ api, place: { check: id = "" }, memory }) {
 
 export function draw({ check, job }, page) {
   const findings = (text) => anchor(page.to({ view: "findings", check: check.id }), text);
+  // Labels are checked in the classes that they had, even if some have been merged since.
+  const asked = { ...page, kind: kindOf({ ...page.project, classes: inOrder(check, page.project) }) };
   return [
     card(
       ["A spot check of ", coverage(check)],
@@ -25,8 +28,14 @@ export function draw({ check, job }, page) {
       },
       bar(check.answered / check.size, "good"),
     ),
-    blindLabelling(job, page, {
+    blindLabelling(job, asked, {
       finished: ["The sample is labelled. ", findings("See the findings")],
     }),
   ];
 }
+
+// The project's own order, so that a class has the same key on every screen.
+const inOrder = ({ choices }, { classes }) => [
+  ...classes.filter((one) => choices.includes(one)),
+  ...choices.filter((one) => !classes.includes(one)),
+];

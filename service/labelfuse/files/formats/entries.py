@@ -56,6 +56,15 @@ class Entry(NamedTuple):
 Placed = tuple[int, Entry]
 
 
+class FromLabelStudio(NamedTuple):
+    """What a project must know of an export, to read later webhooks in the same way."""
+
+    fields: Mapping[str, str]
+    """By role, the control or the key of a task's data."""
+    imported_marks: Collection[str] = ()
+    """The ids of the votes that say `ground_truth` only because they were imported."""
+
+
 @dataclass(frozen=True)
 class Found:
     """A file whose format and fields are known."""
@@ -78,3 +87,4 @@ class Found:
     """How the format writes dates."""
     sheet: Sheet | None = None
     """What the entries were read from, if that is a rearrangement of the file's own sheet."""
+    label_studio: FromLabelStudio | None = None

@@ -1,5 +1,6 @@
 """Label Studio's annotations, as its JSON export and its webhooks both have them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -7,7 +8,7 @@ from typing import Any, Self
 from labelfuse.errors import listing
 from labelfuse.files import cells, choices
 from labelfuse.files.formats.entries import GOLD, PREDICTION, SKIPPED, Entry
-from labelfuse.files.formats.fields import side_names
+from labelfuse.files.formats.label_studio_config import Control, controls_in
 from labelfuse.files.options import Kind
 
 CONTROL_ROLES = ("label", "confidence", "second_choice")
@@ -18,8 +19,9 @@ CONTROL_TYPES = {
     Kind.TAGS: ("choices", "taxonomy"),
     Kind.COMPARISON: ("pairwise",),
 }
-"""The controls that ask each kind of question."""
+"""The controls that ask each kind of question. Where there is none, one of Choices may."""
 
+_REGION_KEYS = frozenset({"start", "end", "x", "y", "points", "rle", "ranges", "sequence"})
 _SAVES = ("ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_CREATED")
 
 
@@ -40,26 +42,32 @@ def data_of(task: Mapping[str, Any]) -> dict[str, Any]:
     return data if isinstance(data, dict) else {}
 
 
-def pair_of(
-    data: Mapping[str, Any], left: str | None = None, right: str | None = None
-) -> tuple[str, str]:
-    """The items that a task compares, from the keys of its data that are named or usual."""
-    first, second = side_names(data, left, right)
-    return cells.text(data[first]), cells.text(data[second])
-
-
-def controls(annotations: Iterable[Mapping[str, Any]], kind: Kind = Kind.CLASS) -> dict[str, bool]:
-    """The controls that were used, and whether each asks this kind of question."""
+def controls(annotations: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+    """The type of each control that was used. It is empty for one that is asked for each region."""
     return {
-        cells.text(result["from_name"]): result.get("type") in CONTROL_TYPES[kind]
+        cells.text(result["from_name"]): ""
+        if _is_of_a_region(result)
+        else cells.text(result.get("type"))
         for annotation in annotations
         for result in objects(annotation.get("result"), "result")
         if result.get("from_name")
     }
 
 
+def asking(types: Mapping[str, str], kind: Kind) -> list[str]:
+    """Of some controls, those that may ask this kind of question."""
+    own = [name for name, one in types.items() if one in CONTROL_TYPES[kind]]
+    return own or [name for name, one in types.items() if one == "choices"]
+
+
+def _is_of_a_region(result: Mapping[str, Any]) -> bool:
+    value = result.get("value")
+    return "item_index" in result or (
+        isinstance(value, dict) and not _REGION_KEYS.isdisjoint(value)
+    )
+
+
 def values_of(annotation: Mapping[str, Any], control: str | None) -> list[str]:
-    """A control that is asked once for each region gives several."""
     values = []
     for result in objects(annotation.get("result"), "result"):
         if control and cells.text(result.get("from_name")) == control:
@@ -68,7 +76,20 @@ def values_of(annotation: Mapping[str, Any], control: str | None) -> list[str]:
             except (ValueError, RecursionError):
                 kind = cells.text(result.get("type"))[:40]
                 raise ValueError(f"{control!r} is a {kind!r} control, and gives no class") from None
+            if _is_of_a_region(result):
+                raise ValueError(
+                    f"{control!r} is asked for each region, and not for the whole task"
+                )
     return list(dict.fromkeys(values))
+
+
+def sides_in(annotations: Iterable[Mapping[str, Any]], control: str) -> tuple[str, ...]:
+    """The names of the left and the right item, which only some of a Pairwise's results have."""
+    for result in (one for each in annotations for one in objects(each.get("result"), "result")):
+        names = tuple(map(str.strip, cells.text(result.get("to_name")).split(",")))
+        if cells.text(result.get("from_name")) == control and len(names) == 2:
+            return names
+    return ()
 
 
 def answer_of(
@@ -76,8 +97,8 @@ def answer_of(
     control: str | None,
     kind: Kind,
     pair: tuple[str, str] = ("left", "right"),
-) -> list[str] | float | str | None:
-    """What a control says: the classes or tags chosen, a rating, or the winner of `pair`.
+) -> list[str] | str | None:
+    """What a control says: the classes or tags chosen, a rating's text, or the winner of `pair`.
 
     A rating or a winner is None if the control was left alone. A ValueError says what is wrong.
 
@@ -93,8 +114,20 @@ def answer_of(
     if not values or cells.is_unstated(values[0]):
         return None
     if kind is Kind.RATING:
-        return cells.rating(values[0])
+        return values[0]
     return {"left": pair[0], "right": pair[1]}.get(values[0].lower(), values[0])
+
+
+def imported_marks(marked: Iterable[tuple[str, str, str]]) -> set[str]:
+    """Of annotations that say `ground_truth`, as (task, user, id), those that are votes after all.
+
+    A star takes the mark from a task's other annotations. An import into Label Studio marks every
+    annotation that does not say otherwise, and only that leaves several people's marked at once.
+    """
+    by_task = defaultdict[str, dict[str, str]](dict)
+    for task, user, number in marked:
+        by_task[task][number] = user
+    return {one for users in by_task.values() if len({*users.values()}) > 1 for one in users}
 
 
 def particulars(annotation: Mapping[str, Any], task: str) -> Entry:
@@ -144,23 +177,27 @@ def entry_of(
 
 @dataclass(frozen=True)
 class Event:
-    """What one webhook body says. Its `project`, which holds secrets, is never looked at."""
+    """What one webhook body says. Its `project` holds secrets, and only its config is read."""
 
     annotations: list[dict[str, Any]]
     tasks: list[dict[str, Any]]
     deleted_annotations: list[str]
     deleted_tasks: list[str]
+    controls: Mapping[str, Control]
 
     @classmethod
     def of(cls, body: Mapping[str, Any]) -> Self:
         def under(key: str, *actions: str) -> list[dict[str, Any]]:
             return objects(body.get(key), key) if body.get("action") in actions else []
 
+        project = body.get("project")
+        config = project.get("label_config") if isinstance(project, dict) else None
         return cls(
             under("annotation", *_SAVES),
             under("task", *_SAVES) + under("tasks", "TASKS_CREATED"),
             list(map(id_of, under("annotations", "ANNOTATIONS_DELETED"))),
             list(map(id_of, under("tasks", "TASKS_DELETED"))),
+            controls_in(config) if isinstance(config, str) else {},
         )
 
     def with_tasks(self) -> Iterator[tuple[dict[str, Any], str]]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from labelfuse.files import cells
 from labelfuse.files.formats import fields
-from labelfuse.files.formats.entries import NOT_ANNOTATED, Entry, Found
+from labelfuse.files.formats.entries import NOT_ANNOTATED, Entry, Found, FromLabelStudio
 from labelfuse.files.formats.layout import Layout
 from labelfuse.files.options import Kind, Note, ReadOptions
 from labelfuse.files.sheets.sheet import Sheet
@@ -53,7 +53,12 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
 
     note(f"{sheet.name}: this export does not mark ground truth, so it counts as votes")
     entries = partial(Layout.of(sheet, roles, options).entries, amend)
-    return Found(TITLE, shown, entries, guessed=fields.unasked(options))
+    named = {
+        role: sheet.header[roles[role][0]] for role in ("label", "left", "right") if roles.get(role)
+    }
+    return Found(
+        TITLE, shown, entries, guessed=fields.unasked(options), label_studio=FromLabelStudio(named)
+    )
 
 
 def _label_column(sheet: Sheet, taken: Sequence[int], kind: Kind) -> int:

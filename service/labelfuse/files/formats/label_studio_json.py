@@ -1,23 +1,29 @@
 """Label Studio's JSON export, and a log of its webhooks' bodies."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
+from labelfuse.errors import BadFile, listing
 from labelfuse.files import cells
 from labelfuse.files.formats import entries, fields
-from labelfuse.files.formats.entries import Entry, Found, Placed
+from labelfuse.files.formats.entries import Entry, Found, FromLabelStudio, Placed
 from labelfuse.files.formats.label_studio import (
     CONTROL_ROLES,
     Event,
+    asking,
     controls,
     data_of,
     entry_of,
     id_of,
+    imported_marks,
     objects,
     particulars,
+    sides_in,
 )
-from labelfuse.files.options import Note, ReadOptions
+from labelfuse.files.options import Kind, Note, ReadOptions
 from labelfuse.files.sheets.sheet import Sheet
 
 TITLE = "a Label Studio export"
@@ -36,25 +42,43 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     def tasks() -> Iterator[tuple[int, dict[str, Any]]]:
         return sheet.records() if replayed is None else iter(replayed)
 
-    used: dict[str, bool] = {}
+    used: dict[str, str] = {}
     data_keys: dict[str, None] = {}
     for place, task in tasks():
         with _at(sheet, place):
-            used |= controls(_annotations(task), options.asks)
+            used |= controls(_annotations(task))
         data_keys |= dict.fromkeys(data_of(task))
     by_role = fields.assign(sheet.name, options, CONTROL_ROLES, used)
     if "label" not in by_role:
-        fitting = [name for name, fits in used.items() if fits]
+        fitting = asking(used, options.asks)
+        if not fitting and (regional := [name for name, kind in used.items() if not kind]):
+            raise BadFile(
+                f"{sheet.name}: {listing(regional)} mark regions, which cannot be aggregated"
+            )
         by_role["label"] = fields.only_label(sheet.name, fields.label_candidates(fitting))
     asked = ["text", "gold", *["task"] * bool(options.task_field)]
     keys = fields.assign(sheet.name, options, asked, data_keys)
-    keys |= fields.side_keys(sheet.name, options, data_keys)
+    side_options = options
+    if options.asks is Kind.COMPARISON and not (options.left_field or options.right_field):
+        every = (one for _, task in tasks() for one in _annotations(task))
+        stated = _configured_sides(sheet, by_role["label"]) or sides_in(every, by_role["label"])
+        if stated and data_keys.keys() >= {*stated}:
+            side_options = replace(options, left_field=stated[0], right_field=stated[1])
+    sides = fields.side_keys(sheet.name, side_options, data_keys)
+    keys |= sides
+    if imported := _imported(task for _, task in tasks()):
+        note(
+            f"{sheet.name}: {len(imported)} annotations count as votes although they say "
+            "ground_truth, since Label Studio marks all that are imported into it"
+        )
 
     def of_task(task: Mapping[str, Any]) -> Iterator[Entry]:
         given = fields.cells_of(data_of(task), keys)
         about = Entry(**{"task": id_of(task)} | given)
         found, pair = [], (about.left, about.right)
         for annotation in _annotations(task):
+            if id_of(annotation) in imported:
+                annotation = annotation | {"ground_truth": False}
             entry = entry_of(annotation, about.task, by_role, options.asks, pair)
             if (fate := annotation.get(_Fate)) is not None:
                 entry = entry._replace(dropped=fate, gold="", id="")
@@ -74,7 +98,13 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
 
     shown = {role: repr(name) for role, name in (by_role | keys).items()}
     title = TITLE if replayed is None else "Label Studio webhooks"
-    return Found(title, shown, all_entries, guessed=fields.unasked(options))
+    return Found(
+        title,
+        shown,
+        all_entries,
+        guessed=fields.unasked(options),
+        label_studio=FromLabelStudio(by_role | sides, imported),
+    )
 
 
 class _Fate:
@@ -83,6 +113,30 @@ class _Fate:
 
 def _annotations(task: Mapping[str, Any]) -> list[dict[Any, Any]]:
     return objects(task.get("annotations") or task.get("completions"), "annotations")
+
+
+def _imported(tasks: Iterable[Mapping[str, Any]]) -> set[str]:
+    """Where someone's marks came from an import, so did that of their lone annotation on a task."""
+    marked, sizes = [], defaultdict[str, set[str]](set)
+    for task in tasks:
+        for one in (
+            particulars(each, id_of(task)) for each in _annotations(task) if _Fate not in each
+        ):
+            sizes[one.task].add(one.id)
+            marked += [(one.task, one.annotator, one.id)] * (one.dropped == entries.GOLD)
+    found = imported_marks(marked)
+    users = {user for _, user, number in marked if number in found}
+    return found | {
+        number for task, user, number in marked if user in users and len(sizes[task]) == 1
+    }
+
+
+def _configured_sides(sheet: Sheet, control: str) -> tuple[str, ...]:
+    """Only a log of webhooks has the labelling config."""
+    configs = (
+        (Event.of(body).controls for _, body in sheet.records()) if sheet.has("action") else ()
+    )
+    return next((one[control].sides for one in configs if control in one), ())
 
 
 def _replayed(sheet: Sheet) -> list[tuple[int, dict[str, Any]]]:

@@ -40,7 +40,7 @@ def keys(column: Sequence[str]) -> list[str]:
 def numbers(columns: Sequence[Sequence[str]]) -> np.ndarray | None:
     """(columns, rows) with NaN for no vote, if they hold nothing but numbers."""
     try:
-        meant = {cell: cells.rating(cell) for one in columns for cell in set(one) if cell}
+        meant = {cell: cells.rating(cell)[0] for one in columns for cell in set(one) if cell}
     except ValueError:
         return None
     return np.array([[meant.get(cell, np.nan) for cell in one] for one in columns])

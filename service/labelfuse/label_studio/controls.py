@@ -1,0 +1,92 @@
+"""Finds the control that asks a project's question, and the items that it compares."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from labelfuse.errors import listing
+from labelfuse.files.formats import fields, label_studio
+from labelfuse.files.formats.label_studio_config import Control
+from labelfuse.files.options import Kind, ReadOptions
+
+
+class Controls:
+    """What the webhook's URL names comes first, and then what the project has used before."""
+
+    def __init__(
+        self,
+        kind: Kind,
+        in_url: Mapping[str, str | None],
+        remembered: Mapping[str, str],
+        configured: Mapping[str, Control],
+        is_class: Callable[[str], bool],
+    ) -> None:
+        self._kind, self._configured, self._is_class = kind, configured, is_class
+        self._in_url = {role: name for role, name in in_url.items() if name is not None}
+        self._named = {**remembered, **self._in_url}
+        self._usual = fields.usual_names(ReadOptions(kind=kind))
+        self.found: dict[str, str] = {}
+        """What has been read from, for the project to remember."""
+
+    def pick(self, role: str, names: Mapping[str, Any]) -> str:
+        wanted = [self._named[role]] if role in self._named else self._usual[role]
+        return fields.pick(names, wanted) or ""
+
+    def label(self, annotation: Mapping[str, Any]) -> str:
+        """Give its name, which is empty if an annotation with no results leaves it unknown."""
+        used = label_studio.controls([annotation])
+        known = {name: one.type for name, one in self._configured.items()} | used
+        name = (
+            self.pick("label", known) if "label" in self._named else self._only(known, annotation)
+        )
+        if name:
+            self.found["label"] = self._named["label"] = name
+        # Ticking no tag leaves no result, so only the config shows that they were asked for.
+        elif self._configured or (used and ("label" not in self._named or self._kind is Kind.TAGS)):
+            wanted = repr(self._named["label"]) if "label" in self._named else "for this question"
+            raise ValueError(
+                f"there is no control {wanted} among {listing([one[:40] for one in known])}; "
+                "add ?label_field=NAME to the webhook's URL"
+            )
+        return name
+
+    def sides(
+        self, control: str, annotation: Mapping[str, Any], data: Mapping[str, Any]
+    ) -> tuple[str, str]:
+        """The keys of the task's data that were on the left and the right."""
+        shown = self._configured[control].sides if control in self._configured else ()
+        shown = shown or label_studio.sides_in([annotation], control)
+        keys = {role: one for role, one in self._named.items() if one in data} | self._in_url
+        if shown and data.keys() >= {*shown}:
+            keys |= dict(zip(("left", "right"), shown, strict=True)) | self._in_url
+        try:
+            left, right = fields.side_names(data, keys.get("left"), keys.get("right"))
+        except ValueError:
+            raise ValueError(
+                f"the task's data has {listing([one[:40] for one in data]) or 'no keys'}, and not "
+                "the two items; add ?left_field=NAME&right_field=NAME to the webhook's URL"
+            ) from None
+        if self._named.get("left", left) in data:
+            self.found |= {"left": left, "right": right}
+        return left, right
+
+    def _only(self, known: Mapping[str, str], annotation: Mapping[str, Any]) -> str:
+        """Of several controls, the one whose values are the project's classes."""
+        others = {self.pick(role, known) for role in label_studio.CONTROL_ROLES[1:]}
+        names = label_studio.asking(
+            {n: one for n, one in known.items() if n not in others}, self._kind
+        )
+        if len(names) <= 1:
+            return next(iter(names), "")
+        fitting = [name for name in names if self._has_our_classes(name, annotation)]
+        if len(fitting) != 1:
+            raise ValueError(
+                f"the label could be in {listing(names)}; "
+                "add ?label_field=NAME to the webhook's URL"
+            )
+        return fitting[0]
+
+    def _has_our_classes(self, name: str, annotation: Mapping[str, Any]) -> bool:
+        offered = self._configured[name].choices if name in self._configured else ()
+        given = label_studio.values_of(annotation, name)
+        # The project may lack a class that nobody has used yet.
+        return all(map(self._is_class, given)) and any(map(self._is_class, [*given, *offered]))
