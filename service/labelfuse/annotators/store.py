@@ -87,7 +87,9 @@ def counts_in(tallies: Tallies, project: Project, annotators: Sequence[str]) -> 
         return stored
     # Until its tasks have been counted again, an old name's counts stand in for the new one's.
     names = [project.all_class_names[label] for label in project.question_kind.counted_labels]
-    table = merge_columns(stored.table.swapaxes(1, 2) * 1.0, names, project.merged_classes)[0]
+    table = merge_columns(
+        stored.table.swapaxes(1, 2).astype(np.float64), names, project.merged_classes
+    )[0]
     return AnnotatorCounts(table.swapaxes(1, 2).astype(np.int64))
 
 

@@ -26,10 +26,11 @@ def caveats(release: ReleaseView, check: SpotCheckFindings | None, n_checks: int
 
 def _of_check(release: ReleaseView, check: SpotCheckFindings, n_checks: int) -> Iterator[str]:
     which = f"{check.status.replace('_', ' ')} " if check.status else ""
-    if check.release is None:
+    if check.release != release.name:
+        source = f"release {check.release}" if check.release else "the project"
         yield (
             f"The spot check was not drawn from this release. It covers the {check.population:,} "
-            f"{which}labels that the project had on {check.created_at:%-d %B %Y at %H:%M} UTC, and "
+            f"{which}labels that {source} had on {check.created_at:%-d %B %Y at %H:%M} UTC, and "
             "the released labels may differ from those."
         )
     elif check.population != release.tasks:
@@ -37,7 +38,7 @@ def _of_check(release: ReleaseView, check: SpotCheckFindings, n_checks: int) -> 
     if n_checks > 1:
         yield f"{n_checks} spot checks were drawn from this release, and this page shows one."
     yield from check.warnings
-    if check.release is not None:
+    if check.release == release.name:
         yield from _of_classes(check, release.settings["target_confidence"])
     yield (
         "The expert's answers are taken as the truth. Each interval holds the true value about 19 "

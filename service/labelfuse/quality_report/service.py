@@ -51,10 +51,9 @@ class QualityReports:
         check = self._spot_checks.findings(project, check_id, by=by) if check_id else None
         if check and not counted[check.id]:
             raise Conflict(f"spot check {check.id!r} has no answers yet")
-        if check and check.release and not _is_of(release, check):
-            whose = "a deleted release" if check.release_deleted else f"release {check.release!r}"
-            raise Conflict(f"spot check {check.id!r} is of {whose}, and says nothing of this one")
-        if check and check.release:
+        if check and check.release_deleted:
+            raise Conflict(f"spot check {check.id!r} is of a deleted release, and not of this one")
+        if check and _is_of(release, check):
             check = _in_the_releases_names(project, release, check)
         n_checks = sum(_is_of(release, one) for one in drawn)
         words = wording(release, check)

@@ -58,9 +58,13 @@ def wording(release: ReleaseView, check: SpotCheckFindings | None) -> Wording:
 def headline(release: ReleaseView, check: SpotCheckFindings, words: Wording) -> str:
     """What the accuracy is the accuracy of. Only a check of these very labels speaks for them."""
     right = words.right
-    if check.release is None:
-        then = f"on {check.created_at:%-d %B %Y} {right.replace('are', 'were', 1)}"
-        right = f"of the project's labels {then}; this release is not checked"
+    if check.release != release.name:
+        others = (
+            f"release {check.release}"
+            if check.release
+            else f"the project's labels on {check.created_at:%-d %B %Y}"
+        )
+        right = f"of {others} {right.replace('are', 'were', 1)}; this release is not checked"
     elif check.population != release.tasks:
         right = f"of {check.population:,} of them {right}"
     return (
