@@ -34,7 +34,10 @@ class BigCrowd:
 
     def gold(self, count: int) -> list[dict[str, str]]:
         truth = enumerate(self.truth[:count].tolist())
-        return [{"task": task_name(task), "label": self.classes[label]} for task, label in truth]
+        return [
+            {"task": task_name(task), "label": self.classes[label], "picked": "random"}
+            for task, label in truth
+        ]
 
     def write_csv(self, path: Path) -> None:
         with path.open("w") as file:

@@ -1,471 +1,107 @@
-"""Ranks the public sets of pairwise comparisons, and tries the method on simulated crowds."""
+"""Ranks the public sets of comparisons, simulated crowds, and judges that share a bias."""
 
-import csv
-import multiprocessing
-import resource
-import time
-import timeit
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
+import pandas as pd
 
-from benchmarks import crowd_data
+import labelfuse
+from benchmarks import crowd_data, public
 from benchmarks.crowd_data import print_header, print_row
-from labelfuse_models.answers import Answers, Truths
-from labelfuse_models.comparisons import (
-    FIRST,
-    SECOND,
-    TIE,
-    Pairs,
-    Ranking,
-    fit,
-    load,
-    rank,
-    share,
-    suggest,
-)
-from labelfuse_models.comparisons.ranking import INTERVAL_IN_DEVIATIONS
-from labelfuse_models.data import Floats, Indices, Picked
-from labelfuse_models.model import Training
+from labelfuse_models.comparisons import FIRST, TIE
+from labelfuse_models.data import Floats
+from tests.support.comparisons import WORLDS, Project, biased_judges, draws, in_order
 
-NO_GOLD = Truths(*np.zeros((3, 0), dtype=np.intp))
-PEER_CPU_SECONDS = 180
-DRAWS = 5
+JUDGES_DRAWS = 40
 
 
-@dataclass(frozen=True)
-class Project:
-    answers: Answers
-    pairs: Pairs
-    true_score: Floats
-    group: Indices
-    """True scores are comparable only within a group."""
-    true_outcome: Indices
-
-
-def read_set(folder: Path) -> Project:
-    """Each pair is one task."""
-    with (folder / "gold.csv").open() as file:
-        gold = sorted(csv.DictReader(file), key=lambda row: row["item"])
-    with (folder / "annotations.csv").open() as file:
-        rows = list(csv.DictReader(file))
-    items = tuple(row["item"] for row in gold)
-    position = {name: at for at, name in enumerate(items)}
-    left, right, winner = (
-        np.array([position[row[column]] for row in rows]) for column in ("left", "right", "label")
-    )
-    names, who = np.unique([row["annotator"] for row in rows], return_inverse=True)
-    first, second = np.minimum(left, right), np.maximum(left, right)
-    keys, task = np.unique(first * len(items) + second, return_inverse=True)
-    value = np.stack([np.where(winner == first, FIRST, SECOND), left == first], axis=1)
-    order, people = np.lexsort((who, task)), np.zeros(len(names), dtype=np.bool_)
-    answers = Answers(tuple(names.tolist()), people, len(keys), task, who, value).where(order)
-    pairs = Pairs(items, *np.divmod(keys, len(items)))
-    score = np.array([float(row["score"]) for row in gold])
-    _, group = np.unique([row.get("group", "") for row in gold], return_inverse=True)
-    return Project(answers, pairs, score, group, outcomes(score[pairs.first] - score[pairs.second]))
-
-
-def outcomes(lead: Floats, tie_margin: float = 0) -> Indices:
-    return np.where(np.abs(lead) <= tie_margin, TIE, np.where(lead > 0, FIRST, SECOND))
-
-
-@dataclass(frozen=True)
-class World:
-    """A simulated project. Its noise is normal, unlike the method's."""
-
-    n_items: int = 60
-    """With 0, each task has two items of its own."""
-    n_tasks: int = 600
-    per_task: int = 3
-    n_people: int = 20
-    spread: float = 1.0
-    task_spread: float = 0.0
-    """Of a task's true lead around the difference of its items' scores."""
-    noise: float = 1.0
-    tie_margin: float = 0.0
-    shared_bias: float = 0.0
-    spammers: tuple[str, ...] = ()
-    """The habits of the first annotators: "random", "left", "reversed" or "tie"."""
-    copies: int = 0
-    """Near-copies of one model, which answer every task."""
-    copies_declared: bool = True
-    model_noise: float = 3.0
-    cyclic: bool = False
-    """The items stand on a circle, and each beats those just behind it."""
-    sides: str = "shuffled"
-    """Or "fixed" for each task, or "winner left"."""
-    second_opinions: str = "always"
-    """Or "on a tenth", "review", "third on disputes" or "on doubts"."""
-
-    def project(self, seed: int) -> Project:
-        random = np.random.default_rng(seed)
-        n_items = self.n_items or 2 * self.n_tasks
-        score = self.spread * random.standard_normal(n_items)
-        if self.n_items:
-            one = random.integers(n_items, size=self.n_tasks)
-            other = (one + random.integers(1, n_items, self.n_tasks)) % n_items
-        else:
-            one, other = np.arange(n_items).reshape(-1, 2).T
-        pairs = Pairs(numbered("item", n_items), np.minimum(one, other), np.maximum(one, other))
-        lead = score[pairs.first] - score[pairs.second]
-        if self.cyclic:
-            lead = 2 * np.sin(2 * np.pi * (pairs.first - pairs.second) / n_items + 1e-9)
-        lead += self.task_spread * random.standard_normal(self.n_tasks)
-        group = np.zeros(n_items, dtype=np.intp) if self.n_items else np.arange(n_items) // 2
-        truth = outcomes(lead, self.tie_margin)
-        answers = self._thinned(self._answers(lead, random), pairs, random)
-        return Project(answers, pairs, score, group, truth)
-
-    def _thinned(self, answers: Answers, pairs: Pairs, random: np.random.Generator) -> Answers:
-        if self.second_opinions == "always":
-            return answers
-        place = random.random((self.n_tasks, self.per_task)).argsort().ravel()
-        differ = answers.value[place == 0, 0] != answers.value[place == 1, 0]
-        if self.second_opinions == "on doubts":
-            lone = answers.where(place == 0)
-            confidence = load(fit(lone, pairs, NO_GOLD, Training()))(lone, pairs).max(axis=1)
-            kept = 1 + 2 * (confidence <= np.quantile(confidence, 1 / 3))
-        else:
-            kept = {
-                "on a tenth": 1 + (np.arange(self.n_tasks) % 10 == 0),
-                "review": 1 + 2 * differ,
-                "third on disputes": 2 + differ,
-            }[self.second_opinions]
-        return answers.where(place < kept[answers.task])
-
-    def _answers(self, lead: Floats, random: np.random.Generator) -> Answers:
-        n_tasks, n_people = self.n_tasks, self.n_people
-        if self.per_task == 1:
-            people = random.integers(n_people, size=(n_tasks, 1))
-        else:
-            people = np.sort(random.random((n_tasks, n_people)).argsort()[:, : self.per_task])
-        who = np.hstack([people, np.tile(n_people + np.arange(self.copies), (n_tasks, 1))])
-        side = {
-            "shuffled": random.choice([-1, 1], who.shape),
-            "fixed": random.choice([-1, 1], (n_tasks, 1)) * np.ones_like(who),
-            "winner left": np.where(lead > 0, 1, -1)[:, None] * np.ones_like(who),
-        }[self.sides]
-        n_annotators = n_people + self.copies
-        noise = self.noise * np.exp(0.4 * random.standard_normal(n_annotators))
-        bias = self.shared_bias + 0.2 * random.standard_normal(n_annotators)
-        seen = lead[:, None] + noise[who] * (random.standard_normal(who.shape) + bias[who] * side)
-        model = lead + self.model_noise * random.standard_normal(n_tasks)
-        variations = self.model_noise / 3 * random.normal(size=(n_tasks, self.copies))
-        seen[:, self.per_task :] = model[:, None] + variations
-        for spammer, habit in enumerate(self.spammers):
-            guesses = random.standard_normal(who.shape)
-            instead = {"random": guesses, "left": side, "reversed": -seen, "tie": 0 * seen}[habit]
-            seen = np.where(who == spammer, instead, seen)
-        return Answers(
-            numbered("annotator", n_annotators),
-            (np.arange(n_annotators) >= n_people) & self.copies_declared,
-            n_tasks,
-            np.repeat(np.arange(n_tasks), who.shape[1]),
-            who.ravel(),
-            np.stack([outcomes(seen, self.tie_margin).ravel(), side.ravel() > 0], axis=1),
-        )
-
-
-def numbered(stem: str, count: int) -> tuple[str, ...]:
-    return tuple(f"{stem} {number:07}" for number in range(count))
-
-
-SPAMMERS = ("random", "left", "reversed") * 2
-WORLDS = {
-    "three answers a task": World(),
-    "one answer a task": World(per_task=1),
-    "each item in one pair": World(n_items=0),
-    "each item in one pair, one answer": World(n_items=0, per_task=1),
-    "each item in one pair, spammers": World(n_items=0, spammers=SPAMMERS),
-    "each item in one pair, winner on the left": World(n_items=0, sides="winner left"),
-    "winner on the left": World(sides="winner left"),
-    "everyone favours the left": World(shared_bias=0.7, sides="fixed"),
-    "spammers": World(spammers=SPAMMERS),
-    "ties": World(tie_margin=0.5, noise=0.6, spammers=("tie",)),
-    "ties, one answer": World(tie_margin=0.5, noise=0.6, per_task=1),
-    "cycles": World(cyclic=True, n_items=15),
-    "cycles, one answer": World(cyclic=True, n_items=15, per_task=1),
-    "leaderboard": World(n_items=6, task_spread=2),
-    "leaderboard, one careful answer": World(n_items=6, task_spread=2, per_task=1, noise=0.3),
-    "five copies of a model": World(copies=5),
-    "five copies, each item in one pair": World(copies=5, n_items=0),
-    "five undeclared copies": World(copies=5, copies_declared=False),
-    "five undeclared copies, each item in one pair": World(
-        copies=5, n_items=0, copies_declared=False
-    ),
-    "five copies of a strong model": World(copies=5, model_noise=0.3),
-    "tiny": World(n_items=5, n_tasks=8, per_task=2, n_people=3),
-}
-WORLDS |= {
-    f"{prefix}second opinions: {design}": replace(world, second_opinions=design)
-    for prefix, world in {
-        "": World(),
-        "leaderboard, ": World(n_items=6, task_spread=2, noise=0.6),
-        "each item in one pair, ": World(n_items=0),
-    }.items()
-    for design in ("on a tenth", "review", "third on disputes", "on doubts")
-}
-GOLD_WORLDS = (
-    "three answers a task",
-    "one answer a task",
-    "each item in one pair",
-    "spammers",
-    "ties",
-    "leaderboard",
-    "leaderboard, one careful answer",
-    "five copies of a model",
-)
-
-
-def draws(world: World) -> Iterator[Project]:
-    """A tiny project is drawn more often, to score as many tasks."""
-    return map(world.project, range(DRAWS * max(1, 100 // world.n_tasks)))
-
-
-def in_order(score: Floats, project: Project) -> float:
+def _in_order(scores: pd.Series, truth: pd.DataFrame) -> float:
     """The percentage of item pairs in the true order. Equal scores earn half."""
-    truth = np.sign(project.true_score[:, None] - project.true_score)
-    counted = (truth != 0) & (project.group[:, None] == project.group)
-    return float(50 + 50 * (truth * np.sign(score[:, None] - score))[counted].mean())
+    ours, true = scores.reindex(truth["item"]).to_numpy(), truth["score"].to_numpy()
+    group = truth["group"].to_numpy() if "group" in truth else np.zeros(len(truth))
+    order = np.sign(true[:, None] - true)
+    counted = (order != 0) & (group[:, None] == group)
+    return float(50 + 50 * (order * np.sign(ours[:, None] - ours))[counted].mean())
 
 
-def share_of_wins(project: Project) -> Floats:
-    answers, pairs = project.answers, project.pairs
-    won = np.array([1, 0, 0.5])[answers.value[:, 0]]
-    item, n = np.append(pairs.first[answers.task], pairs.second[answers.task]), len(pairs.items)
-    wins, played = np.bincount(item, np.append(won, 1 - won), n), np.bincount(item, minlength=n)
-    return np.where(played > 0, wins / np.maximum(played, 1), 0.5)
+def public_set(folder: Path, method: str = "auto") -> float:
+    frame = pd.read_csv(folder / "annotations.csv").rename(columns={"annotator": "worker"})
+    with warnings.catch_warnings(action="ignore"):
+        if method == "NoisyBradleyTerry":
+            from crowdkit.aggregation import NoisyBradleyTerry
 
-
-def credit(rows: Floats, truth: Indices) -> Floats:
-    """Each task's percentage right, with a draw between outcomes shared out."""
-    best = rows >= rows.max(axis=1, keepdims=True) - 1e-9
-    return np.asarray(100 * best[np.arange(len(truth)), truth] / best.sum(axis=1))
-
-
-def calibration_error(confidence: Floats, right: Floats) -> float:
-    bins = np.minimum(confidence * 10, 9).astype(np.intp)
-    return float(np.abs(np.bincount(bins, confidence - right / 100)).sum() / len(right))
-
-
-def results(project: Project, gold: Truths = NO_GOLD) -> tuple[Floats, Ranking]:
-    """Each task's probabilities, and the ranking."""
-    answers, pairs = project.answers, project.pairs
-    model = fit(answers, pairs, gold, Training())
-    return load(model)(answers, pairs), rank(model, answers, pairs, gold)
-
-
-def gold_designs(project: Project, rows: Floats, count: int) -> dict[str, Truths]:
-    """True gold for `count` tasks, as people pick it after looking at `rows`."""
-    truth, confidence = project.true_outcome, rows.max(axis=1)
-    voted_wrongly = credit(share(project.answers), truth) < 100
-    picks = {
-        "random": np.arange(len(truth)),
-        "corrections": np.flatnonzero(rows.argmax(axis=1) != truth),
-        "first item wins": np.flatnonzero(truth == FIRST),
-        "corrections of the vote": np.flatnonzero(voted_wrongly),
-        "disputes": np.argsort(confidence),
-        "easy pairs": np.argsort(-confidence),
-    }
-    designs = {}
-    for name, picked in picks.items():
-        tasks = np.sort(picked[:count])
-        how = Picked.RANDOM if name == "random" else Picked.UNSTATED
-        designs[name] = Truths(tasks, truth[tasks], np.full(len(tasks), how))
-    return designs
-
-
-def noisy_bradley_terry(project: Project) -> Floats:
-    import pandas as pd
-    from crowdkit.aggregation import NoisyBradleyTerry
-
-    warnings.simplefilter("ignore")
-    answers, pairs = project.answers, project.pairs
-    names = np.array(pairs.items, dtype=object)
-    first, second = names[pairs.first[answers.task]], names[pairs.second[answers.task]]
-    outcome, on_left = answers.value.T
-    columns = {
-        "worker": np.array(answers.annotators, dtype=object)[answers.annotator],
-        "left": np.where(on_left, first, second),
-        "right": np.where(on_left, second, first),
-        "label": np.where(outcome == FIRST, first, second),
-    }
-    scores = NoisyBradleyTerry().fit_predict(pd.DataFrame(columns))
-    return np.asarray(scores.reindex(names), dtype=np.float64)
-
-
-def print_means(name: str, rows: Sequence[Sequence[float]] | Floats) -> None:
-    print_row([name, *(f"{mean:.1f}" for mean in np.mean(rows, axis=0))])
+            scores = NoisyBradleyTerry().fit_predict(frame)
+        else:
+            scores = labelfuse.aggregate(frame, kind="comparison", method=method)
+    return _in_order(scores, pd.read_csv(folder / "gold.csv"))
 
 
 def public_sets(folders: Sequence[Path]) -> None:
-    print_header(["item pairs in order", "share of wins", "NoisyBradleyTerry", "labelfuse"])
-    rows = []
-    for folder in folders:
-        project = read_set(folder)
-        ours = rank(None, project.answers, project.pairs, NO_GOLD).score
-        scores = share_of_wins(project), noisy_bradley_terry(project), ours
-        rows.append([in_order(score, project) for score in scores])
-        print_means(folder.name, rows[-1:])
-    print_means("mean", rows)
+    print_header(["item pairs in order", *(folder.name for folder in folders), "mean"])
+    for method in ("majority", "NoisyBradleyTerry", "auto"):
+        figures = [public_set(folder, method) for folder in folders]
+        print_row([method, *(f"{one:.1f}" for one in (*figures, np.mean(figures)))])
+
+
+def _estimates(project: Project, **settings: Any) -> pd.DataFrame:
+    answers, items = project.answers, np.array(project.pairs.items, dtype=object)
+    first, second = (
+        items[one[answers.task]] for one in (project.pairs.first, project.pairs.second)
+    )
+    outcome, on_left = answers.value.T
+    columns = {
+        "left": np.where(on_left, first, second),
+        "right": np.where(on_left, second, first),
+        "label": np.select([outcome == FIRST, outcome == TIE], [first, "tie"], second),
+    }
+    return public.estimates(answers, columns, None, kind="comparison", **settings)
+
+
+def _figures(project: Project, method: str) -> list[float]:
+    """The winners that are right, where an even vote earns half, and the item pairs in order."""
+    items, truth = np.array(project.pairs.items, dtype=object), project.true_outcome
+    chosen = _estimates(project, method=method, pairs=True)["chosen"].reindex(range(len(truth)))
+    winner = items[np.where(truth == FIRST, project.pairs.first, project.pairs.second)]
+    if_none = (truth == TIE) if (truth == TIE).any() else 0.5
+    right = np.where(chosen.isna(), if_none, (chosen == winner) & (truth != TIE))
+    score = _estimates(project, method=method)["score"].reindex(items).fillna(0)
+    return [100 * right.mean(), in_order(score.to_numpy(), project)]
 
 
 def crowds() -> None:
-    print_header(["crowd", "winners: share", "ours", "order: share", "ours", "ECE", "coverage"])
+    print_header(["crowd", "winners: vote", "auto", "order: share of wins", "auto"])
     for name, world in WORLDS.items():
-        figures, confidence, right, covered = [], [], [], []
-        for project in draws(world):
-            (rows, ranking), truth = results(project), project.true_outcome
-            confidence.append(rows.max(axis=1))
-            right.append(credit(rows, truth))
-            winners = credit(share(project.answers), truth).mean(), right[-1].mean()
-            order = in_order(share_of_wins(project), project), in_order(ranking.score, project)
-            figures.append([*winners, *order])
-            covered.append(coverage(ranking, project))
-        cells = [f"{mean:.1f}" for mean in np.mean(figures, axis=0)]
-        error = calibration_error(np.concatenate(confidence), np.concatenate(right))
-        cells += [f"{error:.3f}", f"{np.mean(covered):.1f}"]
-        if world.cyclic:
-            cells[2] = cells[3] = cells[5] = ""
-        print_row([name, *cells])
+        both = [[_figures(one, how) for how in ("majority", "auto")] for one in draws(world)]
+        means: Floats = np.mean(both, axis=0).T.ravel()
+        print_row([name, *(f"{one:.1f}" for one in means[: 2 if world.cyclic else 4])])
 
 
-def coverage(ranking: Ranking, project: Project) -> float:
-    """The percentage of intervals that hold the true score, put in the ranking's unit."""
-    part, truth = ranking.component, project.true_score
-    truth = truth - (np.bincount(part, truth) / np.bincount(part))[part]
-    # No data fix the unit, so the true scores are given the spread that the ranking expects.
-    deviation = (ranking.high - ranking.low) / (2 * INTERVAL_IN_DEVIATIONS)
-    truth *= np.sqrt(np.mean(ranking.score**2 + deviation**2)) / truth.std()
-    return float(100 * np.mean((ranking.low <= truth) & (truth <= ranking.high)))
-
-
-def gold() -> None:
-    """The change from no gold, on the other tasks' winners and on the order of the items."""
-    print_header(["gold", "tasks", "winners: mean", "worst crowd", "order: mean", "worst crowd"])
-    changes: dict[tuple[str, int], dict[str, list[Floats]]] = {}
-    for crowd in GOLD_WORLDS:
-        for project in map(WORLDS[crowd].project, range(3)):
-            (rows, ranking), truth = results(project), project.true_outcome
-            for count in (5, 50):
-                for name, truths in gold_designs(project, rows, count).items():
-                    new_rows, new_ranking = results(project, truths)
-                    won = np.delete(credit(new_rows, truth) - credit(rows, truth), truths.task)
-                    order = in_order(new_ranking.score, project) - in_order(ranking.score, project)
-                    change = np.array([won.mean(), 0 if WORLDS[crowd].cyclic else order])
-                    changes.setdefault((name, count), {}).setdefault(crowd, []).append(change)
-    for design, by_crowd in changes.items():
-        means = np.mean(list(by_crowd.values()), axis=1)
-        cells = []
-        for column in means.T:
-            worst = f"{column.min():+.1f} ({list(by_crowd)[column.argmin()]})"
-            cells += [f"{column.mean():+.1f}", worst]
-        print_row([*design, *cells])
-
-
-def collected(n_items: int, batches: int, seed: int, *, suggested: bool) -> list[float]:
-    """The item pairs in order after each batch, which is one comparison for every two items."""
-    random = np.random.default_rng(seed)
-    truth, noise = 1.5 * random.standard_normal(n_items), np.exp(random.normal(0, 0.4, 10))
-    items, people = numbered("item", n_items), numbered("annotator", len(noise))
-    nothing, size = np.zeros(0, dtype=np.intp), n_items // 2
-    pairs, who, value = Pairs(items, nothing, nothing), nothing, np.zeros((0, 2), dtype=np.intp)
-    curve = []
-    for batch in range(batches + 1):
-        tasks = np.arange(len(who))
-        answers = Answers(people, np.zeros(len(people), np.bool_), len(who), tasks, who, value)
-        ranking = rank(None, answers, pairs, NO_GOLD)
-        project = Project(answers, pairs, truth, np.zeros(n_items, np.intp), nothing)
-        curve.append(in_order(ranking.score, project))
-        if suggested:
-            first, second = np.array(suggest(ranking, pairs, answers.per_task, size, batch)).T
-        else:
-            one = random.integers(n_items, size=size)
-            first, second = np.sort([one, (one + random.integers(1, n_items, size)) % n_items], 0)
-        asked = random.integers(len(people), size=len(first))
-        won = random.random(len(first)) < expit((truth[first] - truth[second]) * 1.7 / noise[asked])
-        said = np.stack([np.where(won, FIRST, SECOND), random.integers(2, size=len(first))], axis=1)
-        pairs = Pairs(items, np.append(pairs.first, first), np.append(pairs.second, second))
-        who, value = np.append(who, asked), np.vstack([value, said])
-    return curve
-
-
-def suggestions() -> None:
-    print_header(["items", "random pairs", "item pairs in order", "suggested pairs", "share"])
-    for n_items, repeats in ((30, 20), (200, 5)):
-        blind, guided = (
-            np.mean([collected(n_items, 40, seed, suggested=how) for seed in range(repeats)], 0)
-            for how in (False, True)
+def judges() -> None:
+    print_header(["people answer", "random gold", "better ahead", "declared", "worse declared"])
+    for share, n_gold in ((0.2, 0), (0.2, 100), (0, 100), (0, 0)):
+        verdicts = []
+        for seed in range(JUDGES_DRAWS):
+            frame, gold = biased_judges(seed, share, n_gold)
+            table = labelfuse.estimates(
+                frame, gold, kind="comparison", machines="llm:*", picked="random"
+            )
+            better, worse = table.loc["A"], table.loc["B"]
+            verdicts.append(
+                [better.score > worse.score, better.low > worse.high, worse.low > better.high]
+            )
+        print_row(
+            [f"{share:.0%}", n_gold, *(f"{n} of {JUDGES_DRAWS}" for n in np.sum(verdicts, axis=0))]
         )
-        for batches in (10, 20, 40):
-            needed = np.interp(blind[batches], np.maximum.accumulate(guided), range(len(guided)))
-            cells = [
-                f"{blind[batches]:.1f}",
-                round(needed * n_items / 2),
-                f"{needed / batches:.0%}",
-            ]
-            print_row([n_items, batches * n_items // 2, *cells])
-
-
-def cpu_seconds(work: Callable[..., Any], *arguments: Any, repeats: int = 1) -> float:
-    return (
-        timeit.timeit(lambda: work(*arguments), timer=time.process_time, number=repeats) / repeats
-    )
-
-
-MILLION = World(n_items=10_000, n_tasks=1_000_000, per_task=1, n_people=1000)
-
-
-def speed() -> None:
-    print_header(["a million comparisons, in CPU seconds", "fit", "rank", "1,000 suggestions"])
-    for name, world in {
-        "10,000 items": MILLION,
-        "100,000 items": replace(MILLION, n_items=100_000),
-        "333,333 separate pairs": World(n_items=0, n_tasks=333_333),
-    }.items():
-        project, began = world.project(0), time.process_time()
-        data = project.answers, project.pairs, NO_GOLD
-        model = fit(*data, Training())
-        fitted = time.process_time()
-        ranking = rank(model, *data)
-        seconds = [fitted - began, time.process_time() - fitted]
-        seconds.append(cpu_seconds(suggest, ranking, project.pairs, data[0].per_task, 1000, 0))
-        print_row([name, *(f"{one:.2f}" for one in seconds)])
-    one = World(n_items=2, n_tasks=1, per_task=5, n_people=5).project(0)
-    each = cpu_seconds(load(model), one.answers, one.pairs, repeats=2000)
-    print(f"\nOne task with five answers takes {each * 1e6:.0f} microseconds.")
-
-
-def _time_peer() -> None:
-    project = MILLION.project(0)
-    noisy_bradley_terry(World().project(0))
-    limit = int(time.process_time()) + 1 + PEER_CPU_SECONDS
-    resource.setrlimit(resource.RLIMIT_CPU, (limit, limit))
-    print(f"NoisyBradleyTerry takes {cpu_seconds(noisy_bradley_terry, project):.0f} CPU seconds.")
-
-
-def peer_speed() -> None:
-    process = multiprocessing.Process(target=_time_peer)
-    process.start()
-    process.join()
-    if (process.exitcode or 0) < 0:
-        print(f"NoisyBradleyTerry was stopped, with a limit of {PEER_CPU_SECONDS} CPU seconds.")
 
 
 def main() -> None:
     parts: dict[str, Callable[[], None]] = {
         "sets": lambda: public_sets(crowd_data.set_folders(arguments)),
         "crowds": crowds,
-        "gold": gold,
-        "suggestions": suggestions,
-        "speed": speed,
-        "peer-speed": peer_speed,
+        "judges": judges,
     }
     parser = crowd_data.argument_parser(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))

@@ -2,17 +2,21 @@
 
 import argparse
 import csv
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from labelfuse.files.history import ReadOptions, read_history
-from labelfuse_models.data import Dataset, Indices, Mask
+from labelfuse_models.data import Dataset, Indices, Mask, Picked
 
 FOLDS = range(4)
 NO_FOLD = -1
+SITUATIONS = ("none", "50 tasks", "three folds")
+TUNING_SETS = {"bird", "dog", "duck", "face", "rte", "trec", "web"}
+TUNING_SETS |= {"zencrowd_all", "zencrowd_in", "zencrowd_us"}
+"""`auto`'s design and constants were chosen on these. The other ten are held out."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,23 @@ class CrowdSet:
     @property
     def scored(self) -> Mask:
         return np.asarray(self.fold != NO_FOLD)
+
+    def splits(self, situation: str, draw: int = 0) -> Iterator[tuple[Mask, Mask]]:
+        """Yield the tasks whose gold is shown, and those that are scored."""
+        if situation == "none":
+            yield np.zeros_like(self.scored), self.scored
+            return
+        for fold in FOLDS:
+            shown = self.scored & (self.fold != fold)
+            if situation == "50 tasks":
+                random = np.random.default_rng(draw * len(FOLDS) + fold)
+                drawn = random.choice(np.flatnonzero(shown), 50, replace=False)
+                shown = np.isin(np.arange(len(shown)), drawn)
+            yield shown, self.fold == fold
+
+    def showing(self, tasks: Mask) -> Dataset:
+        """With the gold of these tasks, declared as random."""
+        return replace(self.history.hiding_gold(~tasks), picked=tasks * Picked.RANDOM.value)
 
     def annotation_rows(self, entries: Iterable[int] | None = None) -> list[dict[str, str]]:
         given = self.history.annotations
@@ -40,7 +61,7 @@ class CrowdSet:
     def gold_rows(self, tasks: Mask) -> list[dict[str, str]]:
         classes, gold = self.history.annotations.classes, self.history.gold
         return [
-            {"task": self.history.tasks[task], "label": classes[gold[task]]}
+            {"task": self.history.tasks[task], "label": classes[gold[task]], "picked": "random"}
             for task in np.flatnonzero(tasks).tolist()
         ]
 

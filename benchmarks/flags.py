@@ -2,23 +2,17 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from benchmarks import crowd_data, episodes
+from benchmarks import crowd_data, public
 from benchmarks.crowd_data import CrowdSet, print_header, print_row
-from benchmarks.left_out import defaults_from_others
-from benchmarks.stopping import splits
-from labelfuse_models.auto.learning import learn
-from labelfuse_models.auto.stack import Defaults
 from labelfuse_models.data import NO_CLASS, Annotations, Dataset
-from labelfuse_models.model import Training
-from labelfuse_models.reports.building import report
-from labelfuse_models.reports.findings import AnnotatorReport
 
 KINDS = ("random", "constant", "reversed")
 VOLUMES = (30, 60, 120)
-DRAWS = 4
+DRAWS = 2
 REVERSER_ACCURACY = 0.9
 
 Tally = dict[str, list[float]]
@@ -63,52 +57,44 @@ def gold_accuracies(history: Dataset) -> dict[str, float]:
     return {given.annotators[who]: right[who] / n[who] for who in np.flatnonzero(n)}
 
 
-def count(tally: Tally, crowd: CrowdSet, annotators: list[AnnotatorReport]) -> None:
+def count(tally: Tally, crowd: CrowdSet, annotators: list[Any]) -> None:
     accuracies = gold_accuracies(crowd.history)
     median = np.median(list(accuracies.values()))
     for one in annotators:
-        if one.annotator.startswith("planted"):
-            _, kind, volume = one.annotator.split()
+        who, flags, estimate = one["annotator"], one["flags"], one["estimated_accuracy"]
+        if who.startswith("planted"):
+            _, kind, volume = who.split()
             for name in ("planted", kind, f"with {volume}"):
-                tally[name].append(bool(one.flags))
-            tally["named rightly"].append(any(flag.kind == kind for flag in one.flags))
-        elif accuracies.get(one.annotator, 0) > median:
-            tally["good"].append(bool(one.flags))
-            if one.annotations >= VOLUMES[0]:
-                tally["good, with 30 or more"].append(bool(one.flags))
+                tally[name].append(bool(flags))
+            tally["named rightly"].append(any(flag["kind"] == kind for flag in flags))
+        elif accuracies.get(who, 0) > median:
+            tally["good"].append(bool(flags))
+            if one["annotations"] >= VOLUMES[0]:
+                tally["good, with 30 or more"].append(bool(flags))
         # Only where every answer has gold is the accuracy that is estimated also known.
-        estimate = one.estimated_accuracy
-        if (
-            one.annotator in accuracies
-            and estimate
-            and estimate.answers >= 30
-            and crowd.scored.all()
-        ):
-            truth = accuracies[one.annotator]
-            tally["interval holds"].append(estimate.interval[0] <= truth <= estimate.interval[1])
-            tally["estimate is off by"].append(abs(estimate.value - truth))
+        if who in accuracies and estimate and estimate["answers"] >= 30 and crowd.scored.all():
+            low, high = estimate["interval"]
+            tally["interval holds"].append(low <= accuracies[who] <= high)
+            tally["estimate is off by"].append(abs(estimate["value"] - accuracies[who]))
 
 
-def run(crowd: CrowdSet, situation: str, defaults: Defaults, tally: Tally) -> None:
+def run(crowd: CrowdSet, situation: str, tally: Tally) -> None:
+    splits = list(crowd.splits(situation))
     for draw in range(DRAWS):
-        shown, scored = list(splits(crowd, situation))[draw]
-        history = planted(crowd, draw).hiding_gold(~shown)
-        predictor = episodes.Episode(crowd, history, scored, learn(history, Training())).predictor(
-            defaults
-        )
-        count(tally, crowd, report(history, predictor).annotators)
+        shown = crowd.showing(splits[draw % len(splits)][0])
+        history = replace(shown, annotations=planted(crowd, draw).annotations)
+        count(tally, crowd, public.as_json("report", history)["annotators"])
 
 
 def main() -> None:
     arguments = crowd_data.argument_parser(__doc__).parse_args()
     crowds = [crowd_data.read_set(path) for path in crowd_data.set_folders(arguments)]
-    defaults = defaults_from_others(crowds)
     tallies: dict[str, Tally] = {
         gold: defaultdict(list) for gold in ("three folds", "50 tasks", "none")
     }
     for situation, tally in tallies.items():
         for crowd in crowds:
-            run(crowd, situation, defaults[crowd.name], tally)
+            run(crowd, situation, tally)
     print_header(["per cent", "of", *tallies])
     for name, cases in tallies["none"].items():
         print_row(

@@ -2,8 +2,6 @@
 
 import argparse
 import csv
-import time
-import timeit
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator, default_rng
 
+from benchmarks import public
 from benchmarks.crowd_data import FOLDS, print_header, print_row
 from labelfuse_models import ratings
 from labelfuse_models.answers import Answers, Truths
 from labelfuse_models.data import Floats, Indices, Mask, Picked
-from labelfuse_models.model import Training
 
 SCALES = {
     "ratings/movie-reviews": (-1.0, 11.0),
@@ -145,7 +143,7 @@ def score(
     n_gold: int = 0,
     *,
     picker: Picker | None = None,
-    picked: Picked = Picked.UNSTATED,
+    picked: Picked = Picked.RANDOM,
     repeats: int = 1,
 ) -> Score:
     """Score each of four folds with gold from the other three, which is random with no picker."""
@@ -159,10 +157,15 @@ def score(
                 pool = pool[np.argsort(-picker(one)[pool], kind="stable")][: len(pool) // 3]
             task = np.sort(pool[:n_gold])
             gold = Truths(task, one.truth[task], np.full(len(task), picked))
-            model = ratings.fit(one.answers, gold, one.scale, Training())
-            rows = ratings.load(model, one.scale)(one.answers)[scored]
-            low, high = ratings.interval(rows, one.scale)
-            squares.append((rows[:, 0] - one.truth[scored]) ** 2)
+            table = public.estimates(
+                one.answers,
+                {"label": one.answers.value},
+                public.truths_table(gold, gold.value),
+                kind="rating",
+                scale=one.scale,
+            )
+            label, low, high = table.loc[scored].to_numpy().T
+            squares.append((label - one.truth[scored]) ** 2)
             held.append((low <= one.truth[scored]) & (one.truth[scored] <= high))
     plain = np.mean((one.plain_mean - one.truth)[known] ** 2)
     share = np.sqrt(np.concatenate(squares).mean() / plain)
@@ -264,28 +267,6 @@ def report_accuracy(sets: Sequence[RatedSet]) -> None:
         _print_figures(f"coverage, {n_gold} gold", [one.coverage for one in scores])
 
 
-def report_gold(sets: Sequence[RatedSet]) -> None:
-    """RMSE as a share of that with no gold: the mean over the sets, and the worst set."""
-    without = np.array([score(one).share for one in sets])
-    sizes = (1, 3, 10, GOLD_TASKS)
-    print_header(["gold", *(f"{size} tasks" for size in sizes)])
-    rows = [
-        ("random, declared", None, Picked.RANDOM),
-        ("random", None, Picked.UNSTATED),
-        *((name, picker, Picked.UNSTATED) for name, picker in PICKERS.items()),
-        ("most wrong, declared", PICKERS["most wrong"], Picked.CHOSEN),
-    ]
-    for name, picker, picked in rows:
-        shares = [
-            [
-                score(one, size, picker=picker, picked=picked, repeats=1 if picker else 3).share
-                for one in sets
-            ]
-            for size in sizes
-        ]
-        _print_summary(name, *(np.array(shares) / without).tolist())
-
-
 def report_designs(sets: Sequence[RatedSet]) -> None:
     print_header(["design", "no gold", f"{GOLD_TASKS} gold"])
     for name, design in DESIGNS.items():
@@ -297,21 +278,8 @@ def report_designs(sets: Sequence[RatedSet]) -> None:
         )
 
 
-def report_speed() -> None:
-    large = simulated("large", n_tasks=200_000, n_annotators=5000)
-    task = np.arange(1000)
-    gold = Truths(task, large.truth[task], np.full(len(task), Picked.UNSTATED))
-    start = time.process_time()
-    model = ratings.fit(large.answers, gold, large.scale, Training())
-    print(f"\nA fit to {len(large.answers):,} ratings: {time.process_time() - start:.1f} s of CPU")
-    predict = ratings.load(model, large.scale)
-    one_task = answers_of(np.zeros(5, np.intp), model.annotators[:5], np.arange(1.0, 6.0))
-    seconds = min(timeit.repeat(lambda: predict(one_task), number=100, repeat=30)) / 100
-    print(f"One task with five ratings: {seconds * 1e6:.0f} microseconds")
-
-
 def main() -> None:
-    parts = ["sets", "classes", "simulated", "gold", "designs", "speed"]
+    parts = ["sets", "classes", "simulated", "designs"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds `ratings` and `crowd`")
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
@@ -324,9 +292,7 @@ def main() -> None:
         "sets": lambda: report_accuracy(read(SCALES)),
         "classes": lambda: report_accuracy(read(ORDERED_CLASSES)),
         "simulated": lambda: report_accuracy(simulated_crowds()),
-        "gold": lambda: report_gold(read(SCALES)),
         "designs": lambda: report_designs(read(SCALES)),
-        "speed": report_speed,
     }
     for part in arguments.parts:
         reports[part]()

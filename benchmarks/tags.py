@@ -4,21 +4,18 @@ python -m benchmarks.tags DATA/tags
 """
 
 import csv
-import time
-import timeit
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 from scipy.special import expit, logit
 
+from benchmarks import public
 from benchmarks.crowd_data import FOLDS, argument_parser, print_header, print_row, set_folders
 from labelfuse_models import tags
 from labelfuse_models.answers import Answers, Truths
 from labelfuse_models.data import Floats, Indices, Mask, Picked
-from labelfuse_models.model import Training
 from labelfuse_models.tags.tasks import of_tasks
 
 N_GOLD = 50
@@ -42,8 +39,13 @@ class TagSet:
         return Truths(tasks, self.truth[tasks], np.full(len(tasks), picked))
 
     def predict(self, gold: Indices = NO_TASKS, picked: Picked = Picked.UNSTATED) -> Floats:
-        model = tags.fit(self.answers, self.gold(gold, picked), self.classes, Training())
-        return tags.load(model, self.classes)(self.answers)
+        truths, names = self.gold(gold, picked), np.array(self.classes)
+        given, true = ([list(names[row]) for row in one.value] for one in (self.answers, truths))
+        table = public.estimates(
+            self.answers, {"label": given}, public.truths_table(truths, true), kind="tags"
+        )
+        table = table.reindex(index=range(len(self.truth)), columns=[f"p_{one}" for one in names])
+        return np.asarray(table.fillna(0), dtype=np.float64)
 
     def f1(self, rows: Floats, tasks: Indices | None = None) -> float:
         tasks = self.known if tasks is None else tasks
@@ -215,9 +217,6 @@ def report_accuracy(crowds: dict[str, TagSet]) -> None:
         "vote": lambda crowd: [tags.vote(crowd.answers)],
         "no gold": lambda crowd: [crowd.predict()],
         "50 gold, random": lambda crowd: [with_folds(crowd, Picked.RANDOM, s) for s in range(3)],
-        "50 gold, unstated": lambda crowd: [
-            with_folds(crowd, Picked.UNSTATED, s) for s in range(3)
-        ],
     }
     calibration = []
     for run, answer in runs.items():
@@ -230,26 +229,6 @@ def report_accuracy(crowds: dict[str, TagSet]) -> None:
     print_header(["set", "method", "Brier", "ECE", "whole set right, where 0.9 or more"])
     for row in sorted(calibration, key=lambda row: row[0]):
         print_row(row)
-
-
-def report_gold(crowds: dict[str, TagSet]) -> None:
-    """Gold comes from one half of the known tasks, and the other half is scored."""
-    print_header(["unstated gold: change in F1 with 10 and 50 tasks", *crowds])
-    changes: dict[tuple[str, str, int], list[float]] = {}
-    for name, crowd in crowds.items():
-        without = crowd.predict()
-        halves = np.array_split(np.random.default_rng(0).permutation(crowd.known), 2)
-        for pool, scored in (halves, halves[::-1]):
-            for size in (10, N_GOLD):
-                for design, gold in gold_designs(crowd, pool, size).items():
-                    change = crowd.f1(crowd.predict(gold), scored) - crowd.f1(without, scored)
-                    changes.setdefault((design, name, size), []).append(change)
-    for design in dict.fromkeys(key[0] for key in changes):
-        cells = [
-            ", ".join(f"{np.mean(changes[design, name, size]):+.1f}" for size in (10, N_GOLD))
-            for name in crowds
-        ]
-        print_row([design, *cells])
 
 
 def report_collection(crowds: dict[str, TagSet]) -> None:
@@ -293,22 +272,8 @@ def report_simulations() -> None:
         print_row([name, *scores, *amounts, *honesty(crowd, both[0])])
 
 
-def report_speed() -> None:
-    print_header(["answers", "tags", "fit, CPU seconds", "one task of five answers, microseconds"])
-    for n_tasks, n_tags in ((200_000, 20), (20_000, 500)):
-        crowd = simulate(n_tasks=n_tasks, per_task=5, n_tags=n_tags, n_annotators=2000)
-        started = time.process_time()
-        model = tags.fit(crowd.answers, crowd.gold(np.arange(N_GOLD)), crowd.classes, Training())
-        seconds = time.process_time() - started
-        names, people = crowd.answers.annotators[:5], np.zeros(5, np.bool_)
-        task = Answers(names, people, 1, np.zeros(5, np.intp), np.arange(5), crowd.truth[:5])
-        read = partial(tags.load(model, crowd.classes), task)
-        each = min(timeit.repeat(read, number=1, repeat=3000))
-        print_row([len(crowd.answers), n_tags, f"{seconds:.1f}", f"{each * 1e6:.0f}"])
-
-
 def main() -> None:
-    parts = ("accuracy", "gold", "collection", "simulations", "speed")
+    parts = ("accuracy", "collection", "simulations")
     parser = argument_parser(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
@@ -316,10 +281,8 @@ def main() -> None:
     with_simulated = crowds | {"simulated": simulate()}
     reports: dict[str, Callable[[], None]] = {
         "accuracy": lambda: report_accuracy(crowds),
-        "gold": lambda: report_gold(with_simulated),
         "collection": lambda: report_collection(with_simulated),
         "simulations": report_simulations,
-        "speed": report_speed,
     }
     for part in arguments.parts:
         reports[part]()

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from benchmarks import crowd_data
 from benchmarks.collection import disputes, gold, machines, overlap, unseen
-from benchmarks.left_out import defaults_from_others
 
 PARTS = ("gold", "overlap", "pools", "machines", "unseen", "disputes")
 
@@ -23,10 +22,10 @@ def main() -> None:
     folders = sorted(one.parent for one in data.glob("crowd/*/gold.csv"))
     crowds = [crowd_data.read_set(folder) for folder in folders]
     parts: dict[str, Callable[[], None]] = {
-        "gold": lambda: gold.run(crowds, defaults_from_others(crowds)),
-        "overlap": lambda: overlap.run(crowds, defaults_from_others(crowds)),
+        "gold": lambda: gold.run(crowds),
+        "overlap": lambda: overlap.run(crowds),
         "pools": lambda: overlap.run_pools(data / "pools"),
-        "machines": lambda: machines.run(data / "machines", crowds, defaults_from_others(crowds)),
+        "machines": lambda: machines.run(data / "machines", crowds),
         "unseen": lambda: unseen.run(data),
         "disputes": lambda: disputes.run(crowds),
     }

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.collection.scoring import DRAWS, TEN_SETS, by_auto, by_vote, mean, right, worst
+from benchmarks.collection.scoring import DRAWS, TEN_SETS, by_vote, mean, right, worst
 from benchmarks.crowd_data import CrowdSet, print_header, print_row
+from benchmarks.public import probabilities
 from labelfuse.files.history import ReadOptions, read_history
-from labelfuse_models.auto.stack import Defaults
-from labelfuse_models.data import Dataset, Mask
+from labelfuse_models.data import Dataset, Mask, Picked
 from tests.support import designs
 
 REAL_DRAWS = 10
@@ -22,23 +22,22 @@ SIMULATED = {
 
 
 def _shown(crowd: Dataset, n_gold: int, draw: int) -> tuple[Dataset, Mask]:
-    """Undeclared random gold, and the tasks that are left to score."""
+    """Random gold, and the tasks that are left to score."""
     tasks = np.random.default_rng(draw).permutation(np.flatnonzero(crowd.has_gold))[:n_gold]
     is_hidden = ~np.isin(np.arange(len(crowd.tasks)), tasks)
-    return crowd.hiding_gold(is_hidden), crowd.has_gold & is_hidden
+    shown = replace(crowd.hiding_gold(is_hidden), picked=~is_hidden * Picked.RANDOM.value)
+    return shown, crowd.has_gold & is_hidden
 
 
 def _real(whole: Dataset, n_gold: int, draw: int) -> list[float]:
     crowd = designs.with_overlap(whole, "three each", draw)
     history, scored = _shown(crowd, n_gold, draw)
     sides = [replace(crowd, annotations=one) for one in crowd.annotations.people_and_machines()]
-    tables = [*map(by_vote, (*sides, crowd)), by_auto(history)]
+    tables = [*map(by_vote, (*sides, crowd)), probabilities(history)]
     return [right(table, crowd, scored).mean() for table in tables]
 
 
-def _gain(
-    crowd: Dataset, model: Mapping[str, float], n_gold: int, defaults: Defaults, draw: int
-) -> float:
+def _gain(crowd: Dataset, model: Mapping[str, float], n_gold: int, draw: int) -> float:
     people = designs.with_overlap(crowd, "three each", draw)
     both = designs.with_model(
         people,
@@ -49,13 +48,13 @@ def _gain(
     )
     scored = _shown(people, n_gold, draw)[1]
     before, after = (
-        right(by_auto(_shown(one, n_gold, draw)[0], defaults), crowd, scored).mean()
+        right(probabilities(_shown(one, n_gold, draw)[0]), crowd, scored).mean()
         for one in (people, both)
     )
     return float(after - before)
 
 
-def run(data: Path, crowds: Sequence[CrowdSet], defaults: Mapping[str, Defaults]) -> None:
+def run(data: Path, crowds: Sequence[CrowdSet]) -> None:
     print_header(
         ["set", "gold", "people's vote", "models' vote", "joint vote", "auto", "worst draw"]
     )
@@ -73,9 +72,7 @@ def run(data: Path, crowds: Sequence[CrowdSet], defaults: Mapping[str, Defaults]
     for title, model in SIMULATED.items():
         for n_gold in (0, 50):
             gains = {
-                one.name: mean(
-                    _gain(one.history, model, n_gold, defaults[one.name], n) for n in range(DRAWS)
-                )
+                one.name: mean(_gain(one.history, model, n_gold, n) for n in range(DRAWS))
                 for one in crowds
                 if one.name in TEN_SETS
             }

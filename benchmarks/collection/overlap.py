@@ -1,14 +1,13 @@
 """`auto` against the vote with no gold: under each overlap design, and on small projects."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.collection.scoring import (
     DRAWS,
-    by_auto,
     by_vote,
     history_of,
     mean,
@@ -17,29 +16,26 @@ from benchmarks.collection.scoring import (
     worst,
 )
 from benchmarks.crowd_data import CrowdSet, print_header, print_row
-from labelfuse_models.auto.stack import Defaults
+from benchmarks.public import probabilities
 from labelfuse_models.data import Dataset
 from tests.support import designs
 
 POOL_DRAWS = 10
 
 
-def against_vote(
-    crowds: Sequence[Dataset], defaults: Defaults | None = None
-) -> tuple[float, float]:
+def against_vote(crowds: Sequence[Dataset]) -> tuple[float, float]:
     """The accuracy of `auto` and of the vote, over all of these crowds' tasks together."""
-    ours = [right(by_auto(designs.without_gold(one), defaults), one) for one in crowds]
+    ours = [right(probabilities(designs.without_gold(one)), one) for one in crowds]
     votes = [right(by_vote(one), one) for one in crowds]
     return float(np.concatenate(ours).mean()), float(np.concatenate(votes).mean())
 
 
-def run(crowds: Sequence[CrowdSet], defaults: Mapping[str, Defaults]) -> None:
+def run(crowds: Sequence[CrowdSet]) -> None:
     print_header(["annotations kept", "auto", "vote", "worst set"])
     for design in designs.OVERLAP_DESIGNS:
         by_set = {
             crowd.name: against_vote(
                 [designs.with_overlap(crowd.history, design, draw) for draw in range(DRAWS)],
-                defaults[crowd.name],
             )
             for crowd in crowds
         }

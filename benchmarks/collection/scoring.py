@@ -6,24 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from labelfuse_models import picking
-from labelfuse_models.auto.learning import learn
-from labelfuse_models.auto.stack import Defaults, shipped_defaults
-from labelfuse_models.counts import counts_in
 from labelfuse_models.data import Dataset, Floats, Mask, positions
-from labelfuse_models.methods import auto
 from labelfuse_models.metrics import credit
-from labelfuse_models.model import Training
 from labelfuse_models.probability import normalise
 
 TEN_SETS = ("dog", "face", "ms", "product", "relevance", "rte", "sp", "tweet", "web", "zencrowd_us")
 DRAWS = 3
-
-
-def by_auto(history: Dataset, defaults: Defaults | None = None) -> Floats:
-    history = picking.settled(history)
-    predictor = auto.finish(learn(history, Training()), history, defaults or shipped_defaults())
-    return predictor(history.annotations, counts_in(history))
 
 
 def by_vote(history: Dataset) -> Floats:

@@ -1,18 +1,14 @@
-"""With no gold, on crowds that had no part in choosing `auto`'s weights or its design.
-
-The real ones are sets of other kinds, recast as single labels.
-"""
+"""With no gold, on sets of other kinds that are recast as classes, and on simulated crowds."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.collection.scoring import by_auto, by_vote, history_of, mean, right, rows_of
+from benchmarks.collection.scoring import by_vote, history_of, mean, right, rows_of
 from benchmarks.crowd_data import print_header, print_row
+from benchmarks.public import probabilities
 from labelfuse_models.data import Dataset, Floats
-from labelfuse_models.model import Training
-from labelfuse_models.offline import label_all
 from tests.support import designs
 
 RATINGS = ("movie-reviews", "politifact-s6", "snow-emotions")
@@ -62,8 +58,8 @@ def _accuracies(crowds: list[Dataset]) -> Floats:
         blind = designs.without_gold(crowd)
         tables = (
             by_vote(blind),
-            label_all("dawid_skene", blind, Training(), "cpu"),
-            by_auto(blind),
+            probabilities(blind, "dawid_skene"),
+            probabilities(blind),
         )
         return [right(table, crowd) for table in tables]
 

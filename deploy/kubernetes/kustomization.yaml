@@ -15,6 +15,6 @@ configMapGenerator:
       - LABELFUSE_MODEL_STORE=s3://labelfuse/models
 # Add `newName` to each, for the registry that you pushed them to.
 images:
-  - {name: labelfuse-api, newTag: 0.6.0}
-  - {name: labelfuse-worker, newTag: 0.6.0}
-  - {name: labelfuse-worker-cuda, newTag: 0.6.0}
+  - {name: labelfuse-api, newTag: 0.7.0}
+  - {name: labelfuse-worker, newTag: 0.7.0}
+  - {name: labelfuse-worker-cuda, newTag: 0.7.0}

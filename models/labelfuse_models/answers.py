@@ -1,16 +1,23 @@
 """The arrays that the methods for ratings, tags and comparisons read."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from labelfuse_models.caching import cached_property
-from labelfuse_models.data import Indices, Mask
+from labelfuse_models.data import Floats, Indices, Lapses, Mask, Picked
 
 Values = NDArray[Any]
 """An entry or a row for each answer. Each kind of question says what it holds."""
+
+
+class Suggestions(NamedTuple):
+    """Each has an entry for each answer."""
+
+    is_shown: Mask
+    value: Values
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,12 @@ class Answers:
     task: Indices
     annotator: Indices
     value: Values
+    suggested: Suggestions | None = None
+    moment: Floats | None = None
+    lapses: Lapses = field(default_factory=dict)
+    """These three are as in `Annotations` and its assumptions."""
+    weight: Floats | None = None
+    """How much each answer counts, once the workforce has weighed them. None means all 1."""
 
     def __len__(self) -> int:
         return len(self.task)
@@ -33,10 +46,21 @@ class Answers:
     def per_task(self) -> Indices:
         return np.bincount(self.task, minlength=self.n_tasks)
 
-    def where(self, keep: Mask | Indices) -> Self:
+    @cached_property
+    def weights(self) -> Floats:
+        return np.ones(len(self)) if self.weight is None else self.weight
+
+    def where(self, keep: Mask | Indices | slice) -> Self:
         """Keep only these answers. Every task keeps its index."""
-        task, annotator, value = self.task[keep], self.annotator[keep], self.value[keep]
-        return replace(self, task=task, annotator=annotator, value=value)
+        return replace(
+            self,
+            task=self.task[keep],
+            annotator=self.annotator[keep],
+            value=self.value[keep],
+            suggested=self.suggested and Suggestions(*(one[keep] for one in self.suggested)),
+            moment=None if self.moment is None else self.moment[keep],
+            weight=None if self.weight is None else self.weight[keep],
+        )
 
 
 @dataclass(frozen=True)
@@ -53,3 +77,6 @@ class Truths:
 
     def where(self, keep: Mask | Indices) -> Self:
         return replace(self, task=self.task[keep], value=self.value[keep], picked=self.picked[keep])
+
+    def at_random(self) -> Self:
+        return self.where(self.picked == Picked.RANDOM)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -27,19 +26,38 @@ class Expectation(NamedTuple):
     """The beliefs, summed over all tasks."""
 
 
+class _Block(NamedTuple):
+    tasks: slice
+    gave: "csr_array"
+    heard: "csr_array"
+
+
 class Blocks:
     """The blocks depend on the data alone and are added in order, so cores cannot move a result."""
 
-    def __init__(self, gave: "csr_array", width: int) -> None:
+    def __init__(self, gave: "csr_array", width: int, weight: Floats | None = None) -> None:
+        """An annotation's `weight` is its say on its task. In the counts it is a whole one."""
         n_tasks, n_answers = gave.shape
         # Each block yields a table of all the answers, which must not outweigh the block itself.
         size = max(BLOCK_CELLS // width, n_answers)
         spans = [slice(at, min(at + size, n_tasks)) for at in range(0, max(n_tasks, 1), size)]
-        self._blocks = [(tasks, gave[tasks]) for tasks in spans]
+        self._blocks = [_Block(tasks, part := gave[tasks], part) for tasks in spans]
+        if weight is not None and (weight != 1).any():
+            heard = type(gave)((weight, gave.indices, gave.indptr), shape=gave.shape)
+            self._blocks = [one._replace(heard=heard[one.tasks]) for one in self._blocks]
 
     def expect(self, log_likelihoods: Floats, update: Update) -> Expectation:
         """`log_likelihoods` has a row per answer."""
-        step = partial(_expect, log_likelihoods, update)
+        return self._added(lambda block: update(block.tasks, block.heard @ log_likelihoods))
+
+    def count(self, beliefs: Callable[[slice], Floats]) -> Expectation:
+        return self._added(lambda block: beliefs(block.tasks))
+
+    def _added(self, beliefs: Callable[[_Block], Floats]) -> Expectation:
+        def step(block: _Block) -> Expectation:
+            belief = beliefs(block)
+            return Expectation(block.gave.T @ belief, np.einsum("tc->c", belief))
+
         if len(self._blocks) == 1:
             return step(self._blocks[0])
         with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
@@ -49,11 +67,3 @@ class Blocks:
                 cells += part.cells
                 totals += part.totals
         return Expectation(cells, totals)
-
-
-def _expect(
-    log_likelihoods: Floats, update: Update, block: tuple[slice, "csr_array"]
-) -> Expectation:
-    tasks, gave = block
-    belief = update(tasks, gave @ log_likelihoods)
-    return Expectation(gave.T @ belief, np.einsum("tc->c", belief))

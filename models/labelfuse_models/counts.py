@@ -12,6 +12,7 @@ from labelfuse_models.data import (
     NO_CLASS,
     Annotations,
     Dataset,
+    Floats,
     Indices,
     distinct,
     look_up,
@@ -50,6 +51,8 @@ class AnnotatorCounts:
 
     table: Counts
     """(annotators, classes, FIELDS)"""
+    elsewhere: Floats | None = None
+    """From a pool, each one's lead in skill over the crowd, and how many answers that is worth."""
 
     def __getitem__(self, field: str) -> Counts:
         return self.table[:, :, FIELDS.index(field)]
@@ -112,13 +115,13 @@ def _given_by_anyone(
 def counts_in(history: Dataset) -> CountsSource:
     """Answer from a history in memory, which is counted when first asked.
 
-    Only random gold is counted: on chosen gold, anyone can look bad or perfect.
+    Chosen gold is not counted, since on it anyone can look bad or perfect.
     """
     rows = positions(history.annotations.annotators)
 
     @cache
     def table_with_empty_row() -> Counts:
-        gold = picking.with_random_gold(history).gold
+        gold = picking.without_chosen_gold(history).gold
         return np.pad(count(history.annotations, gold).table, [(0, 1), (0, 0), (0, 0)])
 
     return lambda names: AnnotatorCounts(

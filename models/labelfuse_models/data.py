@@ -1,7 +1,7 @@
 """The arrays that every method reads."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
@@ -20,6 +20,9 @@ Mask = NDArray[np.bool_]
 Table: TypeAlias = "Floats | csr_array"
 """Sparse only in the models of histories that `shortlists.is_wide`."""
 
+Lapses: TypeAlias = Mapping[str, Sequence[tuple[float, float]]]
+"""By annotator, the moments from which and until which they guessed."""
+
 NO_CLASS = -1
 """Stands for a missing second choice or missing gold."""
 
@@ -27,6 +30,7 @@ NO_ROW = -1
 """Stands for an annotation that came without probabilities."""
 
 CHUNK_CELLS = 2**20
+_FEW_CELLS = 2**11
 
 
 class Picked(IntEnum):
@@ -44,6 +48,8 @@ class Assumptions:
     machines: tuple[str, ...] = ()
     """Shell-style patterns of the annotators that are models."""
     default_confidence: float = 1.0
+    lapses: Lapses = field(default_factory=dict)
+    """Those that have been noticed as the answers came in."""
 
     def are_machines(self, annotators: Sequence[str]) -> Mask:
         """
@@ -87,6 +93,10 @@ class Annotations:
     """Another class than the label, or NO_CLASS."""
     distributions: Distributions | None = None
     assumptions: Assumptions = Assumptions()
+    suggested: Indices | None = None
+    """The class that the annotator was shown beforehand, or NO_CLASS. None if nobody was."""
+    moment: Floats | None = None
+    """When it was given, in microseconds, or NaN. None if no annotation says."""
 
     @classmethod
     def build(
@@ -102,6 +112,8 @@ class Annotations:
         second_choice: ArrayLike | None = None,
         distributions: Distributions | None = None,
         assumptions: Assumptions | None = None,
+        suggested: ArrayLike | None = None,
+        moment: ArrayLike | None = None,
     ) -> Self:
         """Sort columns that index `classes` and `annotators`. No task repeats an annotator."""
         sorted_classes, class_rank = sort_names(classes)
@@ -121,6 +133,11 @@ class Annotations:
             distributions = Distributions(
                 distributions.row[order], distributions.table[:, np.argsort(class_rank)]
             )
+        shown = moments = None
+        if suggested is not None and np.any(np.not_equal(suggested, NO_CLASS)):
+            shown = reindex(np.asarray(suggested, dtype=np.intp)[order], class_rank)
+        if moment is not None and not np.isnan(moment).all():
+            moments = np.asarray(moment, dtype=np.float64)[order]
         return cls(
             sorted_classes,
             sorted_annotators,
@@ -132,6 +149,8 @@ class Annotations:
             seconds,
             distributions,
             assumptions or Assumptions(),
+            shown,
+            moments,
         )
 
     def __len__(self) -> int:
@@ -183,6 +202,23 @@ class Annotations:
             confidence=self.confidence[keep],
             second_choice=self.second_choice[keep],
             distributions=stated and replace(stated, row=stated.row[keep]),
+            suggested=None if self.suggested is None else self.suggested[keep],
+            moment=None if self.moment is None else self.moment[keep],
+        )
+
+    def with_classes(self, classes: Sequence[str], new_index: Indices) -> Self:
+        """Move each class to its `new_index`. No label may go to NO_CLASS."""
+        stated = self.distributions
+        if stated is not None:
+            table = stated.table @ (new_index[:, None] == np.arange(len(classes)))
+            stated = replace(stated, table=table / np.maximum(table.sum(axis=1)[:, None], 1e-300))
+        return replace(
+            self,
+            classes=tuple(classes),
+            label=new_index[self.label],
+            second_choice=reindex(self.second_choice, new_index),
+            distributions=stated,
+            suggested=None if self.suggested is None else reindex(self.suggested, new_index),
         )
 
     def people_and_machines(self) -> tuple[Self, Self]:
@@ -217,6 +253,14 @@ class Annotations:
         place[shuffled] = np.arange(len(self)) - self.starts[self.task]
         return place
 
+    def summed(self, rows_of: Callable[[Indices], Floats], weight: Floats) -> Floats:
+        """Add up, for each task, the weighted rows that a function gives for its answers."""
+        if len(self) * self.n_classes <= _FEW_CELLS:  # building a sparse table would take longer
+            return sum_rows(self.task, rows_of(self.answer) * weight[:, None], self.n_tasks)
+        answers, gave = self.incidence()
+        gave.data = weight
+        return np.asarray(gave @ rows_of(answers))
+
     def incidence(self) -> tuple[Indices, "csr_array"]:
         """The answers that occur, and the 0/1 matrix of which task has which."""
         from scipy.sparse import csr_array  # here, so that the GPU check needs no SciPy
@@ -236,7 +280,7 @@ class Dataset:
     gold: Indices
     """Each task's true class as an index into `annotations.classes`, or NO_CLASS."""
     picked: Indices | None = None
-    """Each task's `Picked`, or None if no gold says. `picking.settled` fills in the unstated."""
+    """Each task's `Picked`, or None if no gold says."""
 
     @classmethod
     def build(

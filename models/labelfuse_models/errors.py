@@ -15,8 +15,8 @@ class TooLittleData(ModelError):
         if chosen:
             return cls(
                 f"{what} needs at least {needed} annotated tasks with random gold and there are "
-                f"{present}, beside {chosen} whose gold was chosen or looks so; add gold for "
-                f"{needed - present} more, picked at random, or state `picked` if these were"
+                f"{present}, beside {chosen} whose gold was chosen; add gold for "
+                f"{needed - present} more, picked at random"
             )
         return cls(
             f"{what} needs at least {needed} annotated tasks with gold and there are {present}; "

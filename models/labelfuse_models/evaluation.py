@@ -39,10 +39,9 @@ class Evaluation:
 
 
 def evaluate(history: Dataset, methods: Sequence[str], training: Training) -> Evaluation:
-    """Each fold's random gold is hidden in turn. Its annotations stay, as in real use."""
-    history = picking.settled(history)
-    picking.require_random_gold(history, LEAST_GOLD, "an evaluation")
-    tasks = picking.with_random_gold(history).gold_order(training.seed)
+    """Each fold's gold is hidden in turn. Its annotations stay, as in real use."""
+    picking.require_gold(history, LEAST_GOLD, "an evaluation")
+    tasks = picking.without_chosen_gold(history).gold_order(training.seed)
     fold = np.full(len(history.tasks), -1)
     fold[tasks] = np.arange(len(tasks)) % FOLDS
     gold = np.concatenate([history.gold[fold == number] for number in range(FOLDS)])

@@ -1,7 +1,5 @@
 """Reasons to keep a newly trained model from going live that held-out gold alone cannot give."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from labelfuse_models import picking
@@ -9,29 +7,40 @@ from labelfuse_models.counts import counts_in
 from labelfuse_models.data import NO_CLASS, Dataset, Floats, Indices
 from labelfuse_models.metrics import accuracy_interval, credit, log_losses
 from labelfuse_models.model import Predictor
-from labelfuse_models.probability import decide
+from labelfuse_models.probability import decide, normalise
+from labelfuse_models.workforce import Workforce
 
 LEAST_TASKS = 20
 """No comparison decides anything on fewer."""
 MOST_TASKS, MOST_CELLS = 20_000, 2_000_000
 MOST_OVERTURNED = 0.15
 MOST_OVERTURNED_WITH_GOLD = 0.45
+CLEAR_MAJORITY = 0.75
 LEAST_LOG_LOSS_GAIN = 0.01
 LEAST_ERROR_SHARE = 0.01
 
 
-def why_overturning(candidate: Predictor, live: Predictor, history: Dataset) -> str | None:
+def why_overturning(
+    candidate: Predictor, live: Predictor | None, history: Dataset, workforce: Workforce
+) -> str | None:
     """Object to a candidate that changes many labels on which the live model and the vote agree.
 
-    It may change as many as random gold shows to be wrong, up to a limit.
+    It may change as many as gold shows to be wrong, up to a limit, since a wrong `picked` is the
+    likeliest cause of more. Copies and guesses, as its `workforce` has them, do not sway the vote.
+    A first model is meant to improve on the vote, so it is held only to the clear majorities.
     """
     given, counts = history.annotations, counts_in(history)
 
     def agreed(tasks: Indices) -> tuple[Indices, Indices]:
         most = min(MOST_TASKS, MOST_CELLS // given.n_classes)
         asked = given.take(tasks := np.random.default_rng(0).permutation(tasks)[:most])
-        vote, is_tie = decide(asked.votes())
-        is_agreed = (decide(live(asked, counts))[0] == vote) & ~is_tie
+        vote, is_tie = decide(
+            shares := normalise(asked.votes(workforce.weights(asked, asked.label)))
+        )
+        if live is None:
+            is_agreed = shares.max(axis=1) >= CLEAR_MAJORITY
+        else:
+            is_agreed = (decide(live(asked, counts))[0] == vote) & ~is_tie
         return tasks[is_agreed], vote[is_agreed]
 
     tasks, labels = agreed(np.flatnonzero((history.gold == NO_CLASS) & (given.per_task > 0)))
@@ -42,16 +51,19 @@ def why_overturning(candidate: Predictor, live: Predictor, history: Dataset) -> 
     if at_least <= MOST_OVERTURNED:
         return None
 
-    # Gold is not taken at its word here, since a wrong `picked` is the likeliest cause.
-    stated = picking.with_random_gold(history)
-    checked, said = agreed(np.flatnonzero(picking.random_gold(replace(stated, picked=None))))
+    checked, said = agreed(np.flatnonzero(picking.random_gold(history)))
     if len(checked) >= LEAST_TASKS:
         wrong = float((history.gold[checked] != said).mean())
         if at_least <= min(accuracy_interval(wrong, len(checked))[1], MOST_OVERTURNED_WITH_GOLD):
             return None
+    return overturning(changed, len(tasks), "the live model and the vote" if live else None)
+
+
+def overturning(changed: int, tasks: int, agreeing: str | None) -> str:
     return (
-        f"it overturns {changed:,} of {len(tasks):,} labels ({changed / len(tasks):.0%}) on which "
-        "the live model and the vote agree, and no fair sample of gold backs so large a change"
+        f"it overturns {changed:,} of {tasks:,} labels ({changed / tasks:.0%}) on which "
+        f"{agreeing or 'nearly all annotators'} agree, and no fair sample of gold backs so large "
+        "a change"
     )
 
 

@@ -19,6 +19,8 @@ from labelfuse_models.model import Model, Predictor, Training
 
 ONE_IN = 5
 LEAST_MARGIN = 0.01
+ERRORS_FOR_A_FIRST = 3
+"""Holding a first model back by bad luck leaves a project with none, so it takes more evidence."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,6 @@ def held_out_tasks(history: Dataset) -> Mask:
 
 
 def train_candidate(kind: str, history: Dataset, training: Training) -> CandidateModel:
-    history = picking.settled(history)
     held_out = held_out_tasks(history)
     if not held_out.any():
         return CandidateModel(registry.fit(kind, history, training), holdout_model=None)
@@ -61,10 +62,9 @@ def train_candidate(kind: str, history: Dataset, training: Training) -> Candidat
 
 
 def score_candidate(
-    holdout_model: Model, live_holdout_model: Predictor | None, history: Dataset
+    holdout_model: Model, live_holdout_model: Predictor | None, history: Dataset, errors: int = 1
 ) -> Verdict:
     """Score a candidate on the held-out gold, and against the live model if there is one."""
-    history = picking.settled(history)
     held_out = held_out_tasks(history)
     if not (scored := held_out & picking.random_gold(history)).any():
         return Verdict(None, None)
@@ -73,20 +73,26 @@ def score_candidate(
     ours = registry.load(holdout_model, "cpu")(*inputs)
     if live_holdout_model is None:
         return Verdict(score(ours, gold), None)
-    return Verdict(score(ours, gold), why_worse(ours, live_holdout_model(*inputs), gold))
+    return Verdict(
+        score(ours, gold), why_worse(ours, live_holdout_model(*inputs), gold, errors=errors)
+    )
 
 
 def why_worse(
-    candidate: Floats, live: Floats, gold: Indices, *, tasks: str = "gold tasks"
+    candidate: Floats, live: Floats, gold: Indices, *, tasks: str = "gold tasks", errors: int = 1
 ) -> str | None:
     right, losses = ((one(candidate, gold), one(live, gold)) for one in (credit, log_losses))
-    return why_short(right, losses, tasks=tasks)
+    return why_short(right, losses, tasks=tasks, errors=errors)
 
 
 def why_short(
-    right: tuple[Floats, Floats], losses: tuple[Floats, Floats], *, tasks: str = "gold tasks"
+    right: tuple[Floats, Floats],
+    losses: tuple[Floats, Floats],
+    *,
+    tasks: str = "gold tasks",
+    errors: int = 1,
 ) -> str | None:
-    """Say how the candidate falls short of the live model, if it does by more than noise.
+    """Say how the candidate falls short of the live model, if it does by so many standard errors.
 
     Each pair has the candidate's figures for the tasks, and then the live model's. Two equally
     good fits never score quite alike, and then the fresher one should win.
@@ -96,7 +102,7 @@ def why_short(
     for name, (ours, theirs), sign in (("accuracy", right, -1), ("log loss", losses, 1)):
         shortfall = sign * (ours - theirs)
         standard_error = shortfall.std() / np.sqrt(count - 1)
-        if shortfall.mean() > max(LEAST_MARGIN, standard_error) + 1e-9:
+        if shortfall.mean() > max(LEAST_MARGIN, errors * standard_error) + 1e-9:
             return (
                 f"on {count} held-out {tasks} its {name} is {ours.mean():.3f}, "
                 f"against {theirs.mean():.3f} for the live model"

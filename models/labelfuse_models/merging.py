@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models.counts import AnnotatorCounts, CountsSource
-from labelfuse_models.data import Annotations, Floats, positions, reindex
+from labelfuse_models.counts import CountsSource
+from labelfuse_models.data import Annotations, Floats, positions
 from labelfuse_models.model import Predictor
 
 
@@ -41,15 +41,10 @@ def with_merged_classes(
         column = positions(sorted({*known, *shown}))
         to_old = np.array([column[name] for name in shown])
         spread = np.eye(len(column), dtype=np.int64)[to_old]
-        stated = given.distributions
-        old = replace(
-            given,
-            classes=tuple(column),
-            label=to_old[given.label],
-            second_choice=reindex(given.second_choice, to_old),
-            distributions=stated and replace(stated, table=stated.table @ spread),
+        old = given.with_classes(tuple(column), to_old)
+        answers = predictor(
+            old, lambda names: replace(found := counts(names), table=spread.T @ found.table)
         )
-        answers = predictor(old, lambda names: AnnotatorCounts(spread.T @ counts(names).table))
         return merge_columns(answers, old.classes, merged)[0]
 
     return predict

@@ -9,9 +9,8 @@ from labelfuse_models.data import Annotations, Dataset, Floats
 
 Device = Literal["auto", "cuda", "cpu"]
 
-FORMAT_VERSION = 3
-"""2 adds sparse tables, each as three arrays with its shape in the manifest. 3 adds `auto`'s panel
-of models and its hold on the vote, and changes what a class that was added later is given."""
+FORMAT_VERSION = 4
+"""`upgrades` reads the earlier ones."""
 
 
 class Predictor(Protocol):
@@ -29,7 +28,7 @@ class Model:
     arrays: Mapping[str, Any]
     """NumPy arrays, or SciPy's compressed sparse rows."""
     format_version: int = FORMAT_VERSION
-    """That of the release that trained it, which fixes how it answers."""
+    """That of the release that trained it. Its arrays are always those of the present one."""
 
 
 def _ignore(_fraction: float) -> None:

@@ -13,13 +13,14 @@ from scipy.sparse import csr_array, issparse
 
 from labelfuse_models.errors import UnreadableModel
 from labelfuse_models.model import FORMAT_VERSION, Model
+from labelfuse_models.upgrades import upgraded
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
 def dump(model: Model) -> bytes:
     manifest = {
-        "format": max(model.format_version, 2),
+        "format": max(model.format_version, FORMAT_VERSION),
         "kind": model.kind,
         "classes": model.classes,
         "annotators": model.annotators,
@@ -67,4 +68,4 @@ def parse(content: bytes) -> Model:
             parts = tuple(arrays.pop(f"{name}.{part}") for part in _SPARSE_PARTS)
             arrays[name] = csr_array(parts, shape=tuple(shape))
         names = (tuple(manifest["classes"]), tuple(manifest["annotators"]))
-        return Model(manifest["kind"], *names, arrays, manifest["format"])
+        return upgraded(Model(manifest["kind"], *names, arrays, manifest["format"]))

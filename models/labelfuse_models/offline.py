@@ -1,6 +1,6 @@
 """Label a whole history at once, as the service does once it has trained on all of it."""
 
-from labelfuse_models import picking, registry
+from labelfuse_models import registry
 from labelfuse_models.counts import counts_in
 from labelfuse_models.data import Dataset, Floats
 from labelfuse_models.model import Device, Predictor, Training
@@ -14,7 +14,6 @@ def trained_on(history: Dataset, method: str, training: Training, device: Device
 
 
 def label_all(method: str, history: Dataset, training: Training, device: Device) -> Floats:
-    history = picking.settled(history) if method in registry.TRAINED else history
     predictor = trained_on(history, method, training, device)
     probabilities = predictor(history.annotations, counts_in(history))
     return set_to_gold(probabilities, history.gold) if method == "auto" else probabilities

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from labelfuse_models import picking
-from labelfuse_models.counts import AnnotatorCounts, CountsSource
+from labelfuse_models.counts import CountsSource
 from labelfuse_models.data import (
     NO_CLASS,
     Annotations,
@@ -13,12 +13,10 @@ from labelfuse_models.data import (
     Floats,
     look_up,
     positions,
-    reindex,
 )
 from labelfuse_models.errors import TooLittleData, UnreadableModel
 from labelfuse_models.methods import auto, dawid_skene, soft_labels, superla, voting
 from labelfuse_models.model import Device, Model, Predictor, TrainedMethod, Training
-from labelfuse_models.probability import normalise
 
 ANNOTATIONS_TO_KNOW_A_CLASS = 10
 
@@ -39,8 +37,8 @@ TRAINED: dict[str, TrainedMethod] = {
 
 
 def fit(kind: str, history: Dataset, training: Training) -> Model:
-    method, history = TRAINED[kind], picking.settled(history)
-    picking.require_random_gold(history, method.least_gold, kind)
+    method = TRAINED[kind]
+    picking.require_gold(history, method.least_gold, kind)
     if not len(history.annotations):
         raise TooLittleData(f"{kind} has no annotations to train on")
     model = method.fit(history, training)
@@ -76,24 +74,19 @@ def _predict_with_new_classes(
 ) -> Floats:
     """A class that the model never saw gets what an untrained `auto` gives it, where it has votes.
 
-    The model divides the rest. Before format 3, such a class got its share of the votes.
+    The model divides the rest.
     """
     classes = model.classes
     to_model = look_up(annotations.classes, positions(classes), missing=NO_CLASS)
     is_old = to_model != NO_CLASS
-    old = annotations.where(is_old[annotations.label])
-    old = replace(
-        old,
-        classes=classes,
-        label=to_model[old.label],
-        second_choice=reindex(old.second_choice, to_model),
-        distributions=old.distributions
-        and replace(old.distributions, table=normalise(old.distributions.table[:, is_old])),
+    old = annotations.where(is_old[annotations.label]).with_classes(classes, to_model)
+    from_model = predictor(
+        old, lambda names: replace(found := counts(names), table=found.table[:, is_old])
     )
-    from_model = predictor(old, lambda names: AnnotatorCounts(counts(names).table[:, is_old]))
+
     probabilities = annotations.votes() / np.maximum(annotations.per_task, 1)[:, None]
     is_new = probabilities[:, ~is_old].sum(axis=1) > 0
-    if model.format_version >= 3 and is_new.any():
+    if is_new.any():
         asked = annotations.of_tasks(is_new)
         probabilities[is_new] = auto.untrained(asked, counts) * (probabilities[is_new] > 0)
     left = 1 - probabilities[:, ~is_old].sum(axis=1, keepdims=True)

@@ -32,14 +32,16 @@ class Shortlists:
     Every task must have an annotation.
     """
 
-    def __init__(self, annotations: Annotations, gold: Indices | None = None) -> None:
+    def __init__(
+        self, annotations: Annotations, gold: Indices, weight: Floats | None = None
+    ) -> None:
+        """An annotation's `weight` is its say on its task. In the counts it is a whole one."""
         from scipy.sparse import csr_array
 
         self._n_tasks, self._n_classes = n_tasks, n_classes = (
             annotations.n_tasks,
             annotations.n_classes,
         )
-        gold = np.full(n_tasks, NO_CLASS) if gold is None else gold
         known = np.flatnonzero(gold != NO_CLASS)
         chosen = annotations.task * n_classes + annotations.label
         candidates, candidate = distinct(
@@ -50,20 +52,23 @@ class Shortlists:
         self._is_known = gold[self._task] != NO_CLASS
         self._is_truth = gold[self._task] == self.candidate_class
         lengths = annotations.per_task[self._task]
-        self.votes = self._clamped(
-            np.bincount(candidate[: len(chosen)], minlength=len(candidates)) / lengths
-        )
+        votes = np.bincount(candidate[: len(chosen)], weight, len(candidates))
+        self.votes = self._clamped(votes / np.bincount(annotations.task, weight)[self._task])
 
         self.answers, answer = distinct(
             annotations.answer, below=len(annotations.annotators) * n_classes
         )
-        keys = answer[spans(annotations.starts[self._task], lengths)] * n_classes
+        entries = spans(annotations.starts[self._task], lengths)
+        keys = answer[entries] * n_classes
         keys += np.repeat(self.candidate_class, lengths)
         cells, cell = distinct(keys, below=len(self.answers) * n_classes)
         self._answer, self.truth = np.divmod(cells, n_classes)
         self.annotator, self.label = np.divmod(self.answers[self._answer], n_classes)
         layout = (np.ones(len(cell)), cell, np.append(0, np.cumsum(lengths)))
         self._link = csr_array(layout, shape=(len(candidates), len(cells)))
+        self._heard = self._link
+        if weight is not None and (weight != 1).any():
+            self._heard = csr_array((weight[entries], *layout[1:]), shape=self._link.shape)
 
     def cells(self, belief: Floats) -> "csr_array":
         """From a belief per candidate to counts: (answers, classes), with `data` in cell order."""
@@ -80,7 +85,7 @@ class Shortlists:
 
     def posterior(self, log_likelihood: Floats, log_prior: Floats) -> Floats:
         """From a log-likelihood per cell to a belief per candidate."""
-        logits = self._link @ log_likelihood + log_prior[self.candidate_class]
+        logits = self._heard @ log_likelihood + log_prior[self.candidate_class]
         scores = np.exp(logits - np.maximum.reduceat(logits, self._starts)[self._task])
         return self._clamped(scores / np.add.reduceat(scores, self._starts)[self._task])
 

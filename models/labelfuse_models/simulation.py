@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from labelfuse_models.data import Annotations, Dataset
+from labelfuse_models.data import Annotations, Dataset, Picked
 
 
 def simulate_crowd(
@@ -17,7 +17,7 @@ def simulate_crowd(
 ) -> Dataset:
     """Have `per_task` of the annotators answer each task, each right at their own rate.
 
-    Every task has gold; hide what a method should not see. Annotators sort in the order given.
+    Every task has random gold; hide what a method should not see. Annotators sort in this order.
     """
     random = np.random.default_rng(seed)
     truth = random.integers(len(classes), size=n_tasks)
@@ -33,4 +33,9 @@ def simulate_crowd(
         annotator=annotator,
         label=(truth[task] + wrong * slip) % len(classes),
     )
-    return Dataset([f"task-{index:06}" for index in range(n_tasks)], annotations, truth)
+    return Dataset(
+        [f"task-{index:06}" for index in range(n_tasks)],
+        annotations,
+        truth,
+        np.full(n_tasks, Picked.RANDOM.value),
+    )

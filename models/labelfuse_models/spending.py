@@ -121,9 +121,8 @@ class Simulation:
 
 def simulate(history: Dataset, least: int, most: int | None, training: Training) -> Simulation:
     """Each fold of the gold is replayed under a model that saw neither its gold nor its answers."""
-    history = picking.settled(history)
-    picking.require_random_gold(history, LEAST_GOLD, "a simulation")
-    tasks = picking.with_random_gold(history).gold_order(training.seed)
+    picking.require_gold(history, LEAST_GOLD, "a simulation")
+    tasks = picking.without_chosen_gold(history).gold_order(training.seed)
     given, ours, votes = history.annotations, [], []
     for number in range(FOLDS):
         fold = np.isin(np.arange(given.n_tasks), tasks[number::FOLDS])
@@ -139,7 +138,7 @@ def simulate(history: Dataset, least: int, most: int | None, training: Training)
     fixed = [vote.with_fixed(count) for count in np.unique(vote.bought).tolist()]
     warnings = _warnings(outcomes, len(tasks))
     if chosen := int(history.has_gold.sum()) - len(tasks):
-        warnings.append(f"{chosen} gold tasks were chosen, or look so, and were not replayed")
+        warnings.append(f"{chosen} gold tasks were chosen and were not replayed")
     return Simulation(len(tasks), outcomes, fixed, warnings, int(given.is_machine.sum()))
 
 

@@ -29,6 +29,7 @@ _FLAGS = {
     "--scale 1 5": "scale=(1, 5)",
     "--scale LOW HIGH": "scale=(LOW, HIGH)",
     "--scale": "scale",
+    "give --picked random": 'give picked="random"',
     "--keep-latest": "keep_latest=True",
     "--skip-empty": "skip_empty=True",
     "give it to --missing": "replace it with None",

@@ -31,7 +31,7 @@ def gathered(question, annotations, gold=None, *, hard=False):
     project = PROJECTS[question]
     kind = project.question_kind
     votes = [
-        (one["task"], one["annotator"], kind.encode_label(one["label"]), None, None)
+        (one["task"], one["annotator"], kind.encode_label(one["label"]), *[None] * 4)
         for one in annotations
     ]
     stored = {task: kind.encode_label(label) for task, label in (gold or {}).items()}

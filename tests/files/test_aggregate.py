@@ -90,10 +90,11 @@ def test_auto_says_how_much_gold_would_check_it(aggregate, tmp_path):
     content = HEADER + "".join(f"{n},a,{n % 2}\n" for n in range(50))
     assert "unchecked" in aggregate(content).err
     (tmp_path / "gold.csv").write_text("task,label\n0,0\n1,1\n")
-    assert "48 more tasks" in aggregate(content, "--gold", "gold.csv").err
+    assert "give --picked random" in aggregate(content, "--gold", "gold.csv").err
+    assert "48 more tasks" in aggregate(content, "--gold", "gold.csv", "--picked", "random").err
     (tmp_path / "gold.csv").write_text("task,label\n")
     assert "gold.csv: there is no gold" in aggregate(content, "--gold", "gold.csv").err
-    assert "unchecked" not in aggregate(content, "--gold", "in.csv").err
+    assert "unchecked" not in aggregate(content, "--gold", "in.csv", "--picked", "random").err
 
 
 def test_formulas_stay_text(aggregate):

@@ -1,26 +1,17 @@
 """How gold was picked, and what it may then back."""
 
-import random
-from contextlib import closing
-
 import numpy as np
 import pytest
 
 from benchmarks.collection.disputes import settle_disputes
 from benchmarks.crowd_data import read_set
-from labelfuse.gold import review as gold_review
-from labelfuse.projects import store as projects
-from labelfuse.runtime.database import Database
-from labelfuse.runtime.tables import tasks
-from labelfuse.settings import Settings
-from labelfuse.tasks import gold_store as stored_gold
-from labelfuse_models.data import Picked
 from labelfuse_models.simulation import simulate_crowd
 from tests.support import crowds
 from tests.support.project import ProjectClient
 
 CROWD = simulate_crowd(classes="xyz", accuracies=[0.79] * 6, n_tasks=700, per_task=3)
-ANNOTATIONS, TRUTH = crowds.as_rows(CROWD)
+ANNOTATIONS, RANDOM = crowds.as_rows(CROWD)
+TRUTH = [{"task": one["task"], "label": one["label"]} for one in RANDOM]
 IS_WRONG = CROWD.annotations.votes().argmax(axis=1) != CROWD.gold
 CORRECTIONS = [TRUTH[task] for task in np.flatnonzero(IS_WRONG)[:60]]
 
@@ -62,8 +53,7 @@ def test_corrections_settle_their_tasks_and_back_no_claim(http):
     project.train("auto")
     before = project.get("report/annotators")["reports"]
     project.post("gold", gold=CORRECTIONS)
-    assert picks(project, CORRECTIONS[0]["task"]) == [(None, "chosen")]
-    assert {one["gold_accuracy"] for one in project.annotators().values()} == {None}
+    assert picks(project, CORRECTIONS[0]["task"]) == [(None, None)]
     progress = project.settled()
     assert (progress["reliability"], progress["done_accuracy"]) == ([], None)
 
@@ -73,7 +63,11 @@ def test_corrections_settle_their_tasks_and_back_no_claim(http):
     assert project.label(CORRECTIONS[0]["task"])["method"] == "gold"
     label = project.label(TRUTH[-1]["task"])
     assert (label["calibration"], label["gold_needed"]) == ("unchecked", 50)
-    assert "The 60 gold tasks that were chosen" in project.settled()["warnings"][0]
+    assert "do not say that they were picked at random" in project.settled()["warnings"][0]
+    assert not any(one["flags"] for one in project.get("report/annotators")["reports"])
+
+    project.post("gold", gold=[one | {"picked": "chosen"} for one in CORRECTIONS])
+    assert {one["gold_accuracy"] for one in project.annotators().values()} == {None}
     assert project.get("report")["chosen_gold_tasks"] == 60
     for old, new in zip(before, project.get("report/annotators")["reports"], strict=True):
         assert (new["gold_accuracy"], new["flags"]) == (None, [])
@@ -91,18 +85,28 @@ def test_corrections_settle_their_tasks_and_back_no_claim(http):
     )
 
 
-def test_the_gate_holds_back_a_model_that_overturns_the_labels(embedded):
+@pytest.mark.parametrize("earlier", [None, 1])
+def test_the_gate_holds_back_a_model_that_overturns_the_labels(embedded, earlier):
     project = loaded(embedded.client())
-    project.train("auto")
+    if earlier:
+        project.train("auto")
     project.post("gold", gold=[one | {"picked": "random"} for one in CORRECTIONS])
     published = project.train("auto")["result"]["models"][0]
     assert (published["live"], "overturns" in published["held_back"]) == (False, True)
-    assert project.label(TRUTH[-1]["task"])["model_version"] == 1
+    assert project.label(TRUTH[-1]["task"])["model_version"] == earlier
+
+
+def test_gold_checks_the_model_once_it_says_that_it_is_random(embedded):
+    project = loaded(embedded.client())
+    for gold, calibration in ((TRUTH, "unchecked"), (RANDOM, "checked")):
+        project.post("gold", gold=gold[:60])
+        project.train("auto")
+        assert project.label(TRUTH[-1]["task"])["calibration"] == calibration
 
 
 def test_a_new_class_is_unchecked_until_it_has_been_seen(embedded):
     project = loaded(embedded.client())
-    project.post("gold", gold=TRUTH[:60])
+    project.post("gold", gold=RANDOM[:60])
     project.train("auto")
     project.post("classes", classes=["new"])
     project.post("annotations", annotations=crowds.rows("t:stranger=new"))
@@ -115,29 +119,6 @@ def test_a_new_class_is_unchecked_until_it_has_been_seen(embedded):
         )
         assert project.label(TRUTH[-1]["task"])["calibration"] == "checked"
         project.train("auto")
-
-
-@pytest.mark.parametrize(
-    ("gold", "verdict"), [(CORRECTIONS, Picked.CHOSEN), (TRUTH[:60], Picked.RANDOM)]
-)
-def test_a_large_project_is_judged_from_samples(embedded, monkeypatch, gold, verdict):
-    project = loaded(embedded.client())
-    project.post("gold", gold=gold)
-    project.settled()
-    monkeypatch.setattr(gold_review, "MOST_READ_WHOLE", 0)
-    monkeypatch.setattr(gold_review, "SAMPLED_TASKS", 200)
-    monkeypatch.setattr(gold_review, "MOST_GOLD_READ", 40)
-    monkeypatch.setattr(random, "sample", random.Random(0).sample)
-    with closing(Database(Settings(data_dir=embedded.settings["data_dir"]))) as database:
-        with database.write() as connection:
-            number = projects.by_name(connection, project.name).id
-            connection.execute(
-                tasks.update().where(tasks.c.project_id == number).values(judged=None)
-            )
-        gold_review._review(database, number, claimed=0)
-        with database.read() as connection:
-            judged = [one.judged for one in stored_gold.of_project(connection, number).values()]
-    assert judged == [verdict] * 60
 
 
 def test_settling_real_disputes_leaves_the_other_labels_alone(embedded, public_data):

@@ -17,14 +17,14 @@ RATING, PEOPLE = Rating(*SETTINGS), crowd("rating")
 
 def dataset(n_gold, shift=0):
     rows = [
-        (one["task"], one["annotator"], RATING.encode_label(one["label"]), None, None)
+        (one["task"], one["annotator"], RATING.encode_label(one["label"]), *[None] * 4)
         for one in PEOPLE.annotations
     ]
     gold = {
         one["task"]: RATING.encode_label(min(one["label"] + shift, 5))
         for one in PEOPLE.gold(n_gold)
     }
-    return RATING.dataset(AnswerColumns([rows], gold, dict.fromkeys(gold, Picked.RANDOM), 5))
+    return RATING.dataset(AnswerColumns([rows], gold, dict.fromkeys(gold, Picked.RANDOM), 7))
 
 
 class RatesTooHigh(Rating):

@@ -88,3 +88,27 @@ def test_alpha_of_a_worked_example_is_the_same_in_parts():
     for rows in ([[1.0], [2]], [[3.0], [4]]):
         parts.add(np.array([0, 0]), np.array(rows))
     assert whole.result() == parts.result() == (pytest.approx(1 - 1 / (20 / 6)), None)
+
+
+def test_whoever_always_picks_the_left_item_is_flagged_with_one_vote_a_task(create):
+    project, answers = create("comparison"), crowd("comparison", 600, per_task=1).annotations
+    lazy = [one | {"label": one["left"]} if one["annotator"] == "a7" else one for one in answers]
+    project.post("annotations", annotations=lazy)
+    flags = {who: one["flags"] for who, one in reports(project).items() if one["flags"]}
+    assert (list(flags), "the left item" in flags["a7"][0]["reason"]) == (["a7"], True)
+
+
+def test_every_kind_says_how_good_each_model_is(kind, create):
+    people, project = crowd(kind), create(kind)
+    project.change(machines=["llm:*", "a0"])
+    tasks = {one["task"]: one for one in people.annotations}
+    perfect = [
+        one | {"annotator": "llm:good", "label": people.truth[t]} for t, one in tasks.items()
+    ]
+    project.post("annotations", annotations=people.annotations + perfect)
+    project.post("gold", gold=people.gold(150))
+    project.caught_up()
+    verdicts = {
+        one["annotator"]: one["against_people"] for one in project.get("report")["machines"]
+    }
+    assert verdicts == {"a0": "worse", "llm:good": "better"}

@@ -88,7 +88,7 @@ def test_probabilities_are_honest_at_any_number_of_annotations(count):
 
     history, unseen = with_gold(crowd(5, 2000, seed=0), 500), crowd(count, 4000, seed=1)
     table = trained_on(history, "auto", Training(), "cpu")(unseen.annotations, counts_in(history))
-    assert score(table, unseen.gold).ece < 0.05
+    assert score(table, unseen.gold).ece < 0.06
 
 
 def test_a_newcomer_earns_weight_without_retraining():

@@ -6,7 +6,13 @@ from functools import cache
 import numpy as np
 import pytest
 
-from benchmarks.comparisons import (
+from labelfuse_models import comparisons, model_file
+from labelfuse_models.answers import Answers, Truths
+from labelfuse_models.comparisons import FIRST, SECOND, TIE, Pairs
+from labelfuse_models.data import Picked
+from labelfuse_models.errors import TooLittleData
+from labelfuse_models.model import Training
+from tests.support.comparisons import (
     NO_GOLD,
     WORLDS,
     World,
@@ -19,12 +25,6 @@ from benchmarks.comparisons import (
     results,
     share_of_wins,
 )
-from labelfuse_models import comparisons, model_file
-from labelfuse_models.answers import Answers, Truths
-from labelfuse_models.comparisons import FIRST, SECOND, TIE, Pairs
-from labelfuse_models.data import Picked
-from labelfuse_models.errors import TooLittleData
-from labelfuse_models.model import Training
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -10,6 +10,7 @@ from labelfuse_models.model import Training
 from labelfuse_models.offline import trained_on
 from labelfuse_models.probability import normalise
 from labelfuse_models.simulation import simulate_crowd
+from labelfuse_models.workforce import Workforce
 from tests.support import crowds, designs
 
 pytestmark = pytest.mark.usefixtures("without_superla")
@@ -17,7 +18,9 @@ pytestmark = pytest.mark.usefixtures("without_superla")
 
 def objection(history):
     live = trained_on(designs.without_gold(history), "auto", Training(), "cpu")
-    return gate.why_overturning(trained_on(history, "auto", Training(), "cpu"), live, history)
+    return gate.why_overturning(
+        trained_on(history, "auto", Training(), "cpu"), live, history, Workforce.unknown()
+    )
 
 
 def test_corrections_that_claim_to_be_random_are_stopped():

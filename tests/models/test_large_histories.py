@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 from scipy.sparse import issparse
 
-from labelfuse_models import blocks, model_file, registry, shortlists
-from labelfuse_models.auto import evidence
+from labelfuse_models import blocks, data, model_file, registry, shortlists
 from labelfuse_models.counts import counts_in
 from labelfuse_models.metrics import score
 from labelfuse_models.model import Training
@@ -69,7 +68,7 @@ def test_answers_that_are_scored_in_blocks_add_up_to_the_same(monkeypatch):
     history, _ = simulated(4, n_gold=0)
     given, counts = history.annotations, counts_in(history)
     whole = registry.UNTRAINED["auto"](given, counts)
-    monkeypatch.setattr(evidence, "_CELLS_AT_ONCE", 20)
+    monkeypatch.setattr(data, "CHUNK_CELLS", 2000)
     assert registry.UNTRAINED["auto"](given, counts) == pytest.approx(whole, abs=1e-12)
     few = given.take(np.arange(3))
     assert registry.UNTRAINED["auto"](few, counts) == pytest.approx(whole[:3], abs=1e-12)

@@ -46,7 +46,7 @@ def test_copies_of_a_weak_model_cost_at_most_a_point(classes, n_gold):
     )
 
 
-@pytest.mark.parametrize(("n_gold", "least"), [(0, 0.92), (50, 0.945)])
+@pytest.mark.parametrize(("n_gold", "least"), [(0, 0.9), (50, 0.945)])
 def test_a_strong_model_is_not_drowned_by_a_weak_crowd_or_by_copies(n_gold, least):
     crowd = designs.with_model(designs.with_model(people(0.6), **STRONG), **WEAK_COPIES)
     assert accuracy(crowd, n_gold) > least

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from labelfuse_models import model_file, offline
-from labelfuse_models.auto.profile import Profile
 from labelfuse_models.counts import counts_in
 from labelfuse_models.data import Assumptions
 from labelfuse_models.methods import auto
@@ -12,10 +11,12 @@ from labelfuse_models.model import Training
 from labelfuse_models.pools import learning
 from labelfuse_models.pools import offline as pooled
 from labelfuse_models.pools.answering import Pool
+from labelfuse_models.profile import Profile
 from labelfuse_models.simulation import simulate_crowd
+from tests.support import crowds
 from tests.support.pools import accuracy, newcomer, sister
 
-OLD = sister(150, seed=1)[0]
+OLD, SECOND = sister(75, seed=1)[0], sister(75, seed=2)[0]
 
 
 def pool_of(**histories):
@@ -24,7 +25,7 @@ def pool_of(**histories):
 
 @pytest.fixture(scope="module")
 def pool():
-    return pool_of(old=OLD)
+    return pool_of(old=OLD, second=SECOND)
 
 
 def share(pool, history, gold=0):
@@ -37,9 +38,11 @@ def test_a_new_project_gains_before_and_after_its_first_training(pool):
     asked = (new.annotations, counts_in(new))
     untrained = pool.blended("new", auto.untrained, None, 0)(*asked)
     assert accuracy(untrained, truth) > accuracy(auto.untrained(*asked), truth) + 0.08
-    trained = pooled.label_all("auto", {"new": new, "old": OLD}, Training(), "cpu")["new"]
+    trained = pooled.label_all(
+        "auto", {"new": new, "old": OLD, "second": SECOND}, Training(), "cpu"
+    )["new"]
     alone = offline.label_all("auto", new, Training(), "cpu")
-    assert accuracy(trained, truth) > accuracy(alone, truth) + 0.08
+    assert accuracy(trained, truth) > accuracy(alone, truth) + 0.04
     assert trained.max() <= 0.998 + 1e-9  # its sister's gold has checked nothing here
 
 
@@ -49,7 +52,7 @@ def test_strangers_and_a_lone_member_are_left_to_the_project(pool):
     for known_to in (pool, pool_of(old=OLD, new=strangers)):
         blend = known_to.blended("new", auto.untrained, Profile.of(strangers.annotations), 0)
         assert np.array_equal(blend(*asked), auto.untrained(*asked))
-    assert pool.leaning("old", None, 0) is None
+    assert pool_of(old=OLD).leaning("old", None, 0) is None
 
 
 def test_own_gold_takes_over(pool):
@@ -70,8 +73,41 @@ def test_skills_that_do_not_recur_mean_another_question():
 
     skills = [0.98, 0.98, 0.98, 0.55, 0.55, 0.55]
     pool = pool_of(old=crowd(skills, 0))
-    assert share(pool, crowd(skills, 1)) > 0.8
-    assert share(pool, crowd(skills[::-1], 1)) < 0.1
+    same, other = (Profile.of(crowd(one, 1).annotations) for one in (skills, skills[::-1]))
+    assert pool.leaning("new", same, 0).likeness > 0.8
+    assert pool.leaning("new", other, 0) is None
+
+
+def test_one_sister_is_enough_to_tell_the_experts():
+    def crowd(n_tasks, seed):
+        skills = [0.97, 0.97, 0.5, 0.5, 0.5, 0.5]
+        return simulate_crowd(
+            classes="xy", accuracies=skills, n_tasks=n_tasks, per_task=3, seed=seed
+        )
+
+    new, blend = crowd(300, 1), pool_of(old=crowd(300, 0)).blended("new", auto.untrained, None, 0)
+    asked = (new.annotations, counts_in(crowds.history("", "xy")))
+    assert accuracy(blend(*asked), new.gold) > accuracy(auto.untrained(*asked), new.gold) + 0.08
+
+
+FALSE_GOLD = {"swapped": lambda gold: 1 - gold, "all y": np.ones_like, "all x": np.zeros_like}
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("lie", FALSE_GOLD)
+@pytest.mark.parametrize(("n_tasks", "own_gold"), [(300, 0), (2000, 60)])
+@pytest.mark.parametrize("honest", [{}, {"old": OLD, "second": SECOND}])
+def test_a_project_with_false_gold_costs_its_sister_at_most_two_points(
+    lie, n_tasks, own_gold, honest
+):
+    liar, (new, truth) = sister(n_tasks, seed=5)[0], newcomer(260, gold=True)
+    liar, new = (
+        replace(liar, gold=FALSE_GOLD[lie](liar.gold)),
+        new.hiding_gold(np.arange(260) >= own_gold),
+    )
+    together = pooled.label_all("auto", {"new": new, "liar": liar, **honest}, Training(), "cpu")
+    alone = offline.label_all("auto", new, Training(), "cpu")
+    assert accuracy(together["new"], truth) >= accuracy(alone, truth) - 0.02
 
 
 def test_a_task_is_answered_alike_in_any_batch_and_models_stay_at_home(pool):

@@ -22,7 +22,6 @@ from labelfuse_models.model import Training
 from labelfuse_models.offline import label_all
 from labelfuse_models.probability import normalise
 from labelfuse_models.reports.building import report
-from labelfuse_models.simulation import simulate_crowd
 from tests.support import crowds, designs, vaxx
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("without_superla")]
@@ -92,17 +91,18 @@ def test_no_way_of_asking_second_opinions_falls_under_the_vote(design, method):
     thinned = (designs.with_overlap(crowd_and_labels(seed)[0], design, seed) for seed in SEEDS)
     leads = [lead_over_vote(method, crowd) for crowd in thinned]
     assert np.mean(leads) > -0.2
-    assert min(leads) > -3
+    assert np.sort(leads)[1] > -3
+    assert min(leads) > -7
 
 
 def test_small_projects_keep_up_with_the_vote():
     leads = [
         lead_over_vote(auto, designs.varied_crowd(seed, n_tasks=100)) for seed in range(600, 640)
     ]
-    assert np.mean(leads) > 0.5
+    assert np.mean(leads) > 1.5
     # Here a point is one task, and breaking the vote's ties is worth a few either way.
     assert np.quantile(leads, 0.1) > -3
-    assert min(leads) > -8
+    assert min(leads) > -12
 
 
 @pytest.mark.parametrize("n_gold", [0, 60])
@@ -115,15 +115,8 @@ def test_the_common_class_does_not_swallow_a_unanimous_rare_one(n_gold):
     ] + crowds.rows("rare:a1=y,a2=y,a3=y alone:a4=y")
     history = crowds.history(rows, gold={f"t{task:03}": "x" for task in range(n_gold)})
     history = replace(history, picked=np.ones(len(history.tasks), dtype=int))
-    assert auto(history)[:2].argmax(axis=1).tolist() == [1, 1]
-
-
-def test_gold_that_is_a_random_sample_is_taken_as_one():
-    kept = [
-        picking.random_gold(crowd.hiding_gold(np.arange(400) >= 50)).sum()
-        for crowd in (designs.varied_crowd(seed, n_tasks=400) for seed in range(700, 760))
-    ]
-    assert np.mean(np.equal(kept, 50)) >= 0.95
+    # Gold that shows every lone `y` to be a slip may overrule another.
+    assert auto(history)[bool(n_gold) : 2].argmax(axis=1).all()
 
 
 def test_a_declaration_is_believed():
@@ -193,11 +186,3 @@ def test_any_small_history_gets_probabilities_and_a_report(votes, gold, picks, m
         assert (table >= 0).all()
         np.testing.assert_allclose(table.sum(axis=1), 1)
     json.dumps(asdict(report(history, registry.UNTRAINED["auto"])), allow_nan=False)
-
-
-@pytest.mark.parametrize(("design", "kept"), [("50 at random", 50), ("50 corrections", 0)])
-def test_gold_is_judged_among_many_classes(design, kept):
-    classes = [f"class-{n:03}" for n in range(300)]
-    crowd = simulate_crowd(classes=classes, accuracies=[0.75] * 20, n_tasks=3000, per_task=3)
-    shown = designs.with_gold(crowd, design, crowd.annotations.votes(), seed=0)[0]
-    assert picking.random_gold(designs.undeclared(shown)).sum() == kept

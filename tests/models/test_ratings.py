@@ -60,9 +60,10 @@ def test_gold_corrects_the_scale_and_the_intervals(flaw):
     assert 0.85 <= found.coverage <= 0.95
 
 
-def test_random_gold_is_used_without_being_declared():
+def test_only_gold_that_says_it_is_random_corrects_the_crowd():
     generous = simulated("generous", bias=0.6, noise=0.3)
-    assert share_with_gold(generous, np.arange(50), Picked.UNSTATED) < 0.6
+    assert share_with_gold(generous, np.arange(50), Picked.RANDOM) < 0.6
+    assert share_with_gold(generous, np.arange(50), Picked.UNSTATED) > 0.9
 
 
 @pytest.mark.thorough

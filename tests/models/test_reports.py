@@ -54,7 +54,7 @@ def answers():
         "constant": np.zeros(N_TASKS, int),
         "reversed": (right(0.9) + 1) % 3,
         "too_fast": right(0.8),
-        "recent_drop": right(np.where(np.arange(N_TASKS) < 150, 0.95, 0.4)),
+        "changed": right(np.where(np.arange(N_TASKS) < 150, 0.95, 0.4)),
         "newcomer": (truth[:3] + 1) % 3,
     }
     rows = [
@@ -82,14 +82,16 @@ def test_a_report_from_a_file(answers, n_gold, command, tmp_path):
     )
     reports = {
         one["annotator"]: one
-        for one in json.loads(command("report", "in.csv", "--json").out)["annotators"]
+        for one in json.loads(command("report", "in.csv", "--json", "--picked", "random").out)[
+            "annotators"
+        ]
     }
 
     flagged = {
         who: [flag["kind"] for flag in one["flags"]] for who, one in reports.items() if one["flags"]
     }
     assert flagged == {
-        kind: [kind] for kind in ("random", "constant", "reversed", "too_fast", "recent_drop")
+        kind: [kind] for kind in ("random", "constant", "reversed", "too_fast", "changed")
     }
     assert reports["newcomer"]["standing"] == "unknown"
     assert [reports[f"honest{n}"]["confidence"]["verdict"] for n in (0, 1, 5)] == [

@@ -120,16 +120,15 @@ def test_gold_that_does_not_say_how_it_was_picked_does_little_harm(design, size)
 
 def test_chosen_gold_changes_no_probability():
     rows = crowd_that("alike").predict(np.arange(50), Picked.CHOSEN)
-    assert np.array_equal(rows, without_gold("alike"))
+    assert np.array_equal(rows[50:], without_gold("alike")[50:])
 
 
-@pytest.mark.parametrize("picked", [Picked.RANDOM, Picked.UNSTATED])
-def test_random_gold_corrects_a_mistake_that_the_crowd_shares(picked):
+def test_random_gold_corrects_a_mistake_that_the_crowd_shares():
     crowd, scored = crowd_that("balanced"), np.arange(100, 400)
     truth = crowd.truth.copy()
     truth[:, 2] = False
     crowd = replace(crowd, truth=truth)
-    corrected = crowd.predict(np.arange(100), picked)
+    corrected = crowd.predict(np.arange(100), Picked.RANDOM)
     assert corrected[scored, 2].sum() < without_gold("balanced")[scored, 2].sum() / 2
 
 
@@ -213,7 +212,7 @@ def test_degenerate_input_keeps_unanimous_answers(name, picked):
     rows = tags.load(model, crowd.classes)(answers)
     assert ((rows > 0) & (rows < 1)).all()
     assert np.array_equal((rows > 0.5)[answers.task], answers.value)
-    assert all(np.isfinite(one).all() for one in model.arrays.values())
+    assert all(np.isfinite(model.arrays[one]).all() for one in ("annotators", "tags", "crowd"))
 
 
 @pytest.mark.parametrize("n_tasks", [0, 2])

@@ -15,6 +15,7 @@ from tests.support.crowds import rows
 from tests.support.pools import ON_SQLITE_ALONE, accuracy, newcomer, sister
 
 OLD, OTHER = sister(100, seed=1)[0], sister(60, seed=2, people="other")[0]
+SECOND = sister(100, seed=3)[0]
 NEW, TRUTH = newcomer(100)
 
 
@@ -26,8 +27,8 @@ def answers(project, method="auto"):
 @pytest.mark.thorough
 @ON_SQLITE_ALONE
 def test_a_project_starts_from_its_pool_and_ends_as_the_library_does(pool):
-    old, alone = pool.project(OLD), pool.project(NEW, pool=None)
-    old.caught_up()
+    old, second, alone = pool.project(OLD), pool.project(SECOND), pool.project(NEW, pool=None)
+    old.caught_up(), second.caught_up()
     new = pool.project(NEW)
     assert np.array_equal(answers(new), answers(alone))
     assert pool.run_jobs() == ["pool"]  # creating it was enough
@@ -36,7 +37,9 @@ def test_a_project_starts_from_its_pool_and_ends_as_the_library_does(pool):
     assert (label["model_version"], label["calibration"]) == (None, "unchecked")
 
     pool.train(new)
-    expected = offline.label_all("auto", {old.name: OLD, new.name: NEW}, Training(), "cpu")
+    expected = offline.label_all(
+        "auto", {old.name: OLD, second.name: SECOND, new.name: NEW}, Training(), "cpu"
+    )
     assert np.allclose(answers(new), expected[new.name])
     (version,) = (one for one in new.get("models")["models"] if one["kind"] == "auto")
     assert (version["annotations"], version["gold_tasks"]) == (300, 0)

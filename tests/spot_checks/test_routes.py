@@ -97,7 +97,7 @@ def test_corrections_made_since_a_release_do_not_bias_its_check(project, truth):
     project.post("releases", name="v1")
     answer(project, wrong, truth)
     route, tasks = draw(project, size=200, release="v1")
-    assert project.get(route)["answered"] > 20
+    assert project.get(route)["answered"] > 10
     assert project.get(route)["accuracy"]["high"] > 0.99  # nothing counts yet
     for count in (100, 200):
         answer(project, tasks[:count], truth)

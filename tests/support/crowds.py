@@ -4,7 +4,7 @@ import csv
 
 import numpy as np
 
-from labelfuse_models.data import NO_CLASS, Dataset
+from labelfuse_models.data import NO_CLASS, Dataset, Picked
 from labelfuse_models.simulation import simulate_crowd
 from tests.support.project import ProjectClient
 
@@ -36,6 +36,7 @@ def history(annotations, classes="xy", gold=None):
         annotators=list(people),
         tasks=list(tasks),
         gold={tasks[task]: classes.index(label) for task, label in gold.items()},
+        picked={tasks[task]: Picked.RANDOM for task in gold},
         task=[tasks[one["task"]] for one in annotations],
         annotator=[people[one["annotator"]] for one in annotations],
         label=[classes.index(one["label"]) for one in annotations],
@@ -63,7 +64,7 @@ def as_rows(crowd):
         for t, a, k in zip(given.task, given.annotator, given.label, strict=True)
     ]
     gold = [
-        {"task": task, "label": given.classes[label]}
+        {"task": task, "label": given.classes[label], "picked": "random"}
         for task, label in zip(crowd.tasks, crowd.gold, strict=True)
         if label != NO_CLASS
     ]

@@ -61,6 +61,13 @@ GOLD_DESIGNS: dict[str, tuple[int, Callable[[Pool], Indices]]] = {
         lambda pool: pool.where(pool.auto.argmax(axis=1) != pool.truth, 50),
     ),
     "50 of the commonest class": (0, lambda pool: pool.where(pool.truth == pool.classes[-1], 50)),
+    "44 of one class and 6 of another": (
+        0,
+        lambda pool: np.append(
+            pool.where(pool.truth == pool.classes[0], 44),
+            pool.where(pool.truth == pool.classes[-1], 6),
+        ),
+    ),
     "50 confirmations": (0, lambda pool: pool.where(~pool.is_wrong, 50)),
     "60 spread evenly over classes": (0, lambda pool: pool.evenly(60)),
     "300 spread evenly over classes": (0, lambda pool: pool.evenly(300)),
@@ -185,6 +192,7 @@ def varied_crowd(seed: int, *, n_tasks: int | None = None, per_task: int | None 
         annotators=[f"annotator-{n:03}" for n in range(n_people)],
         tasks=[f"task-{n:05}" for n in range(n_tasks)],
         gold=dict(enumerate(truth.tolist())),
+        picked=dict.fromkeys(range(n_tasks), Picked.RANDOM),
         task=task,
         annotator=who,
         label=np.where(random.random(len(task)) < skill[who] * ease[task], seen[task], guess),

@@ -1,138 +1,89 @@
-"""Counts a history into `Evidence`, with any part of its random gold left out."""
-
-from dataclasses import replace
+"""Counts a history into a `Story`, with any part of its random gold left out."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from labelfuse_models.auto.evidence import SCORES, Evidence, damping
-from labelfuse_models.auto.overlap import Overlap
-from labelfuse_models.auto.regression import fit_softmax
-from labelfuse_models.auto.stack import caution
+from labelfuse_models.auto import consensus
 from labelfuse_models.auto.stated import stated_sums
-from labelfuse_models.confusion import one_hot
-from labelfuse_models.consensus import Known, consensus, shortlisted_consensus
-from labelfuse_models.data import (
-    NO_CLASS,
-    Annotations,
-    Floats,
-    Indices,
-    Mask,
-    Table,
-    dense,
-    rows_at,
-)
+from labelfuse_models.auto.story import Story
+from labelfuse_models.data import NO_CLASS, Dataset, Floats, Indices, Mask, Table
 from labelfuse_models.model import Training
 from labelfuse_models.probability import normalise
 from labelfuse_models.shortlists import is_wide
+from labelfuse_models.workforce.overlap import Overlap
 
-CLASS_PRIOR_STRENGTH = 10
-REMAPPING_STRENGTH = 3
-RESIDUAL_PRECISION = 0.5
+LONE_BELOW = 1.5
+"""Copies of one answer weigh less than this together."""
 
 
-class EvidenceCounter:
-    """Counts the other tasks once, and then any part of the random gold on top of them.
+class Counter:
+    """Runs EM once, without the random gold, so that none of it can leak into its own score.
 
-    Chosen gold only takes the place of a guess that would have been counted anyway. The counts
-    then still cover the same tasks, however that gold was picked, and are nearer the truth.
+    Any other gold only takes the place of a guess that would have been counted anyway. The counts
+    then cover the same tasks however it was picked, and are nearer the truth.
     """
 
     def __init__(
-        self,
-        annotations: Annotations,
-        voters: Annotations,
-        gold: Indices,
-        gold_tasks: Indices,
-        training: Training,
+        self, history: Dataset, weight: Floats, random: Indices, training: Training
     ) -> None:
-        """`voters` make the consensus. `gold_tasks` are those of `gold` that are random."""
-        self._annotations = annotations
-        self._gold_tasks = gold_tasks
-        self._caution = caution(len(gold_tasks))
-        self.on_gold, self.gold = annotations.take(gold_tasks), gold[gold_tasks]
+        """`weight` is each annotation's, and `random` lists the tasks with random gold."""
+        self._given = given = history.annotations
+        self._random, self._gold = random, history.gold[random]
+        self.is_wide = is_wide(given)
+        voices = np.bincount(given.task, weight, given.n_tasks)
+        votes = np.bincount(given.label, weight, given.n_classes)
+        self._shares = normalise(votes.astype(np.float64) + 1)
 
-        # A regression or a network has a weight for every answer and class, as dense tables do.
-        self.is_wide = is_wide(annotations)
-
-        self.overlap = Overlap.of(voters)
-        is_lone = voters.per_task == 1
-        weight = np.where(is_lone, self.overlap.confirmed_share, voters.per_task > 1)
-        truth = gold.copy()
-        truth[gold_tasks] = NO_CLASS
-        assumed = is_lone & (truth == NO_CLASS)
-        truth[assumed] = voters.label[voters.starts[assumed]]
-
-        shared = np.flatnonzero(weight)
-        fit = shortlisted_consensus if self.is_wide and len(shared) else consensus
-        on_shared = fit(
-            voters.take(shared), training.progress, Known(truth[shared], weight[shared])
+        # Lone answers only confirm themselves, so they count as far as second opinions are usual.
+        # Without them, tasks that got one for what their first answer said would mislead the fit.
+        is_shared = (voices > LONE_BELOW) & (given.people_per_task > 0)
+        is_lone = given.per_task == 1
+        usual = min(is_shared.sum() / max(is_lone.sum(), 1), 1)
+        confirmed = Overlap.of(given.where((is_shared | is_lone)[given.task])).confirmed_share
+        importance = np.where(is_lone, confirmed or usual, is_shared)
+        truth = history.gold.copy()
+        truth[random] = NO_CLASS
+        is_assumed = is_lone & (truth == NO_CLASS) & (confirmed > 0)
+        truth[is_assumed] = given.label[given.starts[is_assumed]]
+        is_taught = importance > 0
+        is_taught[random] = True
+        self._tasks = tasks = np.flatnonzero(is_taught)
+        kept = given if is_taught.all() else given.take(tasks)
+        taught = consensus.Taught(
+            kept, weight[is_taught[given.task]], truth[tasks], importance[tasks]
         )
-        self._class_prior = normalise(on_shared.sum(axis=0) + 1)
-        self._consensus_on_gold = normalise(self.on_gold.votes())
-        both = voters.per_task[gold_tasks] > 1
-        self._consensus_on_gold[both] = dense(on_shared[np.searchsorted(shared, gold_tasks[both])])
-        free = ~np.isin(shared, gold_tasks)
-        self._belief = self._spread(shared[free], on_shared[np.flatnonzero(free)])
+        self._place = np.searchsorted(tasks, random)
+        others = taught.importance.copy()
+        others[self._place] = 0
+        if self.is_wide and len(tasks):
+            belief = consensus.fit_sparse(taught, self._shares, training)
+            self._belief = joint = csr_array(csr_array(belief).multiply(others[:, None]))
+            difficulty = np.ones((len(random), 1))
+        else:
+            belief, by_class = consensus.fit_dense(taught, self._shares, training)
+            self._belief, difficulty = belief * others[:, None], by_class[self._place, self._gold]
+            by_class *= self._belief[:, :, None]
+            joint = by_class.reshape(len(tasks), given.n_classes * by_class.shape[2])
 
-        self._answers, gave = annotations.incidence()
-        self._cells = self._table(gave.T @ self._belief)
-        self._gave_on_gold = gave[gold_tasks]
+        self._taught, (self._answers, gave) = kept, kept.incidence()
+        self._cells, self._sizes = gave.T @ joint, joint.sum(axis=0)
+        self._gave_on_gold, self._difficulty = gave[self._place], difficulty
 
-    def evidence(self, *, without: Mask) -> Evidence:
-        """Leave out the marked gold tasks altogether."""
-        annotations, n_classes = self._annotations, self._annotations.n_classes
-        truth = one_hot(self.gold, n_classes) * ~without[:, None]
-        gold_cells = self._table(self._gave_on_gold.T @ self._table(truth))
-        belief = self._belief + self._spread(self._gold_tasks, truth)
-        evidence = Evidence(
-            annotators=annotations.annotators,
-            work=np.bincount(annotations.annotator, minlength=len(annotations.annotators)),
+    def story(self, *, without: Mask) -> Story:
+        """Leave out the marked tasks of the random gold altogether."""
+        given, (n_gold, width) = self._given, self._difficulty.shape
+        columns = (self._gold[:, None] * width + np.arange(width)).ravel()
+        counted = (self._difficulty * ~without[:, None]).ravel()
+        places = (np.repeat(np.arange(n_gold), width), columns)
+        joint = csr_array((counted, places), shape=(n_gold, len(self._sizes)))
+        truths = csr_array((~without * 1.0, (self._place, self._gold)), shape=self._belief.shape)
+        cells: Table = self._cells + self._gave_on_gold.T @ joint
+        return Story(
+            annotators=given.annotators,
+            work=np.bincount(given.annotator, minlength=len(given.annotators)),
             answers=self._answers,
-            cells=self._cells + gold_cells,
-            gold_cells=gold_cells,
-            residual=gold_cells * 0,
-            class_prior=self._class_prior,
-            gold_class_prior=normalise(
-                truth.sum(axis=0) + self._caution * CLASS_PRIOR_STRENGTH * self._class_prior
-            ),
-            remapping=normalise(
-                self._consensus_on_gold.T @ truth
-                + self._caution * REMAPPING_STRENGTH * np.eye(n_classes)
-            ),
-            stated=stated_sums(annotations, belief),
+            cells=cells if isinstance(cells, np.ndarray) else csr_array(cells),
+            sizes=self._sizes + joint.sum(axis=0),
+            shares=self._shares,
+            stated=stated_sums(self._taught, self._belief, truths),
         )
-        if without.all() or self.is_wide:
-            return evidence
-        return replace(evidence, residual=self._residual(evidence, np.flatnonzero(~without)))
-
-    def _table(self, table: Table) -> Table:
-        return csr_array(table) if self.is_wide else table
-
-    def _spread(self, tasks: Indices, rows: Table) -> Table:
-        """A table of all tasks, with these rows for some and zeros for the rest."""
-        shape, places = (self._annotations.n_tasks, len(tasks)), (tasks, np.arange(len(tasks)))
-        return csr_array((np.ones(len(tasks)), places), shape=shape) @ self._table(rows)
-
-    def _residual(self, evidence: Evidence, kept: Indices) -> Floats:
-        """A ridge regression from who said what to what the remapped consensus still misses."""
-        annotations, n_classes = self.on_gold.take(kept), self.on_gold.n_classes
-        offset = np.concatenate(
-            [
-                evidence.scores(part, None, None)[:, :, SCORES.index("remapped")]
-                for part in annotations.chunks()
-            ]
-        )
-        answers, gave = annotations.incidence()
-        design = gave.multiply(damping(annotations.per_task)).tocsr()
-        transposed = design.T.tocsr()
-        fitted = fit_softmax(
-            lambda flat: design @ flat.reshape(-1, n_classes) + offset,
-            lambda residual: (transposed @ residual).ravel(),
-            self.gold[kept],
-            row_weights=np.ones(len(kept)),
-            prior_mean=np.zeros(len(answers) * n_classes),
-            prior_precision=self._caution * RESIDUAL_PRECISION,
-            tolerance=1e-6,
-        )
-        return rows_at(answers, fitted.reshape(-1, n_classes), self._answers)

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models.confusion import one_hot
-from labelfuse_models.data import NO_CLASS, NO_ROW, Annotations, Floats, Indices, Table
+from labelfuse_models.data import NO_CLASS, NO_ROW, Annotations, Floats, Indices, Table, tally
+from labelfuse_models.probability import leaders
 
 STRENGTH = 10
 MAX_LOG_ODDS = 3
@@ -25,24 +25,33 @@ _PRIORS = {
     "second_when_wrong": 0.5,
     "second_is_truth": 0.6,
 }
+_MODEL_PRIORS = _PRIORS | {"offset_when_right": 0.03, "offset_when_wrong": -0.12}
+"""A model's probabilities are taken to say more than a person's confidence does."""
 N_STATISTICS = len(_PRIORS)
 
 
 def with_implied_confidence(given: Annotations) -> Annotations:
-    """From someone who is not declared a model, probabilities count as a stated confidence."""
+    """Probabilities state a confidence, and a second choice where one class is clearly second."""
     if given.distributions is None:
         return given
-    rows, confidence = given.distributions.row, given.confidence.copy()
-    implied = (rows != NO_ROW) & np.isnan(confidence)
-    confidence[implied] = given.distributions.table[rows[implied], given.label[implied]]
-    return replace(given, confidence=confidence)
+    entries = np.flatnonzero(given.distributions.row != NO_ROW)
+    table, each = given.distributions.table[given.distributions.row[entries]], range(len(entries))
+    confidence, second = given.confidence.copy(), given.second_choice.copy()
+    stated = confidence[entries]
+    confidence[entries] = np.where(np.isnan(stated), table[each, given.label[entries]], stated)
+    if given.n_classes > 2:
+        table[each, given.label[entries]] = 0
+        is_clear = (leaders(table).sum(axis=1) == 1) & (second[entries] == NO_CLASS)
+        second[entries[is_clear]] = table[is_clear].argmax(axis=1)
+    return replace(given, confidence=confidence, second_choice=second, distributions=None)
 
 
-def stated_sums(annotations: Annotations, belief: Table) -> Floats:
+def stated_sums(annotations: Annotations, *beliefs: Table) -> Floats:
     """(annotators, 2 * statistics): each one's weighted sum, then each one's weight.
 
-    `belief` has a row per task, of zeros for a task that is to be left out.
+    The `beliefs` add up to a row per task, of zeros for a task that is to be left out.
     """
+    annotations = with_implied_confidence(annotations)
     n_annotators, who = len(annotations.annotators), annotations.annotator
     has_confidence = ~np.isnan(annotations.confidence)
     has_second = annotations.second_choice != NO_CLASS
@@ -52,6 +61,7 @@ def stated_sums(annotations: Annotations, belief: Table) -> Floats:
     def total(values: Floats) -> Floats:
         return np.bincount(who, values, n_annotators).astype(np.float64)
 
+    belief: Table = sum(beliefs[1:], beliefs[0])
     counted = belief.sum(axis=1)[annotations.task]
     right = belief[annotations.task, annotations.label]
     wrong = np.maximum(counted - right, 0)
@@ -76,36 +86,35 @@ class Stated:
 
     def __init__(self, sums: Floats) -> None:
         weighted, weight = np.hsplit(np.pad(sums, [(0, 1), (0, 0)]), 2)
-        priors = np.array(list(_PRIORS.values()))
-        crowd = (weighted.sum(axis=0) + STRENGTH * priors) / (weight.sum(axis=0) + STRENGTH)
-        self._means = (weighted + STRENGTH * crowd) / (weight + STRENGTH)
+        usual, of_models = (np.array(list(one.values())) for one in (_PRIORS, _MODEL_PRIORS))
+        crowd = (weighted.sum(axis=0) + STRENGTH * usual) / (weight.sum(axis=0) + STRENGTH)
+        priors = np.array([crowd, of_models])[:, None]
+        self._means = (weighted + STRENGTH * priors) / (weight + STRENGTH)
+        self._is_blank = not sums.any()
 
-    def log_likelihoods(
-        self, annotations: Annotations, annotator: Indices
-    ) -> tuple[Floats, Floats]:
-        """What each annotation's confidence, and its second choice, add for each true class."""
-        n_classes = annotations.n_classes
-        usual, variance, if_right, if_wrong, *second_rates = self._means[annotator].T
-        given = one_hot(annotations.label, n_classes)
+    def log_likelihoods(self, given: Annotations, rows: Indices, weight: Floats) -> Floats | float:
+        """What confidences and second choices add for each task and true class."""
+        given = with_implied_confidence(given)
+        has_second, n_classes = given.second_choice != NO_CLASS, given.n_classes
+        if self._is_blank and np.isnan(given.confidence).all() and not has_second.any():
+            return 0.0
+        means = self._means[given.is_machine.astype(np.intp), rows][given.annotator]
+        usual, variance, if_right, if_wrong, *second_rates = means.T
 
         # Two normal distributions of one variance, whose log ratio is linear in the confidence.
         slope = (if_right - if_wrong) / np.maximum(variance, LEAST_VARIANCE)
-        log_odds = slope * (annotations.confidence - usual - (if_right + if_wrong) / 2)
-        from_confidence = np.clip(np.nan_to_num(log_odds), -MAX_LOG_ODDS, MAX_LOG_ODDS)
+        log_odds = slope * (given.confidence - usual - (if_right + if_wrong) / 2)
+        for_label = np.clip(np.nan_to_num(log_odds), -MAX_LOG_ODDS, MAX_LOG_ODDS)
 
-        offers_if_right, offers_if_wrong, hit = np.clip(second_rates, 0.02, 0.98)
-        has_second = annotations.second_choice != NO_CLASS
-        from_offering = np.log(
-            np.where(
-                has_second,
-                offers_if_right / offers_if_wrong,
-                (1 - offers_if_right) / (1 - offers_if_wrong),
-            )
+        if_right, if_wrong, hit = np.clip(second_rates, 0.02, 0.98)
+        for_label += np.log(
+            np.where(has_second, if_right / if_wrong, (1 - if_right) / (1 - if_wrong))
         )
-        from_second = given * from_offering[:, None]
-        if n_classes > 2:
-            second = one_hot(annotations.second_choice, n_classes)
-            others = (1 - given - second) * has_second[:, None]
-            from_second += second * np.log(hit * (n_classes - 1))[:, None]
-            from_second += others * np.log((1 - hit) * (n_classes - 1) / (n_classes - 2))[:, None]
-        return given * from_confidence[:, None], from_second
+        if n_classes == 2:
+            return given.votes(weight * for_label)
+        # Both are measured from the classes that are neither the first choice nor the second.
+        for_rest = has_second * np.log((1 - hit) * (n_classes - 1) / (n_classes - 2))
+        for_second = weight * (np.log(hit * (n_classes - 1)) - for_rest)
+        task, second = given.task[has_second], given.second_choice[has_second]
+        added = tally(task, second, (given.n_tasks, n_classes), for_second[has_second])
+        return given.votes(weight * (for_label - for_rest)) + added

@@ -5,7 +5,7 @@ from labelfuse_models.comparisons.pairs import FIRST, SECOND, TIE, Pairs
 from labelfuse_models.comparisons.parameters import traits
 from labelfuse_models.comparisons.ranking import Ranking
 from labelfuse_models.comparisons.suggesting import suggest
-from labelfuse_models.comparisons.training import fit, rank
+from labelfuse_models.comparisons.training import coarsening, fit, rank
 
 __all__ = [
     "FIRST",
@@ -13,6 +13,7 @@ __all__ = [
     "TIE",
     "Pairs",
     "Ranking",
+    "coarsening",
     "expected_gain",
     "fit",
     "load",

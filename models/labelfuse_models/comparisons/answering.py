@@ -6,10 +6,12 @@ import numpy as np
 
 from labelfuse_models.answers import Answers
 from labelfuse_models.comparisons.pairs import FIRST, SECOND, TIE, Pairs
-from labelfuse_models.comparisons.parameters import Parameters, machine_weights
+from labelfuse_models.comparisons.parameters import Parameters
 from labelfuse_models.comparisons.ties import Ties
 from labelfuse_models.data import CHUNK_CELLS, Floats, Indices
 from labelfuse_models.model import Model
+from labelfuse_models.workforce import Workforce
+from labelfuse_models.workforce.values import weighed
 
 LAPSES = 0.01
 """The share of answers taken to be slips, which bounds what any one of them can prove."""
@@ -64,7 +66,7 @@ class _Predictor:
         self._annotators = {name: at for at, name in enumerate(names)}
         self._sharpness = np.append(parameters.sharpness, 1.0)
         self._bias = np.append(parameters.bias, 0.0)
-        self._is_copy = np.append(model.arrays["is_copy"], False) if model else np.array([False])
+        self._workforce = Workforce.stored_in(model)
         self._holds_answers = model is not None and not model.arrays["may_overrule"]
         # The grid is finest near zero, where many answers to a close task put the posterior.
         reach = 6 * np.sqrt(2 * parameters.item_variance + parameters.task_variance)
@@ -79,12 +81,7 @@ class _Predictor:
         who = np.array(known, dtype=np.intp)[answers.annotator]
         sharpness, half = self._sharpness[who], _DIRECTION[outcome] / 2
         slope, shift = half * sharpness, half * self._bias[who] * (2 * answers.value[:, 1] - 1)
-        weight, machines = (
-            np.ones(len(task)),
-            answers.is_machine[answers.annotator] | self._is_copy[who],
-        )
-        if machines.any():
-            weight[machines] = machine_weights(task[machines], sharpness[machines])
+        weight = weighed(answers, self._workforce, outcome).weights
         lead, variance = self._scores.forecast(pairs, answers.per_task)
         spread = TAIL_FREEDOM * (variance + self._task_variance)
 

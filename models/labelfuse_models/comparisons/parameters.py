@@ -55,12 +55,6 @@ def positions(known: Sequence[str], names: Sequence[str]) -> Indices:
     return np.array([position.get(name, -1) for name in names], dtype=np.intp)
 
 
-def machine_weights(task: Indices, sharpness: Floats) -> Floats:
-    """Models err together, so those on a task share one answer's weight, most to the sharpest."""
-    claim = sharpness**2 + 1e-9
-    return np.asarray(claim / np.bincount(task, claim)[task])
-
-
 def traits(model: Model, annotators: Sequence[str]) -> dict[str, Floats]:
     """Each annotator's `reliability` and `left_bias`, or NaN for a stranger.
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from labelfuse_models.comparisons.evidence import Evidence
-from labelfuse_models.comparisons.parameters import LOGISTIC_AS_NORMAL, Parameters, machine_weights
+from labelfuse_models.comparisons.parameters import LOGISTIC_AS_NORMAL, Parameters
 from labelfuse_models.data import Floats, Indices
 
 GOLD_SHARPNESS = 6.0
@@ -57,12 +57,10 @@ class Beliefs:
         return float(np.abs(self.scores - before).max(initial=0))
 
     def forecasts(self, sharpness: Floats, bias: Floats) -> Forecasts:
-        """`sharpness` and `bias` are by verdict. A model's is forecast without any model's."""
-        task, machines = self.evidence.task, self.evidence.by_machines
+        """`sharpness` and `bias` are by verdict."""
+        task = self.evidence.task
         precision = (1 / self.lead_variance + self.task_precision)[task] - self.precision
         pull = (self.lead / self.lead_variance + self.task_pull)[task] - self.pull
-        for rest, own in ((precision, self.precision[machines]), (pull, self.pull[machines])):
-            rest[machines] -= np.bincount(task[machines], own)[task[machines]] - own
         variance = 1 / precision
         lead = pull * variance
         flattening = 1 / np.sqrt(1 + LOGISTIC_AS_NORMAL * sharpness**2 * variance)
@@ -84,15 +82,14 @@ class Beliefs:
         return np.asarray(1 / (1 / (1 / self.cavities).sum(axis=0) + self.edge_precision))
 
     def _hear_verdicts(self, parameters: Parameters) -> None:
-        evidence, machines = self.evidence, self.evidence.by_machines
+        evidence = self.evidence
         sharpness, bias = by_verdict(parameters, evidence)
         expected = self.forecasts(sharpness, bias)
         slope, surprise = sharpness * expected.flattening, evidence.won - expected.chance
         # A verdict far against the odds has almost no curvature, and its step would overshoot.
         least = np.abs(surprise) / (4 + 2 * np.abs(expected.log_odds))
         curvature = slope**2 * np.maximum(expected.chance * (1 - expected.chance), least)
-        widening = 1 / (1 - curvature * expected.variance)
-        widening[machines] *= machine_weights(evidence.task[machines], sharpness[machines])
+        widening = evidence.weight / (1 - curvature * expected.variance)
         self.precision += self._step * (curvature * widening - self.precision)
         pull = (slope * surprise + curvature * expected.lead) * widening
         self.pull += self._step * (pull - self.pull)
@@ -101,7 +98,7 @@ class Beliefs:
 
     def _score_items(self, parameters: Parameters) -> None:
         graph, edge = self.evidence.graph, self.evidence.edge
-        passed_on = 1 / (1 + parameters.task_variance * self.task_precision)
+        passed_on = self.evidence.reach / (1 + parameters.task_variance * self.task_precision)
         precision = self.task_precision * passed_on
         pull = self.task_pull * passed_on - precision * self.head_start
         self.edge_precision, self.edge_pull = sums(edge, precision), sums(edge, pull)

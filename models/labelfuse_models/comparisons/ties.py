@@ -8,7 +8,6 @@ from scipy.special import expit, logit
 
 from labelfuse_models.answers import Answers, Truths
 from labelfuse_models.comparisons.pairs import TIE
-from labelfuse_models.comparisons.parameters import machine_weights
 from labelfuse_models.data import Floats, Mask
 
 NOTICED = 0.7
@@ -47,9 +46,7 @@ class Ties:
     @classmethod
     def learn(cls, answers: Answers, random_gold: Truths) -> Self:
         said, who, task = answers.value[:, 0] == TIE, answers.annotator, answers.task
-        answered, machines = answers.per_task > 0, answers.is_machine[who]
-        weight = np.ones(len(answers))
-        weight[machines] = machine_weights(task[machines], weight[machines])
+        answered = answers.per_task > 0
 
         def rates(share: Floats, usual: float) -> Floats:
             n = len(answers.annotators) + 1
@@ -62,7 +59,7 @@ class Ties:
         everyone = np.ones(len(answers.annotators) + 1)
         ties = cls.of_rates(rate, everyone * max(NOTICED, rate), everyone * rate / 3)
         for _ in range(ROUNDS if said.any() else 1):
-            heard = weight * ties.evidence[who, answers.value[:, 0]]
+            heard = ties.evidence[who, answers.value[:, 0]]
             tied = expit(ties.log_odds + np.bincount(task, heard, answers.n_tasks))
             tied[random_gold.task] = random_gold.value == TIE
             share = (tied[answered].sum() + rate) / (answered.sum() + 1)

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from labelfuse_models.answers import Answers, Truths
-from labelfuse_models.comparisons.copies import as_machines, find_copies, known_copies
 from labelfuse_models.comparisons.evidence import Evidence
 from labelfuse_models.comparisons.learning import learn
 from labelfuse_models.comparisons.pairs import Pairs
@@ -17,6 +16,8 @@ from labelfuse_models.comparisons.trust import Overlap, judge_overlap
 from labelfuse_models.data import Floats, Picked
 from labelfuse_models.errors import TooLittleData
 from labelfuse_models.model import Model, Training
+from labelfuse_models.workforce import Workforce
+from labelfuse_models.workforce.values import Coarsening, as_classes, independent, weighed
 
 KIND = "comparison"
 MOST_SWEEPS = 40
@@ -30,6 +31,11 @@ ASKED_AGAIN, ALIKE = 1.5, 0.5
 The ranking then takes them as one, or each repeat would pass for a test of the scores."""
 
 
+def coarsening(answers: Answers) -> Coarsening:
+    """Into the outcomes, whichever sides the items were on."""
+    return Coarsening(3, lambda values: values if values.ndim == 1 else values[:, 0])
+
+
 def fit(answers: Answers, pairs: Pairs, gold: Truths, training: Training) -> Model:
     """All gold moves the scores, but only random gold bears on the annotators and the priors.
 
@@ -37,9 +43,10 @@ def fit(answers: Answers, pairs: Pairs, gold: Truths, training: Training) -> Mod
     """
     if not len(answers):
         raise TooLittleData("training needs at least one comparison; add some annotations")
-    is_copy = find_copies(answers)
-    answers, random_gold = as_machines(answers, is_copy), gold.where(gold.picked == Picked.RANDOM)
-    evidence = Evidence.of(answers, pairs, random_gold)
+    workforce = Workforce.learn(as_classes(answers, gold, coarsening(answers)))
+    answers = weighed(replace(answers, lapses={}), workforce, answers.value[:, 0])
+    apart, random_gold = independent(answers), gold.at_random()
+    evidence = Evidence.of(apart, pairs, random_gold)
     overlap = judge_overlap(evidence)
     parameters, scores = learn(
         evidence, len(answers.annotators), overlap, training.between(0, 0.75)
@@ -51,10 +58,10 @@ def fit(answers: Answers, pairs: Pairs, gold: Truths, training: Training) -> Mod
     ):
         pooled = learn(evidence.by_pair(), len(answers.annotators), overlap, Training())[0]
         of_pairs = {"pair_variances": np.array([pooled.item_variance, pooled.task_variance])}
-    if len(random_gold) < len(gold):
+    if len(random_gold) < len(gold) or apart is not answers:
         evidence = Evidence.of(answers, pairs, gold)
     beliefs = _settled(evidence, parameters, scores, training.between(0.75, 0.95))
-    graph, ties = evidence.graph, Ties.learn(answers, random_gold)
+    graph, ties = evidence.graph, Ties.learn(apart, random_gold)
     difference = beliefs.scores[graph.first] - beliefs.scores[graph.second]
     arrays = parameters.arrays() | {
         "score": beliefs.scores,
@@ -65,13 +72,18 @@ def fit(answers: Answers, pairs: Pairs, gold: Truths, training: Training) -> Mod
         "pair_variance": beliefs.difference_variances(),
         "pair_precision": beliefs.edge_precision,
         "pair_slope": beliefs.edge_pull - beliefs.edge_precision * difference,
-        "is_copy": is_copy,
+        **workforce.arrays(),
         "may_overrule": np.asarray(overlap is Overlap.INFORMATIVE),
         "tie_log_odds": np.asarray(ties.log_odds),
         "tie_evidence": ties.evidence,
     }
+    model = Model(KIND, pairs.items, answers.annotators, arrays | of_pairs)
+    if answers.is_machine.any():  # the scores forecast the models' verdicts, which a ranking doubts
+        found = rank(model, answers, pairs, gold)
+        ranked = np.array([found.score, found.high - found.score])
+        model = replace(model, arrays={**model.arrays, "ranked": ranked})
     training.progress(1.0)
-    return Model(KIND, pairs.items, answers.annotators, arrays | of_pairs)
+    return model
 
 
 def rank(model: Model | None, answers: Answers, pairs: Pairs, gold: Truths) -> Ranking:
@@ -84,7 +96,7 @@ def rank(model: Model | None, answers: Answers, pairs: Pairs, gold: Truths) -> R
             np.zeros(len(pairs.items)),
         )
     else:
-        answers = as_machines(answers, known_copies(model, answers.annotators))
+        answers = weighed(answers, Workforce.stored_in(model), answers.value[:, 0])
         parameters = Parameters.of(model, answers.annotators)
         start = np.append(model.arrays["score"], 0.0)[positions(model.classes, pairs.items)]
     evidence = Evidence.of(answers, pairs, gold)
@@ -92,6 +104,8 @@ def rank(model: Model | None, answers: Answers, pairs: Pairs, gold: Truths) -> R
         evidence, (of_items, of_tasks) = evidence.by_pair(), model.arrays["pair_variances"]
         parameters = replace(parameters, item_variance=of_items, task_variance=of_tasks)
     parameters = _credited_to_items(parameters, evidence)
+    is_random = gold.picked[pairs.first[gold.task] >= 0] == Picked.RANDOM
+    evidence = evidence.with_models_apart(answers.is_machine, is_random)
     beliefs = _settled(evidence, parameters, start, Training())
     scores, counts = beliefs.scores, evidence.answers_per_edge()
     margin = INTERVAL_IN_DEVIATIONS * np.sqrt(_score_variances(beliefs, parameters))

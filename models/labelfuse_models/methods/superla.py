@@ -16,7 +16,7 @@ VALIDATION_ONE_IN = 5
 
 
 def fit(history: Dataset, training: Training) -> Model:
-    tasks = picking.with_random_gold(history).gold_order(training.seed)
+    tasks = picking.without_chosen_gold(history).gold_order(training.seed)
     annotations, gold = history.annotations.take(tasks), history.gold[tasks]
     validation = np.arange(len(gold)) % VALIDATION_ONE_IN == 0
     trained = trainer()(annotations, gold, validation, training.between(0, 0.8))

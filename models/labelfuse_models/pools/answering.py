@@ -1,20 +1,28 @@
-"""Blends a pool's model with a project's own, task by task."""
+"""Brings a pool's model to a project's own.
+
+The pool always says who is more skilled, which counts until the project has seen for itself. What
+it has learned of the classes could reverse the project's labels, so that is blended in only where
+several projects' gold bears it out.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from labelfuse_models import registry
-from labelfuse_models.auto.profile import WORK, Profile
+from labelfuse_models.auto.story import Story
 from labelfuse_models.counts import AnnotatorCounts, Counts, CountsSource
 from labelfuse_models.data import Annotations, Floats, Indices, look_up, positions, rows_at
 from labelfuse_models.model import Model, Predictor
 from labelfuse_models.pools import trust
 from labelfuse_models.pools.joining import people_of
 from labelfuse_models.probability import softmax
+from labelfuse_models.profile import WORK, Profile
 
 NEGLIGIBLE = 0.02
+MOST_BORROWED_ANSWERS = 20
+"""What the sisters say of an annotator is worth at most this many answers in the project."""
 _TINY = 1e-300
 _COPIES = 3
 """Roughly how much more than its arrays a loaded model takes."""
@@ -26,6 +34,8 @@ class Leaning:
 
     share: float
     """The pool's part in the log probabilities, on a task whose annotators it knows."""
+    likeness: float
+    """How far its annotators' skills seem to be those that they have in the sisters."""
     known: float
     """How well it knows the project's crowd, which also speaks for a stranger in that crowd."""
     own_rows: Indices
@@ -45,6 +55,9 @@ class Pool:
         self.n_bytes = _COPIES * sum(one.nbytes for one in tables)
         # The last row is for strangers.
         self.records: Floats = np.pad(model.arrays["profile_records"], [(0, 1), (0, 0)])
+        confusions = Story.from_arrays(model.annotators, model.arrays).confusions
+        self.leads = confusions.skill - confusions.skill[-1]
+        self.answers_seen = confusions.record.possible
 
     def rows(self, annotators: Sequence[str]) -> Indices:
         return look_up(annotators, self._row_of, missing=len(self._row_of))
@@ -77,14 +90,17 @@ class Pool:
         total = self.records.sum(axis=0) - records.sum(axis=0)
         own_work = profile.records[:, WORK].sum() if profile else 0
         share = trust.for_evidence(own_work, own_gold, total[WORK], gold)
-        known = 0.0
+        share *= bool(arrays.get("corroborated", False))
+        likeness, known = 1.0, 0.0
         if profile and own_work:
             theirs = self.rows(profile.annotators)
             there = np.maximum(self.records[theirs] - rows_at(rows, records, theirs), 0)
             share *= trust.for_labels(profile.labels, labels)
-            share *= trust.for_skills(profile.records, there, total)
+            likeness = trust.for_skills(profile.records, there, total)
             known = float(trust.how_known(there[:, WORK]) @ profile.records[:, WORK] / own_work)
-        return Leaning(share, known, rows.copy(), records.copy()) if share > NEGLIGIBLE else None
+        share = share * likeness if share * likeness > NEGLIGIBLE else 0
+        leaning = Leaning(share, likeness, known, rows.copy(), records.copy())
+        return leaning if likeness > NEGLIGIBLE else None
 
 
 @dataclass(frozen=True)
@@ -95,7 +111,12 @@ class Blend:
 
     def __call__(self, annotations: Annotations, counts: CountsSource, /) -> Floats:
         counts = _asking_once(counts)
-        probabilities, people = self.own(annotations, counts), people_of(annotations)
+        probabilities = self.own(
+            annotations, lambda names: replace(counts(names), elsewhere=self._skills(names))
+        )
+        if not self.leaning.share:
+            return probabilities
+        people = people_of(annotations)
         shares = self._shares(people, annotations.per_task)
         if len(tasks := np.flatnonzero(shares)):
             asked = people if len(tasks) == people.n_tasks else people.take(tasks)
@@ -104,10 +125,19 @@ class Blend:
             probabilities[tasks] = softmax(share * theirs + (1 - share) * np.log(ours + _TINY))
         return probabilities
 
+    def _skills(self, annotators: Sequence[str]) -> Floats:
+        rows = self.pool.rows(annotators)
+        in_sisters = self._work_in_sisters(rows) / np.maximum(self.pool.records[rows, WORK], 1)
+        answers = np.minimum(in_sisters * self.pool.answers_seen[rows], MOST_BORROWED_ANSWERS)
+        return np.column_stack([self.pool.leads[rows], answers * self.leaning.likeness])
+
+    def _work_in_sisters(self, rows: Indices) -> Floats:
+        own = rows_at(self.leaning.own_rows, self.leaning.own_records, rows)
+        return np.asarray((self.pool.records[rows] - own)[:, WORK])
+
     def _shares(self, people: Annotations, per_task: Indices) -> Floats:
         rows, leaning = self.pool.rows(people.annotators), self.leaning
-        records = self.pool.records[rows] - rows_at(leaning.own_rows, leaning.own_records, rows)
-        known = trust.how_known(records[:, WORK])[people.annotator]
+        known = trust.how_known(self._work_in_sisters(rows))[people.annotator]
         mean = np.bincount(people.task, known, people.n_tasks) / np.maximum(people.per_task, 1)
         mean = np.maximum(mean, leaning.known)
         # The pool does not see the votes of models, so it yields their part of the task.

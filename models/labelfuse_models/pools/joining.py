@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models import picking
 from labelfuse_models.auto.stated import with_implied_confidence
 from labelfuse_models.data import Annotations, Dataset, Picked, look_up, positions
 
@@ -44,18 +43,3 @@ def joined(histories: Sequence[Dataset]) -> Dataset:
     names = [f"{number:09}" for number in range(given.n_tasks)]
     gold = np.concatenate([one.gold for one in histories])
     return Dataset(names, given, gold, np.concatenate(picks))
-
-
-def settled_together(histories: Sequence[Dataset]) -> list[Dataset]:
-    """Judge how unstated gold was picked, across the projects that have gold.
-
-    A small project has too little to tell by. One without gold is left out, since its tasks may
-    differ from the others' for reasons that have nothing to do with picking.
-    """
-    settled = list(histories)
-    if places := [at for at, one in enumerate(histories) if one.has_gold.any()]:
-        picked = picking.settled(joined([histories[at] for at in places])).picked
-        ends = np.cumsum([len(histories[at].gold) for at in places])
-        for at, part in zip(places, np.split(np.asarray(picked), ends[:-1]), strict=True):
-            settled[at] = replace(histories[at], picked=part)
-    return settled

@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models import holdout, picking
+from labelfuse_models import holdout, picking, registry
 from labelfuse_models.auto.answering import UNCHECKED_DOUBT
-from labelfuse_models.auto.learning import learn
-from labelfuse_models.auto.profile import WORK, Profile
-from labelfuse_models.auto.stack import shipped_defaults
+from labelfuse_models.counts import counts_in
 from labelfuse_models.data import Dataset, look_up, positions
 from labelfuse_models.errors import TooLittleData
 from labelfuse_models.holdout import CandidateModel
 from labelfuse_models.methods import auto, superla
+from labelfuse_models.metrics import log_losses
 from labelfuse_models.model import Model, Training
-from labelfuse_models.pools.joining import joined, of_people, settled_together
+from labelfuse_models.pools.joining import joined, of_people
+from labelfuse_models.profile import WORK, Profile
 
 
 def fit(histories: Mapping[str, Dataset], training: Training) -> Model | None:
@@ -25,14 +25,10 @@ def fit(histories: Mapping[str, Dataset], training: Training) -> Model | None:
     """
     people = {name: of_people(histories[name]) for name in sorted(histories)}
     people = {name: one for name, one in people.items() if len(one.annotations)}
-    if not people:
+    members = list(people.values())
+    if not members or members[0].annotations.n_classes < 2:
         return None
-    members = settled_together(list(people.values()))
-    history = picking.settled(joined(members))
-    if history.annotations.n_classes < 2:
-        return None
-    learned = learn(history, training.between(0, 0.9), with_network=False)
-    model = auto.freeze(learned, history, shipped_defaults())
+    model = auto.fit(joined(members), training.between(0, 0.3), with_network=False)
 
     row_of, profiles = positions(model.annotators), [Profile.of(m.annotations) for m in members]
     worked = [one.records[:, WORK] > 0 for one in profiles]
@@ -40,6 +36,7 @@ def fit(histories: Mapping[str, Dataset], training: Training) -> Model | None:
     arrays = {
         # Other projects' gold checks nothing here, so the cap on probabilities stays.
         "doubt": np.array(UNCHECKED_DOUBT),
+        "corroborated": np.array(_is_corroborated(members, training.between(0.3, 1))),
         "members": np.array(list(people)),
         "member_gold": np.array([picking.random_gold(one).sum() for one in members]),
         "member_labels": np.array([one.labels for one in profiles]),
@@ -52,13 +49,42 @@ def fit(histories: Mapping[str, Dataset], training: Training) -> Model | None:
     return replace(model, arrays={**model.arrays, **arrays})
 
 
+def _is_corroborated(members: Sequence[Dataset], training: Training) -> bool:
+    """Whether each half of the projects with random gold is better off with the pool than alone.
+
+    A half is scored with its own gold hidden, and each project has one voice. So a project whose
+    data is wrong, however much it has, fails the test on the half that it is not in.
+    """
+    checked = [at for at, one in enumerate(members) if picking.random_gold(one).any()]
+    if len(checked) < 2:
+        return False
+    for number, half in enumerate((checked[::2], checked[1::2])):
+        shown = list(members)
+        for at in half:
+            shown[at] = members[at].hiding_gold(members[at].has_gold)
+        part = training.between(number / 2, (number + 1) / 2)
+        pool = auto.load(auto.fit(joined(shown), part, with_network=False), "cpu")
+        gains = []
+        for at in half:
+            alone = registry.load(auto.fit(shown[at], part.between(1, 1)), "cpu")
+            is_scored = picking.random_gold(members[at])
+            asked = (shown[at].annotations.of_tasks(is_scored), counts_in(shown[at]))
+            own, pooled = (
+                log_losses(one(*asked), members[at].gold[is_scored]) for one in (alone, pool)
+            )
+            gains.append((own - pooled).mean())
+        if np.median(gains) <= 0:
+            return False
+    return True
+
+
 def superla_candidate(
     sisters: Sequence[Dataset], history: Dataset, training: Training
 ) -> CandidateModel:
-    """Train SuperLA on everyone's random gold. Only the project's own is held out."""
-    history, borrowed = picking.settled(history), settled_together(list(map(of_people, sisters)))
+    """Train SuperLA on everyone's gold. Only the project's own is held out."""
+    borrowed = list(map(of_people, sisters))
     whole = joined([history, *borrowed])
-    if picking.random_gold(whole).sum() < superla.LEAST_GOLD:
+    if picking.without_chosen_gold(whole).has_gold.sum() < superla.LEAST_GOLD:
         raise TooLittleData(
             f"superla needs {superla.LEAST_GOLD} annotated tasks with random gold, in this "
             "project or in others of its pool with the same classes"

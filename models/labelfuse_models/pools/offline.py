@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from labelfuse_models import offline, picking, registry
-from labelfuse_models.auto.profile import Profile
 from labelfuse_models.counts import counts_in
 from labelfuse_models.data import Dataset, Floats
 from labelfuse_models.model import Device, Training
 from labelfuse_models.pools import learning
 from labelfuse_models.pools.answering import Pool
-from labelfuse_models.pools.joining import joined, of_people, settled_together
+from labelfuse_models.pools.joining import joined, of_people
 from labelfuse_models.probability import set_to_gold
+from labelfuse_models.profile import Profile
 
 
 def label_all(
@@ -33,7 +33,7 @@ def _label_alike(
     method: str, group: Mapping[str, Dataset], training: Training, device: Device
 ) -> dict[str, Floats]:
     if method == "superla" and len(group) > 1:
-        whole = joined(settled_together([of_people(group[name]) for name in sorted(group)]))
+        whole = joined([of_people(group[name]) for name in sorted(group)])
         network = offline.trained_on(whole, method, training, device)
         return {name: network(one.annotations, counts_in(one)) for name, one in group.items()}
     pool, labelled = None, {}
@@ -45,7 +45,6 @@ def _label_alike(
         if pool is None:
             labelled[name] = offline.label_all(method, history, part, device)
             continue
-        history = picking.settled(history)
         model, gold = registry.fit(method, history, part), int(picking.random_gold(history).sum())
         blend = pool.blended(name, registry.load(model, device), Profile.stored_in(model), gold)
         labelled[name] = set_to_gold(blend(history.annotations, counts_in(history)), history.gold)

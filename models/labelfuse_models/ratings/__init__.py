@@ -1,7 +1,7 @@
 """Ratings on a scale, in steps or continuous. A task's row is (estimate, spread of its error)."""
 
 from labelfuse_models.ratings.answering import load, mean
-from labelfuse_models.ratings.learning import fit
+from labelfuse_models.ratings.learning import coarsening, fit
 from labelfuse_models.ratings.scale import Scale
 from labelfuse_models.ratings.traits import traits
 from labelfuse_models.ratings.uncertainty import chance_of, expected_gain, interval
@@ -9,6 +9,7 @@ from labelfuse_models.ratings.uncertainty import chance_of, expected_gain, inter
 __all__ = [
     "Scale",
     "chance_of",
+    "coarsening",
     "expected_gain",
     "fit",
     "interval",

@@ -11,6 +11,8 @@ from labelfuse_models.model import Model
 from labelfuse_models.ratings.consensus import Consensus
 from labelfuse_models.ratings.correction import SHARED_SPREAD
 from labelfuse_models.ratings.scale import BLIND_VARIANCE, Scale, to_rows, to_unit
+from labelfuse_models.workforce import Workforce
+from labelfuse_models.workforce.values import weighed
 
 USUAL_NOISE, USUAL_NOISE_RATINGS = 0.2**2, 3.0
 """A guess at a rating's variance on the unit scale, and what it is worth against the task's own."""
@@ -18,21 +20,28 @@ USUAL_NOISE, USUAL_NOISE_RATINGS = 0.2**2, 3.0
 
 def mean(answers: Answers, scale: Scale) -> Floats:
     """The plain mean, with a spread from the task's own disagreement."""
-    rating, size = to_unit(answers.value, scale), np.maximum(answers.per_task, 1)
-    average = np.bincount(answers.task, rating, answers.n_tasks) / size
-    squares = np.bincount(answers.task, (rating - average[answers.task]) ** 2, answers.n_tasks)
+
+    def total(values: Floats | float) -> Floats:
+        return np.asarray(
+            np.bincount(answers.task, answers.weights * values, answers.n_tasks), float
+        )
+
+    rating, counted = to_unit(answers.value, scale), np.maximum(total(1), 1e-9)
+    squares, size = total((rating - (total(rating) / counted)[answers.task]) ** 2), counted.clip(1)
     noise = (squares + USUAL_NOISE * USUAL_NOISE_RATINGS) / (size - 1 + USUAL_NOISE_RATINGS)
     is_rated = answers.per_task > 0
-    variance = np.where(is_rated, noise * (1 / size + SHARED_SPREAD**2), BLIND_VARIANCE)
+    variance = np.where(is_rated, noise * (1 / counted + SHARED_SPREAD**2), BLIND_VARIANCE)
     # Taken again on the project's scale, where the mean of whole steps is exact.
-    estimate = np.bincount(answers.task, answers.value, answers.n_tasks) / size
+    estimate = total(answers.value) / counted
     spread = np.sqrt(variance) * (scale[1] - scale[0])
     return to_rows(np.where(is_rated, estimate, sum(scale) / 2), spread, scale)
 
 
 def load(model: Model | None, scale: Scale) -> Callable[[Answers], Floats]:
-    """The predictor of a model, or the plain mean until there is one."""
-    return partial(mean, scale=scale) if model is None else _Predictor(model, scale)
+    """The predictor of a model, or the mean until there is one."""
+    workforce = Workforce.stored_in(model)
+    predict = partial(mean, scale=scale) if model is None else _Predictor(model, scale)
+    return lambda answers: predict(weighed(answers, workforce))
 
 
 class _Predictor:

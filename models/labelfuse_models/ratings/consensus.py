@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from labelfuse_models.answers import Answers
-from labelfuse_models.data import Floats, Indices
+from labelfuse_models.data import Floats
 
 EXPECTED_DISAGREEMENT_RATINGS = 4.0
 """What the annotators' usual noise is worth against a task's own disagreement."""
@@ -34,9 +34,6 @@ class Consensus:
         weight = 1 / np.append(arrays["noise"] + arrays["doubt"], arrays["stranger_noise"])
         level = self.centre + np.append(arrays["offset"], 0.0)
         self._table = np.column_stack([level, weight, weight * use, weight * use * use])
-        source = arrays["source"]
-        self._group = np.append(np.where(np.bincount(source)[source] > 1, source, -1), -1)
-        self._has_copies = bool(np.any(self._group >= 0))
 
         # From the unshrunk estimate, the shrunk one and the plain mean, to the features.
         shrinkage, plain_share = float(arrays["shrinkage"]), float(arrays["plain_share"])
@@ -50,12 +47,10 @@ class Consensus:
         rows = np.array([self._row_of.get(name, -1) for name in answers.annotators], np.intp)
         row = rows[answers.annotator]
         level, weight, pull, own_precision = self._table.take(row, axis=0).T
-        size = voices = np.maximum(np.bincount(task, minlength=n_tasks), 1.0)
-        if self._has_copies:
-            say = self._say(task, row)
-            weight, pull, own_precision = say * weight, say * pull, say * own_precision
-            voices = np.maximum(np.bincount(task, say, n_tasks), 1.0)
-
+        say = answers.weights
+        weight, pull, own_precision = say * weight, say * pull, say * own_precision
+        size = np.bincount(task, say, n_tasks)
+        voices = np.maximum(size, 1.0)
         deviation = rating - level
         evidence = np.bincount(task, pull * deviation, n_tasks)
         precision = np.bincount(task, own_precision, n_tasks)
@@ -64,7 +59,7 @@ class Consensus:
         # Only a task whose annotators are worse than usual is still drawn towards the centre.
         usual = voices * self._usual_precision
         unshrunk = evidence / np.maximum(precision, known * usual / (usual + self._prior))
-        plain = np.bincount(task, rating - self.centre, n_tasks) / size
+        plain = np.bincount(task, say * (rating - self.centre), n_tasks) / np.maximum(size, 1e-9)
 
         misfit = np.bincount(task, weight * deviation * deviation, n_tasks) - evidence * shrunk
         freedom = EXPECTED_DISAGREEMENT_RATINGS + voices
@@ -72,11 +67,3 @@ class Consensus:
         return Reading(
             self._to_features @ np.array([unshrunk, shrunk, plain]), disagreement / known
         )
-
-    def _say(self, task: Indices, row: Indices) -> Floats:
-        """The copies on a task share one voice."""
-        group = self._group[row]
-        slot = task * len(self._group) + group
-        ordered = np.sort(slot)
-        copies = ordered.searchsorted(slot, "right") - ordered.searchsorted(slot)
-        return np.where(group < 0, 1.0, 1 / copies)

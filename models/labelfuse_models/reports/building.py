@@ -8,12 +8,13 @@ from itertools import chain
 import numpy as np
 
 from labelfuse_models import picking
-from labelfuse_models.auto.overlap import Overlap
 from labelfuse_models.counts import counts_in
-from labelfuse_models.data import Annotations, Dataset, Floats, Indices, Mask
+from labelfuse_models.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
 from labelfuse_models.metrics import accuracy_interval
 from labelfuse_models.model import Predictor
-from labelfuse_models.reports import agreement, machines
+from labelfuse_models.probability import leaders, normalise
+from labelfuse_models.reports import agreement
+from labelfuse_models.reports.copying import copy_flags, find_echoes
 from labelfuse_models.reports.findings import (
     LEAST_TO_JUDGE,
     Accuracy,
@@ -25,8 +26,12 @@ from labelfuse_models.reports.findings import (
     Report,
 )
 from labelfuse_models.reports.guessing import guessing_flags
-from labelfuse_models.reports.habits import drop_flags, speed_flags
+from labelfuse_models.reports.habits import change_flags, speed_flags
 from labelfuse_models.reports.judging import Judged
+from labelfuse_models.reports.machines import compare_with_people
+from labelfuse_models.reports.rates import estimate_rates
+from labelfuse_models.workforce import Workforce
+from labelfuse_models.workforce.overlap import Overlap
 
 HONEST_WITHIN = 0.05
 MOST_HIDDEN_SHARE = 0.15
@@ -42,18 +47,15 @@ def report(
     predictor: Predictor,
     *,
     seconds: Floats | None = None,
-    moments: Floats | None = None,
     excluded: Collection[str] = (),
 ) -> Report:
-    """`seconds` and `moments` go with the annotations, and are NaN where unknown.
+    """`seconds` goes with the annotations, and is NaN where unknown.
 
-    The excluded are reported on, and have no say on anyone or anything else. Nobody is
-    scored on chosen gold.
+    The excluded are reported on, and have no say on anyone or anything else. Only random gold
+    is held against anyone, and `gold_accuracy` counts all gold that is not known to be chosen.
     """
     given = history.annotations
-    seconds, moments = (
-        np.full(len(given), np.nan) if one is None else one for one in (seconds, moments)
-    )
+    seconds = np.full(len(given), np.nan) if seconds is None else seconds
     included = np.array([name not in excluded for name in given.annotators], dtype=np.bool_)
     counted = given.where(included[given.annotator])
     fair = picking.with_random_gold(replace(history, annotations=counted))
@@ -62,15 +64,23 @@ def report(
         and Overlap.of(counted).hidden_share > MOST_HIDDEN_SHARE
     )
     heard = included & (not only_disputes)
-    judged = Judged.of(replace(fair, annotations=given), predictor, counts_in(fair), heard)
+    counts = counts_in(fair)
+    judged = Judged.of(replace(fair, annotations=given), predictor, counts, heard)
 
-    flags: list[list[Flag]] = [[] for _ in given.annotators]
     guessers = list(guessing_flags(judged)) if len(judged.given) else []
-    for who, flag in chain(guessers, speed_flags(given, seconds), drop_flags(judged, moments)):
-        if judged.volume[who] >= LEAST_TO_JUDGE:
-            flags[who].append(flag)
+    flags = flags_of(replace(fair, annotations=given), judged, seconds, guessers)
+
     trusted = included.copy()
     trusted[[who for who, _ in guessers]] = False
+
+    scored, fair_tasks = picking.without_chosen_gold(history), np.flatnonzero(fair.has_gold)
+    truths = (fair_tasks, np.eye(given.n_classes)[fair.gold[fair_tasks]])
+
+    def estimator(asked: Annotations) -> tuple[Floats, Floats]:
+        # Labels, since damped probabilities would draw every share toward an even one.
+        return normalise(leaders(chances := predictor(asked, counts)) * 1.0), chances * (
+            1 - chances
+        )
 
     table = agreement.coincidences(counted)
     backing, others = _backing(counted, included)
@@ -84,13 +94,41 @@ def report(
         *agreement.alpha(table),
         agreement.confused_classes(table, given.classes),
         agreement.doubted_gold(history, trusted),
-        chosen_gold_tasks=int((history.has_gold & (fair.gold != history.gold)).sum()),
+        chosen_gold_tasks=int((history.has_gold & (scored.gold != history.gold)).sum()),
         contradicted_gold=agreement.contradicted_gold(replace(history, annotations=counted)),
         caveats=[_ONLY_DISPUTES] if only_disputes else [],
-        machines=machines.compare_with_people(fair),
-        echoes=machines.find_echoes(fair),
+        machines=compare_with_people(
+            counted,
+            lambda one: _backing(one, np.ones_like(included))[0],
+            _on_gold(counted, fair.gold),
+        ),
+        echoes=find_echoes(counted),
+        rates=estimate_rates(given.classes, counted, estimator, truths),
     )
-    return Report(project, of_annotators(given, judged, flags, seconds, _backing(given, included)))
+    peers, on_gold = _backing(given, included), _on_gold(given, scored.gold)
+    return Report(project, of_annotators(given, judged, flags, seconds, peers, on_gold))
+
+
+def _on_gold(given: Annotations, gold: Indices) -> Floats:
+    truth = gold[given.task]
+    return np.where(truth == NO_CLASS, np.nan, truth == given.label)
+
+
+def flags_of(
+    as_classes: Dataset, judged: Judged, seconds: Floats, guessers: list[tuple[int, Flag]]
+) -> list[list[Flag]]:
+    """For each annotator, those of the kind of question and then those that every kind has."""
+    given, workforce = as_classes.annotations, Workforce.learn(as_classes)
+    flags: list[list[Flag]] = [[] for _ in given.annotators]
+    # Two people who always give the same label agree without copying.
+    constant = {who for who, flag in guessers if flag.kind == "constant"}
+    copiers = (one for one in copy_flags(given) if one[0] not in constant)
+    others = chain(speed_flags(given, seconds), change_flags(judged, workforce.lapses), copiers)
+    for who, flag in chain(
+        guessers, (one for one in others if judged.volume[one[0]] >= LEAST_TO_JUDGE)
+    ):
+        flags[who].append(flag)
+    return flags
 
 
 def _backing(given: Annotations, included: Mask) -> tuple[Floats, Floats]:
@@ -109,22 +147,28 @@ def of_annotators(
     flags: list[list[Flag]],
     seconds: Floats,
     peers: tuple[Floats, Floats],
+    on_gold: Floats,
     has_classes: bool = True,
 ) -> list[AnnotatorReport]:
-    """`peers` has, for each annotation, how many others agree with it and how many there are."""
+    """`peers` has, for each annotation, how many others agree with it and how many there are.
+
+    `on_gold` is 1 for a right one, 0 for a wrong one and NaN without gold.
+    """
     size = len(given.annotators)
     volume = np.bincount(given.annotator, minlength=size)
     backing, others = (np.bincount(given.annotator, one, size) for one in peers)
     estimates = _accuracies(judged, np.ones(len(judged.given), dtype=np.bool_))
-    on_gold, right = judged.total(judged.on_gold), judged.total(judged.on_gold * judged.support)
+    checked, right = (
+        np.bincount(given.annotator, one, size) for one in (on_gold >= 0, on_gold == 1)
+    )
     honesty = _honesty(judged)
     times = np.split(seconds[np.argsort(given.annotator, kind="stable")], np.cumsum(volume)[:-1])
     return [
         AnnotatorReport(
             name,
-            "unknown" if judged.volume[who] < LEAST_TO_JUDGE else "flagged" if flags[who] else "ok",
+            "flagged" if flags[who] else "unknown" if judged.volume[who] < LEAST_TO_JUDGE else "ok",
             int(volume[who]),
-            _counted(right[who], int(on_gold[who])),
+            _counted(right[who], int(checked[who])),
             estimates[who],
             float(backing[who] / others[who]) if others[who] else None,
             float(np.median(spent)) if len(spent := times[who][times[who] > 0]) else None,

@@ -1,5 +1,6 @@
 """What a report holds."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -13,9 +14,9 @@ Confusion = dict[str, dict[str, int]]
 
 @dataclass(frozen=True)
 class Flag:
-    kind: Literal["random", "constant", "reversed", "too_fast", "recent_drop"]
+    kind: Literal["random", "constant", "reversed", "too_fast", "changed", "copies"]
     reason: str
-    evidence: dict[str, int | float | None]
+    evidence: Mapping[str, int | float | str | list[str] | None]
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,14 @@ class Echo:
 
 
 @dataclass(frozen=True)
+class Rate:
+    name: str
+    """A class or a tag, whose share of the tasks this is, or `mean` for ratings."""
+    value: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
 class ConfusedPair:
     classes: tuple[str, str]
     share: float
@@ -114,6 +123,7 @@ class ProjectReport:
     caveats: list[str] = field(default_factory=list, kw_only=True)
     machines: list[MachineReport] = field(default_factory=list, kw_only=True)
     echoes: list[Echo] = field(default_factory=list, kw_only=True)
+    rates: list[Rate] = field(default_factory=list, kw_only=True)
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,24 @@
-"""Finds annotators who answer too fast, and those whose work has fallen off."""
+"""Finds annotators who answer too fast, and those whose work has changed."""
 
 import math
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
+from scipy.special import bdtr
 
-from labelfuse_models.data import Annotations, Floats, Mask
+from labelfuse_models.data import Annotations, Floats, Indices, Lapses, Mask, tally
 from labelfuse_models.reports.findings import LEAST_TO_JUDGE, Flag
+from labelfuse_models.reports.guessing import CONSTANT_BY_LUCK, CONSTANT_SHARE
 from labelfuse_models.reports.judging import Judged
 
 TOO_FAST = 1 / 3
 """Of the time that others took."""
-RECENT_ANSWERS = (30, 100)
-LEAST_DROP = 0.2
-DROP_STANDARD_ERRORS = 3.3
+LEAST_ANSWERS, LEAST_CHANGE = 15, 0.2
+"""On each side of a change, and in the share of them that match."""
+CHANGE_STANDARD_ERRORS = 4.0
+"""High, since every moment is tried."""
+_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 def _mean_of_others(given: Annotations, values: Floats, known: Mask, otherwise: float) -> Floats:
@@ -43,34 +48,75 @@ def speed_flags(given: Annotations, seconds: Floats) -> Iterator[tuple[int, Flag
         yield who, Flag("too_fast", said, evidence | {"seconds": own, "others_seconds": others})
 
 
-def drop_flags(judged: Judged, moments: Floats) -> Iterator[tuple[int, Flag]]:
-    """Against others on the same tasks, so that harder tasks are not held against anyone."""
-    least, most = RECENT_ANSWERS
-    if not len(judged.given) or np.isnan(moments).all():
+def change_flags(judged: Judged, lapses: Lapses) -> Iterator[tuple[int, Flag]]:
+    """Against others on the same tasks, so that harder tasks are not held against anyone.
+
+    Whoever has lost weight by a lapse is flagged too, even if they have recovered since.
+    """
+    if (moments := judged.given.moment) is None or not len(moments):
         return
     matches = judged.matches.astype(float)
     everyone = np.ones(len(matches), dtype=np.bool_)
     edge = matches - _mean_of_others(judged.given, matches, everyone, float(matches.mean()))
-    moments = moments[judged.entries]
-    for who in np.flatnonzero(judged.volume >= 2 * least).tolist():
+    for who in np.flatnonzero(judged.volume >= LEAST_TO_JUDGE).tolist():
         rows = judged.rows[who][~np.isnan(moments[judged.rows[who]])]
         rows = rows[np.argsort(moments[rows], kind="stable")]
-        size = min(max(len(rows) // 4, least), most)
-        earlier, recent = rows[:-size], rows[-size:]
-        if len(earlier) < least or moments[earlier[len(earlier) // 2]] >= moments[recent[0]]:
+        start, end = _clearest_change(edge[rows], matches[rows], moments[rows]), len(rows)
+        if spans := lapses.get(judged.given.annotators[who]):
+            start, end = moments[rows].searchsorted(spans[-1]).tolist()
+            start, end = (start, end) if start else (end, len(rows))
+        if not 0 < start < end:
             continue
-        error = edge[rows].std() * math.sqrt(1 / len(earlier) + 1 / size)
-        before, now = float(matches[earlier].mean()), float(matches[recent].mean())
-        fall = edge[earlier].mean() - edge[recent].mean()
-        if min(fall, before - now) >= LEAST_DROP and fall >= DROP_STANDARD_ERRORS * error:
+        before, after = matches[rows[:start]].mean(), matches[rows[start:end]].mean()
+        since = (_EPOCH + timedelta(microseconds=moments[rows[start]])).isoformat(
+            timespec="seconds"
+        )
+        said = (
+            f"their work became {'worse' if after < before else 'better'} at {since}: {after:.0%} "
+            f"of the next {end - start} answers match the gold or the others, against "
+            f"{before:.0%} of the {start} before"
+        )
+        evidence = {"answers": end - start, "recent": float(after), "earlier": float(before)}
+        yield who, Flag("changed", said, {"since": since, **evidence})
+
+
+def _clearest_change(edge: Floats, matches: Floats, moments: Floats) -> int:
+    """The first answer after it, or 0 if there is none."""
+    places = np.arange(LEAST_ANSWERS, len(edge) - LEAST_ANSWERS + 1)
+    if not len(places := places[moments[places] > moments[places - 1]]):
+        return 0
+    later = len(edge) - places
+    sums = (np.cumsum(one) for one in (edge, matches))
+    changes = np.array(
+        [(one[-1] - one[places - 1]) / later - one[places - 1] / places for one in sums]
+    )
+    errors = np.abs(changes[0]) / (edge.std() * np.sqrt(1 / places + 1 / later) + 1e-9)
+    errors *= (changes * np.sign(changes[0]) >= LEAST_CHANGE).all(axis=0)
+    return int(places[errors.argmax()]) if errors.max() >= CHANGE_STANDARD_ERRORS else 0
+
+
+def side_flags(given: Annotations, side: Indices) -> Iterator[tuple[int, Flag]]:
+    """Who nearly always picks one side, which takes no second opinion to see.
+
+    `side` is 0 for the left item, 1 for the right and 2 for a tie. Each is held against the other
+    annotators, since a tool may always store the winner on the left.
+    """
+    counts = tally(given.annotator, side, (len(given.annotators), 3))
+    total = counts.sum(axis=1)
+    for who, one in np.argwhere(
+        counts[:, :2] >= CONSTANT_SHARE * total.clip(LEAST_TO_JUDGE)[:, None]
+    ).tolist():
+        others = np.delete(counts, who, axis=0)
+        usual = total[who] * max((others[:, one].sum() + 1) / (others.sum() + 2), 0.5)
+        if (
+            len(others)
+            and bdtr(total[who] - counts[who, one], int(total[who]), 1 - usual / total[who])
+            < CONSTANT_BY_LUCK**2
+        ):
+            same, answers = int(counts[who, one]), int(total[who])
             said = (
-                f"{now:.0%} of the last {size} answers match the gold or the others, against "
-                f"{before:.0%} of the {len(earlier)} before"
+                f"{same} of {answers} answers are the {('left', 'right')[one]} item, where the "
+                f"others would give about {usual:.0f}"
             )
-            evidence = {
-                "answers": size,
-                "recent": now,
-                "earlier": before,
-                "z": round(fall / error, 2),
-            }
-            yield who, Flag("recent_drop", said, evidence)
+            evidence = {"answers": answers, "same": same, "expected": round(usual, 1)}
+            yield who, Flag("constant", said, evidence)

@@ -2,7 +2,7 @@
 
 from labelfuse_models.tags.answering import load, traits
 from labelfuse_models.tags.gain import expected_gain
-from labelfuse_models.tags.learning import fit
+from labelfuse_models.tags.learning import coarsening, fit
 from labelfuse_models.tags.voting import vote
 
-__all__ = ["expected_gain", "fit", "load", "traits", "vote"]
+__all__ = ["coarsening", "expected_gain", "fit", "load", "traits", "vote"]

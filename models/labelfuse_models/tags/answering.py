@@ -11,8 +11,11 @@ from labelfuse_models.data import Floats, Indices
 from labelfuse_models.model import Model
 from labelfuse_models.tags import parameters
 from labelfuse_models.tags.parameters import Annotators, Crowd, Tags
-from labelfuse_models.tags.scoring import answer_weights, correct, score, uncorrected
+from labelfuse_models.tags.rivals import without_clashes
+from labelfuse_models.tags.scoring import correct, score, uncorrected
 from labelfuse_models.tags.tasks import BLOCK_CELLS, blocks
+from labelfuse_models.workforce import Workforce
+from labelfuse_models.workforce.values import weighed
 
 MOST_LOG_ODDS = 12.0
 TRAITS = ("recall", "false_rate")
@@ -25,7 +28,8 @@ def load(model: Model | None, classes: tuple[str, ...]) -> Callable[[Answers], F
     trained on, and every tag if there is no model.
     """
     tag_table, crowd = np.array(parameters.usual_tags(len(classes))), Crowd()
-    table, source = np.array(parameters.usual_annotators(1)), None
+    table, workforce = np.array(parameters.usual_annotators(1)), Workforce.stored_in(model)
+    rivals = np.empty((0, 2), dtype=np.intp)
     names = model.annotators if model else ()
     new = np.arange(len(classes))
     if model:
@@ -34,31 +38,27 @@ def load(model: Model | None, classes: tuple[str, ...]) -> Callable[[Answers], F
         tag_table = np.where(column < 0, tag_table, model.arrays["tags"][:, column])
         crowd = Crowd(*model.arrays["crowd"].tolist())
         table = np.column_stack([model.arrays["annotators"], _newcomer(model)])
-        source = model.arrays.get("source")
+        rivals = _positions(classes, model.classes)[model.arrays["rivals"]]
+        rivals = rivals[(rivals >= 0).all(axis=1)]
     tags, row = Tags(*tag_table), {name: index for index, name in enumerate(names)}
     has_gold = crowd != Crowd(lean=crowd.lean)
 
-    def answer(answers: Answers, people: Annotators, sources: Indices | None) -> Floats:
-        weight = answer_weights(answers, sources)
-        scores = score(answers, weight, people, tags, crowd.lean)
-        odds = (
-            correct(scores, answers, weight, people, tags, crowd)
-            if has_gold
-            else uncorrected(scores)
-        )
+    def answer(answers: Answers, people: Annotators) -> Floats:
+        scores = score(answers, people, tags, crowd.lean)
+        odds = correct(scores, answers, people, tags, crowd) if has_gold else uncorrected(scores)
+        if len(rivals):
+            odds = without_clashes(odds, rivals)
         chance: Floats = expit(np.minimum(np.maximum(odds, -MOST_LOG_ODDS), MOST_LOG_ODDS))
         return chance
 
     def predict(answers: Answers) -> Floats:
         rows = np.array([row.get(name, -1) for name in answers.annotators], dtype=np.intp)
-        people, sources = Annotators(*table.take(rows, axis=1)), None
-        if source is not None and len(rows):
-            sources = np.where(rows < 0, len(source) + np.arange(len(rows)), source[rows])
+        people, answers = Annotators(*table.take(rows, axis=1)), weighed(answers, workforce)
         if answers.value.size <= BLOCK_CELLS:
-            return answer(answers, people, sources)
+            return answer(answers, people)
         chance = np.empty((answers.n_tasks, len(classes)))
         for tasks, block in blocks(answers):
-            chance[tasks] = answer(block, people, sources)
+            chance[tasks] = answer(block, people)
         return chance
 
     if not model or not len(new):
@@ -67,7 +67,7 @@ def load(model: Model | None, classes: tuple[str, ...]) -> Callable[[Answers], F
 
     def predict_with_new_tags(answers: Answers) -> Floats:
         chance = predict(answers)
-        chance[:, new] = untrained(replace(answers, value=answers.value[:, new]))
+        chance[:, new] = untrained(replace(answers, value=answers.value[:, new], suggested=None))
         return chance
 
     return predict_with_new_tags

@@ -27,14 +27,12 @@ MOST_STEPS, TOLERANCE = 150, 1e-6
 def fit_correction(
     scores: Scores,
     answers: Answers,
-    weight: Floats | None,
     truth: Mask,
-    belief: Floats,
     people: Annotators,
     tags: Tags,
     n_compared: Indices,
 ) -> tuple[Annotators, Tags, Crowd]:
-    """`answers` are those of the gold tasks, and `belief` is each task's weight in the fit.
+    """`answers` are those of the gold tasks.
 
     `n_compared` is how many of each annotator's answers their habits were learned from.
     """
@@ -45,6 +43,7 @@ def fit_correction(
     spreads = [SLOPE_SPREAD, SHARE_SPREAD, LEVEL_SPREAD, TAG_SPREAD, TAG_PART_SPREAD]
     spread = np.repeat([*spreads, TAG_PART_SPREAD, ANNOTATOR_SPREAD, ANNOTATOR_TICK_SPREAD], sizes)
     spread[-2 * n_people :] *= np.tile(1 + UNCOMPARED_WIDENING / (1 + n_compared), 2)
+    weight, everything = answers.weight, np.ones(len(truth))
     cell, ticker = scores.cell, answers.annotator[scores.answer]
     share_of_cell = 1 / np.bincount(cell)[cell]
 
@@ -62,7 +61,7 @@ def fit_correction(
         return np.asarray((np.logaddexp(0, odds) - truth * odds).sum(axis=1))
 
     def cost(point: Floats, counted: Floats, width: float) -> tuple[float, Floats]:
-        odds = correct(scores, answers, weight, *unpack(point))
+        odds = correct(scores, answers, *unpack(point))
         loss = counted @ losses(odds) + point @ point / (2 * width**2)
         error = counted[:, None] * (expit(odds) - truth)
         of_answer, of_tick = error.sum(axis=1)[answers.task], error.ravel()[cell]
@@ -89,12 +88,11 @@ def fit_correction(
         return unpack(found.x)
 
     if len(truth) >= PLENTY_OF_GOLD:
-        return solve(belief, 1.0)
-    gain = losses(correct(scores, answers, weight, *unpack(start)))
+        return solve(everything, 1.0)
+    gain = losses(correct(scores, answers, *unpack(start)))
     for fold in range(min(FOLDS, len(truth))):
         is_held_out = np.arange(len(truth)) % FOLDS == fold
-        odds = correct(scores, answers, weight, *solve(belief * ~is_held_out, 1.0))
+        odds = correct(scores, answers, *solve(everything * ~is_held_out, 1.0))
         gain -= is_held_out * losses(odds)
-    gain *= belief
     support = (gain.sum() - LEAST_GAIN) / (gain.std() * np.sqrt(len(gain)) + 1e-9)
-    return solve(belief, float(np.interp(support, STANDARD_ERRORS, (NARROW, 1.0))))
+    return solve(everything, float(np.interp(support, STANDARD_ERRORS, (NARROW, 1.0))))

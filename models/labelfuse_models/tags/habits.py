@@ -15,7 +15,6 @@ from labelfuse_models.data import Floats, Indices
 from labelfuse_models.model import Training
 from labelfuse_models.tags import parameters
 from labelfuse_models.tags.parameters import Annotators, Tags
-from labelfuse_models.tags.scoring import answer_weights
 from labelfuse_models.tags.tasks import blocks, of_tasks, sample
 from labelfuse_models.tags.voting import vote
 
@@ -65,11 +64,10 @@ class _Ticks(NamedTuple):
     weight: Floats
 
     @classmethod
-    def of(cls, answers: Answers, source: Indices | None) -> "_Ticks":
-        n_tags, weight = answers.value.shape[1], answer_weights(answers, source)
+    def of(cls, answers: Answers) -> "_Ticks":
+        n_tags, weight = answers.value.shape[1], answers.weights
         answer, tag = np.divmod(np.flatnonzero(answers.value), n_tags)
         cell = answers.task[answer] * n_tags + tag
-        weight = np.ones(len(answers)) if weight is None else weight
         return cls(answers, weight, answers.annotator[answer], tag, cell, weight[answer])
 
 
@@ -92,9 +90,7 @@ class _Counts(NamedTuple):
     tasks: Floats
 
 
-def fit_habits(
-    shared: Answers, source: Indices | None, pooling: float, training: Training
-) -> Habits:
+def fit_habits(shared: Answers, pooling: float, training: Training) -> Habits:
     """Every task of `shared` has answers from two sources or more.
 
     `pooling`, from 0 to 1, is how firmly the tags' rates are held together. A large project is
@@ -103,7 +99,7 @@ def fit_habits(
     rate = (np.count_nonzero(shared.value) + 0.5) / (shared.value.size + 1)
     people = parameters.usual_annotators(len(shared.annotators), rate)
     tags = parameters.usual_tags(shared.value.shape[1], rate)
-    some = _Ticks.of(of_tasks(shared, sample(shared, training.seed)), source)
+    some = _Ticks.of(of_tasks(shared, sample(shared, training.seed)))
     people, belief = _start(some.answers, people)
     is_sampled = some.answers.n_tasks < shared.n_tasks
     for step in range(STEPS):
@@ -114,7 +110,7 @@ def fit_habits(
         training.progress((1 + step / STEPS_ON_ALL) / 2)
         counts = _Counts(*map(np.zeros_like, counts))
         for _, block in blocks(shared):
-            counts = _Counts(*map(np.add, counts, _expect(_Ticks.of(block, source), people, tags)))
+            counts = _Counts(*map(np.add, counts, _expect(_Ticks.of(block), people, tags)))
         people, tags = _maximise(counts, people, rate, pooling)
     absent = counts.answers_by * len(tags.prior) - counts.present_to
     invented = counts.ticks_by - counts.found_by

@@ -1,68 +1,83 @@
 """Trains a model of tags: habits from the crowd's agreement, then a correction from gold."""
 
+from dataclasses import replace
+
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
-from labelfuse_models.answers import Answers, Truths
-from labelfuse_models.data import Floats, Indices, Mask, Picked
+from labelfuse_models.answers import Answers, Truths, Values
+from labelfuse_models.data import Floats, Indices, Mask
 from labelfuse_models.errors import TooLittleData
 from labelfuse_models.model import Model, Training
 from labelfuse_models.tags import balance, parameters
 from labelfuse_models.tags.correction import fit_correction
-from labelfuse_models.tags.echoes import find_sources
 from labelfuse_models.tags.habits import Tally, fit_habits
 from labelfuse_models.tags.parameters import Annotators, Crowd, Tags
-from labelfuse_models.tags.picking import looks_random
-from labelfuse_models.tags.scoring import answer_weights, correct, score, uncorrected
+from labelfuse_models.tags.rivals import find_rivals
+from labelfuse_models.tags.scoring import correct, score
 from labelfuse_models.tags.tasks import blocks, of_tasks, sample
+from labelfuse_models.workforce import Workforce
+from labelfuse_models.workforce.values import Coarsening, as_classes, weighed
 
 LEAST_VOTE_WEIGHT, LEANING_VOTE_WEIGHT = 0.05, 0.6
 UNEVEN_SHARE = 0.3
 """How far uneven annotators alone move the vote's weight from the first to the second."""
 HALF_TRUST_TICKS, HALF_LEAN_TICKS = 500, 30
 """The ticks on shared tasks at which the fit, and the lean, have half of their full weight."""
-HALF_BELIEF_GOLD = 10
-"""With this few tasks of unstated gold, which are too few to judge, each counts as half."""
 EXPECTED_AGREEMENTS, FEW_AGREEMENTS = 5, 0.25
+COMMON_SETS = 30
+
+
+def coarsening(answers: Answers) -> Coarsening:
+    """Each of the commonest sets is a class, and the others are spread over as many again."""
+
+    def codes(values: Values) -> Indices:
+        numbers = np.random.default_rng(0).integers(2**40, size=values.shape[1])
+        return np.asarray(csr_array(values) @ numbers)
+
+    found, uses = np.unique(codes(answers.value), return_counts=True)
+    common = np.sort(found[np.argsort(-uses, kind="stable")[:COMMON_SETS]])
+
+    def class_of(values: Values) -> Indices:
+        code = codes(values)
+        rare = len(common) + code % COMMON_SETS
+        return np.where(np.isin(code, common), common.searchsorted(code), rare)
+
+    return Coarsening(len(common) + COMMON_SETS, class_of)
 
 
 def fit(answers: Answers, gold: Truths, classes: tuple[str, ...], training: Training) -> Model:
     """`answers.value` and `gold.value` have a column of booleans for each of `classes`."""
     if not len(answers):
         raise TooLittleData("training needs at least one annotation and there are none")
-    source = find_sources(of_tasks(answers, sample(answers, training.seed)))
-    is_shared = np.bincount(answers.task, answer_weights(answers, source), answers.n_tasks) > 1.5
-    people, tags, lean = _learn_from_agreement(answers, is_shared, source, training.between(0, 0.8))
-
-    crowd = Crowd()
+    workforce = Workforce.learn(as_classes(answers, gold, coarsening(answers)))
+    answers = weighed(replace(answers, lapses={}), workforce)
+    is_shared = np.bincount(answers.task, answers.weight, answers.n_tasks) > 1.5
+    people, tags, lean = _learn_from_agreement(answers, is_shared, training.between(0, 0.8))
+    crowd, rivals = Crowd(), find_rivals(answers, gold.value)
     gold = gold.where(answers.per_task[gold.task] > 0)
-    if len(gold):
-        gold = gold.where(sample(of_tasks(answers, gold.task), training.seed))
-    belief = _belief_in(gold, answers, source, people, tags, lean)
-    if belief.any():
-        fair = gold.where(belief > 0)
+    if len(fair := gold.at_random()):
+        fair = fair.where(sample(of_tasks(answers, fair.task), training.seed))
         golden = of_tasks(answers, fair.task)
-        weight = answer_weights(golden, source)
         n_compared = np.bincount(
             answers.annotator[is_shared[answers.task]], minlength=len(answers.annotators)
         )
-        scores = score(golden, weight, people, tags, lean)
-        people, tags, crowd = fit_correction(
-            scores, golden, weight, fair.value, belief[belief > 0], people, tags, n_compared
-        )
+        scores = score(golden, people, tags, lean)
+        people, tags, crowd = fit_correction(scores, golden, fair.value, people, tags, n_compared)
     crowd = crowd._replace(lean=lean)
     training.progress(0.9)
-
-    is_shared[gold.task[belief > 0]] = True
-    arrays = _measure(answers, is_shared, gold, source, people, tags, crowd)
+    is_shared[fair.task] = True
+    arrays = _measure(answers, is_shared, gold, people, tags, crowd)
     arrays |= {"annotators": np.array(people), "tags": np.array(tags), "crowd": np.array(crowd)}
     training.progress(1.0)
-    sources = {} if source is None else {"source": source}
-    return Model("tags", classes, answers.annotators, arrays | sources)
+    return Model(
+        "tags", classes, answers.annotators, {**arrays, **workforce.arrays(), "rivals": rivals}
+    )
 
 
 def _learn_from_agreement(
-    answers: Answers, is_shared: Mask, source: Indices | None, training: Training
+    answers: Answers, is_shared: Mask, training: Training
 ) -> tuple[Annotators, Tags, float]:
     rate = (np.count_nonzero(answers.value) + 0.5) / (answers.value.size + 1)
     shared = answers if is_shared.all() else of_tasks(answers, np.flatnonzero(is_shared))
@@ -73,7 +88,7 @@ def _learn_from_agreement(
         tags = parameters.usual_tags(n_tags, rate)._replace(prior=logit(prevalence))
         return parameters.usual_annotators(len(answers.annotators), rate), tags, 0.0
     uneven = balance.unevenness(shared)
-    habits = fit_habits(shared, source, uneven, training)
+    habits = fit_habits(shared, uneven, training)
     trust = n_ticks / (n_ticks + HALF_TRUST_TICKS)
     lean = uneven * balance.missing(habits.tally)
     least = LEAST_VOTE_WEIGHT + max(lean, UNEVEN_SHARE * uneven) * (
@@ -106,31 +121,10 @@ def _records_only_objections(answers: Answers) -> bool:
     return bool(by_chance >= EXPECTED_AGREEMENTS and agreements < FEW_AGREEMENTS * by_chance)
 
 
-def _belief_in(
-    gold: Truths,
-    answers: Answers,
-    source: Indices | None,
-    people: Annotators,
-    tags: Tags,
-    lean: float,
-) -> Floats:
-    """How far each gold task counts as drawn at random."""
-    belief: Floats = (gold.picked == Picked.RANDOM).astype(np.float64)
-    is_unstated = gold.picked == Picked.UNSTATED
-    if is_unstated.any():
-        unstated = gold.where(is_unstated)
-        golden = of_tasks(answers, unstated.task)
-        odds = uncorrected(score(golden, answer_weights(golden, source), people, tags, lean))
-        if looks_random(answers, unstated.task, unstated.value, expit(odds), expit(tags.prior)):
-            belief[is_unstated] = 1 / (1 + (HALF_BELIEF_GOLD / len(unstated)) ** 2)
-    return belief
-
-
 def _measure(
     answers: Answers,
     is_checked: Mask,
     gold: Truths,
-    source: Indices | None,
     people: Annotators,
     tags: Tags,
     crowd: Crowd,
@@ -140,9 +134,8 @@ def _measure(
     counts = np.zeros((4, size))
     for tasks, block in blocks(answers):
         block = block.where(is_checked[tasks][block.task])
-        weight = answer_weights(block, source)
-        scores = score(block, weight, people, tags, crowd.lean)
-        belief = expit(correct(scores, block, weight, people, tags, crowd))
+        scores = score(block, people, tags, crowd.lean)
+        belief = expit(correct(scores, block, people, tags, crowd))
         known = gold.where((gold.task >= tasks.start) & (gold.task < tasks.stop))
         belief[known.task - tasks.start] = known.value
         present, is_right = belief.sum(axis=1)[block.task], belief.take(scores.cell)

@@ -36,15 +36,6 @@ class Scores(NamedTuple):
     """The cell's share of the vote."""
 
 
-def answer_weights(answers: Answers, source: Indices | None) -> Floats | None:
-    """Annotators with the same source share one answer's weight on each task. None means all 1."""
-    if source is None:
-        return None
-    slot = answers.task * (source.max() + 1) + source[answers.annotator]
-    ordered = np.sort(slot)
-    return np.asarray(1 / (ordered.searchsorted(slot, "right") - ordered.searchsorted(slot)))
-
-
 def weighted(values: Floats, weight: Floats | None, answer: Indices | None = None) -> Floats:
     """`values` has an entry for each answer, or for each of `answer`."""
     if weight is None:
@@ -52,15 +43,15 @@ def weighted(values: Floats, weight: Floats | None, answer: Indices | None = Non
     return values * (weight if answer is None else weight[answer])
 
 
-def score(
-    answers: Answers, weight: Floats | None, people: Annotators, tags: Tags, lean: float
-) -> Scores:
+def score(answers: Answers, people: Annotators, tags: Tags, lean: float) -> Scores:
+    weight = answers.weight
+    voice = weighted(people.voice[answers.annotator], weight)
     answer, tag = answers.value.nonzero()
     task, who = answers.task[answer], answers.annotator[answer]
     cell = task * len(tags.prior) + tag
 
-    voices = np.bincount(answers.task, people.voice[answers.annotator])[task]
-    yes = np.bincount(cell, people.voice[who])[cell] + VOTE_SMOOTHING
+    voices = np.bincount(answers.task, voice)[task]
+    yes = np.bincount(cell, voice[answer])[cell] + VOTE_SMOOTHING
     share = yes / (voices + 2 * VOTE_SMOOTHING)
 
     notice = people.attention[who] * tags.visibility[tag]
@@ -85,12 +76,12 @@ def score(
 def correct(
     scores: Scores,
     answers: Answers,
-    weight: Floats | None,
     people: Annotators,
     tags: Tags,
     crowd: Crowd,
 ) -> Floats:
     """Apply what gold has taught, and return the log odds: (tasks, tags)."""
+    weight = answers.weight
     tick_shift = weighted(people.tick_shift[answers.annotator], weight)[scores.answer]
     ticked = crowd.tick_slope * scores.ticked + crowd.share_slope * (scores.share - 0.5)
     ticked += tags.tick_shift[scores.tag] + np.bincount(scores.cell, tick_shift)[scores.cell]

@@ -35,11 +35,5 @@ def blocks(answers: Answers) -> Iterator[tuple[slice, Answers]]:
     starts = np.unique(np.append(0, answers.task[:: BLOCK_CELLS // answers.value.shape[1] + 1][1:]))
     for start, end in zip(starts.tolist(), [*starts[1:].tolist(), answers.n_tasks], strict=True):
         rows = slice(*np.searchsorted(answers.task, [start, end]))
-        block = replace(
-            answers,
-            n_tasks=end - start,
-            task=answers.task[rows] - start,
-            annotator=answers.annotator[rows],
-            value=answers.value[rows],
-        )
-        yield slice(start, end), block
+        block = answers.where(rows)
+        yield slice(start, end), replace(block, n_tasks=end - start, task=block.task - start)

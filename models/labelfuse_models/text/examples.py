@@ -106,7 +106,6 @@ def gather(
 ) -> Examples:
     """Gold overrules `labelling`. `texts` has each text with its revision."""
     rows = labelled_rows(history, texts)
-    history = picking.settled(history)
     annotations, gold = history.annotations.take(rows), history.gold[rows]
     random_gold = picking.with_random_gold(history).gold[rows]
     counts, random = counts_in(history), np.random.default_rng(seed)

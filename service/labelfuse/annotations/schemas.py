@@ -29,6 +29,9 @@ class Annotation(Body):
     probabilities: Annotated[dict[Name, Number], at_most(MAX_CLASS_NAMES)] | None = Field(
         None, description="A model's whole distribution. A class that is left out has 0."
     )
+    suggested: PostedLabel | None = Field(
+        None, description="The answer that the annotator was shown beforehand."
+    )
     left: Name | None = Field(None, description="In a comparison, the item that was on the left.")
     right: Name | None = None
 
@@ -66,6 +69,7 @@ class AnnotationView(BaseModel):
     annotated_at: StoredMoment | None
     seconds: float | None
     probabilities: dict[str, float] | None = None
+    suggested: LabelValue | None = Field(None, exclude_if=lambda label: label is None)
     left: str | None = Field(None, exclude_if=lambda side: side is None)
     right: str | None = Field(None, exclude_if=lambda side: side is None)
 

@@ -7,7 +7,7 @@ Until then the history is read from the annotation itself, which nearly halves a
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Table, Text, literal_column, select, tuple_, union_all
+from sqlalchemy import Connection, Table, Text, desc, literal_column, select, tuple_, union_all
 
 from labelfuse.kinds.protocol import Answer
 from labelfuse.runtime import bulk
@@ -137,6 +137,21 @@ def history_page(
         pages.append(statement.order_by(*order).limit(limit).subquery().select())
     both = union_all(*pages).order_by("recorded_at", *_SLOT).limit(limit)
     return connection.execute(both).all()
+
+
+def latest_tasks(connection: Connection, project_id: int, annotator: str, limit: int) -> set[str]:
+    """The tasks of an annotator's latest entries in the history."""
+    pages = (
+        statement.with_only_columns(table.c.task, table.c.recorded_at)
+        .where(table.c.project_id == project_id, table.c.annotator == annotator)
+        .order_by(table.c.recorded_at.desc())
+        .limit(limit)
+        .subquery()
+        .select()
+        for table, statement in _entries()
+    )
+    both = union_all(*pages).order_by(desc("recorded_at")).limit(limit)
+    return set(connection.execute(both).scalars())
 
 
 def history_after(connection: Connection, project_id: int, after: Position) -> Sequence[AnyRow]:

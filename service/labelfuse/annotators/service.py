@@ -15,7 +15,7 @@ from labelfuse.model_versions.pool_upkeep import withdraw
 from labelfuse.projects import store as projects
 from labelfuse.projects.caller import Caller
 from labelfuse.projects.store import Project
-from labelfuse.queues import gold_reviews, outbox
+from labelfuse.queues import outbox
 from labelfuse.runtime import locks
 from labelfuse.runtime.database import Database
 from labelfuse.runtime.locks import Lock
@@ -33,7 +33,6 @@ class AnnotatorService:
         with self._database.snapshot() as connection:
             rows = store.totals_page(connection, project.id, only=only, after=after, limit=limit)
             pending = outbox.backlog(connection, project.id)
-            pending += gold_reviews.is_awaited(connection, project.id)
         records = [
             {
                 "annotator": row.annotator,

@@ -18,7 +18,7 @@ from labelfuse.projects import activity
 from labelfuse.projects.activity import Change
 from labelfuse.projects.known import KnownProjects
 from labelfuse.projects.store import Project
-from labelfuse.queues import gold_reviews, outbox, status_queue
+from labelfuse.queues import outbox, status_queue
 from labelfuse.queues.draining import drain, drain_together
 from labelfuse.queues.outbox import TASKS_PER_ROUND
 from labelfuse.queues.status_queue import Entry
@@ -27,7 +27,6 @@ from labelfuse.runtime import bulk
 from labelfuse.runtime.database import Database
 from labelfuse.tasks import portions
 from labelfuse.tasks import store as tasks
-from labelfuse.tasks.gold_store import Gold
 from labelfuse.tasks.store import TaskStates
 from labelfuse_models.counts import AnnotatorCounts, Counts
 from labelfuse_models.data import Picked
@@ -94,9 +93,6 @@ class StatisticsUpdater:
         recounts = []
         for number, project in sorted(found.items()):
             before, now = counted[number], _as_counted(project, names[number], states[number])
-            _request_review(
-                connection, number, states[number].picks, _as_named_now(project, before), now
-            )
             recounts.append(_Recount.of(project, before, now))
         few = {one.project.id: one.annotators for one in recounts if len(one.parts) == 1}
         tallies = statistics.tallies_of_each(connection, few)
@@ -151,7 +147,7 @@ def _as_counted(
     # Some may be gone.
     now = {task: CountedTask(gold.get(task), {}, int(task in chosen)) for task in names}
     excluded = project.excluded
-    for task, annotator, label, _, _ in states.votes:
+    for task, annotator, label, *_ in states.votes:
         if annotator not in excluded:
             now[task].labels[annotator] = present(label)
     return now
@@ -169,21 +165,6 @@ def _add_counts(connection: Connection, one: _Recount, tallies: Tallies | None) 
         gained = zip(annotators, change["given"].sum(axis=1).tolist(), strict=True)
         work |= {annotator: count for annotator, count in gained if count > 0}
     return work
-
-
-def _request_review(
-    connection: Connection,
-    project_id: int,
-    picks: Mapping[str, Gold],
-    before: Mapping[str, CountedTask],
-    now: Mapping[str, CountedTask],
-) -> None:
-    unstated = {task: one for task, one in picks.items() if not one.picked and now[task].labels}
-    is_awaited = any(one.judged is None for one in unstated.values()) or any(
-        old.gold is not None and now[task].gold is None for task, old in before.items()
-    )
-    if is_awaited or any(now[t].labels != before.get(t, _NOTHING).labels for t in unstated):
-        gold_reviews.request(connection, project_id, awaited=is_awaited)
 
 
 def _for_statuses(

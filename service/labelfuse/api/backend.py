@@ -4,7 +4,7 @@ from functools import partial
 from typing import Annotated
 
 from labelfuse.annotations.service import AnnotationService
-from labelfuse.annotators import statistics_updater
+from labelfuse.annotators import lapse_watcher, statistics_updater
 from labelfuse.annotators.service import AnnotatorService
 from labelfuse.annotators.statistics_updater import StatisticsUpdater
 from labelfuse.assignment.service import AssignmentService
@@ -15,7 +15,6 @@ from labelfuse.classifier.service import PredictionService
 from labelfuse.deletion import cleanup
 from labelfuse.deletion.service import DeletionService
 from labelfuse.exports.service import ExportService
-from labelfuse.gold import review as gold_review
 from labelfuse.gold.service import GoldService
 from labelfuse.gold.suggestions import GoldSuggester
 from labelfuse.jobs.runner import runner_for
@@ -88,7 +87,8 @@ class Backend:
         self.rate_limits = rate_limits.RateLimits(settings.rate_limit, shared or None)
         after_writes = partial(AfterWrites, database)
         counter = StatisticsUpdater(database, patient=True)
-        updater = StatusUpdater(database, self.labels)
+        watcher = lapse_watcher.LapseWatcher(database, models)
+        updater = StatusUpdater(database, self.labels, watcher.notice)
         draining = {
             "statistics": (counter.small_backlogs, statistics_updater.POLL_SECONDS),
             "bulk statistics": (counter.large_backlogs, statistics_updater.POLL_SECONDS),
@@ -96,9 +96,8 @@ class Backend:
             "bulk statuses": (updater.large_backlogs_and_sweeps, status_updater.POLL_SECONDS),
         }
         clear_away = partial(cleanup.clear_away, database, self.classifiers.store)
-        review = partial(gold_review.review_due, database)
         self._threads = [
-            after_writes("gold review", review, every=gold_review.POLL_SECONDS, otherwise_every=2),
+            Periodic("lapses", watcher.look_where_due, every=lapse_watcher.POLL_SECONDS),
             Periodic("status claims", updater.renew_claims, every=HOLD_SECONDS / 4),
             after_writes("cleanup", clear_away, every=cleanup.POLL_SECONDS, otherwise_every=10),
             *(

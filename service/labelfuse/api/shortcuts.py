@@ -36,17 +36,19 @@ _MOMENT: TypeAdapter[datetime] = TypeAdapter(Moment)
 
 _Name = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_ID_CHARACTERS)]
 _Id = _Name | Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
+_Label = _Id | float | Annotated[list[_Name], msgspec.Meta(max_length=MAX_CLASSES)]
 
 
 class _Annotation(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     task: _Id
     annotator: _Id
-    label: _Id | float | Annotated[list[_Name], msgspec.Meta(max_length=MAX_CLASSES)]
+    label: _Label
     confidence: float | None = None
     second_choice: _Id | None = None
     annotated_at: str | int | None = None
     seconds: Annotated[float, msgspec.Meta(ge=0)] | None = None
     probabilities: None = None  # any that are given go to the route
+    suggested: _Label | None = None
     left: _Id | None = None
     right: _Id | None = None
 
@@ -68,10 +70,9 @@ def plain_annotations(body: bytes) -> list[Any] | None:
             item.task, item.annotator = task, annotator = str(item.task), str(item.annotator)
             if task.isspace() or annotator.isspace():
                 return None
-            if (shape := type(item.label)) is list:
-                item.label = list(map(_as_name, item.label))
-            elif shape is not float:
-                item.label = _as_name(item.label)
+            item.label = _as_label(item.label)
+            if item.suggested is not None:
+                item.suggested = _as_label(item.suggested)
             if item.second_choice is not None:
                 item.second_choice = _as_name(item.second_choice)
             if item.left is not None:
@@ -83,6 +84,12 @@ def plain_annotations(body: bytes) -> list[Any] | None:
     except (msgspec.DecodeError, ValueError, RecursionError):
         return None
     return items
+
+
+def _as_label(given: Any) -> Any:
+    if type(given) is list:
+        return list(map(_as_name, given))
+    return given if type(given) is float else _as_name(given)
 
 
 def _as_name(given: str | int) -> str:

@@ -15,7 +15,7 @@ _PLOT_COLUMNS = 4
 def print_report(evaluation: Mapping[str, Any]) -> None:
     print(f"{evaluation['gold_tasks']} gold tasks, in {evaluation['folds']} folds.\n")
     if chosen := evaluation.get("chosen_gold_tasks"):
-        print(f"Another {chosen} were chosen, or look so, and are not scored.\n")
+        print(f"Another {chosen} were chosen, and are not scored.\n")
     rows = [
         [
             one["method"],

@@ -28,6 +28,7 @@ _OPTIONS = {
     "annotator_field": _field("the annotator's id; '' for the file's name"),
     "confidence_field": _field("the stated confidence; '' for none"),
     "second_choice_field": _field("the second choice"),
+    "suggested_field": _field("the answer that was shown beforehand"),
     "annotated_at_field": _field("when the answer was given"),
     "seconds_field": _field("the time spent"),
     "text_field": _field("the task's text"),

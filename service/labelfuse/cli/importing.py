@@ -103,6 +103,10 @@ def import_file(
         print(f"{len(read.gold)} tasks have gold, and {len(read.texts)} a text; nothing was stored")
     else:
         destination().take_annotations(read)
+    if read.unstated_gold:
+        from labelfuse.files.gold import unstated_gold_hint
+
+        note(unstated_gold_hint(read.unstated_gold))
 
 
 def _suited(

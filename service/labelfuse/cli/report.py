@@ -60,6 +60,7 @@ def report(
 
 
 def _from_file(file: Path, gold: Path | None, how: ReadOptions, seed: int) -> Record:
+    from labelfuse.files.gold import unstated_gold_hint
     from labelfuse.files.history import read_file
     from labelfuse_models.model import Training
     from labelfuse_models.offline import trained_on
@@ -67,12 +68,12 @@ def _from_file(file: Path, gold: Path | None, how: ReadOptions, seed: int) -> Re
 
     read = read_file(file, gold, how, note)
     note("\n".join(read.account.lines()))
+    if read.unstated_gold:
+        note(unstated_gold_hint(read.unstated_gold))
     history = read.history()
     with progress_bar("training") as progress:
         predictor = trained_on(history, "auto", Training(seed=seed, progress=progress), "cpu")
-    return asdict(
-        building.report(history, predictor, seconds=read.seconds(), moments=read.moments())
-    )
+    return asdict(building.report(history, predictor, seconds=read.seconds()))
 
 
 def _share(value: float | None) -> str:
@@ -119,9 +120,15 @@ def _print_project(whole: Record) -> None:
     )
     print(f"\nKrippendorff's alpha: {alpha}. Raw agreement: {_share(whole['agreement'])}.")
     if chosen := whole["chosen_gold_tasks"]:
-        print(f"Nobody is scored on the {chosen} gold tasks that were chosen, or look so.")
+        print(f"Nobody is scored on the {chosen} gold tasks that were chosen.")
     print("".join(f"{caveat}\n" for caveat in whole["caveats"]), end="")
     _print_machines(whole)
+    if rates := whole.get("rates"):
+        print()
+        rows = [
+            [one["name"], *(f"{n:.3f}" for n in (one["value"], *one["interval"]))] for one in rates
+        ]
+        print_table(["rate", "estimate", "from", "to"], rows)
     if pairs := whole["confused_classes"]:
         print()
         rows = [[*one["classes"], _share(one["share"])] for one in pairs]

@@ -20,6 +20,7 @@ class Annotation(TypedDict):
     annotated_at: str | None
     seconds: float | None
     probabilities: dict[str, float] | None
+    suggested: Any
     left: NotRequired[str | None]
     right: NotRequired[str | None]
 
@@ -33,9 +34,9 @@ class Annotator(TypedDict):
 
 
 class Flag(TypedDict):
-    kind: Literal["random", "constant", "reversed", "too_fast", "recent_drop"]
+    kind: Literal["random", "constant", "reversed", "too_fast", "changed", "copies"]
     reason: str
-    evidence: dict[str, int | float | None]
+    evidence: dict[str, Any]
 
 
 class AuditEntry(TypedDict):
@@ -192,6 +193,7 @@ class HistoryEntry(TypedDict):
     annotated_at: str | None
     seconds: float | None
     probabilities: dict[str, float] | None
+    suggested: Any
     left: NotRequired[str | None]
     right: NotRequired[str | None]
     task: str
@@ -370,6 +372,7 @@ class ProjectReport(TypedDict):
     caveats: list[str]
     machines: list[dict[str, Any]]
     echoes: list[dict[str, Any]]
+    rates: list[dict[str, Any]]
 
 
 class RankedItem(TypedDict):

@@ -142,10 +142,12 @@ class ExportService:
     ) -> Iterator[bytes]:
         """The current ones, or every change to them."""
         with self._database.read() as connection:
-            is_stated = tasks.has_probabilities(connection, project.id, ever=history)
+            is_stated = tasks.has_any(connection, project.id, "probabilities", ever=history)
+            was_suggested = tasks.has_any(connection, project.id, "suggested", ever=history)
         classes = sorted(project.classes) if is_stated else []
         columns = COLUMNS[Content.HISTORY if history else Content.ANNOTATIONS]
         columns = label_columns.with_label_type(project.kind, columns) | _sides_of(project)
+        columns |= {"suggested": columns["label"]} if was_suggested else {}
         columns |= {CLASS_PREFIX + name: float for name in classes}
         settings = self._needed_to_import(project, names_classes=is_stated, is_part=bool(status))
         is_long = len(orjson.dumps(settings.get("classes"))) > MOST_REPEATED_BYTES

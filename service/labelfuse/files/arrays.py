@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 
+from labelfuse.files.answers import NO_ANSWER
 from labelfuse.files.options import Kind
 from labelfuse.files.reading import GoldDetails, Reading
 from labelfuse.files.winners import TIE
 from labelfuse_models import comparisons
-from labelfuse_models.answers import Answers, Truths, Values
+from labelfuse_models.answers import Answers, Suggestions, Truths, Values
 from labelfuse_models.data import Indices, Picked, look_up, positions, sort_names
 
 
@@ -32,20 +33,31 @@ class Arrays:
         golden = sorted(read.gold)
         gold_task = look_up(golden, positions(tasks) if golden else {}, missing=-1)
         answer, truth = rows.answer[current], np.array([read.gold[one] for one in golden], np.intp)
+        shown, moment = rows.suggested[current], rows.moment[current]
+        is_shown = shown != NO_ANSWER
         pairs = comparisons.Pairs((), *np.full((2, len(tasks)), -1))
         if read.kind is Kind.COMPARISON:
             pairs, left = _pairs(read, tasks, task)
             winners = [read.classes[label] for (label,) in read.answers]
             winner = look_up(winners, {**positions(pairs.items), TIE: -1}, missing=-1)
-            outcome = _outcomes(winner[answer], pairs.first[task])
-            value: Values = np.column_stack([outcome, left == pairs.first[task]])
+            is_first_on_left = left == pairs.first[task]
+            value, shown_value = (
+                np.column_stack([_outcomes(winner[one], pairs.first[task]), is_first_on_left])
+                for one in (answer, shown)
+            )
             true_value: Values = _outcomes(winner[truth], pairs.first[gold_task])
         else:
-            value, true_value = (meanings := _meanings(read))[answer], meanings[truth]
+            meanings = _meanings(read)
+            value, true_value = meanings[answer], meanings[truth]
+            shown_value = meanings[shown] if is_shown.any() else value
         picks = (read.gold_details.get(one, GoldDetails()).picked for one in golden)
         picked = np.array([Picked[one.name] if one else Picked.UNSTATED for one in picks], np.intp)
         machines = read.assumptions.are_machines(annotators)
-        answers = Answers(annotators, machines, len(tasks), task, annotator, value)
+        answers = Answers(
+            *(annotators, machines, len(tasks), task, annotator, value),
+            suggested=Suggestions(is_shown, shown_value) if is_shown.any() else None,
+            moment=None if np.isnan(moment).all() else moment,
+        )
         in_order = answers.where(np.lexsort((annotator, task)))
         return cls(tasks, in_order, Truths(gold_task, true_value, picked), pairs)
 

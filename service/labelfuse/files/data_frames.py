@@ -37,6 +37,7 @@ class FrameReader:
         headings = list(map(str, frame.columns))
         spellers = {"task": self._task_text, "annotator": _id_speller({})}
         spellers |= dict.fromkeys(("left", "right", "label", "second_choice"), self._label_text)
+        spellers["suggested"] = self._label_text
         names = self._names(headings)
         columns = {
             role: _column(frame.iloc[:, headings.index(name)], spellers.get(role, cells.text))
@@ -48,7 +49,9 @@ class FrameReader:
         def read_gold(answers: Answers, _annotated: list[str]) -> dict[str, int]:
             found: dict[str, int] = {}
             try:
-                for task, label, picked, sides in self._gold_rows(gold):
+                rows = list(self._gold_rows(gold))
+                answers.expect(label for _, label, *_ in rows)
+                for task, label, picked, sides in rows:
                     found |= (truths := answers.truths(task, label, sides))
                     how = read_picking(picked) or self._options.picked
                     details.update(dict.fromkeys(truths, GoldDetails(how)))
@@ -87,7 +90,7 @@ class FrameReader:
     def _names(self, headings: list[str]) -> dict[str, str]:
         usual = usual_names(self._options)
         names = side_keys(_NAME, self._options, headings)
-        for role in (*REQUIRED, *STRICT):
+        for role in (*REQUIRED, *STRICT, "suggested"):
             if name := pick(headings, usual[role] if role in REQUIRED else [role]):
                 if headings.count(name) > 1:
                     raise LabelfuseError(f"{_NAME} has two columns named {name!r}")

@@ -32,7 +32,16 @@ COLUMNS: dict[Content, Columns] = {
 
 CLASS_PREFIX = "p_"
 _TELLING = COLUMNS | {Content.LABELS: _RELEASED}  # a release's labels have fewer columns
-_WHEN_NEEDED = ("confidence_scale", "classes", "metadata", "kind", "scale", "left", "right")
+_WHEN_NEEDED = {
+    "confidence_scale",
+    "classes",
+    "metadata",
+    "kind",
+    "scale",
+    "left",
+    "right",
+    "suggested",
+}
 _ESCAPE = re.compile(rb"'[=+\-@\t\r]")
 
 

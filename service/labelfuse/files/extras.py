@@ -75,6 +75,15 @@ class Extras:
         is_read = is_read and self._holds_labels("second_choice", votes, answers)
         return self._read("second_choice", votes & is_read, answers.read_second_choice, NO_ANSWER)
 
+    def suggestions(self, votes: Mask, answers: Answers) -> NDArray[Any]:
+        def read(cell: str) -> int:
+            is_none = cells.is_unstated(cell) and not answers.classes.knows(cell) and cell != "[]"
+            return NO_ANSWER if is_none else answers.read(cell, "suggestion")
+
+        is_checked = self.found.exported or self.options.asks is Kind.COMPARISON
+        is_read = bool(is_checked) or self._holds_labels("suggested", votes, answers)
+        return self._read("suggested", votes & is_read, read, NO_ANSWER)
+
     def gold(self, rows: Mask, answers: Answers, answer: NDArray[Any]) -> dict[str, int]:
         """From a column that gives each row's task its truth."""
         column, tasks = self.table["gold"], self.table["task"]

@@ -202,3 +202,10 @@ def _gold_in(
 
 def _storable(cell: str | None, limit: int) -> str | None:
     return cell if cell is not None and len(cell) <= limit and cells.is_storable(cell) else None
+
+
+def unstated_gold_hint(count: int) -> str:
+    return (
+        f"{count} gold tasks do not say how they were picked, so they check nothing and the "
+        "probabilities are unchecked; if they were drawn at random, give --picked random"
+    )

@@ -6,7 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from labelfuse.errors import BadFile, LabelfuseError, listing
-from labelfuse.files.gold import read_gold
+from labelfuse.files.gold import read_gold, unstated_gold_hint
 from labelfuse.files.interpreting import interpret
 from labelfuse.files.metadata import Metadata
 from labelfuse.files.options import Note, ReadOptions
@@ -80,4 +80,6 @@ def read_history(path: Path, gold_path: Path | None, options: ReadOptions, note:
     reading = read_file(path, gold_path, options, note)
     for line in reading.account.lines():
         note(line)
+    if unstated := reading.unstated_gold:
+        note(unstated_gold_hint(unstated))
     return reading.history()

@@ -96,6 +96,7 @@ def interpret(
         if marked.any()
         else np.broadcast_to(NO_ANSWER, len(votes)),
         table["id"],
+        extras.suggestions(votes, answers),
         (table["left"], table["right"]) if isinstance(answers, Winners) else (),
     )
 

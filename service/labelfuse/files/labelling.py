@@ -7,17 +7,19 @@ import numpy as np
 from labelfuse.errors import LabelfuseError, listing
 from labelfuse.files import ranking
 from labelfuse.files.arrays import Arrays
+from labelfuse.files.gold import unstated_gold_hint
 from labelfuse.files.options import Kind, Note
 from labelfuse.files.output import Results, label_results, tag_results
 from labelfuse.files.project_labels import label_projects
 from labelfuse.files.reading import Reading
 from labelfuse.methods import Method
-from labelfuse_models import picking, ratings, tags
+from labelfuse_models import ratings, tags
 from labelfuse_models.answers import Answers
-from labelfuse_models.data import Annotations, Dataset, Floats
+from labelfuse_models.data import Annotations, Dataset, Floats, Picked
 from labelfuse_models.methods.auto import gold_needed
 from labelfuse_models.model import Device, Training
 from labelfuse_models.offline import label_all
+from labelfuse_models.picking import random_gold, unstated_gold
 
 METHODS = {
     Kind.CLASS: [method.value for method in Method],
@@ -66,7 +68,9 @@ class Labeller:
             results = ranking.preferences(arrays, read.texts, self._fitting, self.note)
         else:
             results = ranking.ranked(arrays, self._fitting, self.note)
-        self._tell(arrays.answers, len(arrays.gold))
+        self._tell(
+            arrays.answers, len(arrays.gold), int((arrays.gold.picked == Picked.UNSTATED).sum())
+        )
         return results
 
     @property
@@ -74,19 +78,14 @@ class Labeller:
         return self.training if self.method == Method.AUTO else None
 
     def _classes(self, history: Dataset) -> Results:
-        is_learning = self.method in _LEARNING_FROM_GOLD
-        history = picking.settled(history) if is_learning else history
         probabilities = label_all(self.method, history, self.training, self.device)
         results = label_results(history, probabilities, self.remark)
-        self._tell(history.annotations, n_gold := int(history.has_gold.sum()))
-        at_random = int(picking.random_gold(history).sum()) if is_learning else n_gold
-        if chosen := n_gold - at_random:
-            self.remark(
-                f"{chosen} gold tasks were chosen, or do not look like a random sample, so they "
-                "settle their own labels and check nothing; if they were drawn at random, give "
-                "--picked random"
-            )
-        if self._fitting and (needed := gold_needed(at_random)):
+        at_random, unstated = (int(one(history).sum()) for one in (random_gold, unstated_gold))
+        self._tell(history.annotations, int(history.has_gold.sum()), unstated)
+        chosen = int(history.has_gold.sum()) - at_random - unstated
+        if chosen and self.method in _LEARNING_FROM_GOLD:
+            self.remark(f"{chosen} gold tasks were chosen, so they check nothing")
+        if self._fitting and (needed := gold_needed(at_random)) and not unstated:
             self.remark(
                 "the probabilities are unchecked, since a crowd can be wrong together; to check "
                 f"them, give --gold the true labels of {needed} more tasks, picked at random"
@@ -119,8 +118,10 @@ class Labeller:
             chances = tags.vote(answers)
         return dict(zip(names, chances.T, strict=True))
 
-    def _tell(self, given: Answers | Annotations, n_gold: int) -> None:
+    def _tell(self, given: Answers | Annotations, n_gold: int, unstated: int) -> None:
         self.remark(
             f"labelled {given.n_tasks} tasks with {self.method}, from {len(given)} annotations "
             f"by {len(given.annotators)} annotators and {n_gold} gold"
         )
+        if unstated and self.method in _LEARNING_FROM_GOLD:
+            self.remark(unstated_gold_hint(unstated))

@@ -7,7 +7,7 @@ from labelfuse.files import cells
 from labelfuse.files.gathered import Gathered
 from labelfuse.files.options import Note, ReadOptions
 
-_ROLES = ("label", "confidence", "second_choice", "annotated_at", "seconds", "gold")
+_ROLES = ("label", "confidence", "second_choice", "suggested", "annotated_at", "seconds", "gold")
 _BY_SOFTWARE = frozenset({"NA", "NaN", "nan", "<NA>", "#N/A", "NULL", "\\N"})
 _BY_PEOPLE = frozenset({"N/A", "n/a", "-", "?", "null"})
 _NOT_TEXT = re.compile(r"-?\d+([.,]\d+)?|true|false|", re.IGNORECASE)

@@ -110,6 +110,7 @@ class ReadOptions:
     keep_latest: bool = False
     more_files: Sequence[Path] | None = None
     project_field: str | None = None
+    suggested_field: str | None = None
 
     def __post_init__(self) -> None:
         """`multi_label` alone reads tags too, but then an empty answer needs `keep_empty`."""

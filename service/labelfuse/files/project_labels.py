@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from labelfuse.files.reading import Reading
 from labelfuse_models.data import NO_CLASS, Dataset, Floats, Indices, Mask, reindex
 from labelfuse_models.methods.auto import gold_needed
 from labelfuse_models.model import Device, Training
+from labelfuse_models.picking import random_gold
 from labelfuse_models.pools.offline import label_all
 from labelfuse_models.probability import normalise
 
@@ -36,9 +38,12 @@ def label_projects(
     if n_sets > 1:
         note(f"the projects have {n_sets} sets of classes, and only those with the same set share")
     note(f"labelled {len(reading.projects)} tasks of {len(histories)} projects with {method}")
-    unchecked = sum(gold_needed(int(one.has_gold.sum())) > 0 for one in histories.values())
+    unchecked = sum(gold_needed(int(random_gold(one).sum())) > 0 for one in histories.values())
     if unchecked and method == "auto":
-        note(f"{unchecked} projects have too little gold of their own to check their probabilities")
+        note(
+            f"{unchecked} projects have too little random gold to check their probabilities;"
+            " if the gold was drawn at random, give --picked random"
+        )
     results = {n: label_results(one, labelled[n], lambda _: None) for n, one in histories.items()}
     return by_question(results, column="project")
 
@@ -82,12 +87,5 @@ def _narrowed(history: Dataset, keep: Mask) -> Dataset:
     if keep.all():
         return history
     given, index = history.annotations, np.where(keep, np.cumsum(keep) - 1, NO_CLASS)
-    stated = given.distributions
-    narrow = replace(
-        given,
-        classes=tuple(name for name, kept in zip(given.classes, keep, strict=True) if kept),
-        label=index[given.label],
-        second_choice=reindex(given.second_choice, index),
-        distributions=stated and replace(stated, table=normalise(stated.table[:, keep])),
-    )
+    narrow = given.with_classes(list(compress(given.classes, keep)), index)
     return replace(history, annotations=narrow, gold=reindex(history.gold, index))

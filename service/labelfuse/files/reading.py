@@ -22,6 +22,7 @@ from labelfuse_models.data import (
     Mask,
     Picked,
     positions,
+    reindex,
     sorted_order,
 )
 
@@ -48,6 +49,8 @@ class Rows(NamedTuple):
     gold: NDArray[Any]
     """The answer of a row that a platform marked as the truth, or NO_ANSWER."""
     id: Column
+    suggested: NDArray[Any]
+    """The answer that was shown beforehand, or NO_ANSWER."""
     sides: tuple[Column, ...] = ()
     """Of a comparison, the left and the right item. The two have the same `values`."""
 
@@ -96,6 +99,10 @@ class Reading:
     def with_gold_details(self, details: Mapping[str, GoldDetails]) -> Self:
         return replace(self, gold_details={**self.gold_details, **details})
 
+    @property
+    def unstated_gold(self) -> int:
+        return sum(not self.gold_details.get(task, GoldDetails()).picked for task in self.gold)
+
     def of_option(self, option: int) -> Self:
         """A multi-label file as the question whether this one class applies."""
         answers = [(int(option in answer),) for answer in self.answers]
@@ -126,7 +133,7 @@ class Reading:
             for name, one in self.gold_details.items()
             if one.picked and name in self.gold
         }
-        stated = self.distributions
+        stated, shown = self.distributions, rows.suggested[keep]
         return Dataset.build(
             classes=self.classes,
             annotators=annotator.values,
@@ -140,14 +147,15 @@ class Reading:
             picked=picked,
             distributions=stated and replace(stated, row=stated.row[keep]),
             assumptions=self.assumptions,
+            suggested=reindex(shown, label_of.astype(np.intp))
+            if (shown != NO_CLASS).any()
+            else None,
+            moment=rows.moment[keep],
         )
 
     def seconds(self) -> Floats:
         """The time spent on each annotation, in the order that `history` has them."""
         return self._sorted(self.rows.seconds)
-
-    def moments(self) -> Floats:
-        return self._sorted(self.rows.moment)
 
     @property
     def _kept(self) -> Mask | slice:

@@ -11,7 +11,7 @@ from labelfuse.files.gathered import Gathered
 from labelfuse.files.options import Note, ReadOptions
 
 _SIDES = ("left", "right")
-_IDS, _LABELS = ("task", "annotator", *_SIDES), ("label", "second_choice")
+_IDS, _LABELS = ("task", "annotator", *_SIDES), ("label", "second_choice", "suggested")
 
 
 def need_naming(classes: list[str]) -> bool:

@@ -176,6 +176,8 @@ class Upload:
         item["label"] = self._labels[rows.answer[row]]
         if rows.sides:
             item |= _sides(side[row] for side in rows.sides)
+        if (shown := rows.suggested[row]) != NO_ANSWER:
+            item["suggested"] = self._labels[shown]
         if (second := rows.second_choice[row]) != NO_ANSWER:
             item["second_choice"] = self._classes[second]
         if not math.isnan(moment := rows.moment[row]):

@@ -56,13 +56,14 @@ class Winners(Answers):
             alike = listing([one[:40] for one in self._items if cells.class_key(one) == key])
             note(f"{table.name}: {alike} count as different items, though they are spelled alike")
         self._name_winners("label")
-        try:
-            self._name_winners("gold")
-        except BadFile as error:
-            if "gold" not in found.guessed or found.is_export:
-                raise
-            note(f"{error}. Left out the gold (--gold-field insists on it)")
-            table.columns["gold"] = Column.blank(len(self._is_answered))
+        for role in ("gold", "suggested"):
+            try:
+                self._name_winners(role)
+            except BadFile as error:
+                if role not in found.guessed or found.is_export:
+                    raise
+                note(f"{error}. Left out the {role} (--{role}-field insists on it)")
+                table.columns[role] = Column.blank(len(self._is_answered))
         self._name_tasks(note)
         if found.fields.get("left") == found.fields["label"]:
             self._hide_sides()

@@ -1,1 +1,1 @@
-"""Setting gold, suggesting tasks for it, and judging how it was picked."""
+"""Setting gold, and suggesting tasks for it."""

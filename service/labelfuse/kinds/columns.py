@@ -5,14 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from labelfuse_models.data import NO_CLASS, Floats, Indices
+
 Chunks = Iterable[Sequence[Sequence[Any]]]
 
 
 class AnswerColumns:
     """Numbers the tasks and annotators, so that no row is kept once its chunk has been read.
 
-    A row has a task, an annotator, a label and numbers, `width` cells in all. It may end in one
-    more cell, which holds JSON. Labels that are text, gold too, become positions in `labels`.
+    A row has a task, an annotator, a label, three numbers, the suggested label and perhaps more
+    numbers, `width` cells in all. It may end in one more cell, which holds JSON. Labels that are
+    text, gold too, become positions in `labels`.
     """
 
     def __init__(
@@ -42,8 +45,15 @@ class AnswerColumns:
                 self.json_by_row |= {row: one for row, one in enumerate(stated, count) if one}
             if isinstance(answers[0][0], str):
                 answers[0] = tuple([labels.setdefault(one, len(labels)) for one in answers[0]])
+                answers[4] = tuple(
+                    [one and labels.setdefault(one, len(labels)) for one in answers[4]]
+                )
             count += len(rows)
             task_numbers = [task_index.setdefault(name, len(task_index)) for name in task]
             people = [annotator_index.setdefault(name, len(annotator_index)) for name in annotator]
             blocks.append(np.array([task_numbers, people, *answers], np.float64))  # None is NaN
         self.table = np.concatenate(blocks, axis=1)
+
+
+def as_positions(column: Floats) -> Indices:
+    return np.where(np.isnan(column), NO_CLASS, column).astype(np.intp)

@@ -4,7 +4,7 @@ A stored answer lists the left item, the right item and the winner. Gold and a t
 list only the winner, and a task whose pair is not known yet has an empty list.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, cast
 
@@ -17,12 +17,14 @@ from labelfuse.kinds.columns import AnswerColumns
 from labelfuse.kinds.pairs import faults_in_sides, outcomes
 from labelfuse.kinds.protocol import Decisions, PostedAnswer
 from labelfuse.kinds.valued import ValuedKind, as_stored, parse_all
-from labelfuse_models import comparisons, picking, probability
-from labelfuse_models.answers import Truths, Values
+from labelfuse_models import comparisons, probability
+from labelfuse_models.answers import Answers, Truths, Values
 from labelfuse_models.comparisons import FIRST, SECOND, TIE, Pairs
 from labelfuse_models.counts import AnnotatorCounts
 from labelfuse_models.data import Annotations, Dataset, Floats, Indices, Mask, positions
 from labelfuse_models.model import Model, Training
+from labelfuse_models.reports.findings import Flag
+from labelfuse_models.workforce.values import Coarsening
 
 _CERTAIN = np.eye(3)
 _SIDES = ("the right item", "the left item")
@@ -65,15 +67,15 @@ class Comparison(ValuedKind):
     def encode_label(self, label: Any) -> str:
         return as_stored([label])
 
-    def _encode_answer(self, answer: Any) -> str:
-        return as_stored([answer.left, answer.right, answer.label])
+    def _encode_answer(self, answer: Any, label: Any) -> str:
+        return as_stored([answer.left, answer.right, label])
 
     def decode_label(self, stored: Any, *, as_given: bool = False) -> str | None:
         return None if stored in (None, "[]") else str(orjson.loads(stored)[-1])
 
     def decode(self, row: Mapping[str, Any], *, as_given: bool = False) -> dict[str, Any]:
-        left, right, label = orjson.loads(row["label"]) if row["label"] else (None, None, None)
-        return {**row, "label": label, "left": left, "right": right}
+        left, right, _ = orjson.loads(row["label"]) if row["label"] else (None, None, None)
+        return super().decode(row) | {"left": left, "right": right}
 
     def comparable(self, stored: Sequence[Any]) -> Floats:
         return tallies.numbered([one[-1] for one in parse_all(stored)])
@@ -112,16 +114,15 @@ class Comparison(ValuedKind):
         truths = self.truths(dataset)
         return truths.where(pairs_of(dataset.annotations).first[truths.task] >= 0)
 
-    def baseline(self, given: Annotations) -> Floats:
-        return comparisons.share(self.answers(given))
+    def plain(self, answers: Answers) -> Floats:
+        return comparisons.share(answers)
 
     def answering(self, model: Model | None) -> Callable[[Annotations], Floats]:
         predict = comparisons.load(model)
         return lambda given: predict(self.answers(given), pairs_of(given))
 
     def fit(self, dataset: Dataset, training: Training) -> Model:
-        given, picked = dataset.annotations, picking.settled(self.as_classes(dataset)).picked
-        truths = self.paired_truths(replace(dataset, picked=picked))
+        given, truths = dataset.annotations, self.paired_truths(dataset)
         return comparisons.fit(self.answers(given), pairs_of(given), truths, training)
 
     def best(self, estimates: Floats) -> tuple[Values, Mask]:
@@ -151,6 +152,14 @@ class Comparison(ValuedKind):
             for outcome, is_first_on_left in self.values(given).tolist()
         ]
 
+    def habit_flags(self, given: Annotations) -> Iterable[tuple[int, Flag]]:
+        from labelfuse_models.reports.habits import side_flags  # only a report needs it
+
+        outcome, is_first_on_left = self.answers(given).value.T
+        return side_flags(
+            given, np.where(outcome == TIE, TIE, (outcome == FIRST) != is_first_on_left)
+        )
+
     def traits(self, model: Model, annotators: Sequence[str]) -> dict[str, Floats]:
         return comparisons.traits(model, annotators)
 
@@ -161,9 +170,8 @@ class Comparison(ValuedKind):
         named = zip(outcomes_of(given, slice(None)), values.tolist(), strict=True)
         return [as_stored(one[outcome : outcome + 1]) for one, outcome in named]
 
-    def nearest_classes(self, dataset: Dataset) -> tuple[int, Indices, Indices]:
-        given, truth = self.answers(dataset.annotations).value[:, 0], self.truths(dataset).value
-        return 2 + int(TIE in given or TIE in truth), given, truth
+    def coarsening(self, answers: Answers) -> Coarsening:
+        return comparisons.coarsening(answers)
 
     def describe(self, dataset: Dataset, decisions: Decisions) -> list[dict[str, Any]]:
         columns = (decisions.label, decisions.confidence, decisions.estimates)

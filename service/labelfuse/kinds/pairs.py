@@ -42,5 +42,8 @@ def faults_in_sides(items: Sequence[Any], batch: str, *, needed: bool) -> Iterat
                 yield Fault((batch, index, side), "is missing, and a comparison has two sides")
         elif left == right:
             yield Fault((batch, index, "right"), f"{right!r} cannot be compared with itself")
-        elif isinstance(label, str) and (cause := why_no_outcome(label, left, right)):
-            yield Fault((batch, index, "label"), cause)
+        else:
+            for field in ("label", "suggested"):
+                winner = getattr(one, field, None)
+                if isinstance(winner, str) and (cause := why_no_outcome(winner, left, right)):
+                    yield Fault((batch, index, field), cause)

@@ -37,6 +37,7 @@ class Answer(NamedTuple):
     seconds: float | None = None
     probabilities: str | None = None
     """A JSON list by stored label, with no zeros at its end."""
+    suggested: StoredLabel | None = None
 
 
 class PostedAnswer(Protocol):
@@ -91,7 +92,7 @@ class QuestionKind(Protocol):
         """Decode one of the `classes` of a dataset."""
 
     def as_classes(self, dataset: Dataset) -> Dataset:
-        """Coarsen the answers into classes, which is enough to judge how gold was picked."""
+        """Coarsen the answers into classes, which is enough to see who agrees."""
 
     def untrained(self, method: str) -> Predictor | None: ...
     def load(self, model: Model, device: Device) -> Predictor: ...

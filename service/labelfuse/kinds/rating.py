@@ -9,10 +9,13 @@ import numpy as np
 from labelfuse.kinds.protocol import Decisions
 from labelfuse.kinds.valued import ValuedKind
 from labelfuse_models import ratings
-from labelfuse_models.answers import Values
+from labelfuse_models.answers import Answers, Values
 from labelfuse_models.counts import AnnotatorCounts
 from labelfuse_models.data import Annotations, Dataset, Floats, Indices, Mask
 from labelfuse_models.model import Model, Training
+from labelfuse_models.reports.findings import Rate
+from labelfuse_models.reports.rates import estimate_rates
+from labelfuse_models.workforce.values import Coarsening
 
 USUAL_TOLERANCE = 1 / 8
 """As a share of the scale. From 1 to 5 it is half a step."""
@@ -61,8 +64,8 @@ class Rating(ValuedKind):
     def values(self, given: Annotations) -> Values:
         return self.comparable(given.classes)
 
-    def baseline(self, given: Annotations) -> Floats:
-        return ratings.mean(self.answers(given), self.scale)
+    def plain(self, answers: Answers) -> Floats:
+        return ratings.mean(answers, self.scale)
 
     def answering(self, model: Model | None) -> Callable[[Annotations], Floats]:
         predict = ratings.load(model, self.scale)
@@ -87,6 +90,14 @@ class Rating(ValuedKind):
     def as_seen(self, estimates: Floats, answers: Values) -> Floats:
         return (estimates[:, :1] - self.scale[0]) / self._width
 
+    def rates(self, dataset: Dataset, model: Model | None) -> list[Rate]:
+        def estimator(given: Annotations) -> tuple[Floats, Floats]:
+            return (rows := self.answering(model)(given))[:, :1], rows[:, 1:] ** 2
+
+        gold = self.truths(dataset)
+        truths = (gold.task, gold.value[:, None])
+        return estimate_rates(["mean"], dataset.annotations, estimator, truths, self.scale)
+
     def traits(self, model: Model, annotators: Sequence[str]) -> dict[str, Floats]:
         return ratings.traits(model, annotators)
 
@@ -96,11 +107,8 @@ class Rating(ValuedKind):
     def stored(self, values: Values, given: Annotations) -> list[str]:
         return [f"[{one!r}]" for one in values.tolist()]
 
-    def nearest_classes(self, dataset: Dataset) -> tuple[int, Indices, Indices]:
-        given = self.answers(dataset.annotations).value
-        middle, spread = (given.mean(), given.std()) if len(given) else (0, 0)
-        edges = middle + np.array([-0.43, 0.43]) * spread  # thirds, if ratings were normal
-        return 3, edges.searchsorted(given), edges.searchsorted(self.truths(dataset).value)
+    def coarsening(self, answers: Answers) -> Coarsening:
+        return ratings.coarsening(answers)
 
     def further_scores(self, estimates: Floats, truth: Values) -> dict[str, float]:
         return {"rmse": float(np.sqrt(np.mean((estimates[:, 0] - truth) ** 2)))}

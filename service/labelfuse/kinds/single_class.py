@@ -12,7 +12,7 @@ from labelfuse import clock
 from labelfuse.errors import Fault, listing
 from labelfuse.kinds import faults
 from labelfuse.kinds.agreement import OfClasses
-from labelfuse.kinds.columns import AnswerColumns
+from labelfuse.kinds.columns import AnswerColumns, as_positions
 from labelfuse.kinds.protocol import Answer, Decisions, LiveModelsOf, PostedAnswer
 from labelfuse.limits import MAX_CLASS_NAMES
 from labelfuse.methods import JobKind, Method
@@ -34,6 +34,7 @@ from labelfuse_models.model import Device, Model, Predictor, Training
 from labelfuse_models.pools.learning import superla_candidate
 from labelfuse_models.probability import decide, set_to_gold
 from labelfuse_models.reports.findings import Report
+from labelfuse_models.workforce import Workforce
 
 MODELS_OF_JOB = {"superla": ("superla",), "auto": ("auto", "dawid_skene")}
 _BARE_ANSWERS = [Answer(label) for label in range(MAX_CLASS_NAMES)]
@@ -70,6 +71,9 @@ class SingleClass:
                 yield Fault(("annotations", index, "label"), cause)
             if one.second_choice is not None and (cause := self.why_invalid(one.second_choice)):
                 yield Fault(("annotations", index, "second_choice"), cause)
+            shown = getattr(one, "suggested", None)
+            if shown is not None and (cause := self.why_invalid(shown)):
+                yield Fault(("annotations", index, "suggested"), cause)
             if (stated := getattr(one, "probabilities", None)) is not None:
                 unknown = filter(None, map(self.why_invalid, stated))
                 if cause := next(unknown, None) or why_no_distribution(stated.values()):
@@ -83,18 +87,20 @@ class SingleClass:
         if answer.label is None:
             return Answer(None, annotated_at=moment)
         label = self._index[answer.label]
-        if (answer.confidence, second, moment, answer.seconds, stated) == (None,) * 5:
+        if (shown := getattr(answer, "suggested", None)) is not None:
+            shown = self._index[shown]
+        if (answer.confidence, second, moment, answer.seconds, stated, shown) == (None,) * 6:
             return _BARE_ANSWERS[label]
         if stated is not None:
             # A resend must look the same after a class has been added, so no zero ends the list.
             shares = np.array([stated.get(name, 0) for name in self._names], np.float64)
             stated = orjson.dumps(np.trim_zeros(shares, "b").tolist()).decode()
         other = None if second is None or second == answer.label else self._index[second]
-        return Answer(label, answer.confidence, other, moment, answer.seconds, stated)
+        return Answer(label, answer.confidence, other, moment, answer.seconds, stated, shown)
 
     def decode(self, row: Mapping[str, Any], *, as_given: bool = False) -> dict[str, Any]:
         shown, names = dict(row), self._names if as_given else self._present
-        for field in ("label", "second_choice"):
+        for field in ("label", "second_choice", "suggested"):
             shown[field] = self.decode_label(row[field], as_given=as_given)
         if shown["second_choice"] == shown["label"]:  # the two have been merged since
             shown["second_choice"] = None
@@ -124,7 +130,7 @@ class SingleClass:
         return one == other
 
     def dataset(self, columns: AnswerColumns) -> Dataset:
-        task, annotator, label, confidence, second = columns.table[:5]
+        task, annotator, label, confidence, second, moment, suggested = columns.table[:7]
         return Dataset.build(
             classes=self._classes,
             annotators=list(columns.annotators),
@@ -135,9 +141,9 @@ class SingleClass:
             annotator=annotator,
             label=self._column[label.astype(np.intp)],
             confidence=from_ratings(confidence, self._scale),
-            second_choice=data.reindex(
-                np.where(np.isnan(second), NO_CLASS, second).astype(np.intp), self._column
-            ),
+            second_choice=data.reindex(as_positions(second), self._column),
+            suggested=data.reindex(as_positions(suggested), self._column),
+            moment=moment,
             distributions=self._distributions(columns.json_by_row, len(task)),
             assumptions=self._assumptions,
         )
@@ -163,7 +169,7 @@ class SingleClass:
         sisters: Sequence[Dataset] = (),
     ) -> Iterator[dict[str, Any]]:
         """`sisters` are for SuperLA alone. `auto` meets its pool only when it answers."""
-        dataset, methods = picking.settled(dataset), MODELS_OF_JOB[job_kind]
+        methods = MODELS_OF_JOB[job_kind]
         for index, method in enumerate(methods):
             part = training.between(index / len(methods), (index + 1) / len(methods))
             if sisters and method == "superla":
@@ -173,15 +179,21 @@ class SingleClass:
             rival, rival_holdout = live(method) or (None, None)
             if rival and len({self._merged.get(c, c) for c in rival.classes}) < len(rival.classes):
                 rival = rival_holdout = None  # it answers a question that is no longer asked
+            examined = (
+                picking.taking_unstated_as_random(dataset) if method == "superla" else dataset
+            )
             verdict = holdout.score_candidate(
                 new.holdout_model or new.model,
-                self.load(rival_holdout, "cpu") if rival_holdout else None,
-                dataset,
+                self.load(rival_holdout, "cpu") if rival_holdout else self.untrained(method),
+                examined,
+                errors=1 if rival else holdout.ERRORS_FOR_A_FIRST,
             )
-            held_back = verdict.held_back
-            if held_back is None and rival is not None:
-                ours, theirs = (self.load(one, "cpu") for one in (new.model, rival))
-                held_back = gate.why_overturning(ours, theirs, dataset)
+            held_back = verdict.held_back or gate.why_overturning(
+                self.load(new.model, "cpu"),
+                self.load(rival, "cpu") if rival else None,
+                examined,
+                Workforce.stored_in(new.model),
+            )
             yield {
                 "kind": method,
                 "annotations": len(dataset.annotations),

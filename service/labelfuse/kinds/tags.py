@@ -13,13 +13,14 @@ from labelfuse.kinds import tallies
 from labelfuse.kinds.protocol import Decisions, StoredLabel
 from labelfuse.kinds.valued import ValuedKind, as_stored, parse_all
 from labelfuse_models import data, tags
-from labelfuse_models.answers import Values
+from labelfuse_models.answers import Answers, Values
 from labelfuse_models.counts import AnnotatorCounts
 from labelfuse_models.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
 from labelfuse_models.model import Model, Training
 from labelfuse_models.probability import TIE_TOLERANCE
-
-COMMON_SETS = 9
+from labelfuse_models.reports.findings import Rate
+from labelfuse_models.reports.rates import estimate_rates
+from labelfuse_models.workforce.values import Coarsening
 
 
 class Tags(ValuedKind):
@@ -64,8 +65,8 @@ class Tags(ValuedKind):
         table[row, self._column[list(chain.from_iterable(sets))]] = True
         return table
 
-    def baseline(self, given: Annotations) -> Floats:
-        return tags.vote(self.answers(given))
+    def plain(self, answers: Answers) -> Floats:
+        return tags.vote(answers)
 
     def answering(self, model: Model | None) -> Callable[[Annotations], Floats]:
         if model:  # a new name takes over what was learned under an old one
@@ -88,6 +89,15 @@ class Tags(ValuedKind):
     def chance_of(self, estimates: Floats, values: Values) -> Floats:
         return np.asarray(np.where(values, estimates, 1 - estimates).prod(axis=1))
 
+    def rates(self, dataset: Dataset, model: Model | None) -> list[Rate]:
+        def estimator(given: Annotations) -> tuple[Floats, Floats]:
+            return (chances := self.answering(model)(given)), chances * (1 - chances)
+
+        gold = self.truths(dataset)
+        return estimate_rates(
+            self.classes, dataset.annotations, estimator, (gold.task, gold.value * 1.0)
+        )
+
     def traits(self, model: Model, annotators: Sequence[str]) -> dict[str, Floats]:
         return tags.traits(model, annotators)
 
@@ -97,12 +107,8 @@ class Tags(ValuedKind):
     def stored(self, values: Values, given: Annotations) -> list[str]:
         return [as_stored(sorted(compress(self._position_of_column, on))) for on in values.tolist()]
 
-    def nearest_classes(self, dataset: Dataset) -> tuple[int, Indices, Indices]:
-        """Each of the commonest sets is a class, and all others are one more."""
-        given = dataset.annotations
-        uses = np.bincount(given.label, minlength=given.n_classes)
-        rank = np.minimum(np.argsort(np.argsort(-uses, kind="stable")), COMMON_SETS)
-        return COMMON_SETS + 1, rank[given.label], rank[dataset.gold[dataset.gold != NO_CLASS]]
+    def coarsening(self, answers: Answers) -> Coarsening:
+        return tags.coarsening(answers)
 
     def further_scores(self, estimates: Floats, truth: Values) -> dict[str, float]:
         said = self.best(estimates)[0]

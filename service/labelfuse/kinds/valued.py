@@ -5,8 +5,8 @@ into the arrays that its methods read.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -16,16 +16,18 @@ from labelfuse import clock
 from labelfuse.errors import Fault
 from labelfuse.kinds import faults, tallies
 from labelfuse.kinds.agreement import OfValues
-from labelfuse.kinds.columns import AnswerColumns
+from labelfuse.kinds.columns import AnswerColumns, as_positions
 from labelfuse.kinds.protocol import Answer, Decisions, LiveModelsOf, PostedAnswer, StoredLabel
 from labelfuse_models import stopping
-from labelfuse_models.answers import Answers, Truths, Values
+from labelfuse_models.answers import Answers, Suggestions, Truths, Values
 from labelfuse_models.confidence import from_ratings
 from labelfuse_models.counts import AnnotatorCounts, Counts, CountsSource
 from labelfuse_models.data import NO_CLASS, Annotations, Assumptions, Dataset, Floats, Indices, Mask
 from labelfuse_models.errors import UnreadableModel
 from labelfuse_models.model import Device, Model, Predictor, Training
-from labelfuse_models.reports.findings import Report
+from labelfuse_models.reports.findings import Flag, Rate, Report
+from labelfuse_models.workforce import Workforce
+from labelfuse_models.workforce.values import Coarsening, as_classes, independent, weighed
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,8 @@ class ValuedKind(ABC):
         """Give the value of each of `given.classes`, as `Answers` holds it."""
 
     @abstractmethod
-    def baseline(self, given: Annotations) -> Floats:
-        """Answer with the plain mean, vote or share of wins."""
+    def plain(self, answers: Answers) -> Floats:
+        """Answer with the mean, the vote or the share of wins."""
 
     @abstractmethod
     def answering(self, model: Model | None) -> Callable[[Annotations], Floats]: ...
@@ -111,8 +113,7 @@ class ValuedKind(ABC):
         """Encode a value for each task."""
 
     @abstractmethod
-    def nearest_classes(self, dataset: Dataset) -> tuple[int, Indices, Indices]:
-        """Sort the values into a few classes. Give how many, each answer's and each truth's."""
+    def coarsening(self, answers: Answers) -> Coarsening: ...
 
     @abstractmethod
     def traits(self, model: Model, annotators: Sequence[str]) -> dict[str, Floats]:
@@ -128,8 +129,12 @@ class ValuedKind(ABC):
 
     def faults_in(self, answers: Sequence[PostedAnswer]) -> Iterator[Fault]:
         for index, one in enumerate(answers):
-            if one.label is not None and (cause := self.why_invalid(one.label)):
-                yield Fault(("annotations", index, "label"), cause)
+            for name, label in (
+                ("label", one.label),
+                ("suggested", getattr(one, "suggested", None)),
+            ):
+                if label is not None and (cause := self.why_invalid(label)):
+                    yield Fault(("annotations", index, name), cause)
         yield from faults.misplaced_fields(answers, self.name, "annotations")
         yield from faults.confidence_faults(answers, self._confidence_scale)
 
@@ -137,13 +142,17 @@ class ValuedKind(ABC):
         moment = clock.to_microseconds(answer.annotated_at) if answer.annotated_at else None
         if answer.label is None:
             return Answer(None, annotated_at=moment)
-        return Answer(self._encode_answer(answer), answer.confidence, None, moment, answer.seconds)
+        label = self._encode_answer(answer, answer.label)
+        if (shown := getattr(answer, "suggested", None)) is not None:
+            shown = self._encode_answer(answer, shown)
+        return Answer(label, answer.confidence, None, moment, answer.seconds, None, shown)
 
-    def _encode_answer(self, answer: Any) -> str:
-        return self.encode_label(answer.label)
+    def _encode_answer(self, answer: Any, label: Any) -> str:
+        return self.encode_label(label)
 
     def decode(self, row: Mapping[str, Any], *, as_given: bool = False) -> dict[str, Any]:
-        return {**row, "label": self.decode_label(row["label"], as_given=as_given)}
+        labels = ("label", "suggested")
+        return {**row, **{one: self.decode_label(row[one], as_given=as_given) for one in labels}}
 
     def present_label(self, stored: Any) -> StoredLabel:
         return str(stored)
@@ -152,7 +161,7 @@ class ValuedKind(ABC):
         return bool(one == other)
 
     def dataset(self, columns: AnswerColumns) -> Dataset:
-        task, annotator, label, confidence = columns.table[:4]
+        task, annotator, label, confidence, _, moment, suggested = columns.table[:7]
         return Dataset.build(
             classes=list(columns.labels),
             annotators=list(columns.annotators),
@@ -164,15 +173,21 @@ class ValuedKind(ABC):
             label=label,
             confidence=from_ratings(confidence, self._confidence_scale),
             assumptions=self._assumptions,
+            suggested=as_positions(suggested),
+            moment=moment,
         )
 
     def label_at(self, given: Annotations, position: int) -> Any:
         return self.decode_label(given.classes[position])
 
     def answers(self, given: Annotations) -> Answers:
-        values = self.values(given)[given.label]
+        values, shown = self.values(given), given.suggested
         return Answers(
-            given.annotators, given.is_machine, given.n_tasks, given.task, given.annotator, values
+            *(given.annotators, given.is_machine, given.n_tasks, given.task, given.annotator),
+            value=values[given.label],
+            suggested=None if shown is None else Suggestions(shown != NO_CLASS, values[shown]),
+            moment=given.moment,
+            lapses=given.assumptions.lapses,
         )
 
     def truths(self, dataset: Dataset) -> Truths:
@@ -184,15 +199,13 @@ class ValuedKind(ABC):
         return self.values(dataset.annotations)[dataset.gold[tasks]]
 
     def as_classes(self, dataset: Dataset) -> Dataset:
-        n_classes, label, truth = self.nearest_classes(dataset)
-        given, gold = dataset.annotations, dataset.gold.copy()
-        gold[gold != NO_CLASS] = truth
-        classes = tuple(map(str, range(n_classes)))
-        coarse = Annotations(
-            *(classes, given.annotators, given.n_tasks, given.task, given.annotator, label),
-            *(given.confidence, given.second_choice, None, given.assumptions),
-        )
-        return Dataset(dataset.tasks, coarse, gold, dataset.picked)
+        answers = self.answers(dataset.annotations)
+        coarse = as_classes(answers, self.truths(dataset), self.coarsening(answers))
+        return replace(coarse, tasks=dataset.tasks)
+
+    def baseline(self, given: Annotations, workforce: Workforce | None = None) -> Floats:
+        answers = self.answers(given)
+        return self.plain(independent(weighed(answers, workforce)) if workforce else answers)
 
     def untrained(self, method: str) -> Predictor | None:
         return ValuedPredictor(self.answering(None) if method == "auto" else self.baseline)
@@ -274,6 +287,14 @@ class ValuedKind(ABC):
     def as_seen(self, estimates: Floats, answers: Values) -> Floats:
         """Give the numbers that the authors of these answers would give, if they knew this."""
         return estimates
+
+    def habit_flags(self, given: Annotations) -> Iterable[tuple[int, Flag]]:
+        """Give the flags that need no gold and no second opinion."""
+        return ()
+
+    def rates(self, dataset: Dataset, model: Model | None) -> list[Rate]:
+        """`dataset` has only random gold."""
+        return []
 
     def wordings(self, given: Annotations) -> list[str]:
         """Word each of `given.classes`, so that equal words are the same habit."""

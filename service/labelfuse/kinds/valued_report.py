@@ -1,8 +1,7 @@
 """The report on a project of ratings, tags or comparisons, and on its annotators."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,15 +12,16 @@ from labelfuse_models.answers import Answers, Truths, Values
 from labelfuse_models.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
 from labelfuse_models.model import Model
 from labelfuse_models.reports import agreement, building
+from labelfuse_models.reports.copying import find_echoes
 from labelfuse_models.reports.findings import (
-    LEAST_TO_JUDGE,
     DoubtedGold,
     Flag,
     ProjectReport,
+    Rate,
     Report,
 )
-from labelfuse_models.reports.habits import drop_flags, speed_flags
 from labelfuse_models.reports.judging import GROUPS, Judged
+from labelfuse_models.reports.machines import compare_with_people
 from labelfuse_models.reports.vectors import guessing_flags
 
 
@@ -41,6 +41,8 @@ class Reportable(Protocol):
     def agreement(self) -> OfValues: ...
     def as_values(self, answers: Values) -> Values: ...
     def as_seen(self, estimates: Floats, answers: Values) -> Floats: ...
+    def habit_flags(self, given: Annotations) -> Iterable[tuple[int, Flag]]: ...
+    def rates(self, dataset: Dataset, model: Model | None) -> list[Rate]: ...
     def wordings(self, given: Annotations) -> list[str]: ...
     def traits(self, model: Model, annotators: Sequence[str]) -> dict[str, Floats]: ...
 
@@ -51,25 +53,25 @@ def report(
     model: Model | None,
     *,
     seconds: Floats,
-    moments: Floats,
     excluded: Collection[str] = (),
 ) -> Report:
     """The excluded and the machines are reported on, and have no say on anyone else."""
     given = dataset.annotations
     included = np.array([name not in excluded for name in given.annotators], dtype=np.bool_)
     counted = given.where(included[given.annotator])
-    is_random = picking.random_gold(kind.as_classes(replace(dataset, annotations=counted)))
+    is_random = picking.random_gold(replace(dataset, annotations=counted))
+    fair, scored = dataset.hiding_gold(~is_random), picking.without_chosen_gold(dataset)
     heard = included & ~given.is_machine
-    judged, estimates = _judge(kind, dataset.hiding_gold(~is_random), model, heard)
+    judged, estimates = _judge(kind, fair, model, heard)
 
     answers, words = kind.answers(judged.given).value, kind.wordings(given)
     said = kind.as_seen(kind.certain_of(kind.as_values(answers)), answers)
     names = [words[one] for one in judged.given.label.tolist()]
     guessers = list(guessing_flags(judged, said, kind.as_seen(estimates, answers), names))
-    flags: list[list[Flag]] = [[] for _ in given.annotators]
-    for who, flag in chain(guessers, speed_flags(given, seconds), drop_flags(judged, moments)):
-        if judged.volume[who] >= LEAST_TO_JUDGE:
-            flags[who].append(flag)
+    guessers += [one for one in kind.habit_flags(given) if one[0] not in dict(guessers)]
+    coarse = kind.as_classes(fair)
+    flags = building.flags_of(coarse, judged, seconds, guessers)
+
     heard[[who for who, _ in guessers]] = False
 
     together = kind.agreement()
@@ -82,8 +84,13 @@ def report(
         sum(map(bool, flags)),
         *together.result(),
         _doubted_gold(kind, replace(dataset, annotations=given.where(heard[given.annotator]))),
-        chosen_gold_tasks=int((dataset.has_gold & ~is_random).sum()),
+        chosen_gold_tasks=int((dataset.has_gold & ~scored.has_gold).sum()),
         contradicted_gold=_contradicted_gold(kind, replace(dataset, annotations=counted)),
+        machines=compare_with_people(
+            counted, kind.backing, _on_gold(kind, replace(fair, annotations=counted))
+        ),
+        echoes=find_echoes(coarse.annotations.where(included[given.annotator])),
+        rates=kind.rates(replace(fair, annotations=counted), model),
     )
     backing, others = np.zeros((2, len(given)))
     backing[included[given.annotator]] = kind.backing(counted)
@@ -94,10 +101,22 @@ def report(
         [
             replace(one, traits={n: float(v[who]) for n, v in traits.items() if v[who] == v[who]})
             for who, one in enumerate(
-                building.of_annotators(given, judged, flags, seconds, (backing, others), False)
+                building.of_annotators(
+                    given, judged, flags, seconds, (backing, others), _on_gold(kind, scored), False
+                )
             )
         ],
     )
+
+
+def _on_gold(kind: Reportable, dataset: Dataset) -> Floats:
+    given, truths = dataset.annotations, kind.truths(dataset)
+    entries, right = np.flatnonzero(dataset.has_gold[given.task]), np.full(len(given), np.nan)
+    values = kind.as_values(kind.answers(given).value[entries])
+    right[entries] = kind.is_right(
+        values, truths.value[truths.task.searchsorted(given.task[entries])]
+    )
+    return right
 
 
 def _judge(

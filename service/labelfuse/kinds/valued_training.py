@@ -1,7 +1,6 @@
 """Trains a model of ratings, tags or comparisons, and decides whether it may go live."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,6 +9,7 @@ from labelfuse_models import gate, holdout, metrics, model_file, picking
 from labelfuse_models.answers import Truths, Values
 from labelfuse_models.data import NO_CLASS, Annotations, Dataset, Floats, Mask
 from labelfuse_models.model import Model, Training
+from labelfuse_models.workforce import Workforce
 
 LEAST_GOLD_TO_OVERTURN = 10
 
@@ -17,9 +17,9 @@ LEAST_GOLD_TO_OVERTURN = 10
 class Trainable(Protocol):
     def fit(self, dataset: Dataset, training: Training) -> Model: ...
     def answering(self, model: Model | None) -> Callable[[Annotations], Floats]: ...
-    def baseline(self, given: Annotations) -> Floats: ...
+    def baseline(self, given: Annotations, workforce: Workforce | None = None) -> Floats: ...
+    def backing(self, given: Annotations) -> Floats: ...
     def truths(self, dataset: Dataset) -> Truths: ...
-    def as_classes(self, dataset: Dataset) -> Dataset: ...
     def best(self, estimates: Floats) -> tuple[Values, Mask]: ...
     def chance_of(self, estimates: Floats, values: Values) -> Floats: ...
     def is_right(self, values: Values, truth: Values) -> Mask: ...
@@ -30,7 +30,7 @@ def train_and_judge(
     kind: Trainable, dataset: Dataset, training: Training, live: tuple[Model, Model] | None
 ) -> dict[str, Any]:
     """Give the columns of the new version. The held-out gold is that of `holdout`."""
-    is_random = picking.random_gold(kind.as_classes(dataset))
+    is_random = picking.random_gold(dataset)
     held_out, twin = holdout.held_out_tasks(dataset), None
     model = kind.fit(dataset, training.between(0, 0.5 if held_out.any() else 1))
     if held_out.any():
@@ -39,17 +39,18 @@ def train_and_judge(
     if (scored := held_out & is_random).any():
         ours = _Trial(kind, twin, dataset, scored)
         scores = ours.scores()
-        if live:
-            theirs = _Trial(kind, live[1], dataset, scored)
-            held_back = holdout.why_short((ours.right, theirs.right), (ours.loss, theirs.loss))
-    if live and held_back is None:
-        held_back = _why_overturning(kind, model, live[0], dataset)
+        theirs = _Trial(kind, live[1] if live else None, dataset, scored)
+        held_back = holdout.why_short(
+            (ours.right, theirs.right),
+            (ours.loss, theirs.loss),
+            errors=1 if live else holdout.ERRORS_FOR_A_FIRST,
+        )
+    held_back = held_back or _why_overturning(kind, model, live[0] if live else None, dataset)
     return {
         "kind": "auto",
         "annotations": len(dataset.annotations),
         "gold_tasks": int(dataset.has_gold.sum()),
-        # A method that judges unstated gold for itself says how much of it was of use.
-        "random_gold_tasks": int(model.arrays.get("random_gold", is_random.sum())),
+        "random_gold_tasks": int(is_random.sum()),
         "held_out": scores,
         "held_back": held_back,
         "model": model_file.dump(model),
@@ -78,7 +79,9 @@ class _Trial:
         } | self._kind.further_scores(self._estimates, self._truth)
 
 
-def _why_overturning(kind: Trainable, model: Model, live: Model, dataset: Dataset) -> str | None:
+def _why_overturning(
+    kind: Trainable, model: Model, live: Model | None, dataset: Dataset
+) -> str | None:
     """Object to many changes of labels that the live model shares with the plain baseline.
 
     A fair sample of gold can back any number, since a whole crowd may rate too high.
@@ -87,24 +90,23 @@ def _why_overturning(kind: Trainable, model: Model, live: Model, dataset: Datase
     asked = dataset.annotations.take(
         np.random.default_rng(0).permutation(others)[: gate.MOST_TASKS]
     )
-    plain, is_tie = kind.best(kind.baseline(asked))
+    # Copies and guesses, as the candidate has them, do not sway the baseline.
+    plain, is_tie = kind.best(kind.baseline(asked, Workforce.stored_in(model)))
     ours, theirs = (kind.best(kind.answering(one)(asked))[0] for one in (model, live))
     is_agreed = kind.is_right(theirs, plain) & ~is_tie
+    if live is None:  # a first model is meant to improve on the baseline
+        is_unanimous = np.bincount(
+            asked.task, kind.backing(asked), asked.n_tasks
+        ) == asked.per_task * (asked.per_task - 1)
+        is_agreed &= is_unanimous & (asked.per_task > 2)
     agreed, changed = int(is_agreed.sum()), int((is_agreed & ~kind.is_right(ours, theirs)).sum())
     if agreed < gate.LEAST_TASKS:
         return None
     if metrics.accuracy_interval(changed / agreed, agreed)[0] <= gate.MOST_OVERTURNED:
         return None
 
-    # Gold is not taken at its word here, since a wrong `picked` is the likeliest cause.
-    stated = picking.with_random_gold(kind.as_classes(dataset))
-    if (
-        is_fair := picking.random_gold(replace(stated, picked=None))
-    ).sum() >= LEAST_GOLD_TO_OVERTURN:
+    if (is_fair := picking.random_gold(dataset)).sum() >= LEAST_GOLD_TO_OVERTURN:
         new, old = (_Trial(kind, one, dataset, is_fair).loss.mean() for one in (model, live))
         if new < old:
             return None
-    return (
-        f"it overturns {changed:,} of {agreed:,} labels ({changed / agreed:.0%}) on which the live "
-        "model and the plain baseline agree, and no fair sample of gold backs so large a change"
-    )
+    return gate.overturning(changed, agreed, live and "the live model and the plain baseline")

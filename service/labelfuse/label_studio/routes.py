@@ -84,7 +84,7 @@ def post_numbered_annotations(
 def _mirrored(kind: QuestionKind, one: NumberedAnnotation) -> MirroredAnnotation:
     answer = kind.encode(one)
     who = (one.id, one.task, one.annotator, int(one.ground_truth))
-    return MirroredAnnotation._make([*who, *answer[:-1], None, int(one.has_import_mark)])
+    return MirroredAnnotation._make([*who, *answer[:5], None, int(one.has_import_mark)])
 
 
 def _counted(did: Counter[Action]) -> Mirrored:

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cachetools import LRUCache
@@ -13,10 +13,12 @@ from labelfuse.model_versions.pool_models import PoolModels
 from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
 from labelfuse_models import model_file, registry
-from labelfuse_models.auto.evidence import MOST_KEPT_VIEWS
-from labelfuse_models.auto.profile import Profile
+from labelfuse_models.auto.story import MOST_KEPT_CELLS
 from labelfuse_models.errors import UnreadableModel
 from labelfuse_models.model import Device, Model, Predictor
+from labelfuse_models.profile import Profile
+from labelfuse_models.upgrades import keeps_its_calibration
+from labelfuse_models.workforce import Workforce
 
 logger = logging.getLogger(__name__)
 
@@ -50,6 +52,7 @@ class LiveModel:
     size: int = 0
     """About how many bytes of memory it takes."""
     profile: Profile | None = None
+    workforce: Workforce = field(default_factory=Workforce.unknown)
 
 
 class LiveModels:
@@ -119,12 +122,13 @@ class LiveModels:
             return LiveModel(
                 project.question_kind.load(model, self._device),
                 version,
-                stored.checked_by if stored else 0,
+                stored.checked_by if stored and keeps_its_calibration(model) else 0,
                 frozenset(model.annotators),
                 stored.created_at if stored else 0,
                 familiar and frozenset(merged.get(name, name) for name in familiar),
                 _size(model),
                 profile=Profile.stored_in(model, project.classes),
+                workforce=Workforce.stored_in(model),
             )
         except UnreadableModel as error:
             return report_unusable(project.id, version, error)
@@ -144,7 +148,7 @@ def _size(model: Model) -> int:
     arrays = sum(getattr(one, "data", one).nbytes for one in model.arrays.values())
     names = len(model.annotators) + len(model.classes)
     answers = len(model.annotators) * len(model.classes) * (model.kind == "auto")
-    by_class = 8 * (4 * answers + min(6 * answers * len(model.classes), MOST_KEPT_VIEWS))
+    by_class = 8 * (5 * answers + min(3 * answers * len(model.classes), MOST_KEPT_CELLS))
     networks = sum(name.endswith("graph") for name in model.arrays)
     return int(2 * arrays + by_class + BYTES_PER_ANNOTATOR * names + BYTES_PER_NETWORK * networks)
 

@@ -11,10 +11,10 @@ from labelfuse.model_versions.pool_store import Group
 from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
 from labelfuse_models import model_file
-from labelfuse_models.auto.profile import Profile
 from labelfuse_models.errors import UnreadableModel
 from labelfuse_models.model import Predictor
 from labelfuse_models.pools.answering import Blend, Leaning, Pool
+from labelfuse_models.profile import Profile
 
 logger = logging.getLogger(__name__)
 

@@ -1,5 +1,6 @@
 """Model versions: listing, promoting and rolling back."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -42,6 +43,10 @@ def publish(connection: Connection, job: Job, values: dict[str, Any]) -> dict[st
     version = versions.add(connection, locked.id, **values)
     if version.held_back is None:
         locked = make_live(connection, locked, version)
+        if version.kind == "auto" and locked.lapses:  # the model speaks for those that are over
+            lapses = locked.assumptions.lapses.items()
+            lasting = {who: [one for one in spans if one[1] == math.inf] for who, spans in lapses}
+            locked = projects.set_lapses(connection, locked, lasting)
     discard_tainted(connection, locked, [version.kind])
     return {
         "kind": version.kind,

@@ -67,7 +67,7 @@ def scored(
                 if one.task in seen:
                     continue
                 seen.add(one.task)
-                check = check._replace(kind=Kind.PICKED_AT_RANDOM if truth.picked else Kind.POSTED)
+                check = check._replace(kind=Kind.PICKED_AT_RANDOM)
             if one.label is not None:
                 is_right = kind.are_alike(*map(kind.present_label, (one.label, truth.gold)))
                 check = check._replace(credit=float(is_right))

@@ -20,7 +20,7 @@ from labelfuse.progress.refusals import refusals
 from labelfuse.progress.schemas import DriftView, GroupProgress, ProgressView
 from labelfuse.projects import store as projects
 from labelfuse.projects.store import Project
-from labelfuse.queues import gold_reviews, outbox, status_queue
+from labelfuse.queues import outbox, status_queue
 from labelfuse.runtime.database import Database
 from labelfuse.tasks.gold_picks import note_as_listed
 from labelfuse.tasks.metadata import group_of
@@ -46,10 +46,8 @@ class ProgressService:
         with self._database.snapshot() as connection:
             project = projects.by_id(connection, project.id)
             totals = progress.read(connection, project.id)
-            waiting = (
-                outbox.backlog(connection, project.id)
-                or status_queue.waiting(connection, project.id)
-                or gold_reviews.is_awaited(connection, project.id)
+            waiting = outbox.backlog(connection, project.id) or status_queue.waiting(
+                connection, project.id
             )
             checks = gold_checks.scored(connection, project)
             doubted = statuses.count_doubted(connection, project.id) if project.keep_done else 0
@@ -178,7 +176,8 @@ def _warnings(project: Project, live: Version | None, done: Accuracy | None) -> 
             f"Done tasks may be right less than {target:.1%} of the time: nothing has checked the "
             f"probabilities. Add {needed} gold tasks, picked at random, and retrain."
         ) + (
-            f" The {chosen} gold tasks that were chosen, or look so, cannot check them."
+            f" {chosen} other gold tasks do not say that they were picked at random. If they were, "
+            'post them again with "picked": "random".'
             if live and (chosen := live.gold_tasks - trained_on_gold)
             else ""
         )

@@ -5,7 +5,7 @@ What changes all of them, such as a new model, starts a sweep. The work is done 
 transaction, and stored only if no other process has claimed the project meanwhile.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -50,10 +50,17 @@ BULK_UNCOUNTED_TASKS = 1_000
 LEAST_SWEEP_GAP_SECONDS, SWEEP_GAP_SECONDS_PER_TASK = 3, 0.002
 
 
+Notice = Callable[[Project, Iterable[str]], None]
+
+
 class StatusUpdater:
     """Its steps run in threads of their own, so that a long round delays no other project."""
 
-    def __init__(self, database: Database, labels: LabelService) -> None:
+    def __init__(
+        self, database: Database, labels: LabelService, notice: Notice = lambda *_: None
+    ) -> None:
+        """`notice` is told whose tasks have changed."""
+        self._notice = notice
         self._database = database
         self._labels = labels
         self._projects = KnownProjects()
@@ -150,6 +157,8 @@ class StatusUpdater:
                 details = tasks.details_of_each(connection, names)
                 for n, portion in labelled.items():
                     by_project[n].revise(connection, portion, before[n], details[n])
+                    if by_project[n].entries:
+                        self._notice(portion.project, (vote[1] for vote in portion.votes))
             for gone in names.keys() - labelled.keys():
                 by_project[gone].model = None
 

@@ -1,5 +1,6 @@
 """Projects: their classes, settings and live models."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -20,7 +21,7 @@ from labelfuse.runtime.bulk import POSTGRES, AnyRow
 from labelfuse.runtime.locks import Lock
 from labelfuse.runtime.tables import kept_labels, projects
 from labelfuse_models.caching import cached_property
-from labelfuse_models.data import Assumptions, positions
+from labelfuse_models.data import Assumptions, Lapses, positions
 from labelfuse_models.stopping import StopRule
 
 _EXISTS = text("SELECT 1 FROM projects WHERE id = :id")
@@ -89,10 +90,16 @@ class Project:
     """Excluded across the pool. Some never worked here, so the project's keys are not told."""
     label_studio_fields: Mapping[str, str] = field(default_factory=dict)
     """By role, the control or key of a task's data that Label Studio's answers are read from."""
+    lapses: Mapping[str, Sequence[Sequence[Any]]] = field(default_factory=dict)
+    """By annotator, the moments from which and until which they guessed. None means till now."""
 
     @cached_property
     def assumptions(self) -> Assumptions:
-        return Assumptions(tuple(self.machines), self.default_confidence)
+        lapses = {
+            who: [(start, math.inf if end is None else end) for start, end in spans]
+            for who, spans in self.lapses.items()
+        }
+        return Assumptions(tuple(self.machines), self.default_confidence, lapses)
 
     @cached_property
     def stop_rule(self) -> StopRule:
@@ -235,6 +242,15 @@ def change(connection: Connection, project_id: int, **values: Any) -> Project:
         .values(revision=projects.c.revision + 1, **values)
     )
     return _project(connection.execute(statement.returning(projects)).first())
+
+
+def set_lapses(connection: Connection, locked: Project, lapses: Lapses) -> Project:
+    stored = {
+        who: [[start, None if end == math.inf else end] for start, end in spans]
+        for who, spans in lapses.items()
+        if spans
+    }
+    return change(connection, locked.id, lapses=stored)
 
 
 def forget_kept_labels(connection: Connection, project_id: int) -> None:

@@ -1,4 +1,4 @@
-"""The loop with which the statistics, the statuses and the gold review drain their queues."""
+"""The loop with which the statistics and the statuses drain their queues."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator

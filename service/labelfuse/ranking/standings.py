@@ -35,6 +35,7 @@ class Standings:
         answers = arrays["pair_answers"].astype(np.intp)
         involved = np.bincount(np.append(first, second), np.tile(answers, 2), len(items))
         score, margin = arrays["score"], INTERVAL_IN_DEVIATIONS * np.sqrt(arrays["score_variance"])
+        score, margin = arrays.get("ranked", (score, margin))
         bounds = (score - margin, score + margin)
         ranking = Ranking(items, score, *bounds, arrays["component"], involved.astype(np.intp))
         return cls(ranking, Pairs(items, first, second), answers)

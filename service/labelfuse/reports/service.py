@@ -45,10 +45,10 @@ def make_report(database: Database, models: LiveModels, project_id: int) -> Buil
     with database.snapshot() as connection:
         project = projects.by_id(connection, project_id)
         stamp = _stamp(connection, project)
-        dataset, seconds, moments = read_with_times(connection, project)
+        dataset, seconds = read_with_times(connection, project)
     predictor = models.answering(project, "auto").predictor
     made = project.question_kind.report(
-        dataset, predictor, seconds=seconds, moments=moments, excluded=project.excluded
+        dataset, predictor, seconds=seconds, excluded=project.excluded
     )
     return BuiltReport(made, project, stamp, time.monotonic() - began)
 

@@ -83,6 +83,7 @@ projects = Table(
     Column("pool", Name),
     _needed("pool_excluded", Json, "[]"),  # a copy of the pool's list, so no read needs a join
     _needed("label_studio_fields", Json, "{}"),
+    _needed("lapses", Json, "{}"),
     Index("projects_by_pool", "pool"),
     sqlite_autoincrement=True,
 )
@@ -120,6 +121,7 @@ annotations = _of_project(
     # With 0 and no label, it is a retraction that came before any answer, and makes no task exist.
     _needed("has_history", SmallInteger, "1"),
     Column("probabilities", Text),  # a JSON list over the classes that the project had then
+    Column("suggested", Label),
     _partial_index("unchanged_by_annotator", "annotator", "recorded_at", where="has_history = 0"),
 )
 
@@ -129,6 +131,7 @@ annotation_history = _of_project(
     _needed("action", Text),
     *_answer(),
     Column("probabilities", Text),
+    Column("suggested", Label),
     Index("history_by_annotator", "project_id", "annotator", "recorded_at"),
 )
 
@@ -334,10 +337,6 @@ gold_checks = _of_project(
     _needed("is_new", SmallInteger, "1"),
     Column("task", Name),
     Column("label", Label),
-)
-
-gold_reviews = _of_project(
-    "gold_reviews", {}, _needed("due_at", BigInteger), _needed("is_awaited", SmallInteger)
 )
 
 leases = _of_project(

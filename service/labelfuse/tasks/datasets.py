@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 from sqlalchemy import Connection
 
 from labelfuse.annotations import pairs as stored_pairs
@@ -15,8 +14,6 @@ from labelfuse.tasks import gold_store as stored_gold
 from labelfuse.tasks import store as tasks
 from labelfuse_models.data import Dataset, Floats, sorted_order
 
-_MINUTE = 60e6
-
 
 def assemble(
     project: Project,
@@ -25,13 +22,13 @@ def assemble(
     picked: Mapping[str, int] | None = None,
     pairs: Mapping[str, str] | None = None,
 ) -> Dataset:
-    """Each vote is (task, annotator, label, confidence, second_choice), and maybe probabilities.
+    """Each is a `Vote`, and may end in its probabilities.
 
     The excluded have no votes.
     """
     if excluded := project.excluded:
         chunks = ([vote for vote in votes if vote[1] not in excluded] for votes in chunks)
-    return project.question_kind.dataset(AnswerColumns(chunks, gold, picked or {}, 5, pairs))
+    return project.question_kind.dataset(AnswerColumns(chunks, gold, picked or {}, 7, pairs))
 
 
 def read_dataset(database: Database, project_id: int) -> Dataset:
@@ -47,14 +44,11 @@ def dataset_in(snapshot: Connection, project: Project) -> Dataset:
     return assemble(project, chunks, labels, picks, stored_pairs.of_project(snapshot, project))
 
 
-def read_with_times(snapshot: Connection, project: Project) -> tuple[Dataset, Floats, Floats]:
-    """The excluded's annotations too, with each one's time spent and moment."""
+def read_with_times(snapshot: Connection, project: Project) -> tuple[Dataset, Floats]:
+    """The excluded's annotations too, with each one's time spent."""
     gold = stored_gold.of_project(snapshot, project.id)
-    also = ("seconds", "annotated_at", "recorded_at", "probabilities")
+    also = ("seconds", "probabilities")
     chunks = tasks.scan_votes(snapshot, project.id, also)
     read = AnswerColumns(chunks, stored_gold.labels_of(gold), stored_gold.stated_picks(gold), 8)
     order = sorted_order(list(read.tasks), list(read.annotators), *read.table[:2])
-    seconds, stated, recorded = read.table[5:, order]
-    # To the minute, or the order of an imported file would pass for the order of the work.
-    moments = np.where(np.isnan(stated), recorded // _MINUTE * _MINUTE, stated)
-    return project.question_kind.dataset(read), seconds, moments
+    return project.question_kind.dataset(read), read.table[7, order]

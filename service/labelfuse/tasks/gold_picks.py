@@ -79,7 +79,7 @@ def note_list(connection: Connection, project_id: int, names: Iterable[str]) -> 
 
 
 def note_as_listed(database: Database, project_id: int, disputed: Iterable[str]) -> None:
-    """Gold that follows for these tasks is chosen. If this cannot be stored, it will be judged."""
+    """Gold that follows for these tasks is chosen."""
     disputed = list(disputed)
     with database.read() as connection:
         known = picks(connection, project_id, disputed)

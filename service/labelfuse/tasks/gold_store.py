@@ -18,8 +18,8 @@ class Gold(NamedTuple):
     gold: StoredLabel | None
     picked: int = Picked.UNSTATED.value
     judged: int | None = None
-    """What it counts as, where `picked` does not settle that: unstated gold once it has been
-    judged, and a drawn task's gold that came before its turn."""
+    """What it counts as, where `picked` does not settle that: a drawn task's gold that came
+    before its turn, and unstated gold that release 0.6 or earlier judged to be chosen."""
     gold_by: str | None = None
     gold_note: str | None = None
 
@@ -89,7 +89,7 @@ def forget_author(connection: Connection, project_id: int, author: str) -> int:
 
 
 def stated_picks(gold: Mapping[str, Gold]) -> dict[str, int]:
-    return {task: one.counts_as.value for task, one in gold.items() if one.picked}
+    return {task: one.counts_as.value for task, one in gold.items() if one.counts_as}
 
 
 def labels_of(gold: Mapping[str, Gold]) -> dict[str, StoredLabel | None]:

@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select, text, tuple_, union
+from sqlalchemy import Connection, literal_column, select, text, tuple_, union
 
 from labelfuse.errors import NotFound, listing
 from labelfuse.kinds.protocol import StoredLabel
@@ -24,9 +24,10 @@ from labelfuse.runtime.tables import (
 from labelfuse.tasks.gold_store import Gold
 
 Vote = AnyRow
-"""(task, annotator, label, confidence, second_choice), with a label."""
+"""(task, annotator, label, confidence, second_choice, moment, suggested), with a label."""
 
 _VOTE = ("task", "annotator", "label", "confidence", "second_choice")
+_MOMENT = "COALESCE(annotated_at, recorded_at)"
 _EVER_ANSWERED = "(label IS NOT NULL OR has_history <> 0)"
 """A retraction that came before any answer makes no task exist."""
 _SCAN_ROWS = 50_000
@@ -61,6 +62,7 @@ class TaskStates:
 def _reading_states(*also: str) -> bulk.BulkStatement:
     """A task's own row has no annotator. After its gold come its picks, and perhaps its pair."""
     pair = ", found.pair" * len(also)
+    vote = [*(f"found.{name}" for name in _VOTE), _MOMENT, "found.suggested"]
 
     def sql(dialect: str, across: bool) -> str:
         of_answers, of_tasks = (
@@ -70,13 +72,13 @@ def _reading_states(*also: str) -> bulk.BulkStatement:
         asked = f"SELECT DISTINCT project_id FROM {batch}"
         whose = ", found.project_id" * across
         return f"""
-            SELECT {", ".join(f"found.{name}" for name in (*_VOTE, *also))}{whose}
+            SELECT {", ".join([*vote, *(f"found.{name}" for name in also)])}{whose}
             FROM {of_answers} WHERE {_EVER_ANSWERED}
             UNION ALL
-            SELECT found.task, NULL, found.gold, found.judged, found.picked{pair}{whose}
+            SELECT found.task, NULL, found.gold, found.judged, found.picked, NULL, NULL{pair}{whose}
             FROM {of_tasks}
             UNION ALL
-            SELECT NULL, NULL, NULL, revision, NULL{", NULL" * len(also)}{", id" * across}
+            SELECT NULL, NULL, NULL, revision, NULL{", NULL" * (2 + len(also))}{", id" * across}
             FROM projects WHERE id {_among(dialect, asked) if across else "= :project_id"}
         """
 
@@ -112,7 +114,7 @@ _set_text = _setter("text", also=", text_revision = tasks.text_revision + 1")
 _recorded = bulk.select(annotations, ["task", "recorded_at"], by=["task"])
 _texts = bulk.select(tasks, ["task", "text", "text_revision"], by=["task"])
 _annotations = bulk.select(
-    annotations, [*_VOTE, "annotated_at", "seconds", "probabilities"], by=["task"]
+    annotations, [*_VOTE, "annotated_at", "seconds", "probabilities", "suggested"], by=["task"]
 )
 _removals = [
     bulk.delete(table, "task") for table in (annotations, tasks, opinions, gold_picks, kept_labels)
@@ -156,8 +158,8 @@ def _parse(rows: bulk.Rows, with_probabilities: bool) -> TaskStates:
             gold[task] = value
             if value is not None:
                 picks[task] = Gold(value, row[4], row[3] and int(row[3]))
-            if with_probabilities and row[5]:
-                pairs[task] = row[5]
+            if with_probabilities and row[7]:
+                pairs[task] = row[7]
         else:
             revision = int(row[3])
     return TaskStates(revision, gold, votes, picks, pairs)
@@ -227,10 +229,10 @@ def first_annotated_at(
     return first
 
 
-def has_probabilities(connection: Connection, project_id: int, *, ever: bool) -> bool:
-    """Whether any current annotation comes with them, or with `ever` any earlier one."""
+def has_any(connection: Connection, project_id: int, column: str, *, ever: bool) -> bool:
+    """Whether any current annotation has this column, or with `ever` any earlier one."""
     probes = (
-        select(one.c.task).where(one.c.project_id == project_id, one.c.probabilities.is_not(None))
+        select(one.c.task).where(one.c.project_id == project_id, one.c[column].is_not(None))
         for one in (annotations, annotation_history)[: 1 + ever]
     )
     return any(connection.execute(probe.limit(1)).first() for probe in probes)
@@ -255,8 +257,9 @@ def scan_votes(
 ) -> Iterator[Sequence[Vote]]:
     """Every current annotation of the project, a chunk at a time. Needs a snapshot."""
     slot = (annotations.c.task, annotations.c.annotator)
+    vote = (*(annotations.c[name] for name in _VOTE), literal_column(_MOMENT))
     statement = (
-        select(*(annotations.c[name] for name in (*_VOTE, *also)))
+        select(*vote, *(annotations.c[name] for name in ("suggested", *also)))
         .where(annotations.c.project_id == project_id, annotations.c.label.is_not(None))
         .order_by(*slot)
         .limit(_SCAN_ROWS)

@@ -10,7 +10,6 @@ from labelfuse.model_versions import store as versions
 from labelfuse.model_versions.service import discard_tainted, publish
 from labelfuse.pools.training import fit_if_due, read_sisters
 from labelfuse.projects import store as projects
-from labelfuse.queues import gold_reviews
 from labelfuse.runtime.database import Database
 from labelfuse.tasks.datasets import dataset_in
 from labelfuse.training.schedule import note_training
@@ -52,7 +51,6 @@ def _try_to_train(database: Database, job: Job, training: Training) -> bool:
         if pool_fit:
             pool_fit.publish(connection)
         published = [publish(connection, job, values) for values in trained]
-        gold_reviews.request(connection, job.project_id, awaited=False)  # the project has grown
         lease.succeed(connection, job, {"models": published})
     return True
 

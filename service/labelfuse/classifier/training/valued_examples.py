@@ -42,7 +42,7 @@ def gather_values(
         names = kind.classes
 
     # One annotation needs something independent to be judged by.
-    can_spare_one = given.per_task + picking.random_gold(kind.as_classes(history)) > 1
+    can_spare_one = given.per_task + picking.random_gold(history) > 1
     shown = given.random_arrival(np.random.default_rng(seed)) == 0
     from_the_rest = with_gold(auto, given.where(~shown))
     from_the_rest[~can_spare_one[rows]] = np.nan

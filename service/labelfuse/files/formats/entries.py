@@ -51,6 +51,7 @@ class Entry(NamedTuple):
     right: str = ""
     """With `left`, the items that were compared."""
     question: str = ""
+    suggested: str = ""
 
 
 Placed = tuple[int, Entry]

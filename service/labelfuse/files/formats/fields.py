@@ -22,6 +22,7 @@ USUAL_NAMES = {
     "label": ("label", "labels"),
     "confidence": ("confidence", "certainty"),
     "second_choice": ("second_choice", "runner_up", "second_label"),
+    "suggested": ("suggested",),
     "annotated_at": ("annotated_at", "updated_at", "submitted_at", "timestamp", "created_at"),
     "seconds": ("seconds", "time_spent", "lead_time", "duration"),
     "text": ("text", "sentence", "content"),
@@ -56,7 +57,7 @@ ROW_ID = re.compile(
 )
 """Matches the folded heading of a number that each answer has to itself."""
 
-_NOT_A_LABEL = {*USUAL_NAMES["confidence"], *USUAL_NAMES["second_choice"], *REMARKS}
+_NOT_A_LABEL = {*USUAL_NAMES["confidence"], *USUAL_NAMES["second_choice"], "suggested", *REMARKS}
 
 
 class SeveralQuestions(BadFile):

@@ -1,1 +1,0 @@
-"""Models as annotators: their answers are features of a task, and not so many more votes."""
