@@ -79,7 +79,11 @@ def run(command: str, frame: pd.DataFrame, gold: pd.DataFrame, *options: str) ->
         frame.to_csv(annotations := Path(folder) / "annotations.csv", index=False)
         gold.to_csv(truths := Path(folder) / "gold.csv", index=False)
         arguments = [command, str(annotations), *["--gold", str(truths)] * (len(gold) > 0)]
-        result = CliRunner().invoke(app, [*arguments, *options], catch_exceptions=False)
+        return printed(*arguments, *options)
+
+
+def printed(*arguments: object) -> str:
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     if result.exit_code:
         raise RuntimeError(result.output)
     return result.stdout

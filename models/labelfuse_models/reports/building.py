@@ -78,9 +78,9 @@ def report(
 
     def estimator(asked: Annotations) -> tuple[Floats, Floats]:
         # Labels, since damped probabilities would draw every share toward an even one.
-        return normalise(leaders(chances := predictor(asked, counts)) * 1.0), chances * (
-            1 - chances
-        )
+        return normalise(
+            leaders(chances := predictor(asked, counts)).astype(np.float64)
+        ), chances * (1 - chances)
 
     table = agreement.coincidences(counted)
     backing, others = _backing(counted, included)

@@ -109,4 +109,6 @@ def _why_overturning(
         new, old = (_Trial(kind, one, dataset, is_fair).loss.mean() for one in (model, live))
         if new < old:
             return None
-    return gate.overturning(changed, agreed, live and "the live model and the plain baseline")
+    return gate.overturning(
+        changed, agreed, "the live model and the plain baseline" if live else None
+    )
