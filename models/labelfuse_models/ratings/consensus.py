@@ -49,8 +49,10 @@ class Consensus:
         level, weight, pull, own_precision = self._table.take(row, axis=0).T
         say = answers.weights
         weight, pull, own_precision = say * weight, say * pull, say * own_precision
-        size = np.bincount(task, say, n_tasks)
-        voices = np.maximum(size, 1.0)
+        voices = np.maximum(np.bincount(task, say, n_tasks), 1.0)
+        # The plain mean hears every model in full, in case they agree because they know better.
+        heard = np.where(answers.is_machine[answers.annotator], 1, say)
+        size = np.maximum(np.bincount(task, heard, n_tasks), 1e-9)
         deviation = rating - level
         evidence = np.bincount(task, pull * deviation, n_tasks)
         precision = np.bincount(task, own_precision, n_tasks)
@@ -59,7 +61,7 @@ class Consensus:
         # Only a task whose annotators are worse than usual is still drawn towards the centre.
         usual = voices * self._usual_precision
         unshrunk = evidence / np.maximum(precision, known * usual / (usual + self._prior))
-        plain = np.bincount(task, say * (rating - self.centre), n_tasks) / np.maximum(size, 1e-9)
+        plain = np.bincount(task, heard * (rating - self.centre), n_tasks) / size
 
         misfit = np.bincount(task, weight * deviation * deviation, n_tasks) - evidence * shrunk
         freedom = EXPECTED_DISAGREEMENT_RATINGS + voices

@@ -61,6 +61,8 @@ def _crowd_arrays(answers: Answers, training: Training) -> dict[str, Floats | In
     n_shared = np.sum(apart.per_task > 1)
     overlap = n_shared / (np.sum(apart.per_task > 0) + HALF_SHRINKAGE_TASKS)
     trust = (1 - LEAST_PLAIN_SHARE) * n_shared / (n_shared + HALF_TRUST_TASKS)
+    # Without gold, models that share an error look like models that know better than the crowd.
+    trust *= np.where(answers.is_machine[answers.annotator], answers.weights, 1).mean() ** 2
     return {
         "offset": crowd.offset,
         "scale_use": crowd.scale_use,

@@ -208,8 +208,12 @@ class _Search:
             alone = np.clip(group.expected / np.maximum(tasks, 1e-9), 1e-3, 0.99)
             copying = np.maximum(usual * by_chance / np.maximum(tasks, 1e-9), 1e-4)
             copying = np.minimum(copying, alone * (1 - LEAST_RATE))
-            log_odds = found * np.log(copying / alone) + np.log(MEMBER_PRIOR / (1 - MEMBER_PRIOR))
+            log_odds = found * np.log(copying / alone)
             log_odds += (tasks - found) * np.log((1 - copying) / (1 - alone))
+            # Everyone can see a declared source, so the clear cases show how many give in to it.
+            clarity = np.tanh(np.abs(log_odds) / 2) * ~is_certain * is_certain.any()
+            prior = np.clip(clarity @ (log_odds > 0) / max(clarity.sum(), 1e-9), MEMBER_PRIOR, 0.5)
+            log_odds += np.log(prior / (1 - prior))
             joins = (log_odds > 0) & self._is_free
             membership = np.where(is_certain, 1, joins * (1 + np.tanh(log_odds / 2)) / 2)
             if membership.sum() < 1 or np.abs(membership - group.membership).max() < 0.01:
