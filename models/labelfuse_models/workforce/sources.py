@@ -147,8 +147,12 @@ class _Search:
 
     def best(self, least_saved: float) -> _Group | None:
         """The closest goes first. While a ring is among the outsiders, the honest look like one."""
-        group = max(map(self.grown, self._seeds()), key=_Group.surely_saved, default=None)
-        return group if group and group.surely_saved() > least_saved else None
+        # Of two blocs the larger is taken to be the honest crowd, so it is tried last.
+        for seeds in (self._seeds(), [self._closest_circle()]):
+            group = max(map(self.grown, seeds), key=_Group.surely_saved, default=None)
+            if group and group.surely_saved() > least_saved:
+                return group
+        return None
 
     def _seeds(self) -> list[Floats]:
         """The pairs who lack the most disagreements, going by their agreement with all others."""
@@ -172,7 +176,7 @@ class _Search:
             pair = [one[surprise.argmax()], other[surprise.argmax()]]
             seeds.append(np.bincount(pair, minlength=len(free)).astype(np.float64))
             surprise[seeds[-1][one] + seeds[-1][other] > 0] = 0
-        return [*seeds, self._closest_circle()]
+        return seeds
 
     def _closest_circle(self) -> Floats:
         """The two who agree most, and whoever is nearer to them than to the usual agreement.
