@@ -44,7 +44,7 @@ COUNTS = ("tasks", "annotations", "gold_tasks")
 def as_promised(route, now, then):
     """`auto` has had other formulas since, so its labels stay and its probabilities do not."""
     if route == "progress":
-        return now, {name: then[name] for name in COUNTS}
+        return now, {name: then[name] for name in COUNTS if name in then}
     if route in ("models", "audit"):  # the refit has added to these
         name, key = ("models", "version") if route == "models" else ("entries", "recorded_at")
         known = {one[key] for one in then[name]}

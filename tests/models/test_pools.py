@@ -16,6 +16,8 @@ from labelfuse_models.simulation import simulate_crowd
 from tests.support import crowds
 from tests.support.pools import accuracy, newcomer, sister
 
+pytestmark = pytest.mark.usefixtures("without_superla")
+
 OLD, SECOND = sister(75, seed=1)[0], sister(75, seed=2)[0]
 
 

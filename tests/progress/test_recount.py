@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.support.project import ProjectClient
+from tests.support.servers import wait_until
 
 CLASSES, PEOPLE, STEPS = "wxyz", "abcdef", 40
 
@@ -105,8 +106,19 @@ class Campaign:
         for field in ("tasks", "statuses", "gold_tasks", "annotations", "annotations_saved"):
             assert made[field] == progress[field], field
 
+    def feed_leads_to_the_labels(self):
+        changes = self.project.get("changes", limit=10_000)["changes"]
+        followed, read = (
+            {one["task"]: (one["label"], one["status"]) for one in entries}
+            for entries in (changes, self.project.all_pages("labels"))
+        )
+        return {task: one for task, one in followed.items() if one[1]} == read
+
     def look(self):
         before = getattr(self, "labels", {})
+        self.project.settled()
+        # A newcomer's statistics reach their other tasks in a pass that comes a few seconds later.
+        wait_until(self.feed_leads_to_the_labels, seconds=60)
         self.progress = self.project.settled()
         self.settings = self.project.http.get(self.project.path).json()
         self.excluded = set(self.settings["excluded_annotators"])
@@ -166,13 +178,6 @@ class Campaign:
         shown = self.project.get(f"spot-checks/{self.check['id']}")
         assert (shown["size"], shown["answered"]) == (len(sampled), sum(map(bool, sampled)))
 
-        followed = {
-            one["task"]: (one["label"], one["status"])
-            for one in self.project.get("changes", limit=10_000)["changes"]
-        }
-        assert {task: one for task, one in followed.items() if one[1]} == {
-            task: (one["label"], one["status"]) for task, one in labels.items()
-        }
         for name, made in self.releases.items():
             assert self.project.get(f"releases/{name}") | {"deleted_tasks": 0} == made
 

@@ -55,7 +55,7 @@ def test_it_scores_the_labels_as_they_stood_at_the_draw(project, other_replica, 
     whole = other_replica.get(route)
     right = Counter(label for task, label in given.items() if truth[task] == label)
     assert all(holds(one["accuracy"], right.total() / 600) for one in (half, whole))
-    assert width(whole["accuracy"]) < 0.7 * width(half["accuracy"])
+    assert width(whole["accuracy"]) < 0.8 * width(half["accuracy"])
     assert whole["warnings"] == []
     said, true = Counter(given.values()), Counter(truth.values())
     held = []

@@ -76,8 +76,13 @@ class Witnesses:
         return -np.log1p(skill[self._given.annotator] * (self.lift(skill, attention) - 1))
 
 
-def find_lapses(given: Annotations, guessing: Floats) -> dict[str, list[tuple[float, float]]]:
-    """The likeliest path of each annotator's chain. Answers of one moment share their state."""
+def find_lapses(
+    given: Annotations, guessing: Floats, least: float = 0
+) -> dict[str, list[tuple[float, float]]]:
+    """The likeliest path of each annotator's chain. Answers of one moment share their state.
+
+    A lapse is left out unless its answers have the `least` evidence in all.
+    """
     if given.moment is None or not len(timed := np.flatnonzero(~np.isnan(given.moment))):
         return {}
     timed = timed[np.lexsort((given.moment[timed], given.annotator[timed]))]
@@ -89,7 +94,8 @@ def find_lapses(given: Annotations, guessing: Floats) -> dict[str, list[tuple[fl
     for start, end in zip(starts, [*starts[1:], len(who)], strict=True):
         if end - start > 1 and _rises_far(evidence[start:end]):
             moments = [*moment[start:end].tolist(), math.inf]
-            if runs := list(_guessing_runs(evidence[start:end].tolist())):
+            theirs = evidence[start:end].tolist()
+            if runs := [(a, b) for a, b in _guessing_runs(theirs) if sum(theirs[a:b]) >= least]:
                 found[given.annotators[who[start]]] = [(moments[a], moments[b]) for a, b in runs]
     return found
 

@@ -64,7 +64,7 @@ class Workforce:
         lapses = {who: [(a, min(b, last)) for a, b in spans] for who, spans in lapses.items()}
         return replace(learned, skill=np.append(skill, np.nan), lapses=lapses)
 
-    def find_lapses(self, history: Dataset) -> tuple[Lapses, Floats]:
+    def find_lapses(self, history: Dataset, least: float = 0) -> tuple[Lapses, Floats]:
         """Give each annotator's skill too. Those whose skill is known are held to it."""
         given, gold = history.annotations, picking.with_random_gold(history).gold
         witnesses = chain.Witnesses(given, gold, self.independence(given, given.label))
@@ -72,7 +72,9 @@ class Workforce:
         # Lapses hide skill, and it takes skill to see a lapse.
         for _ in range(2):
             skill = witnesses.skills(known, attention)
-            if not (lapses := chain.find_lapses(given, witnesses.guessing(skill, attention))):
+            if not (
+                lapses := chain.find_lapses(given, witnesses.guessing(skill, attention), least)
+            ):
                 break
             attention[:] = ~chain.is_lapsed(given, lapses)
         return lapses, skill

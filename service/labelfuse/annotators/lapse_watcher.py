@@ -24,12 +24,15 @@ from labelfuse.tasks import store as tasks
 from labelfuse.tasks.datasets import assemble
 from labelfuse.tasks.gold_store import labels_of, stated_picks
 from labelfuse_models.data import Dataset
+from labelfuse_models.workforce.lapses import SWITCH
 
 POLL_SECONDS = 0.2
 NEWS_TO_LOOK = 4
 """How often an annotator's tasks must have changed since the last look."""
 WINDOW, AT_ONCE = 150, 20
 """Answers of one annotator, and annotators in one look."""
+LEAST_EVIDENCE = 2 * SWITCH
+"""Twice what training asks, since with a look after every few answers luck would often pass."""
 REST = 9
 """It pauses this many times as long as a look took, so a busy service is watched more slowly."""
 
@@ -75,7 +78,9 @@ class LapseWatcher:
         with self._database.snapshot() as snapshot:
             project = projects.by_id(snapshot, project_id)
             dataset, since = _latest_work(snapshot, project, names)
-        found = self._models.answering(project, "auto").workforce.find_lapses(dataset)[0]
+        found = self._models.answering(project, "auto").workforce.find_lapses(
+            dataset, LEAST_EVIDENCE
+        )[0]
         known = project.assumptions.lapses
         changed = {
             who: spans
