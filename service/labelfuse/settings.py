@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from labelfuse.errors import LabelfuseError, listing
@@ -27,6 +27,7 @@ class Settings(BaseSettings):
     admin_key: SecretStr | None = None
     device: Literal["auto", "cuda", "cpu"] = "auto"
     auto_retrain: bool = True
+    updater: bool = True
     base_models: Annotated[tuple[str, ...], NoDecode] = DEFAULT_BASE_MODELS
     model_store: str | None = None
     loaded_classifiers: int = Field(4, ge=1)
@@ -39,6 +40,13 @@ class Settings(BaseSettings):
     job_lease_seconds: float = Field(30, ge=2, allow_inf_nan=False)
     webhook_hosts: Annotated[tuple[str, ...], NoDecode] = ()
     media_hosts: Annotated[tuple[str, ...], NoDecode] = ()
+
+    @field_validator("updater")
+    @classmethod
+    def _has_another_home(cls, updater: bool, info: ValidationInfo) -> bool:
+        if not updater and info.data.get("database_url") is None:
+            raise ValueError("can be off only on Postgres, beside `labelfuse updater`")
+        return updater
 
     @property
     def embedded(self) -> bool:

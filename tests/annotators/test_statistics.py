@@ -10,8 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from labelfuse.annotations import store as annotations
-from labelfuse.annotations.commit import commit
-from labelfuse.annotations.shared_commit import SmallPost, commit_together
+from labelfuse.annotations.commit import Post, commit
 from labelfuse.annotators import statistics_updater
 from labelfuse.annotators import store as statistics
 from labelfuse.gold.service import GoldService
@@ -21,7 +20,7 @@ from labelfuse.queues import outbox
 from labelfuse.tasks import store as tasks
 from tests.support import reference
 from tests.support.project import ProjectClient
-from tests.support.storage import new_project, update_statistics
+from tests.support.storage import count_everything, new_project, update_statistics
 
 CLASSES, TASKS, ANNOTATORS = "zxy", "123456", "abcd"
 
@@ -52,17 +51,11 @@ _changes = st.lists(
 def apply(database, project, changes, sister=None):
     gold_service = GoldService(database, ProjectService(database))
     for kind, argument in changes:
-        if kind == "commit":
+        if kind.startswith("commit"):
+            posts = [Post(project.id, batch) for batch in argument]
+            posts += [Post(sister.id, argument[0])] if kind == "commit together" else []
             with database.write() as connection:
-                commit(connection, project.id, argument)
-        elif kind == "commit together":
-            posts = [SmallPost(project.id, batch) for batch in argument]
-            posts += [SmallPost(sister.id, argument[0])] if sister else []
-            with database.write() as connection:
-                outcomes = commit_together(connection, posts)
-            for post in (one for one, done in zip(posts, outcomes, strict=True) if done is None):
-                with database.write() as connection:
-                    commit(connection, post.project_id, [post.batch])
+                commit(connection, posts)
         elif kind == "gold":
             gold_service.set_gold(project, argument)
         elif kind == "no gold":
@@ -72,11 +65,10 @@ def apply(database, project, changes, sister=None):
 
 
 def assert_statistics_equal_a_recount(database, project):
-    while update_statistics(database):
-        pass
+    count_everything(database)
     with database.read() as connection:
         assert outbox.backlog(connection, project.id) == 0
-        states = tasks.states(connection, project.id, list(TASKS))
+        states = tasks.states(connection, {project.id: list(TASKS)})[project.id]
         counts = statistics.counts(connection, project, ANNOTATORS)
         replayed = {}
         for task in TASKS:
@@ -134,13 +126,12 @@ def test_batches_in_opposite_orders_do_not_deadlock(database):
             batch = [(slot, Answer(label)) for slot in (slots[::-1] if label else slots)]
             start.wait(timeout=30)
             with database.write() as connection:
-                (outcome,) = commit(connection, project.id, [batch])
+                (outcome,) = commit(connection, [Post(project.id, batch)])
             yield outcome["created"]
 
     with ThreadPoolExecutor(2) as pool:
         assert sum(pool.map(lambda label: sum(write(label)), (0, 1))) == 15_000
-    while update_statistics(database):
-        pass
+    count_everything(database)
 
 
 @pytest.mark.slow

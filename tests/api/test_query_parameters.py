@@ -2,7 +2,6 @@ import re
 
 import pytest
 
-from labelfuse.api.shortcuts import plain_question
 from tests.support.crowds import rows
 
 
@@ -51,10 +50,6 @@ def test_the_shortcuts_refuse_too_and_store_nothing(project):
 def test_what_is_refused_and_what_is_let_through(project, route, status):
     project.post("annotations?_=1", annotations=rows("t:a=x u:a=y"))
     assert project.http.get(f"{project.path}/{route}").status_code == status
-
-
-def test_a_cache_buster_keeps_the_shortcut():
-    assert plain_question(b"task=a&_=1&method=soft&method=soft") == (["a"], "soft")
 
 
 def test_a_refusal_does_not_show_whether_a_project_exists(deployment, project, http):

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from labelfuse.annotations.commit import commit
+from labelfuse.annotations.commit import Post, commit
 from labelfuse.api.backend import Backend
 from labelfuse.assignment import search
 from labelfuse.kinds.protocol import Answer
@@ -99,7 +99,7 @@ def test_someone_who_has_answered_nearly_all_still_gets_the_rest(backend, monkey
     left = {f"t{n}" for n in range(0, 300, 60)}
     with backend.database.write() as connection:
         slots = [(f"t{n}", "other" if f"t{n}" in left else "me") for n in range(300)]
-        commit(connection, project.id, [[(slot, Answer(0)) for slot in slots]])
+        commit(connection, [Post(project.id, [(slot, Answer(0)) for slot in slots])])
     update_statistics(backend.database)
     StatusUpdater(backend.database, backend.labels).large_backlogs_and_sweeps()
 

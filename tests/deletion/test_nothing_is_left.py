@@ -117,7 +117,7 @@ def test_a_task_that_is_deleted_during_its_first_read_keeps_no_label(in_process,
     backend = in_process.backend
     monkeypatch.setattr("labelfuse.labels.service.keep_those_done", lambda _, labelled: labelled)
     post(project, "t:a=x,b=x,c=x")
-    read = backend.labels.labelled_in(backend.projects.read(project.name), "auto", ["t"])
+    read = backend.labels.labelled(backend.projects.read(project.name), "auto", ["t"])
     assert read.labels()["t"]["status"] == "done"
     project.post("tasks/delete", tasks=[{"task": "t"}])
     post(project, "t:a=y,b=y,c=y,d=y,e=y,f=y")

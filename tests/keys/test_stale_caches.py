@@ -78,3 +78,14 @@ def test_a_key_that_was_revoked_elsewhere_cannot_make_itself_an_heir(deployment,
     KeyService(backend.database).revoke(backend.projects.read(project.name), key["id"])
     assert holder.http.get(project.path).status_code == 200, "it is still in the cache"
     assert holder.send("keys", scopes=["admin"]).status_code == 401
+
+
+@pytest.mark.parametrize(("scope", "posting", "reading"), [("read", 403, 200), ("write", 200, 403)])
+def test_cached_projects_keep_to_a_keys_scope(deployment, project, scope, posting, reading):
+    other = type(project).create(project.http)
+    holder = deployment.client(key=project.post("keys", scopes=[scope])["key"])
+    for target, expected in ((project, (posting, reading)), (other, (404, 404))):
+        target.post("annotations", annotations=rows("t:a=x"))
+        posted = holder.post(f"{target.path}/annotations", json={"annotations": rows("t:b=x")})
+        read = holder.get(f"{target.path}/labels?task=t")
+        assert (posted.status_code, read.status_code) == expected

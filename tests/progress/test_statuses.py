@@ -8,6 +8,7 @@ import pytest
 from labelfuse import clock
 from labelfuse.progress import status_updater
 from labelfuse.progress import totals as progress
+from labelfuse.projects.store import ProjectGone
 from labelfuse.queues import status_queue
 from tests.support import crowds
 from tests.support.crowds import rows
@@ -151,25 +152,25 @@ def test_a_process_that_was_overtaken_stores_nothing(database, monkeypatch):
     project = new_project(database)
     with database.write() as connection:
         monkeypatch.setattr(progress, "HOLD_SECONDS", -1)
-        stalled = progress.claim_each(connection, [project.id])
+        stalled = progress.claim(connection, [project.id])
         monkeypatch.undo()
-        second = progress.claim_each(connection, [project.id])
-        assert not progress.claim_each(connection, [project.id])
-        assert not progress.release_each(connection, stalled)
-        assert progress.release_each(connection, second)
+        second = progress.claim(connection, [project.id])
+        assert not progress.claim(connection, [project.id])
+        assert not progress.release(connection, stalled)
+        assert progress.release(connection, second)
 
 
 def test_a_long_round_keeps_its_claim_by_renewing_it(database, monkeypatch):
     project, rivals = new_project(database), []
 
     class SlowLabels:
-        def labelled_in_each(self, _asked, wait):
+        def labelled(self, *_asked, wait):
             later = clock.now() + 2 * progress.HOLD_SECONDS * 10**6
             monkeypatch.setattr(clock, "now", lambda: later)
             updater.renew_claims()
             with database.write() as connection:
-                rivals.append(progress.claim_each(connection, [project.id]))
-            return {}
+                rivals.append(progress.claim(connection, [project.id]))
+            raise ProjectGone
 
     with database.write() as connection:
         status_queue.add(connection, project.id, status_queue.Entry(["t"]))
@@ -177,4 +178,4 @@ def test_a_long_round_keeps_its_claim_by_renewing_it(database, monkeypatch):
     updater.small_backlogs()
     assert rivals == [[]]
     with database.write() as connection:
-        assert progress.claim_each(connection, [project.id])
+        assert progress.claim(connection, [project.id])

@@ -2,7 +2,7 @@ import pytest
 
 from labelfuse.projects.store import ProjectGone
 from labelfuse.queues import outbox
-from labelfuse.queues.draining import drain, drain_together
+from labelfuse.queues.draining import drain, in_groups
 from labelfuse.queues.task_queue import Backlog
 from tests.support.storage import new_project
 
@@ -10,14 +10,14 @@ from tests.support.storage import new_project
 def test_a_deleted_project_does_not_keep_the_others_from_their_round():
     seen = []
 
-    def run_round(project_id):
-        if project_id == 1:
+    def run_round(project_ids):
+        if 1 in project_ids:
             raise ProjectGone
-        seen.append(project_id)
-        return project_id == 2
+        seen.extend(project_ids)
+        return 2 in project_ids
 
-    assert drain([1, 2, 3], run_round, rest=False) is True
-    assert drain([1, 3], run_round, rest=True) is False
+    assert drain([[1], [2], [3]], run_round) is True
+    assert drain([[1, 3]], run_round) is False
     assert seen == [2, 3, 3]
 
 
@@ -27,8 +27,8 @@ def test_a_round_takes_whole_entries_of_one_project_oldest_first(database):
         for project_id, tasks in ((ours, "ab"), (theirs, "z"), (ours, "bcd"), (ours, "e")):
             outbox.add(connection, project_id, tasks)
         assert [one[:2] for one in outbox.waiting(connection, ours)] == [(ours, 6)]
-        rounds = [outbox.take(connection, ours, about=3) for _ in range(3)]
-        assert rounds == [(list("abcd"), True), (["e"], False), ([], False)]
+        rounds = [outbox.take(connection, [ours], about=3) for _ in range(3)]
+        assert rounds == [{ours: list("abcd")}, {ours: ["e"]}, {}]
         assert [outbox.backlog(connection, one) for one in (ours, theirs)] == [0, 1]
 
 
@@ -39,7 +39,8 @@ def test_a_project_whose_round_fails_holds_up_none_that_shared_it():
         if 2 in project_ids:
             raise ValueError("broken")
         done.extend(project_ids)
+        return False
 
     with pytest.raises(ValueError, match="broken"):
-        drain_together([Backlog(number, 1, -number, 0) for number in (1, 2, 3)], run_round)
+        drain(in_groups(Backlog(number, 1, -number, 0) for number in (1, 2, 3)), run_round)
     assert done == [3, 1]

@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from labelfuse.annotators.statistics_updater import StatisticsUpdater
 from labelfuse.projects.service import ProjectService
+from labelfuse.queues import outbox
 from labelfuse.runtime import tables
 from labelfuse.runtime.database import Database
 from labelfuse.settings import Settings
@@ -45,7 +46,13 @@ def tables_holding(deployment, project_id, text=""):
 
 
 def update_statistics(database):
-    """Give each waiting project one round. Return whether any has a backlog left."""
+    """Give each waiting project one round."""
     updater = StatisticsUpdater(database, patient=False)
     updater.small_backlogs()
-    return updater.large_backlogs()
+    updater.large_backlogs()
+
+
+def count_everything(database):
+    with database.read() as connection:
+        while outbox.waiting(connection):
+            update_statistics(database)

@@ -38,10 +38,10 @@ def shrink(monkeypatch):
     monkeypatch.setattr(portions, "PORTION_BYTES", MOST_VOTES * portions.LABELLING.annotation)
     monkeypatch.setattr(portions, "COUNTING", portions.LABELLING)
     monkeypatch.setattr(annotations, "CELLS_AT_ONCE", 12)
-    sizes, states, answers = [], tasks.states_of_each, tasks.annotations_of
+    sizes, read, answers = [], tasks.states, tasks.annotations_of
 
-    def states_of_each(*arguments, **options):
-        found = states(*arguments, **options)
+    def states(*arguments, **options):
+        found = read(*arguments, **options)
         sizes.append(sum(len(one.votes) for one in found.values()))
         return found
 
@@ -49,7 +49,7 @@ def shrink(monkeypatch):
         sizes.append(len(found := answers(*arguments)))
         return found
 
-    monkeypatch.setattr(tasks, "states_of_each", states_of_each)
+    monkeypatch.setattr(tasks, "states", states)
     monkeypatch.setattr(tasks, "annotations_of", annotations_of)
     return sizes
 
@@ -113,7 +113,7 @@ def test_portions_keep_the_order_and_hold_a_task_that_is_too_large_alone(
     number = project.http.get(project.path).json()["id"]
     asked = {number: ["t00", "t01", "t02", "t09", "absent", "t02", "t02", "t00"], number + 99: []}
     with database.backend.database.read() as connection:
-        assert portions.split_each(connection, asked, portions.Footprint(annotation=1)) == [
+        assert portions.split(connection, asked, portions.Footprint(annotation=1)) == [
             {number: ["t00", "t01", "t02"]},
             {number: ["t09"]},
             {number: ["absent", "t02", "t02"]},

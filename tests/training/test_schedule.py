@@ -2,7 +2,7 @@
 
 import pytest
 
-from labelfuse.annotations.commit import commit
+from labelfuse.annotations.commit import Post, commit
 from labelfuse.jobs import store as jobs
 from labelfuse.kinds.protocol import Answer
 from labelfuse.projects import activity
@@ -37,7 +37,9 @@ def test_one_automatic_job_at_a_time_and_none_for_a_resend(database, monkeypatch
 
     def post_and_sweep(label):
         with database.write() as connection:
-            commit(connection, project.id, [[((str(n), "a"), Answer(label)) for n in range(30)]])
+            commit(
+                connection, [Post(project.id, [((str(n), "a"), Answer(label)) for n in range(30)])]
+            )
         update_statistics(database)
         schedule.queue_due_jobs(database)
         with database.read() as connection:

@@ -1,9 +1,10 @@
-"""Stores several batches of answers in one transaction."""
+"""Stores batches of answers, to any projects, in one transaction."""
 
-from collections import Counter
-from collections.abc import Container, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -13,6 +14,7 @@ from labelfuse.annotations.replacement import Action, Step, apply_answers
 from labelfuse.annotations.store import Current, Entry, Slot
 from labelfuse.kinds.protocol import Answer
 from labelfuse.queues import outbox
+from labelfuse.runtime import bulk
 
 Batch = Sequence[tuple[Slot, Answer]]
 
@@ -33,53 +35,80 @@ class _Plan:
         return {action for *_, (action, _) in self.steps} - {"unchanged"} == {"noted"}
 
 
+class Post(NamedTuple):
+    project_id: int
+    batch: Batch
+
+
 def commit(
-    connection: Connection, project_id: int, batches: Sequence[Batch], *, by_time: bool = True
+    connection: Connection, posts: Sequence[Post], *, by_time: bool = True
 ) -> list[Counter[Action]]:
-    """Apply the batches in order, and count what each one's answers did."""
-    # Each answer arrives a microsecond after the last, so the history keeps a batch's order.
-    began = clock.now()
-    arrivals = {
-        slot: (answer, at) for at, (slot, answer) in enumerate(chain.from_iterable(batches), began)
-    }
-    # Nearly every answer is the first and only one for its slot, and needs no plan.
-    unusual = {slot for slot, (answer, _) in arrivals.items() if answer.label is None}
-    if len(arrivals) < sum(map(len, batches)):
-        times = Counter(slot for batch in batches for slot, _ in batch)
-        unusual |= {slot for slot, count in times.items() if count > 1}
-    turns = _turns_by_slot(batches, began, unusual) if unusual else {}
-    plans = {slot: _plan(None, its_turns, by_time) for slot, its_turns in turns.items()}
+    """Apply the posts in order, and count what each one's answers did.
 
-    # All are first tried as new. Those that are not are locked and planned again.
-    wanted = {slot: one for slot, one in arrivals.items() if slot not in unusual}
-    wanted |= {slot: plan.current for slot, plan in plans.items() if plan.current}
-    early = {slot for slot, plan in plans.items() if plan.only_notes}
-    inserted = annotations.insert_new(connection, project_id, wanted, with_history=unusual - early)
-    stored, unrecorded = annotations.lock_and_check(
-        connection, project_id, arrivals.keys() - inserted
-    )
-    if stored:
-        turns = _turns_by_slot(batches, began, stored)
-        plans |= {slot: _plan(current, turns[slot], by_time) for slot, current in stored.items()}
+    Every insert comes before any lock, and both go in key order, so writers cannot deadlock.
+    """
+    batches = defaultdict[int, list[Batch]](list)
+    for project_id, batch in posts:
+        batches[project_id].append(batch)
+    arrived = {n: _Arrivals(n, batches[n], by_time) for n in sorted(batches)}
+    inserted = annotations.insert_new(connection, {n: one.as_new() for n, one in arrived.items()})
+    with bulk.gathering(connection):
+        outcomes = {n: iter(one.finish(connection, inserted[n])) for n, one in arrived.items()}
+    return [next(outcomes[one.project_id]) for one in posts]
 
-    outcomes: list[Counter[Action]] = [Counter({"created": len(batch)}) for batch in batches]
-    for plan in plans.values():
-        for number, _, (action, _) in plan.steps:
-            outcomes[number]["created"] -= 1
-            outcomes[number][action] += 1
 
-    # Until its slot has had an answer, a retraction is in no history and makes no task.
-    early = (early & inserted) | {slot for slot in unrecorded if plans[slot].only_notes}
-    recorded = {slot: plan for slot, plan in plans.items() if slot not in early}
-    originals = {slot: stored[slot] for slot in unrecorded}
-    entries = _entries(connection, project_id, recorded, originals)
-    touched = {entry[0] for entry in entries}
-    rewritten = (touched | early) & stored.keys()
-    changed = {slot: now for slot in rewritten if (now := plans[slot].current)}
-    annotations.replace(connection, project_id, changed, with_history=touched)
-    annotations.append_history(connection, project_id, entries)
-    outbox.add(connection, project_id, {task for task, _ in chain(inserted - early, touched)})
-    return [+outcome for outcome in outcomes]
+class _Arrivals:
+    """One project's batches. All answers are first tried as new, since nearly all are."""
+
+    def __init__(self, project_id: int, batches: Sequence[Batch], by_time: bool) -> None:
+        self._project_id, self._batches, self._by_time = project_id, batches, by_time
+        # Each answer arrives a microsecond after the last, so the history keeps a batch's order.
+        self._began = clock.now()
+        answers = enumerate(chain.from_iterable(batches), self._began)
+        self._last = {slot: (answer, at) for at, (slot, answer) in answers}
+        # The first and only answer for its slot needs no plan.
+        unusual = {slot for slot, (answer, _) in self._last.items() if answer.label is None}
+        if len(self._last) < sum(map(len, batches)):
+            times = Counter(slot for batch in batches for slot, _ in batch)
+            unusual |= {slot for slot, count in times.items() if count > 1}
+        self._plans = self._planned(dict.fromkeys(unusual))
+
+    def as_new(self) -> bulk.Rows:
+        plans = self._plans
+        wanted = {slot: one for slot, one in self._last.items() if slot not in plans}
+        wanted |= {slot: plan.current for slot, plan in plans.items() if plan.current}
+        return annotations.as_rows(wanted, {s for s, one in plans.items() if not one.only_notes})
+
+    def finish(self, connection: Connection, inserted: set[Slot]) -> list[Counter[Action]]:
+        """Lock the slots that were not new, plan them again, and write their history."""
+        project_id, taken = self._project_id, self._last.keys() - inserted
+        outcomes = [Counter[Action]({"created": len(batch)}) for batch in self._batches]
+        stored, unrecorded = annotations.lock_and_check(connection, project_id, taken)
+        plans = self._plans | self._planned(stored)
+        for plan in plans.values():
+            for number, _, (action, _) in plan.steps:
+                outcomes[number]["created"] -= 1
+                outcomes[number][action] += 1
+        # Until its slot has had an answer, a retraction is in no history and makes no task.
+        early = {
+            slot
+            for slot, plan in plans.items()
+            if plan.only_notes and (slot in inserted or slot in unrecorded)
+        }
+        recorded = {slot: plan for slot, plan in plans.items() if slot not in early}
+        originals = {slot: stored[slot] for slot in unrecorded}
+        entries = _entries(connection, project_id, recorded, originals)
+        touched = {entry[0] for entry in entries}
+        rewritten = (touched | early) & stored.keys()
+        changed = {slot: now for slot in rewritten if (now := plans[slot].current)}
+        annotations.replace(connection, project_id, annotations.as_rows(changed, touched))
+        annotations.append_history(connection, project_id, entries)
+        outbox.add(connection, project_id, {task for task, _ in chain(inserted - early, touched)})
+        return [+outcome for outcome in outcomes]
+
+    def _planned(self, stored: Mapping[Slot, Current | None]) -> dict[Slot, _Plan]:
+        turns = _turns_by_slot(self._batches, self._began, stored) if stored else {}
+        return {slot: _plan(stored[slot], one, self._by_time) for slot, one in turns.items()}
 
 
 def _entries(

@@ -3,7 +3,8 @@ from functools import partial
 from operator import attrgetter
 from typing import Annotated, Any, Protocol
 
-from fastapi import APIRouter, Query
+import orjson
+from fastapi import APIRouter, Query, Response
 
 from labelfuse.annotations import schemas
 from labelfuse.annotations.replacement import Action
@@ -24,12 +25,13 @@ class _Backend(Protocol):
 Services = Annotated[_Backend, BACKEND]
 
 
-@router.post("/{name}/annotations")
+@router.post("/{name}/annotations", response_model=schemas.Stored)
 async def post_annotations(
     body: schemas.AnnotationBatch, project: Writable, services: Services
-) -> schemas.Stored:
+) -> Response:
     """Store a batch, all or nothing. Sending it again changes nothing."""
-    return schemas.Stored(**counted(await services.annotations.annotate(project, body.annotations)))
+    did = await services.annotations.annotate(project, body.annotations)
+    return Response(orjson.dumps(counted(did)), media_type="application/json")
 
 
 def counted(did: Counter[Action]) -> dict[str, int]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,18 +11,17 @@ from typing import Any, Protocol
 
 from labelfuse import clock
 from labelfuse.annotations import pairs, store
-from labelfuse.annotations.commit import Batch, commit
+from labelfuse.annotations.commit import Post, commit
 from labelfuse.annotations.replacement import Action
-from labelfuse.annotations.shared_commit import SmallPost, commit_together
 from labelfuse.errors import ENOUGH_FAULTS, InvalidInput, Unavailable
 from labelfuse.kinds.protocol import Answer, PostedAnswer
 from labelfuse.limits import MAX_BATCH_ITEMS
 from labelfuse.projects.service import ProjectService
-from labelfuse.projects.store import Project, by_id, require
+from labelfuse.projects.store import Project, ProjectGone, by_id, open_for_writing
 from labelfuse.queues import outbox
 from labelfuse.queues.outbox import TASKS_PER_ROUND
 from labelfuse.runtime import locks
-from labelfuse.runtime.batcher import Batcher
+from labelfuse.runtime.batcher import SharedBatcher, WouldWait
 from labelfuse.runtime.bulk import AnyRow
 from labelfuse.runtime.database import Database
 
@@ -46,18 +45,18 @@ class Retraction(Protocol):
 
 
 @dataclass(slots=True)
-class _Post:
-    batch: Batch
+class _Request:
+    post: Post
     claims: Sequence[pairs.Claim] = ()
 
     def __len__(self) -> int:
-        return len(self.batch)
+        return len(self.post.batch)
 
 
-def _encoded(project: Project, items: Sequence[NewAnnotation]) -> _Post:
+def _encoded(project: Project, items: Sequence[NewAnnotation]) -> _Request:
     encode = project.question_kind.encode
-    batch = [((item.task, item.annotator), encode(item)) for item in items]
-    return _Post(batch, pairs.claims_in(items, "annotations") if project.compares else ())
+    post = Post(project.id, [((item.task, item.annotator), encode(item)) for item in items])
+    return _Request(post, pairs.claims_in(items, "annotations") if project.compares else ())
 
 
 def in_slices(rows: Sequence[AnyRow], n_classes: int) -> list[Sequence[AnyRow]]:
@@ -74,19 +73,16 @@ class AnnotationService:
     def __init__(self, database: Database, projects: ProjectService) -> None:
         self._database = database
         self._projects = projects
-        self._group_commit = Batcher(self._commit, max_items=MAX_BATCH_ITEMS)
-        self._shared_commit = Batcher(
-            self._commit_together, max_items=2_000, threads=1, size=lambda post: len(post.batch)
-        )
+        self._commits = SharedBatcher(self._commit, max_items=MAX_BATCH_ITEMS)
         self._lanes = cycle(range(1, 1 + LARGE_LANES))
 
     async def annotate(self, project: Project, items: Sequence[NewAnnotation]) -> Counter[Action]:
         # Checked before it joins a group, so one caller's bad item cannot fail another's batch.
         if len(items) < LARGE_BATCH and not any(project.question_kind.faults_in(items)):
-            return await self._submit(project, _encoded(project, items))
-        return await self._submit(project, await asyncio.to_thread(self._checked, project, items))
+            return await self._submit(_encoded(project, items))
+        return await self._submit(await asyncio.to_thread(self._checked, project, items))
 
-    def _checked(self, project: Project, items: Sequence[NewAnnotation]) -> _Post:
+    def _checked(self, project: Project, items: Sequence[NewAnnotation]) -> _Request:
         if any(project.question_kind.faults_in(items)):
             project = self._projects.reread(project)  # a new class?
             if faults := list(islice(project.question_kind.faults_in(items), ENOUGH_FAULTS + 1)):
@@ -98,7 +94,7 @@ class AnnotationService:
         for item in items:
             moment = clock.to_microseconds(item.retracted_at) if item.retracted_at else None
             batch.append(((item.task, item.annotator), Answer(None, annotated_at=moment)))
-        return await self._submit(project, _Post(batch))
+        return await self._submit(_Request(Post(project.id, batch)))
 
     def history_rows(
         self,
@@ -117,49 +113,46 @@ class AnnotationService:
             return rows, by_id(connection, project.id)
 
     def close(self) -> None:
-        self._shared_commit.close()
-        self._group_commit.close()
+        self._commits.close()
 
-    async def _submit(self, project: Project, post: _Post) -> Counter[Action]:
+    async def _submit(self, request: _Request) -> Counter[Action]:
         """Large batches gain nothing from a shared commit, and overlap with each other instead."""
-        if len(post) <= SMALL_BATCH and not post.claims:
-            outcome = await self._shared_commit.submit(None, SmallPost(project.id, post.batch))
-            if outcome is not None:
-                return outcome
-        if len(post) < LARGE_BATCH:
-            return await self._group_commit.submit((project.id, 0), post)
-        # A bulk load can outrun the statistics, which then could not catch up in a moment.
-        deadline = time.monotonic() + MOST_WAIT_SECONDS
-        while await asyncio.to_thread(self._is_behind, project) and time.monotonic() < deadline:
-            await asyncio.sleep(0.05)
-        return await self._group_commit.submit((project.id, next(self._lanes)), post)
+        project_id, lane = request.post.project_id, 0
+        if len(request) >= LARGE_BATCH:
+            # A bulk load can outrun the statistics, which then could not catch up in a moment.
+            lane, deadline = next(self._lanes), time.monotonic() + MOST_WAIT_SECONDS
+            while await asyncio.to_thread(self._is_behind, project_id):
+                if time.monotonic() > deadline:
+                    break
+                await asyncio.sleep(0.05)
+        is_small = len(request) <= SMALL_BATCH
+        return await self._commits.submit((project_id, lane), request, is_small=is_small)
 
-    def _is_behind(self, project: Project) -> bool:
+    def _is_behind(self, project_id: int) -> bool:
         with self._database.read() as connection:
-            return outbox.backlog(connection, project.id) > 2 * TASKS_PER_ROUND
-
-    def _commit_together(
-        self, _key: None, posts: Sequence[SmallPost]
-    ) -> Sequence[Counter[Action] | None]:
-        try:
-            with self._database.write() as connection:
-                locks.wait_briefly(connection)
-                return commit_together(connection, posts)
-        except Unavailable as error:
-            if not locks.gave_up_waiting(error):
-                raise
-            # A long transaction in one project must hold up that project's posts alone.
-            return [None] * len(posts)
+            return outbox.backlog(connection, project_id) > 2 * TASKS_PER_ROUND
 
     def _commit(
-        self, key: tuple[int, int], posts: Sequence[_Post]
+        self, requests: Sequence[_Request], may_wait: bool
     ) -> Sequence[Counter[Action] | Exception]:
         try:
             with self._database.write() as connection:
-                locks.share(connection, locks.Lock.REMOVAL, key[0])
-                require(connection, key[0])  # it was cached, and may have been deleted since
-                pairs.claim(connection, key[0], [one for post in posts for one in post.claims])
-                return commit(connection, key[0], [post.batch for post in posts])
+                ids = {one.post.project_id for one in requests}
+                usable = open_for_writing(connection, ids, wait=may_wait)
+                taken = [one for one in requests if one.post.project_id in usable]
+                claims = defaultdict[int, list[pairs.Claim]](list)
+                for one in taken:
+                    claims[one.post.project_id] += one.claims
+                for project_id in sorted(claims):
+                    pairs.claim(connection, project_id, claims[project_id])
+                done = iter(commit(connection, [one.post for one in taken]))
         except InvalidInput as error:
             # A wrong pair shows only here, and must not fail the other callers' batches.
-            return [error] if len(posts) == 1 else [self._commit(key, [one])[0] for one in posts]
+            alone = (self._commit([one], may_wait)[0] for one in requests)
+            return [error] if len(requests) == 1 else list(alone)
+        except Unavailable as error:
+            if may_wait or not locks.gave_up_waiting(error):
+                raise
+            return [WouldWait() for _ in requests]
+        refusal = ProjectGone if may_wait else WouldWait
+        return [next(done) if one.post.project_id in usable else refusal() for one in requests]

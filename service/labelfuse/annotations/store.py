@@ -42,40 +42,20 @@ _append = bulk.insert(annotation_history, (*_SLOT, "recorded_at", "action", *Ans
 _past_answers = bulk.select(annotation_history, _SLOT + Answer._fields, by=_SLOT)
 
 
-def _rows(current: Mapping[Slot, Current], with_history: Container[Slot]) -> bulk.Rows:
+def as_rows(current: Mapping[Slot, Current], with_history: Container[Slot]) -> bulk.Rows:
+    """`with_history` names the slots whose entries the caller will append."""
     rows = [(*slot, *one, at, int(slot in with_history)) for slot, (one, at) in current.items()]
     rows.sort()  # no two have the same slot, so it compares no further
     return rows
 
 
-def insert_new(
-    connection: Connection,
-    project_id: int,
-    new: Mapping[Slot, Current],
-    with_history: Container[Slot] | None = None,
-) -> set[Slot]:
-    """Fill the slots that are empty, and return them. Call it before locking, never after.
+def insert_new(connection: Connection, new: Mapping[int, bulk.Rows]) -> dict[int, set[Slot]]:
+    """Fill each project's slots that are empty, and return them. Call it before any locking.
 
     In that order, with sorted keys, two writers cannot deadlock: a lock then waits only for rows
     that were committed, and whoever holds those has finished inserting.
-
-    `with_history` names those whose entries the caller will append, by default all.
     """
-    if not new:
-        return set()
-    rows = _rows(new, new if with_history is None else with_history)
-    with _insert_new(connection, project_id, rows) as inserted:
-        # SQLite counts the rows only as they are fetched.
-        if connection.dialect.name == bulk.POSTGRES and inserted.rowcount == len(new):
-            return set(new)
-        return {(task, annotator) for task, annotator in inserted.all()}
-
-
-def insert_new_in_each(
-    connection: Connection, new: Mapping[int, Mapping[Slot, Current]]
-) -> dict[int, set[Slot]]:
-    """The same in several projects, for answers that need no entry in the history."""
-    inserted = _insert_new.across(connection, {n: _rows(one, ()) for n, one in new.items()})
+    inserted = _insert_new.across(connection, new)
     return {n: {(row[0], row[1]) for row in rows} for n, rows in inserted.items()}
 
 
@@ -88,21 +68,13 @@ def lock_and_check(
     return current, {(row[0], row[1]) for row in rows if not row[-1]}
 
 
-def replace(
-    connection: Connection,
-    project_id: int,
-    changed: Mapping[Slot, Current],
-    with_history: Container[Slot] | None = None,
-) -> None:
-    if changed:
-        rows = _rows(changed, changed if with_history is None else with_history)
-        _replace(connection, project_id, rows)
+def replace(connection: Connection, project_id: int, rows: bulk.Rows) -> None:
+    _replace.write(connection, project_id, rows)
 
 
 def append_history(connection: Connection, project_id: int, entries: Sequence[Entry]) -> None:
-    if entries:
-        rows = [(*slot, at, action, *answer) for slot, at, action, answer in entries]
-        _append(connection, project_id, rows)
+    rows = [(*slot, at, action, *answer) for slot, at, action, answer in entries]
+    _append.write(connection, project_id, rows)
 
 
 def past_answers(

@@ -103,8 +103,8 @@ def _latest_work(
 ) -> tuple[Dataset, dict[str, float]]:
     """Their latest answers with the others on those tasks, and when each one's window begins."""
     latest = {who: annotations.latest_tasks(snapshot, project.id, who, WINDOW) for who in names}
-    parts = portions.split(snapshot, project.id, sorted(set().union(*latest.values())))
-    states = [tasks.states(snapshot, project.id, one, with_probabilities=True) for one in parts]
+    parts = portions.split(snapshot, {project.id: sorted(set().union(*latest.values()))})
+    states = [tasks.states(snapshot, one, with_probabilities=True)[project.id] for one in parts]
     gold = {task: one for part in states for task, one in part.picks.items()}
     votes = (part.votes for part in states)
     dataset = project.question_kind.as_classes(

@@ -19,7 +19,7 @@ from labelfuse.projects.activity import Change
 from labelfuse.projects.known import KnownProjects
 from labelfuse.projects.store import Project
 from labelfuse.queues import outbox, status_queue
-from labelfuse.queues.draining import drain, drain_together
+from labelfuse.queues.draining import drain, in_groups
 from labelfuse.queues.outbox import TASKS_PER_ROUND
 from labelfuse.queues.status_queue import Entry
 from labelfuse.queues.task_queue import FEW_TASKS, Backlog
@@ -31,7 +31,6 @@ from labelfuse.tasks.store import TaskStates
 from labelfuse_models.counts import AnnotatorCounts, Counts
 from labelfuse_models.data import Picked
 
-POLL_SECONDS = 0.1
 # A round costs as much for each annotator in it as for each task, so larger ones are cheaper.
 QUIET_SECONDS = 0.1
 MOST_DELAY_SECONDS, SMALL_DELAY_SECONDS = 1.5, 0.7
@@ -42,31 +41,25 @@ _NOTHING = CountedTask(None, {})
 
 
 class StatisticsUpdater:
-    """Its two steps run in two threads, so that a bulk load delays no other project."""
-
     def __init__(self, database: Database, *, patient: bool) -> None:
         """A `patient` one lets a round fill up for a moment while writes keep coming."""
         self._database, self._patient, self._projects = database, patient, KnownProjects()
 
-    def small_backlogs(self) -> None:
-        def run_round(project_ids: list[int]) -> None:
-            with self._database.write() as connection:
-                self._recount(connection, outbox.take_small(connection, project_ids))
-
+    def small_backlogs(self) -> bool:
         waiting = self._waiting(SMALL_DELAY_SECONDS)
-        drain_together((one for one in waiting if one.tasks <= FEW_TASKS), run_round)
+        return drain(in_groups(one for one in waiting if one.tasks <= FEW_TASKS), self._round)
 
     def large_backlogs(self) -> bool:
-        """Return whether any is left."""
-
-        def run_round(project_id: int) -> bool:
-            with self._database.write() as connection:
-                names, is_full = outbox.take(connection, project_id, about=TASKS_PER_ROUND)
-                self._recount(connection, {project_id: names} if names else {})
-            return is_full
-
         waiting = self._waiting(MOST_DELAY_SECONDS)
-        return drain((one[0] for one in waiting if one.tasks > FEW_TASKS), run_round, rest=False)
+        return drain(([one.project_id] for one in waiting if one.tasks > FEW_TASKS), self._round)
+
+    def _round(self, project_ids: list[int]) -> bool:
+        """Return whether it was large, since more has then probably come meanwhile."""
+        with self._database.write() as connection:
+            names = outbox.take(connection, project_ids, about=TASKS_PER_ROUND)
+            for portion in portions.split(connection, names, portions.COUNTING):
+                self._recount(connection, portion)
+        return sum(map(len, names.values())) > FEW_TASKS
 
     def _waiting(self, most_delay: float) -> list[Backlog]:
         with self._database.read() as connection:
@@ -82,20 +75,16 @@ class StatisticsUpdater:
         ]
 
     def _recount(self, connection: Connection, names: Mapping[int, Sequence[str]]) -> None:
-        for portion in portions.split_each(connection, names, portions.COUNTING):
-            self._recount_at_once(connection, portion)
-
-    def _recount_at_once(self, connection: Connection, names: Mapping[int, Sequence[str]]) -> None:
-        states = tasks.states_of_each(connection, names)
+        states = tasks.states(connection, names)
         # As they were when the tasks were read, or later, so they have every class that is used.
         found = self._projects.at(connection, {n: s.project_revision for n, s in states.items()})
-        counted = statistics.counted_of_each(connection, names)
+        counted = statistics.counted(connection, names)
         recounts = []
         for number, project in sorted(found.items()):
             before, now = counted[number], _as_counted(project, names[number], states[number])
             recounts.append(_Recount.of(project, before, now))
         few = {one.project.id: one.annotators for one in recounts if len(one.parts) == 1}
-        tallies = statistics.tallies_of_each(connection, few)
+        tallies = statistics.read_tallies(connection, few)
         work = {
             one.project.id: _add_counts(connection, one, None)
             for one in recounts

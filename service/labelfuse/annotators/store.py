@@ -49,7 +49,7 @@ _remove_tallies = bulk.delete(annotator_tallies, "annotator")
 _WIDTH = 1 + len(FIELDS)
 
 
-def counted_of_each(
+def counted(
     connection: Connection, tasks: Mapping[int, Sequence[str]]
 ) -> dict[int, dict[str, CountedTask]]:
     return {
@@ -69,7 +69,7 @@ def set_counted(connection: Connection, project_id: int, tasks: Mapping[str, Cou
         _remove_counted.write(connection, project_id, bulk.singly(empty))
 
 
-def tallies_of_each(
+def read_tallies(
     connection: Connection, annotators: Mapping[int, Iterable[str]]
 ) -> dict[int, Tallies]:
     found = _tallies.across(connection, bulk.of_each(annotators))
@@ -77,7 +77,7 @@ def tallies_of_each(
 
 
 def counts(connection: Connection, project: Project, annotators: Sequence[str]) -> AnnotatorCounts:
-    tallies = tallies_of_each(connection, {project.id: annotators})[project.id]
+    tallies = read_tallies(connection, {project.id: annotators})[project.id]
     return counts_in(tallies, project, annotators)
 
 
@@ -116,7 +116,7 @@ def add_counts(
     changed = np.flatnonzero(change.table.any(axis=(1, 2)))
     names = [annotators[index] for index in changed.tolist()]
     if tallies is None:
-        tallies = tallies_of_each(connection, {project.id: names})[project.id]
+        tallies = read_tallies(connection, {project.id: names})[project.id]
     total = _stored_counts(tallies, project, names).table + change.table[changed]
     who, rank = np.nonzero(total.any(axis=2))
     stored_label = project.question_kind.counted_labels

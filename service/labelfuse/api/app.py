@@ -13,10 +13,10 @@ from fastapi_offline import FastAPIOffline
 
 from labelfuse.api import dashboard, examples, health
 from labelfuse.api.backend import Backend
+from labelfuse.api.direct_routes import DirectRoutes
 from labelfuse.api.gate import Gate
 from labelfuse.api.metrics import Metrics
 from labelfuse.api.observer import Observer
-from labelfuse.api.shortcuts import Shortcuts
 from labelfuse.api.thread_shares import ThreadShares
 from labelfuse.garbage_collection import collect_rarely, share_freed_memory
 from labelfuse.logs import configure_logging
@@ -24,7 +24,7 @@ from labelfuse.settings import Settings, read_settings
 from labelfuse.web import problems
 from labelfuse.web.query import refuse_unknown_parameters
 
-# Routes are tried in this order, so the busy features come first.
+# Routes are tried in this order.
 _FEATURES_WITH_ROUTES = (
     *("labels", "annotations", "assignment", "gold", "tasks", "label_studio", "classifier"),
     *("progress", "projects", "jobs", "model_versions", "exports", "reports", "annotators"),
@@ -54,7 +54,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.backend = backend
     app.state.metrics = metrics = Metrics(backend)
-    app.add_middleware(Shortcuts, backend=backend)
+    app.add_middleware(DirectRoutes, backend=backend)
     app.add_middleware(
         Gate, keys=backend.keys, rate_limits=backend.rate_limits, watchdog=backend.watchdog
     )

@@ -4,9 +4,7 @@ from functools import partial
 from typing import Annotated
 
 from labelfuse.annotations.service import AnnotationService
-from labelfuse.annotators import lapse_watcher, statistics_updater
 from labelfuse.annotators.service import AnnotatorService
-from labelfuse.annotators.statistics_updater import StatisticsUpdater
 from labelfuse.assignment.service import AssignmentService
 from labelfuse.audit.service import AuditLog
 from labelfuse.class_merging.service import ClassMergingService
@@ -22,15 +20,11 @@ from labelfuse.jobs.service import JobService
 from labelfuse.keys import rate_limits
 from labelfuse.keys.service import KeyService
 from labelfuse.labels.service import LabelService
-from labelfuse.model_versions import pool_upkeep
 from labelfuse.model_versions.live_models import LiveModels
 from labelfuse.model_versions.service import VersionService
 from labelfuse.pools.service import PoolService
-from labelfuse.progress import status_updater
 from labelfuse.progress.kept import KeptLabels
 from labelfuse.progress.service import ProgressService
-from labelfuse.progress.status_updater import StatusUpdater
-from labelfuse.progress.totals import HOLD_SECONDS
 from labelfuse.projects.access import BACKEND
 from labelfuse.projects.service import ProjectService
 from labelfuse.quality_report.service import QualityReports
@@ -43,8 +37,8 @@ from labelfuse.runtime.periodic import AfterWrites, Periodic
 from labelfuse.settings import Settings
 from labelfuse.spot_checks.service import SpotCheckService
 from labelfuse.tasks.service import TaskService
-from labelfuse.training import schedule
 from labelfuse.webhooks.service import WebhookService
+from labelfuse.worker.updater import Updater
 from labelfuse_models.runtime import provider_in_use
 
 
@@ -85,43 +79,22 @@ class Backend:
         self.watchdog = watchdog.Watchdog(settings)
         shared = settings.redis_url and redis.connect(settings.redis_url.get_secret_value())
         self.rate_limits = rate_limits.RateLimits(settings.rate_limit, shared or None)
-        after_writes = partial(AfterWrites, database)
-        counter = StatisticsUpdater(database, patient=True)
-        watcher = lapse_watcher.LapseWatcher(database, models)
-        updater = StatusUpdater(database, self.labels, watcher.notice)
-        draining = {
-            "statistics": (counter.small_backlogs, statistics_updater.POLL_SECONDS),
-            "bulk statistics": (counter.large_backlogs, statistics_updater.POLL_SECONDS),
-            "statuses": (updater.small_backlogs, status_updater.POLL_SECONDS),
-            "bulk statuses": (updater.large_backlogs_and_sweeps, status_updater.POLL_SECONDS),
-        }
         clear_away = partial(cleanup.clear_away, database, self.classifiers.store)
         self._threads = [
-            Periodic("lapses", watcher.look_where_due, every=lapse_watcher.POLL_SECONDS),
-            Periodic("status claims", updater.renew_claims, every=HOLD_SECONDS / 4),
-            after_writes("cleanup", clear_away, every=cleanup.POLL_SECONDS, otherwise_every=10),
-            *(
-                after_writes(name, step, every=every, otherwise_every=1)
-                for name, (step, every) in draining.items()
+            AfterWrites(
+                database, "cleanup", clear_away, every=cleanup.POLL_SECONDS, otherwise_every=10
             ),
             self.jobs.sweeper,
-            Periodic(
-                "pools",
-                partial(pool_upkeep.queue_due_jobs, database),
-                every=pool_upkeep.POLL_SECONDS,
-            ),
         ]
+        if settings.updater:
+            updater = Updater(settings, database, self.labels, models, beside_requests=True)
+            self._threads += updater.threads
         if not settings.embedded:
             probe = self.watchdog.probe
             self._threads.append(Periodic("watchdog", probe, every=watchdog.PROBE_SECONDS))
         if shared:
             share = self.rate_limits.share
             self._threads.append(Periodic("rate limits", share, every=rate_limits.SHARE_SECONDS))
-        if settings.auto_retrain:
-            retrain = partial(schedule.queue_due_jobs, database)
-            self._threads.append(
-                after_writes("retraining", retrain, every=schedule.POLL_SECONDS, otherwise_every=2)
-            )
 
     def start(self) -> None:
         for thread in self._threads:

@@ -90,7 +90,7 @@ class AssignmentService:
     def _still_wanted(self, project: Project, held: list[Lease]) -> list[Lease]:
         if not held:
             return []
-        labelled = self._labels.labelled_in(
+        labelled = self._labels.labelled(
             project, "auto", [one.task for one in held], wait=False, keep=False
         )
         is_open = dict(zip(labelled.dataset.tasks, _is_open(labelled), strict=True))
@@ -122,7 +122,7 @@ class AssignmentService:
     ) -> dict[str, tuple[int, float]]:
         """Each with its priority first. From the tasks as they are now, since the queue may lag."""
         out = {one.task: one.out for one in page}
-        labelled = self._labels.labelled_in(project, "auto", list(out), wait=False, keep=False)
+        labelled = self._labels.labelled(project, "auto", list(out), wait=False, keep=False)
         counts = labelled.dataset.annotations.people_per_task
         theirs = labelled.counts([annotator])
         values = project.question_kind.expected_gain(labelled.probabilities, counts, theirs)

@@ -67,6 +67,7 @@ for command in (
     export.export,
     servers.serve,
     servers.worker,
+    servers.updater,
     servers.migrate,
     backups.backup,
     backups.restore,

@@ -1,8 +1,11 @@
-"""`labelfuse serve`, `worker` and `migrate`."""
+"""`labelfuse serve`, `worker`, `updater` and `migrate`."""
 
+import gc
 import logging
 import os
+import signal
 import tempfile
+import threading
 from contextlib import ExitStack, closing
 from typing import Annotated
 
@@ -103,6 +106,41 @@ def worker(
         schema.require_current(database)
     configure_logging(settings.log_format)
     work(settings.redis_url.get_secret_value(), queue or tuple(Queue))
+
+
+def updater() -> None:
+    """Keep statistics and statuses up to date, for API processes with LABELFUSE_UPDATER=false."""
+    from labelfuse.classifier.loading import Classifiers
+    from labelfuse.labels.service import LabelService
+    from labelfuse.logs import configure_logging
+    from labelfuse.model_versions.live_models import LiveModels
+    from labelfuse.projects.service import ProjectService
+    from labelfuse.runtime import schema
+    from labelfuse.runtime.database import Database
+    from labelfuse.settings import read_settings
+    from labelfuse.worker.updater import Updater
+
+    settings = read_settings()
+    if settings.embedded:
+        raise LabelfuseError(
+            "an updater needs LABELFUSE_DATABASE_URL; on SQLite, `labelfuse serve` does its work"
+        )
+    with ExitStack() as stack:
+        database = stack.enter_context(closing(Database(settings)))
+        schema.require_current(database)
+        configure_logging(settings.log_format)
+        classifiers = stack.enter_context(closing(Classifiers(database, settings)))
+        models = LiveModels(database, settings.device, settings.model_memory_mb)
+        labels = LabelService(database, ProjectService(database), models, classifiers)
+        gc.freeze()  # spares every later collection a walk over the imported modules
+        stopped = threading.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: stopped.set())
+        for thread in Updater(settings, database, labels, models, beside_requests=False).threads:
+            thread.start()
+            stack.callback(thread.stop)
+        logger.info("keeping statistics and statuses up to date")
+        stopped.wait()
 
 
 def migrate() -> None:

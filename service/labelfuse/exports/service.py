@@ -93,7 +93,7 @@ class ExportService:
     ) -> list[Any]:
         if method != "auto":
             names = self._having(project, status, names)
-        labels = self._labels.labelled_in(project, method, names).labels().values()
+        labels = self._labels.labelled(project, method, names).labels().values()
         return [one for one in labels if method != "auto" or status in (None, one["status"])]
 
     def soft_labels(
@@ -113,7 +113,7 @@ class ExportService:
             with self._database.read() as connection:
                 texts = {r.task: r.text for r in tasks.revised_texts(connection, project.id, names)}
             wanted = self._having(project, status, list(texts))
-            labelled = self._labels.labelled_by_crowd(project.name, method, wanted, project.id)
+            labelled = self._labels.by_crowd(project, method, wanted)
             dataset, question = labelled.dataset, labelled.project.question_kind
             decided = question.decide(dataset, labelled.probabilities, gold_wins=True)
             counts = dataset.annotations.per_task.tolist()
@@ -323,9 +323,10 @@ class ExportService:
     def _names(self, project: Project) -> Iterator[Sequence[str]]:
         read = partial(tasks.names_page, limit=min(TASKS_PER_PAGE, tasks_per_page(project)))
         for names, _ in self._pages(project, read, "", str):
+            asked = {project.id: names}
             with self._database.read() as connection:
-                parts = portions.split(connection, project.id, names, portions.LABELLING_WITH_TEXTS)
-            yield from parts
+                parts = portions.split(connection, asked, portions.LABELLING_WITH_TEXTS)
+            yield from (one[project.id] for one in parts)
 
     def _pages(
         self, project: Project, read: Callable[..., Any], after: Any, position: Callable[[Any], Any]

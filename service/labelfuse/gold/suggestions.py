@@ -53,7 +53,7 @@ class GoldSuggester:
                 statuses.random_tasks(connection, project.id, MOST_DRAWS, statuses.LACKS_GOLD)
             )
             while len(found) < count and (names := list(islice(drawn, MAX_TASKS_HANDED_OUT))):
-                states = tasks.states(connection, project.id, names)
+                states = tasks.states(connection, {project.id: names})[project.id]
                 annotated = {vote[0] for vote in states.votes if vote[1] not in project.excluded}
                 found += [one for one in names if one in annotated and one not in states.picks]
         return found

@@ -12,7 +12,7 @@ from operator import attrgetter
 from sqlalchemy import Connection
 
 from labelfuse import recency
-from labelfuse.annotations.commit import commit
+from labelfuse.annotations.commit import Post, commit
 from labelfuse.annotations.replacement import Action
 from labelfuse.annotations.store import Slot
 from labelfuse.gold import service as gold_service
@@ -151,7 +151,7 @@ def _apply(
         if votes.get(slot) != old_votes.get(slot)
     ]
     # Deleting an annotation brings back an older one, which the times alone would refuse.
-    did = commit(connection, project_id, [batch], by_time=False)[0] if batch else Counter()
+    did = commit(connection, [Post(project_id, batch)], by_time=False)[0]
     if new_gold := dict(gold.items() - old_gold.items()):
         rows = {task: Gold(label) for task, label in new_gold.items()}
         gold_service.store(connection, project_id, rows, _AUTHOR)
@@ -167,7 +167,8 @@ def _remove_tasks(connection: Connection, project_id: int, names: Sequence[str])
     """Their annotations are retracted first, and so stay in the history."""
     if names:
         left = tasks.annotations_of(connection, project_id, names)
-        commit(connection, project_id, [[((row.task, row.annotator), _RETRACTION) for row in left]])
+        retractions = [((row.task, row.annotator), _RETRACTION) for row in left]
+        commit(connection, [Post(project_id, retractions)])
         existing = tasks.existing(connection, project_id, names)
         tasks.remove(connection, project_id, names)
         record_deletion(connection, project_id, existing)

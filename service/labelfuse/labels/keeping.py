@@ -34,9 +34,10 @@ def keep_those_done(database: Database, labelled: LabelledTasks) -> LabelledTask
         # An exclusion or a new setting since the read would make these labels out of date.
         if projects.by_id(connection, project.id, lock=True).revision == project.revision:
             # So would a deletion, even if the task has been posted again.
-            now = {vote[:3] for vote in tasks.states(connection, project.id, list(new)).votes}
+            states = tasks.states(connection, {project.id: list(new)})[project.id]
+            now = {vote[:3] for vote in states.votes}
             exists = tasks.existing(connection, project.id, list(new))
-            undone = {vote[0] for vote in labelled.votes if vote[:3] not in now}
+            undone = {vote[0] for vote in labelled.states.votes if vote[:3] not in now}
             new = {task: one for task, one in new.items() if task in exists and task not in undone}
             stored = kept_store.of_tasks(connection, project.id, new)
             first = {task: one for task, one in stored.items() if one != labelled.kept.get(task)}

@@ -1,10 +1,10 @@
 """From a model's probabilities to the labels that users read."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import compress
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,8 +13,9 @@ from labelfuse.kinds.protocol import Decisions
 from labelfuse.labels.schemas import Label
 from labelfuse.model_versions.live_models import LiveModel
 from labelfuse.projects.store import Project
+from labelfuse.tasks.datasets import assemble
 from labelfuse.tasks.kept_store import Kept
-from labelfuse.tasks.store import Vote
+from labelfuse.tasks.store import TaskStates
 from labelfuse_models.caching import cached_property
 from labelfuse_models.counts import CountsSource
 from labelfuse_models.data import Dataset, Floats, Indices, Mask
@@ -35,11 +36,23 @@ class LabelledTasks:
     method: str
     model: LiveModel
     counts: CountsSource
-    votes: Sequence[Vote]
-    """As they were read, with those of excluded annotators."""
+    states: TaskStates
+    """As they were read, with the votes of excluded annotators."""
     classifier: ClassifierEvidence | None = None
     kept: Mapping[str, Kept] = field(default_factory=dict)
     """The labels that `keep_done` holds, and the tasks that a person has reopened."""
+
+    @classmethod
+    def of(
+        cls,
+        project: Project,
+        states: TaskStates,
+        method: str,
+        model: LiveModel,
+        counts: CountsSource,
+    ) -> Self:
+        dataset = assemble(project, [states.votes], states.gold, pairs=states.pairs)
+        return cls(project, dataset, method, model, counts, states)
 
     @cached_property
     def from_annotations(self) -> Floats:
@@ -58,9 +71,9 @@ class LabelledTasks:
         """Annotations by excluded people, which were bought and do not count."""
         project, counts = self.project, Counter[str]()
         if project.excluded:
-            names = sorted({vote[1] for vote in self.votes} & project.excluded)
+            names = sorted({vote[1] for vote in self.states.votes} & project.excluded)
             people = set(compress(names, ~project.assumptions.are_machines(names)))
-            counts.update(vote[0] for vote in self.votes if vote[1] in people)
+            counts.update(vote[0] for vote in self.states.votes if vote[1] in people)
         return np.array([counts[task] for task in self.dataset.tasks], np.intp)
 
     @cached_property

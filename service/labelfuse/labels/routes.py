@@ -6,6 +6,7 @@ from typing import Annotated, Any, Protocol
 
 import orjson
 from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel
 
 from labelfuse.errors import Fault, InvalidInput
 from labelfuse.labels.explanations import explain_annotations, explain_text
@@ -33,17 +34,20 @@ class _Backend(Protocol):
 Services = Annotated[_Backend, BACKEND]
 
 
+class LabelQuery(BaseModel):
+    task: TaskQuery = None
+    method: MethodName = "auto"
+    limit: paging.Limit = paging.DEFAULT_LIMIT
+    cursor: paging.Cursor = None
+    status: StatusQuery = None
+
+
 @router.get("/{name}/labels", response_model=LabelPage)
 async def read_labels(
-    project: Readable,
-    services: Services,
-    task: TaskQuery = None,
-    method: MethodName = "auto",
-    limit: paging.Limit = paging.DEFAULT_LIMIT,
-    cursor: paging.Cursor = None,
-    status: StatusQuery = None,
+    query: Annotated[LabelQuery, Query()], project: Readable, services: Services
 ) -> Response:
     """Label the named tasks, in the order asked, or a page of all tasks."""
+    task, method, limit, status = query.task, query.method, query.limit, query.status
     if status is not None and (task or method != "auto"):
         raise InvalidInput([Fault(("status",), "goes with neither `task` nor another method")])
     # Written directly: checking our own reply against its model would cost more than making it.
@@ -56,7 +60,7 @@ async def read_labels(
             return services.labels.listing(project, str(method), after, size)
         return services.progress.with_status(project, status, after=after, limit=size)
 
-    after, part_size = paging.name_after(cursor), tasks_per_page(project)
+    after, part_size = paging.name_after(query.cursor), tasks_per_page(project)
     parts = page_as_json(listing, after=after, limit=limit, part_size=part_size)
     if limit <= part_size:
         return Response(await asyncio.to_thread(b"".join, parts), media_type=JSON)
@@ -74,7 +78,7 @@ def explain_label(
     cursor: paging.Cursor = None,
 ) -> Any:
     """Show a task's label, its annotations, and how far each one moved the label."""
-    labelled = services.labels.labelled_in(project, str(method), [task])
+    labelled = services.labels.labelled(project, str(method), [task])
     effects = explain_annotations(labelled, task, after=paging.name_after(cursor), limit=limit + 1)
     return paging.page("annotations", effects, limit, itemgetter("annotator")) | {
         "answer": labelled.labels()[task],

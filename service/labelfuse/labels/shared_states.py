@@ -18,7 +18,7 @@ class SharedStates:
     def __init__(self, database: Database, names: Mapping[int, Sequence[str]]) -> None:
         self._database = database
         with database.read() as connection:
-            self.by_project = tasks.states_of_each(connection, names, with_probabilities=True)
+            self.by_project = tasks.states(connection, names, with_probabilities=True)
 
     def counts(self, project: Project, annotators: Sequence[str]) -> AnnotatorCounts:
         if len(self.by_project) > 1 and self._annotators[project.id].issuperset(annotators):
@@ -35,4 +35,4 @@ class SharedStates:
     @cached_property
     def _tallies(self) -> dict[int, statistics.Tallies]:
         with self._database.read() as connection:
-            return statistics.tallies_of_each(connection, self._annotators)
+            return statistics.read_tallies(connection, self._annotators)

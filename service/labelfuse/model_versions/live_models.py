@@ -69,6 +69,7 @@ class LiveModels:
             return min(max(getattr(one, "size", 0), room // MAX_LOADED), room)
 
         self._loaded = LRUCache[tuple[Any, ...], LiveModel | str](room, size)
+        self._keys = LRUCache[int, set[tuple[Any, ...]]](MAX_LOADED)
         self._lock = threading.Lock()
 
     def is_ready(self, project: Project, method: str) -> bool:
@@ -105,7 +106,7 @@ class LiveModels:
         if loaded is None:
             loaded = self._load(project, version)
             with self._lock:
-                self._retire(project)
+                self._retire(project, key)
                 self._loaded[key] = loaded
         if isinstance(loaded, str):
             raise UnusableModel(loaded)
@@ -133,10 +134,12 @@ class LiveModels:
         except UnreadableModel as error:
             return report_unusable(project.id, version, error)
 
-    def _retire(self, project: Project) -> None:
-        live = project.live_models.values()
-        for key in [key for key in self._loaded if key[0] == project.id and key[1] not in live]:
-            del self._loaded[key]
+    def _retire(self, project: Project, new: tuple[Any, ...]) -> None:
+        """Unload the project's versions that are no longer live."""
+        live, known = project.live_models.values(), self._keys.get(project.id, set())
+        for key in (old := {key for key in known if key[1] not in live}):
+            self._loaded.pop(key, None)
+        self._keys[project.id] = (known - old) | {new}
 
 
 def _key(project: Project, version: int) -> tuple[Any, ...]:

@@ -57,7 +57,8 @@ def _sample(snapshot: Connection, project: Project, share: float) -> Dataset:
     chosen, gold = sorted(names), {task: one for task, one in gold.items() if task in names}
     parts = (chosen[at : at + _TASKS_AT_ONCE] for at in range(0, len(chosen), _TASKS_AT_ONCE))
     votes = (
-        tasks.states(snapshot, project.id, one, with_probabilities=True).votes for one in parts
+        tasks.states(snapshot, {project.id: one}, with_probabilities=True)[project.id].votes
+        for one in parts
     )
     # The sample no longer shows how its gold was picked, so the project's own verdict is used.
     picked = {task: one.counts_as.value for task, one in gold.items()}

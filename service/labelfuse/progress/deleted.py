@@ -13,8 +13,9 @@ from labelfuse.progress.revising import account_for
 def record_deletion(connection: Connection, project_id: int, names: Collection[str]) -> None:
     """Call it in the deleting transaction, so that a task which is posted again starts afresh."""
     totals, gone = progress.overtake(connection, project_id), dict.fromkeys(names)
-    changes = account_for(statuses.of_tasks(connection, project_id, names), gone, totals)
+    before = statuses.of_tasks(connection, {project_id: names})[project_id]
+    changes = account_for(before, gone, totals)
     statuses.write(connection, project_id, gone)
     feed.forget_labels(connection, project_id, names)
     feed.append(connection, project_id, changes)
-    progress.release_each(connection, [totals])
+    progress.release(connection, [totals])

@@ -13,7 +13,6 @@ from labelfuse.progress.feed import Change
 from labelfuse.progress.kept import doubts
 from labelfuse.progress.store import TaskStatus
 from labelfuse.progress.totals import ProjectTotals
-from labelfuse.tasks.store import TaskDetails
 from labelfuse_models.stopping import DONE, NEEDS_ANNOTATIONS, NEEDS_EXPERT, STATUSES
 
 NOTICEABLE = 0.01
@@ -25,9 +24,7 @@ TASK_PRIORITY_SHIFT = 44
 _GAIN_STEPS = 10_000
 
 
-def statuses_of(
-    labelled: LabelledTasks, details: Mapping[str, TaskDetails]
-) -> dict[str, TaskStatus]:
+def statuses_of(labelled: LabelledTasks) -> dict[str, TaskStatus]:
     dataset, project, decided = labelled.dataset, labelled.project, labelled.decisions()
     status, confidence, has_gold = decided.status, decided.confidence, decided.is_gold
     counts = dataset.annotations.people_per_task
@@ -36,9 +33,7 @@ def statuses_of(
     tie_break = hashes % 2**TIE_BREAK_BITS
     gain = project.question_kind.expected_gain(decided.estimates, counts)
     by_gain = ((1 + (gain * _GAIN_STEPS).astype(np.int64)) << TIE_BREAK_BITS) + tie_break
-    asked = np.array(
-        [details.get(task, TaskDetails()).priority for task in dataset.tasks], np.int64
-    )
+    asked = np.array([labelled.states.priorities.get(task, 0) for task in dataset.tasks], np.int64)
     by_gain += asked << TASK_PRIORITY_SHIFT
     priority = np.where(has_gold, -1 - tie_break, by_gain).astype(object)
     priority[(status != NEEDS_ANNOTATIONS) & ~has_gold] = None

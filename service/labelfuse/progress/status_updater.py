@@ -8,12 +8,14 @@ transaction, and stored only if no other process has claimed the project meanwhi
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from sqlalchemy import Connection
 
 from labelfuse import clock
 from labelfuse.labels.labelled_tasks import LabelledTasks
 from labelfuse.labels.service import LabelService
+from labelfuse.labels.shared_states import SharedStates
 from labelfuse.model_versions.live_models import LiveModel
 from labelfuse.progress import feed, gold_checks
 from labelfuse.progress import store as statuses
@@ -26,19 +28,17 @@ from labelfuse.progress.store import TaskStatus
 from labelfuse.progress.totals import ProjectTotals
 from labelfuse.projects import store as projects
 from labelfuse.projects.known import KnownProjects
-from labelfuse.projects.store import Project
+from labelfuse.projects.store import Project, ProjectGone
 from labelfuse.queues import outbox, status_queue
-from labelfuse.queues.draining import drain, drain_together
+from labelfuse.queues.draining import drain, in_groups
 from labelfuse.queues.status_queue import Entry
 from labelfuse.queues.task_queue import FEW_TASKS
 from labelfuse.runtime import bulk
 from labelfuse.runtime.database import Database
 from labelfuse.tasks import portions
 from labelfuse.tasks import store as tasks
-from labelfuse.tasks.store import TaskDetails
 from labelfuse_models.counts import AnnotatorCounts
 
-POLL_SECONDS = 0.15
 TASKS_PER_ROUND = 2_000
 TASKS_TO_WAIT_FOR_TEXTS = 64
 
@@ -54,8 +54,6 @@ Notice = Callable[[Project, Iterable[str]], None]
 
 
 class StatusUpdater:
-    """Its steps run in threads of their own, so that a long round delays no other project."""
-
     def __init__(
         self, database: Database, labels: LabelService, notice: Notice = lambda *_: None
     ) -> None:
@@ -66,14 +64,13 @@ class StatusUpdater:
         self._projects = KnownProjects()
         self._claims: dict[int, ProjectTotals] = {}
 
-    def small_backlogs(self) -> None:
+    def small_backlogs(self) -> bool:
         with self._database.read() as connection:
             queued = status_queue.waiting(connection)
-        drain_together((one for one in queued if one.tasks <= FEW_TASKS), self._shared_round)
+        return drain(in_groups(one for one in queued if one.tasks <= FEW_TASKS), self._round)
 
     def large_backlogs_and_sweeps(self) -> bool:
-        """Return whether any is left."""
-        return drain(sorted(self._due()), self._round, rest=True)
+        return drain(([one] for one in sorted(self._due())), partial(self._round, sweep=True))
 
     def renew_claims(self) -> None:
         """Or a round that outlasts its claim would be overtaken, and so would the next."""
@@ -95,29 +92,24 @@ class StatusUpdater:
                 loading.discard(project_id)
         return due - loading
 
-    def _round(self, project_id: int) -> bool:
-        with self._claiming([project_id]) as claimed:
-            for project, totals in claimed:
-                with self._database.read() as connection:
-                    entries = status_queue.oldest_by_number(
-                        connection, project_id, about=TASKS_PER_ROUND
-                    )
-                work = _Work(project, totals, entries, self._sweep_on(project, totals))
-                self._update([work])
-                return len(work.names) >= TASKS_PER_ROUND
-        return False
-
-    def _shared_round(self, project_ids: list[int]) -> None:
+    def _round(self, project_ids: list[int], *, sweep: bool = False) -> bool:
+        """Return whether it was full."""
         with self._claiming(project_ids) as claimed:
             with self._database.read() as connection:
-                entries = status_queue.of_each(connection, (one.id for one, _ in claimed))
-            self._update([_Work(one, totals, entries[one.id]) for one, totals in claimed])
+                ids = [one.id for one, _ in claimed]
+                entries = status_queue.oldest(connection, ids, about=TASKS_PER_ROUND)
+            works = [
+                _Work(one, totals, entries[one.id], self._sweep_on(one, totals) if sweep else ())
+                for one, totals in claimed
+            ]
+            self._update(works)
+        return any(len(one.names) >= TASKS_PER_ROUND for one in works)
 
     @contextmanager
     def _claiming(self, project_ids: list[int]) -> Iterator[list[tuple[Project, ProjectTotals]]]:
         with self._database.write() as connection:
             found = self._projects.at(connection, projects.revisions(connection, project_ids))
-            claims = progress.claim_each(connection, found)
+            claims = progress.claim(connection, found)
         untouched = {one.project_id: replace(one) for one in claims}
         self._claims.update(untouched)
         try:
@@ -125,7 +117,7 @@ class StatusUpdater:
         except Exception:
             if len(claims) > 1:  # each is about to be tried alone
                 with self._database.write() as connection:
-                    progress.release_each(connection, list(untouched.values()))
+                    progress.release(connection, list(untouched.values()))
             raise
         finally:
             for project_id, claim in untouched.items():
@@ -146,21 +138,22 @@ class StatusUpdater:
     def _revise(self, works: Sequence["_Work"]) -> None:
         by_project = {one.project.id: one for one in works}
         with self._database.read() as connection:
-            parts = portions.split_each(connection, {n: one.names for n, one in by_project.items()})
+            parts = portions.split(connection, {n: one.names for n, one in by_project.items()})
         # A text is worth waiting for where it holds up nothing else.
         wait = len(works) == 1 and len(works[0].names) <= TASKS_TO_WAIT_FOR_TEXTS
         for names in parts:
-            asked = [(by_project[number].project, one) for number, one in names.items()]
-            labelled = self._labels.labelled_in_each(asked, wait=wait)
+            states = SharedStates(self._database, names)
             with self._database.read() as connection:
-                before = statuses.of_each(connection, names)
-                details = tasks.details_of_each(connection, names)
-                for n, portion in labelled.items():
-                    by_project[n].revise(connection, portion, before[n], details[n])
-                    if by_project[n].entries:
-                        self._notice(portion.project, (vote[1] for vote in portion.votes))
-            for gone in names.keys() - labelled.keys():
-                by_project[gone].model = None
+                before = statuses.of_tasks(connection, names)
+                for work in map(by_project.__getitem__, names):
+                    try:
+                        labelled = self._labels.labelled(work.project, "auto", states, wait=wait)
+                    except ProjectGone:
+                        work.model = None
+                        continue
+                    work.revise(connection, labelled, before[work.project.id])
+                    if work.entries:
+                        self._notice(labelled.project, (vote[1] for vote in labelled.states.votes))
 
     def _store(self, works: Sequence["_Work"]) -> None:
         aged = {one.project.id: feed.next_to_compact(one.totals) for one in works}
@@ -168,7 +161,7 @@ class StatusUpdater:
             one.totals.compacted_to += len(aged[one.project.id])
         with self._database.write() as connection:
             with bulk.gathering(connection):
-                ours = set(progress.release_each(connection, [one.totals for one in works]))
+                ours = set(progress.release(connection, [one.totals for one in works]))
                 for one in works:
                     if (number := one.project.id) in ours and one.model:
                         status_queue.remove(connection, number, one.entries)
@@ -210,11 +203,7 @@ class _Work:
         """The one that answered. None if the project is gone."""
 
     def revise(
-        self,
-        connection: Connection,
-        labelled: LabelledTasks,
-        before: Mapping[str, TaskStatus],
-        details: Mapping[str, TaskDetails],
+        self, connection: Connection, labelled: LabelledTasks, before: Mapping[str, TaskStatus]
     ) -> None:
         """Add some of the tasks to the totals, and to the new statuses, feed entries and checks."""
         totals, asked, source = self.totals, list[object](), labelled.counts
@@ -226,7 +215,7 @@ class _Work:
         labelled = replace(labelled, counts=counts)
         self.model = labelled.model
         self.checks += new_checks(connection, labelled, list(self.entries.values()))
-        changed = differences(before, statuses_of(labelled, details), self.project.question_kind)
+        changed = differences(before, statuses_of(labelled), self.project.question_kind)
         # A model reads only newcomers' running statistics, so other work moves no other task.
         has_lost = any(entry.lost_annotations for entry in self.entries.values())
         if self.entries and (asked or has_lost) and not totals.sweep_due_at:

@@ -44,12 +44,6 @@ _remove = bulk.delete(task_statuses, "task")
 
 
 def of_tasks(
-    connection: Connection, project_id: int, names: Iterable[str]
-) -> dict[str, TaskStatus]:
-    return of_each(connection, {project_id: names})[project_id]
-
-
-def of_each(
     connection: Connection, names: Mapping[int, Iterable[str]]
 ) -> dict[int, dict[str, TaskStatus]]:
     return {

@@ -98,7 +98,7 @@ def needing_a_sweep(connection: Connection) -> list[int]:
     return list(connection.execute(_NEEDING_A_SWEEP, {"now": clock.now()}).scalars())
 
 
-def claim_each(connection: Connection, project_ids: Iterable[int]) -> list[ProjectTotals]:
+def claim(connection: Connection, project_ids: Iterable[int]) -> list[ProjectTotals]:
     """Those that no other process has. The hold only spares work: `turn` keeps it right."""
     row = (1, clock.now() + HOLD_SECONDS * 10**6)
     found = _claim.across(connection, {project_id: [row] for project_id in project_ids})
@@ -118,7 +118,7 @@ def renew(connection: Connection, claims: Sequence[ProjectTotals]) -> None:
     connection.execute(mine.values(held_until=clock.now() + HOLD_SECONDS * 10**6))
 
 
-def release_each(connection: Connection, claims: Sequence[ProjectTotals]) -> list[int]:
+def release(connection: Connection, claims: Sequence[ProjectTotals]) -> list[int]:
     """Store and return those that no other process has claimed since. It needs a transaction."""
     ours = _still_ours(connection, claims)
     _store.across(connection, {one.project_id: [(0, *_stored_values(one))] for one in ours})

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, MutableMapping
 from functools import partial
 from typing import Annotated, Any, Protocol
 
@@ -29,20 +29,28 @@ async def _admin_key(request: Request) -> None:
     await asyncio.to_thread(request.app.state.backend.keys.confirm, request.auth)
 
 
-def _project_with(scope: Scope) -> Callable[[Request, str], Awaitable[Project]]:
-    def look_up(backend: Any, caller: Caller, name: str) -> Project:
+async def look_up_project(
+    backend: Any, request: MutableMapping[str, Any], scope: Scope, name: str
+) -> Project:
+    """Read it afresh, since another replica may have changed or deleted it."""
+    caller: Caller = request["auth"]
+
+    def look_up() -> Project:
         if scope == "admin":  # or a key that was just revoked could make itself another
             backend.keys.confirm(caller)
-        # Afresh, since another replica may have deleted it. Only the shortcuts use the cache.
         return caller.own(backend.projects.read(name))
 
+    caller.require(scope, name)
+    if not re.fullmatch(PROJECT_NAME, name):
+        raise ProjectNotFound(name)
+    found = await asyncio.to_thread(look_up)
+    request["project"] = name  # for the log
+    return found
+
+
+def _project_with(scope: Scope) -> Callable[[Request, str], Awaitable[Project]]:
     async def project(request: Request, name: str) -> Project:
-        request.auth.require(scope, name)
-        if not re.fullmatch(PROJECT_NAME, name):
-            raise ProjectNotFound(name)
-        found = await asyncio.to_thread(look_up, request.app.state.backend, request.auth, name)
-        request.scope["project"] = name  # for the log
-        return found
+        return await look_up_project(request.app.state.backend, request.scope, scope, name)
 
     return project
 

@@ -1,6 +1,7 @@
 """Creating and changing projects, with a cache for the busy routes."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import Connection
@@ -37,9 +38,10 @@ class ProjectService:
 
     def reread(self, project: Project) -> Project:
         """Read this very project again, and never a later one of its name."""
-        if (found := self.read(project.name)).id != project.id:
-            raise ProjectGone
-        return found
+        with suppress(ProjectNotFound):
+            if (found := self.read(project.name)).id == project.id:
+                return found
+        raise ProjectGone
 
     def latest(self, name: str, project_id: int) -> Project:
         """The same from the cache, where that has it."""

@@ -27,7 +27,8 @@ from labelfuse_models.stopping import StopRule
 _EXISTS = text("SELECT 1 FROM projects WHERE id = :id")
 # The subquery keeps the planner from trying the lock on other projects' rows.
 _OPEN_FOR_WRITING = text(f"""
-    SELECT id FROM (SELECT id FROM projects WHERE id = ANY(:ids) OFFSET 0) AS found
+    SELECT id, set_config('lock_timeout', '100ms', true)
+    FROM (SELECT id FROM projects WHERE id = ANY(:ids) OFFSET 0) AS found
     WHERE pg_try_advisory_xact_lock_shared({Lock.REMOVAL.value}, id)
 """)
 _REVISIONS = select(projects.c.id, projects.c.revision).where(
@@ -204,9 +205,17 @@ def require(connection: Connection, project_id: int) -> None:
         raise ProjectGone
 
 
-def open_for_writing(connection: Connection, project_ids: Collection[int]) -> set[int]:
-    """Keep erasures and deletions out of these projects. Leave out any that has one, or is gone."""
+def open_for_writing(connection: Connection, project_ids: set[int], *, wait: bool) -> set[int]:
+    """Keep erasures and deletions out of these projects, and return those that still exist.
+
+    Without `wait`, one that has an erasure or a deletion under way is left out, and the rest of
+    the transaction fails rather than wait long for a row.
+    """
     if connection.dialect.name != POSTGRES:
+        return set(revisions(connection, project_ids))
+    if wait:
+        for project_id in sorted(project_ids):
+            locks.share(connection, Lock.REMOVAL, project_id)
         return set(revisions(connection, project_ids))
     return set(connection.execute(_OPEN_FOR_WRITING, {"ids": list(project_ids)}).scalars())
 

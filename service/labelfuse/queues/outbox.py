@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 import orjson
-from sqlalchemy import Connection, delete
+from sqlalchemy import Connection, delete, select
 
 from labelfuse import clock
 from labelfuse.limits import MAX_BATCH_ITEMS
-from labelfuse.queues.task_queue import FEW_TASKS, TaskQueue
+from labelfuse.queues.task_queue import TaskQueue
 from labelfuse.runtime import bulk, locks
 from labelfuse.runtime.tables import outbox
 
@@ -34,27 +34,15 @@ def add_many(connection: Connection, project_id: int, tasks: Sequence[str]) -> N
         add(connection, project_id, tasks[start : start + MAX_BATCH_ITEMS])
 
 
-def take_small(connection: Connection, project_ids: Sequence[int]) -> dict[int, list[str]]:
-    """As `take`, for all the entries of these projects, except any large one that has just come."""
-    held = locks.try_to_hold_each(connection, locks.Lock.STATISTICS, project_ids)
-    taken = delete(outbox).where(outbox.c.project_id.in_(held), outbox.c.n_tasks <= FEW_TASKS)
-    found = defaultdict[int, set[str]](set)
-    for project_id, entry in connection.execute(
-        taken.returning(outbox.c.project_id, outbox.c.tasks)
-    ):
-        found[project_id].update(orjson.loads(entry))
-    return {project_id: sorted(names) for project_id, names in found.items()}
+def take(connection: Connection, project_ids: Sequence[int], *, about: int) -> dict[int, list[str]]:
+    """Remove each project's oldest entries and return their tasks, holding it until commit.
 
-
-def take(connection: Connection, project_id: int, *, about: int) -> tuple[list[str], bool]:
-    """Remove the oldest entries, holding the project until commit.
-
-    Return their tasks, and whether the round was full. While another process holds the project
-    there are none.
+    A project that another process holds is left out.
     """
-    if not locks.try_to_hold(connection, locks.Lock.STATISTICS, project_id):
-        return [], False
-    last, is_full = _QUEUE.end_of_round(connection, project_id, about)
-    taken = delete(outbox).where(outbox.c.project_id == project_id, outbox.c.id <= last)
-    entries = connection.execute(taken.returning(outbox.c.tasks)).scalars()
-    return sorted({task for entry in entries for task in orjson.loads(entry)}), is_full
+    held = locks.try_to_hold(connection, locks.Lock.STATISTICS, project_ids)
+    ids = select(_QUEUE.oldest(held, about).subquery().c.id)
+    taken = delete(outbox).where(outbox.c.id.in_(ids))
+    found = defaultdict[int, set[str]](set)
+    for number, entry in connection.execute(taken.returning(outbox.c.project_id, outbox.c.tasks)):
+        found[number].update(orjson.loads(entry))
+    return {project_id: sorted(names) for project_id, names in found.items()}

@@ -1,10 +1,10 @@
 """What the statistics have counted and the statuses have yet to see."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import orjson
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, tuple_
 
 from labelfuse import clock
 from labelfuse.queues.task_queue import TaskQueue
@@ -26,7 +26,6 @@ def _adding(dialect: str, across: bool) -> str:
 
 
 _add = bulk.statement(_adding)
-_entries = bulk.select(status_queue, ["number", "entry"], by=[])
 _remove = bulk.delete(status_queue, "number")
 
 
@@ -51,20 +50,18 @@ def add(connection: Connection, project_id: int, entry: Entry) -> None:
     _add.write(connection, project_id, [row])
 
 
-def of_each(connection: Connection, project_ids: Iterable[int]) -> dict[int, dict[int, Entry]]:
-    """All of each project's entries, by their numbers and oldest first."""
-    return {
-        project_id: {number: Entry(**orjson.loads(one)) for number, one in sorted(map(tuple, rows))}
-        for project_id, rows in _entries.across(connection, bulk.whole(project_ids)).items()
-    }
-
-
 def remove(connection: Connection, project_id: int, numbers: Iterable[int]) -> None:
     _remove.write(connection, project_id, bulk.singly(numbers))
 
 
-def oldest_by_number(connection: Connection, project_id: int, *, about: int) -> dict[int, Entry]:
-    last = _QUEUE.end_of_round(connection, project_id, about)[0]
-    mine = (_columns.project_id == project_id) & (_columns.number <= last)
-    taken = select(_columns.number, _columns.entry).where(mine).order_by(_columns.number)
-    return {number: Entry(**orjson.loads(one)) for number, one in connection.execute(taken)}
+def oldest(
+    connection: Connection, project_ids: Collection[int], *, about: int
+) -> dict[int, dict[int, Entry]]:
+    """Give each project's oldest entries by their numbers, up to about so many tasks."""
+    key = (_columns.project_id, _columns.number)
+    statement = select(*key, _columns.entry).order_by(*key)
+    found: dict[int, dict[int, Entry]] = {project_id: {} for project_id in project_ids}
+    rows = connection.execute(statement.where(tuple_(*key).in_(_QUEUE.oldest(project_ids, about))))
+    for project_id, number, entry in rows:
+        found[project_id][number] = Entry(**orjson.loads(entry))
+    return found

@@ -1,5 +1,6 @@
 """A table of entries that each name some changed tasks of one project."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -42,12 +43,12 @@ class TaskQueue:
     def backlog(self, connection: Connection, project_id: int) -> int:
         return sum(one.tasks for one in self.waiting(connection, project_id))
 
-    def end_of_round(self, connection: Connection, project_id: int, about: int) -> tuple[int, bool]:
-        """Return the last entry of a round of about so many tasks, and whether it is full."""
+    def oldest(self, project_ids: Collection[int], about: int) -> AnySelect:
+        """Select the project and number of the entries that give each about so many tasks."""
         columns = self.order.table.c
-        sizes = select(self.order, columns.n_tasks).where(columns.project_id == project_id)
-        last = total = 0
-        for last, n_tasks in connection.execute(sizes.order_by(self.order).limit(about)).all():
-            if (total := total + n_tasks) >= about:
-                return last, True
-        return last, False
+        so_far = func.sum(columns.n_tasks).over(
+            partition_by=columns.project_id, order_by=self.order
+        )
+        entries = select(columns.project_id, self.order, (so_far - columns.n_tasks).label("before"))
+        found = entries.where(columns.project_id.in_(project_ids)).subquery()
+        return select(found.c.project_id, found.c[self.order.name]).where(found.c.before < about)

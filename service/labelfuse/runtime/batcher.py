@@ -4,11 +4,16 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 Key = TypeVar("Key", bound=Hashable)
 Request = TypeVar("Request", bound=Sized)
 Reply = TypeVar("Reply")
+
+
+class WouldWait(Exception):
+    """This request cannot share a batch with other projects, since it would hold them up."""
 
 
 class Batcher(Generic[Key, Request, Reply]):
@@ -24,11 +29,10 @@ class Batcher(Generic[Key, Request, Reply]):
         *,
         max_items: int,
         threads: int = 8,
-        size: Callable[[Request], int] = len,
     ) -> None:
         """`work` gives a reply or an error for each request. If it raises, all of them fail."""
         self._work = work
-        self._max_items, self._size = max_items, size
+        self._max_items = max_items
         self._threads = ThreadPoolExecutor(threads, thread_name_prefix="batcher")
         self._waiting: dict[Key, deque[tuple[Request, asyncio.Future[Reply]]]] = {}
         self._draining: set[asyncio.Task[None]] = set()
@@ -50,8 +54,8 @@ class Batcher(Generic[Key, Request, Reply]):
         waiting = self._waiting[key]
         while waiting:
             batch = [waiting.popleft()]
-            room = self._max_items - self._size(batch[0][0])
-            while waiting and (room := room - self._size(waiting[0][0])) >= 0:
+            room = self._max_items - len(batch[0][0])
+            while waiting and (room := room - len(waiting[0][0])) >= 0:
                 batch.append(waiting.popleft())
             requests, replies = zip(*batch, strict=True)
             try:
@@ -68,3 +72,34 @@ class Batcher(Generic[Key, Request, Reply]):
                 else:
                     reply.set_result(outcome)
         del self._waiting[key]
+
+
+class SharedBatcher(Generic[Request, Reply]):
+    """Batches small requests across projects, and any other with those of its own project.
+
+    Both run the same `work`, which is told whether it may wait. Where it may not, it gives
+    `WouldWait` for a request that it has left untouched, and that moves to its project's batch.
+    """
+
+    def __init__(
+        self,
+        work: Callable[[Sequence[Request], bool], Sequence[Reply | Exception]],
+        *,
+        max_items: int,
+    ) -> None:
+        self._shared = Batcher[None, Request, Reply](
+            lambda _, requests: work(requests, False), max_items=max_items, threads=1
+        )
+        self._apart = Batcher[Hashable, Request, Reply](
+            lambda _, requests: work(requests, True), max_items=max_items
+        )
+
+    async def submit(self, key: Hashable, request: Request, *, is_small: bool) -> Reply:
+        if is_small:
+            with suppress(WouldWait):
+                return await self._shared.submit(None, request)
+        return await self._apart.submit(key, request)
+
+    def close(self) -> None:
+        self._shared.close()
+        self._apart.close()

@@ -23,12 +23,6 @@ class Lock(IntEnum):
     """Writers share it. An erasure or a deletion holds it alone, and so sees all of their rows."""
 
 
-def wait_briefly(connection: Connection) -> None:
-    """Make the rest of this transaction fail rather than wait long for a row."""
-    if connection.dialect.name == POSTGRES:
-        connection.exec_driver_sql("SET LOCAL lock_timeout = '100ms'")
-
-
 def gave_up_waiting(error: BaseException) -> bool:
     cause = getattr(error.__cause__, "orig", None)
     return getattr(cause, "sqlstate", None) == _LOCK_NOT_AVAILABLE
@@ -44,11 +38,7 @@ def share(connection: Connection, lock: Lock, project_id: int) -> None:
         connection.execute(select(func.pg_advisory_xact_lock_shared(lock.value, project_id)))
 
 
-def try_to_hold(connection: Connection, lock: Lock, project_id: int) -> bool:
-    return bool(try_to_hold_each(connection, lock, [project_id]))
-
-
-def try_to_hold_each(connection: Connection, lock: Lock, project_ids: Sequence[int]) -> list[int]:
+def try_to_hold(connection: Connection, lock: Lock, project_ids: Sequence[int]) -> list[int]:
     """Return those that nobody else holds."""
     if connection.dialect.name != POSTGRES:
         return list(project_ids)

@@ -57,16 +57,12 @@ _annotations, _texts = map(bulk.statement, (_measuring_annotations, _measuring_t
 
 
 def split(
-    connection: Connection, project_id: int, names: Sequence[str], work: Footprint = LABELLING
-) -> list[Sequence[str]]:
-    """Consecutive runs of the names, at least one. A task that is too large by itself is alone."""
-    return [one[project_id] for one in split_each(connection, {project_id: names}, work)]
-
-
-def split_each(
     connection: Connection, names: Mapping[int, Sequence[str]], work: Footprint = LABELLING
 ) -> list[Mapping[int, Sequence[str]]]:
-    """The same across projects. Each is in some portion, even if it has no names."""
+    """Give consecutive runs of the projects' tasks. One that is too large by itself is alone.
+
+    Each project is in some portion, even if it has no names.
+    """
     if sum(map(len, names.values())) <= 1:
         return [names]
     sizes, room = _sizes(connection, names, work), PORTION_BYTES

@@ -107,7 +107,8 @@ class TaskService:
         self, project: Project, names: Sequence[str], work: portions.Footprint
     ) -> list[Sequence[str]]:
         with self._database.read() as connection:
-            return portions.split(connection, project.id, names, work)
+            parts = portions.split(connection, {project.id: names}, work)
+        return [one[project.id] for one in parts]
 
     def texts(self, project: Project, names: Sequence[str]) -> dict[str, str | None]:
         with self._database.read() as connection:

@@ -57,10 +57,11 @@ class TaskStates:
     """For the tasks that have gold, without its author and note."""
     pairs: dict[str, str] = field(default_factory=dict)
     """What the tasks compare. It is read only along with the probabilities."""
+    priorities: dict[str, int] = field(default_factory=dict)
 
 
 def _reading_states(*also: str) -> bulk.BulkStatement:
-    """A task's own row has no annotator. After its gold come its picks, and perhaps its pair."""
+    """A task's own row has no annotator. After its gold come its picks, priority and pair."""
     pair = ", found.pair" * len(also)
     vote = [*(f"found.{name}" for name in _VOTE), _MOMENT, "found.suggested"]
 
@@ -75,7 +76,8 @@ def _reading_states(*also: str) -> bulk.BulkStatement:
             SELECT {", ".join([*vote, *(f"found.{name}" for name in also)])}{whose}
             FROM {of_answers} WHERE {_EVER_ANSWERED}
             UNION ALL
-            SELECT found.task, NULL, found.gold, found.judged, found.picked, NULL, NULL{pair}{whose}
+            SELECT found.task, NULL, found.gold, found.judged, found.picked,
+            found.priority, NULL{pair}{whose}
             FROM {of_tasks}
             UNION ALL
             SELECT NULL, NULL, NULL, revision, NULL{", NULL" * (2 + len(also))}{", id" * across}
@@ -122,21 +124,9 @@ _removals = [
 
 
 def states(
-    connection: Connection,
-    project_id: int,
-    names: Sequence[str],
-    *,
-    with_probabilities: bool = False,
-) -> TaskStates:
-    """Read distinct tasks, and the project's revision, in one statement."""
-    found = states_of_each(connection, {project_id: names}, with_probabilities=with_probabilities)
-    return found[project_id]
-
-
-def states_of_each(
     connection: Connection, names: Mapping[int, Sequence[str]], *, with_probabilities: bool = False
 ) -> dict[int, TaskStates]:
-    """The same for several projects."""
+    """Read distinct tasks of each project, and its revision, in one statement."""
     read = _states_with_probabilities if with_probabilities else _states
     # No task has an empty name, and asking for one still brings the revision.
     asked = {project_id: bulk.singly(one or [""]) for project_id, one in names.items()}
@@ -146,7 +136,7 @@ def states_of_each(
 
 
 def _parse(rows: bulk.Rows, with_probabilities: bool) -> TaskStates:
-    revision, votes, picks, pairs = 0, list[Any](), {}, {}
+    revision, votes, picks, pairs, priorities = 0, list[Any](), {}, {}, {}
     gold: dict[str, StoredLabel | None] = {}
     for row in rows:
         task, annotator, value = row[:3]
@@ -155,14 +145,14 @@ def _parse(rows: bulk.Rows, with_probabilities: bool) -> TaskStates:
             if value is not None:
                 votes.append(row)
         elif task is not None:
-            gold[task] = value
+            gold[task], priorities[task] = value, row[5]
             if value is not None:
                 picks[task] = Gold(value, row[4], row[3] and int(row[3]))
             if with_probabilities and row[7]:
                 pairs[task] = row[7]
         else:
             revision = int(row[3])
-    return TaskStates(revision, gold, votes, picks, pairs)
+    return TaskStates(revision, gold, votes, picks, pairs, priorities)
 
 
 def existing(
@@ -284,16 +274,8 @@ def details(
     connection: Connection, project_id: int, names: Iterable[str]
 ) -> dict[str, TaskDetails]:
     """A task that only has annotations is left out."""
-    return details_of_each(connection, {project_id: names})[project_id]
-
-
-def details_of_each(
-    connection: Connection, names: Mapping[int, Iterable[str]]
-) -> dict[int, dict[str, TaskDetails]]:
-    return {
-        project_id: {row[0]: TaskDetails(*row[1:]) for row in rows}
-        for project_id, rows in _details.across(connection, bulk.of_each(names)).items()
-    }
+    rows = _details(connection, project_id, bulk.singly(names))
+    return {row[0]: TaskDetails(*row[1:]) for row in rows}
 
 
 def set_details(connection: Connection, project_id: int, new: Mapping[str, TaskDetails]) -> None:

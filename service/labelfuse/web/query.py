@@ -1,6 +1,6 @@
 """Refuses a query that would be partly ignored, since its reply would look like the one meant."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, get_args, get_origin
 
 from fastapi import Request, params
@@ -31,24 +31,30 @@ def is_ignored(name: str, value: str) -> bool:
 
 async def refuse_unknown_parameters(request: Request) -> None:
     """It runs before the project is looked up, so it says the same whether or not that exists."""
-    if not request.scope["query_string"]:
-        return
-    taken = _parameters_of(request.scope["route"])
-    first: dict[str, str] = {}
+    if request.scope["query_string"]:
+        checked(request.query_params.multi_items(), _parameters_of(request.scope["route"]))
+
+
+def checked(pairs: Iterable[tuple[str, str]], taken: Mapping[str, bool]) -> dict[str, Any]:
+    """Give each parameter's value, or its values where `taken` says that it may be repeated."""
+    values: dict[str, Any] = {}
     causes: dict[str, str] = {}
-    for name, value in request.query_params.multi_items():
+    for name, value in pairs:
         if len(causes) > ENOUGH_FAULTS:
             break
         if name not in taken:
             if not is_ignored(name, value):
                 offered = listing(list(taken), most=len(taken)) or "none"
                 causes[name] = f"is not a query parameter of this route, which takes {offered}"
-        elif not taken[name] and first.setdefault(name, value) != value:
+        elif taken[name]:
+            values.setdefault(name, []).append(value)
+        elif values.setdefault(name, value) != value:
             causes[name] = "takes one value, and was given different ones"
     if causes:
         raise InvalidInput(
             [Fault((name[:_MOST_NAME_SHOWN] or "''",), cause) for name, cause in causes.items()]
         )
+    return values
 
 
 def _parameters_of(route: APIRoute) -> dict[str, bool]:

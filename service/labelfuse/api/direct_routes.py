@@ -1,0 +1,106 @@
+"""Calls the two busy routes directly, since FastAPI's own steps cost more than their work.
+
+They are declared to FastAPI like any other, which documents them, and are validated by the same
+schemas. Their project comes from the cache, and the services notice when that is out of date.
+"""
+
+import asyncio
+import json
+import re
+from collections.abc import Awaitable, Callable
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
+
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ValidationError
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from labelfuse.annotations.routes import post_annotations
+from labelfuse.annotations.schemas import AnnotationBatch
+from labelfuse.api.backend import Backend
+from labelfuse.errors import Fault, InvalidInput, LabelfuseError
+from labelfuse.labels.routes import LabelQuery, read_labels
+from labelfuse.projects import caller
+from labelfuse.projects.access import PROJECTS, look_up_project
+from labelfuse.projects.store import Project, ProjectGone
+from labelfuse.web import problems, query
+
+_PATH = re.compile(rf"{PROJECTS}/([^/]+)/(labels|annotations)")
+_LABEL_PARAMETERS = {name: name == "task" for name in LabelQuery.model_fields}
+_LARGE_BODY = 20_000
+"""Bytes. To validate more on the event loop would hold up every other request."""
+
+
+class _Route(NamedTuple):
+    needs: caller.Scope
+    parameters: dict[str, bool]
+    endpoint: Callable[[Any, Project, Any], Awaitable[Response]]
+
+
+_ROUTES = {
+    ("GET", "labels"): _Route("read", _LABEL_PARAMETERS, read_labels),
+    ("POST", "annotations"): _Route("write", {}, post_annotations),
+}
+
+
+class DirectRoutes:
+    """It goes inside the auth middleware."""
+
+    def __init__(self, app: ASGIApp, backend: Backend) -> None:
+        self._app = app
+        self._backend = backend
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        match = _PATH.fullmatch(scope["path"]) if scope["type"] == "http" else None
+        if not match or not (route := _ROUTES.get((scope["method"], match[2]))):
+            await self._app(scope, receive, send)
+            return
+        scope["template"] = f"{PROJECTS}/{{name}}/{match[2]}"
+        try:
+            response = await self._answer(scope, route, match[1])
+        except (LabelfuseError, RequestValidationError, HTTPException) as error:
+            response = problems.response_for(error)
+        await response(scope, receive, send)
+
+    async def _answer(self, scope: Scope, route: _Route, name: str) -> Response:
+        pairs = parse_qsl(scope["query_string"].decode("latin-1"), keep_blank_values=True)
+        parameters = query.checked(pairs, route.parameters)
+        scope["auth"].require(route.needs, name)
+        project = self._backend.projects.cached(name)
+        if project is None or not scope["auth"].reaches(project):
+            project = await look_up_project(self._backend, scope, route.needs, name)
+        scope["project"] = name  # for the log
+        if route.endpoint is read_labels:
+            given = _validated(LabelQuery, parameters, "query")
+        elif len(body := scope.get("body", b"")) < _LARGE_BODY:
+            given = _batch_in(body)
+        else:
+            given = await asyncio.to_thread(_batch_in, body)
+        try:
+            return await route.endpoint(given, project, self._backend)
+        except ProjectGone:  # another of its name may have been made since it was cached
+            project = await look_up_project(self._backend, scope, route.needs, name)
+            return await route.endpoint(given, project, self._backend)
+
+
+def _batch_in(body: bytes) -> BaseModel:
+    if not body:
+        raise InvalidInput([Fault((), "Field required")])
+    try:
+        parsed = json.loads(body)
+    except json.JSONDecodeError as error:
+        cause = f"is not JSON: {error.msg} at character {error.pos}"
+        raise InvalidInput([Fault((), cause)]) from None
+    except (ValueError, RecursionError) as error:
+        raise HTTPException(400) from error
+    return _validated(AnnotationBatch, parsed, "body")
+
+
+def _validated(schema: type[BaseModel], given: Any, place: str) -> BaseModel:
+    try:
+        return schema.model_validate(given)
+    except ValidationError as error:
+        faults = [{**one, "loc": (place, *one["loc"])} for one in error.errors()]
+        raise RequestValidationError(faults) from None
