@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from labelfuse.files.history import ReadOptions, read_history
+from labelfuse.files.datasets import dataset_of
+from labelfuse.files.history import ReadOptions, read_and_account
 from labelfuse_models.data import Dataset, Indices, Mask, Picked
 
 FOLDS = range(4)
@@ -71,7 +72,9 @@ def _ignore(_note: str) -> None:
 
 
 def read_set(folder: Path) -> CrowdSet:
-    history = read_history(folder / "annotations.csv", folder / "gold.csv", ReadOptions(), _ignore)
+    history = dataset_of(
+        read_and_account(folder / "annotations.csv", folder / "gold.csv", ReadOptions(), _ignore)
+    )
     with (folder / "gold.csv").open(newline="") as file:
         fold = {row["task"]: int(row["fold"]) for row in csv.DictReader(file)}
     return CrowdSet(folder.name, history, np.array([fold.get(t, NO_FOLD) for t in history.tasks]))

@@ -17,7 +17,8 @@ from benchmarks.crowd_data import FOLDS, print_header, print_row, read_set
 from labelfuse_models.data import Annotations, Dataset, Floats, Indices, Picked
 
 VOTES = 3
-SISTER_VOTES, SISTER_GOLD, MOST_TASKS, LEAST_TASKS = 10, 150, 1_600, 280
+SISTER_VOTES, SISTER_GOLD, MOST_TASKS, LEAST_TASKS = 10, 150, 1_600, 800
+"""With fewer than the least, a single label would be worth over a point."""
 OWN_GOLD = (0, 60)
 
 Projects = Mapping[str, Dataset]

@@ -13,10 +13,10 @@ from scipy.special import expit, logit
 
 from benchmarks import public
 from benchmarks.crowd_data import FOLDS, argument_parser, print_header, print_row, set_folders
-from labelfuse_models import tags
 from labelfuse_models.answers import Answers, Truths
 from labelfuse_models.data import Floats, Indices, Mask, Picked
-from labelfuse_models.tags.tasks import of_tasks
+from labelfuse_models.kinds import tags
+from labelfuse_models.kinds.tags.tasks import of_tasks
 
 N_GOLD = 50
 NO_TASKS = np.array([], dtype=np.intp)

@@ -3,8 +3,8 @@ from hypothesis import strategies as st
 
 from labelfuse.annotations.replacement import apply_answers
 from labelfuse.files.history import ReadOptions, read_file
-from labelfuse.kinds.protocol import Answer
 from labelfuse.recency import latest
+from labelfuse_models.kinds.stored import Answer
 
 
 @given(st.lists(st.none() | st.integers(1, 4), min_size=1, max_size=6))

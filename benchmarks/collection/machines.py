@@ -9,7 +9,8 @@ import numpy as np
 from benchmarks.collection.scoring import DRAWS, TEN_SETS, by_vote, mean, right, worst
 from benchmarks.crowd_data import CrowdSet, print_header, print_row
 from benchmarks.public import probabilities
-from labelfuse.files.history import ReadOptions, read_history
+from labelfuse.files.datasets import dataset_of
+from labelfuse.files.history import ReadOptions, read_and_account
 from labelfuse_models.data import Dataset, Mask, Picked
 from tests.support import designs
 
@@ -60,7 +61,9 @@ def run(data: Path, crowds: Sequence[CrowdSet]) -> None:
     )
     options = ReadOptions(machines=designs.MACHINES.machines)
     for gold in sorted(data.glob("*/gold.csv")):
-        whole = read_history(gold.with_name("annotations.csv"), gold, options, lambda _: None)
+        whole = dataset_of(
+            read_and_account(gold.with_name("annotations.csv"), gold, options, lambda _: None)
+        )
         for n_gold in (50, 0):
             draws = np.array([_real(whole, n_gold, draw) for draw in range(REAL_DRAWS)])
             cells = [f"{one:.1f}" for one in draws.mean(axis=0)]

@@ -6,8 +6,9 @@ from pathlib import Path
 from benchmarks.big_crowd import BigCrowd, big_crowd, task_name
 from benchmarks.crowd_data import print_header, print_row
 from benchmarks.speed import memory
-from labelfuse.files.history import ReadOptions, read_history
-from labelfuse_models import registry
+from labelfuse.files.datasets import dataset_of
+from labelfuse.files.history import ReadOptions, read_and_account
+from labelfuse_models.kinds.classes import registry
 from labelfuse_models.model import Training
 from tests.support.servers import LABELFUSE
 
@@ -50,7 +51,7 @@ def measure(folder: Path, size: int, most_iterations: int) -> None:
 def _iterations_needed(source: Path, most: int) -> int:
     """Ours stops once it has settled, and the peer must not be made to do more."""
     steps: list[float] = []
-    history = read_history(source, None, ReadOptions(), print)
+    history = dataset_of(read_and_account(source, None, ReadOptions(), print))
     registry.fit("dawid_skene", history, Training(progress=steps.append, max_iterations=most))
     return len(steps)
 

@@ -327,6 +327,12 @@ class Dataset:
         by_content = np.lexsort((self.gold[tasks], gave @ random.random(len(answers))))
         return np.asarray(tasks[random.permutation(by_content)])
 
+    def take(self, tasks: Indices) -> Self:
+        """These tasks alone, numbered from 0 in the order given."""
+        names, given = [self.tasks[one] for one in tasks.tolist()], self.annotations.take(tasks)
+        picked = None if self.picked is None else self.picked[tasks]
+        return type(self)(names, given, self.gold[tasks], picked)
+
     def hiding_gold(self, hidden: Mask) -> Self:
         return replace(self, gold=np.where(hidden, NO_CLASS, self.gold))
 

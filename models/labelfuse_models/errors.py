@@ -1,5 +1,7 @@
 """Failures that a user can act on. Their messages are shown as they are."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Self
 
 
@@ -49,3 +51,28 @@ class DeviceUnavailable(ModelError):
             f"later, NVIDIA's driver 580 or later, and {software}; or set LABELFUSE_DEVICE to auto "
             "or cpu"
         )
+
+
+@dataclass(frozen=True)
+class Fault:
+    path: tuple[str | int, ...]
+    cause: str
+
+    def __str__(self) -> str:
+        """Say where and why.
+
+        >>> print(Fault(("annotations", 3, "label"), "is missing"))
+        annotations[3].label: is missing
+        """
+        steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path)
+        return f"{''.join(steps).removeprefix('.') or 'body'}: {self.cause}"
+
+
+def listing(names: Sequence[str], *, most: int = 10) -> str:
+    """Quote some names for a message.
+
+    >>> listing(["a", "b", "c"], most=2)
+    "'a', 'b' and 1 more"
+    """
+    shown = ", ".join(repr(name) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"

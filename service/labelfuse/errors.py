@@ -1,7 +1,9 @@
 """Errors that a user can act on. The API and the command line each present them in one place."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from labelfuse_models.errors import Fault as Fault
+from labelfuse_models.errors import listing as listing
 
 
 class LabelfuseError(Exception):
@@ -43,21 +45,6 @@ class BadFile(LabelfuseError):
     pass
 
 
-@dataclass(frozen=True)
-class Fault:
-    path: tuple[str | int, ...]
-    cause: str
-
-    def __str__(self) -> str:
-        """Say where and why.
-
-        >>> print(Fault(("annotations", 3, "label"), "is missing"))
-        annotations[3].label: is missing
-        """
-        steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path)
-        return f"{''.join(steps).removeprefix('.') or 'body'}: {self.cause}"
-
-
 ENOUGH_FAULTS = 100
 """A search may stop once it has found more. Listing every fault of a body can take seconds."""
 
@@ -68,13 +55,3 @@ class InvalidInput(LabelfuseError):
         more = f" (and {bound}{len(faults) - 1} more)" if len(faults) > 1 else ""
         super().__init__(f"{faults[0]}{more}")
         self.faults = faults
-
-
-def listing(names: Sequence[str], *, most: int = 10) -> str:
-    """Quote some names for a message.
-
-    >>> listing(["a", "b", "c"], most=2)
-    "'a', 'b' and 1 more"
-    """
-    shown = ", ".join(repr(name) for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"

@@ -3,8 +3,6 @@
 from enum import StrEnum
 from typing import Literal
 
-KindName = Literal["class", "rating", "tags", "comparison"]
-
 
 class Method(StrEnum):
     AUTO = "auto"

@@ -3,7 +3,7 @@
 from itertools import permutations, product
 
 from labelfuse.annotations.replacement import apply_answers
-from labelfuse.kinds.protocol import Answer
+from labelfuse_models.kinds.stored import Answer
 
 POSTS = [Answer(label, annotated_at=at) for label in (0, 1) for at in (None, 1, 2, 3)]
 RETRACTIONS = [Answer(None, annotated_at=at) for at in (None, 2, 3)]

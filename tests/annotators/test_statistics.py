@@ -14,10 +14,10 @@ from labelfuse.annotations.commit import Post, commit
 from labelfuse.annotators import statistics_updater
 from labelfuse.annotators import store as statistics
 from labelfuse.gold.service import GoldService
-from labelfuse.kinds.protocol import Answer
 from labelfuse.projects.service import ProjectService
 from labelfuse.queues import outbox
 from labelfuse.tasks import store as tasks
+from labelfuse_models.kinds.stored import Answer
 from tests.support import reference
 from tests.support.project import ProjectClient
 from tests.support.storage import count_everything, new_project, update_statistics

@@ -7,11 +7,11 @@ import pytest
 from labelfuse.annotations.commit import Post, commit
 from labelfuse.api.backend import Backend
 from labelfuse.assignment import search
-from labelfuse.kinds.protocol import Answer
 from labelfuse.progress.status_updater import StatusUpdater
 from labelfuse.runtime import schema
 from labelfuse.runtime.database import Database
 from labelfuse.settings import Settings
+from labelfuse_models.kinds.stored import Answer
 from tests.support.crowds import rows, with_tasks
 from tests.support.project import ProjectClient
 from tests.support.servers import wait_until

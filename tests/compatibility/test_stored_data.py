@@ -21,8 +21,9 @@ from sqlalchemy.dialects.postgresql import JSONB
 from labelfuse.runtime import schema
 from labelfuse.runtime.database import Database
 from labelfuse.settings import Settings
-from labelfuse_models import model_file, registry
+from labelfuse_models import model_file
 from labelfuse_models.counts import counts_in
+from labelfuse_models.kinds.classes import registry
 from tests.support.crowds import history, rows
 from tests.support.in_process import in_process
 from tests.support.project import ProjectClient

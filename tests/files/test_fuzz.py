@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from labelfuse.errors import BadFile
+from labelfuse.files.datasets import dataset_of
 from labelfuse.files.upload import Upload
 from tests.support import exports
 from tests.support.exports import as_bytes
@@ -68,7 +69,7 @@ def check(read, content, options):
     assert 0 < len(found.votes) <= found.account.used
     assert found.account.read == len(reading.current)
     reading = reading.of_option(0) if options.get("multi_label") else reading
-    assert len(reading.history().annotations) == len(found.votes)
+    assert len(dataset_of(reading).annotations) == len(found.votes)
     upload = Upload(reading, [], is_scaled=False, exact=False)
     assert len([*upload.annotations(), *upload.numbered_annotations()]) >= len(found.votes)
 

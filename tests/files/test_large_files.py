@@ -11,7 +11,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from labelfuse.errors import BadFile
-from labelfuse.files.history import ReadOptions, read_history
+from labelfuse.files.datasets import dataset_of
+from labelfuse.files.history import ReadOptions, read_and_account
 from labelfuse.files.output import label_results, write_results
 from labelfuse.files.sheets import delimited
 from labelfuse.files.sheets.grid import GridSheet
@@ -54,7 +55,7 @@ def files(draw):
 def outcome(path):
     notes = []
     try:
-        return asdict(read_history(path, None, ReadOptions(), notes.append)), notes
+        return asdict(dataset_of(read_and_account(path, None, ReadOptions(), notes.append))), notes
     except BadFile as error:
         return str(error)
 

@@ -5,7 +5,8 @@ import pytest
 
 import labelfuse
 from labelfuse.errors import BadFile, LabelfuseError
-from labelfuse.files.history import ReadOptions, read_history
+from labelfuse.files.datasets import dataset_of
+from labelfuse.files.history import ReadOptions, read_and_account
 from labelfuse.files.options import Picking
 from labelfuse_models.data import NO_ROW
 
@@ -18,8 +19,10 @@ def read(tmp_path):
         (tmp_path / "in.txt").write_text(text)
         (tmp_path / "gold.txt").write_text(gold or "")
         read.notes = []
-        return read_history(
-            tmp_path / "in.txt", gold and tmp_path / "gold.txt", options, read.notes.append
+        return dataset_of(
+            read_and_account(
+                tmp_path / "in.txt", gold and tmp_path / "gold.txt", options, read.notes.append
+            )
         )
 
     return read

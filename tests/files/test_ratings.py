@@ -94,11 +94,6 @@ def test_bad_input_names_its_cause(aggregate, file, options, message):
     assert message in aggregate(file, *RATING, *options.split())
 
 
-def test_other_commands_say_that_they_take_only_classes(command, tmp_path):
-    (tmp_path / "in.csv").write_text(HEADER + "t,a,3\nt,b,4\n")
-    assert "only `aggregate` and `import`" in command("evaluate", "in.csv", *RATING)
-
-
 def test_it_beats_the_mean_on_film_reviews(results, public_data):
     folder = public_data / "ratings" / "movie-reviews"
     truth = labels(csv.DictReader((folder / "gold.csv").read_text().splitlines()))

@@ -49,14 +49,14 @@ def test_a_bad_answer_is_named_and_nothing_is_stored(create, kind, change, cause
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"kind": "rating"}, "scale: a project of ratings needs one"),
+        ({"kind": "rating"}, "scale: a project of the kind 'rating' needs one"),
         ({"kind": "rating", "scale": [5, 1]}, "scale: must be the lowest"),
         ({"kind": "rating", "scale": [1, 5], "classes": [1, 2]}, "classes: a project of the kind"),
-        ({"kind": "tags"}, "classes: a project of tags needs at least one"),
+        ({"kind": "tags"}, "classes: a project of the kind 'tags' needs at least 1"),
         ({"kind": "comparison", "scale": [1, 5]}, "scale: is only for"),
         ({"kind": "comparison", "tolerance": 1}, "tolerance: is only for"),
-        ({"kind": "essay"}, "kind: Input should be 'class'"),
-        ({}, "classes: a project needs at least 2"),
+        ({"kind": "essay"}, "kind: must be one of 'class'"),
+        ({}, "classes: a project of the kind 'class' needs at least 2"),
     ],
 )
 def test_settings_have_to_suit_the_kind(in_process, settings, cause):

@@ -1,18 +1,19 @@
-"""The gate that ratings, tags and comparisons share, tried on ratings."""
+"""The gate that all kinds share, tried on ratings."""
 
 import pytest
 
-from labelfuse.kinds.columns import AnswerColumns
-from labelfuse.kinds.rating import Rating
-from labelfuse.kinds.valued_training import train_and_judge
 from labelfuse_models import model_file
-from labelfuse_models.data import Assumptions, Picked
+from labelfuse_models.data import Picked
+from labelfuse_models.kinds.columns import AnswerColumns
+from labelfuse_models.kinds.question import Question
+from labelfuse_models.kinds.ratings.kind import Rating
 from labelfuse_models.model import Training
-from labelfuse_models.stopping import StopRule
+from labelfuse_models.training.holdout import train_candidate
+from labelfuse_models.training.versions import examine
 from tests.support.kinds import crowd
 
-SETTINGS = ((1, 5), 0.5, None, StopRule(0.9), Assumptions())
-RATING, PEOPLE = Rating(*SETTINGS), crowd("rating")
+SETTINGS = Question(scale=(1, 5), tolerance=0.5)
+RATING, PEOPLE = Rating(SETTINGS), crowd("rating")
 
 
 def dataset(n_gold, shift=0):
@@ -32,6 +33,10 @@ class RatesTooHigh(Rating):
         return super().fit(dataset(150, shift=1), training)
 
 
+def train_and_judge(kind, data, training, live):
+    return examine(kind, "auto", train_candidate(kind, "auto", data, training), live, data)
+
+
 def held_back(kind, n_gold):
     first = train_and_judge(RATING, dataset(n_gold), Training(), None)
     live = [model_file.parse(one) for one in (first["model"], first["twin"] or first["model"])]
@@ -47,4 +52,4 @@ def test_an_equal_model_goes_live(n_gold):
     ("n_gold", "cause"), [(150, "held-out gold tasks its accuracy"), (0, "it overturns")]
 )
 def test_a_worse_model_is_held_back_with_or_without_gold(n_gold, cause):
-    assert cause in held_back(RatesTooHigh(*SETTINGS), n_gold)
+    assert cause in held_back(RatesTooHigh(SETTINGS), n_gold)

@@ -1,7 +1,8 @@
 from labelfuse.model_versions import store as versions
 from labelfuse.model_versions.live_models import LiveModels
 from labelfuse.model_versions.service import make_live
-from labelfuse_models import model_file, registry, simulation
+from labelfuse_models import model_file, simulation
+from labelfuse_models.kinds.classes import registry
 from labelfuse_models.model import Training
 from tests.support.storage import new_project
 

@@ -1,6 +1,6 @@
 import pytest
 
-from labelfuse_models.auto import learning
+from labelfuse_models.kinds.classes.auto import learning
 
 
 @pytest.fixture

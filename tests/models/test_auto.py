@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from labelfuse_models import data, registry
+from labelfuse_models import data
 from labelfuse_models.counts import counts_in
 from labelfuse_models.data import NO_CLASS
+from labelfuse_models.kinds.classes import registry
+from labelfuse_models.kinds.classes.offline import label_all, trained_on
 from labelfuse_models.metrics import score
 from labelfuse_models.model import Training
-from labelfuse_models.offline import label_all, trained_on
 from labelfuse_models.simulation import simulate_crowd
 from tests.support import crowds
 

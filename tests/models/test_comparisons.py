@@ -6,11 +6,12 @@ from functools import cache
 import numpy as np
 import pytest
 
-from labelfuse_models import comparisons, model_file
+from labelfuse_models import model_file
 from labelfuse_models.answers import Answers, Truths
-from labelfuse_models.comparisons import FIRST, SECOND, TIE, Pairs
 from labelfuse_models.data import Picked
 from labelfuse_models.errors import TooLittleData
+from labelfuse_models.kinds import comparisons
+from labelfuse_models.kinds.comparisons import FIRST, SECOND, TIE, Pairs
 from labelfuse_models.model import Training
 from tests.support.comparisons import (
     NO_GOLD,

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from labelfuse.methods import Method
-from labelfuse_models import model_file, registry
+from labelfuse_models import model_file
 from labelfuse_models.counts import counts_in
+from labelfuse_models.kinds.classes import registry
+from labelfuse_models.kinds.classes.offline import label_all
 from labelfuse_models.model import Training
-from labelfuse_models.offline import label_all
 from labelfuse_models.probability import decide
 from labelfuse_models.simulation import simulate_crowd
 from tests.support import crowds

@@ -5,11 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from labelfuse_models import gate, holdout, registry
+from labelfuse_models.kinds.classes import registry
+from labelfuse_models.kinds.classes.offline import trained_on
 from labelfuse_models.model import Training
-from labelfuse_models.offline import trained_on
 from labelfuse_models.probability import normalise
 from labelfuse_models.simulation import simulate_crowd
+from labelfuse_models.training import gate, holdout
+from labelfuse_models.training.versions import examine
 from labelfuse_models.workforce import Workforce
 from tests.support import crowds, designs
 
@@ -19,7 +21,11 @@ pytestmark = pytest.mark.usefixtures("without_superla")
 def objection(history):
     live = trained_on(designs.without_gold(history), "auto", Training(), "cpu")
     return gate.why_overturning(
-        trained_on(history, "auto", Training(), "cpu"), live, history, Workforce.unknown()
+        crowds.kind_of(history),
+        trained_on(history, "auto", Training(), "cpu"),
+        live,
+        history,
+        Workforce.unknown(),
     )
 
 
@@ -55,10 +61,13 @@ def test_chosen_gold_gives_no_held_out_score():
     history = replace(crowd, picked=np.where(np.arange(400) < 100, 1, 2))
     model = registry.fit("dawid_skene", history, Training())
     scored = sum(map(holdout.is_held_out, history.tasks[:100]))
-    assert holdout.score_candidate(model, None, history).scores.tasks == scored
-    assert (
-        holdout.score_candidate(model, None, replace(crowd, picked=np.full(400, 2))).scores is None
-    )
+
+    def scores(dataset):
+        new = holdout.CandidateModel(model, None)
+        return examine(crowds.kind_of(crowd), "dawid_skene", new, None, dataset)["held_out"]
+
+    assert scores(history)["tasks"] == scored
+    assert scores(replace(crowd, picked=np.full(400, 2))) is None
 
 
 def test_a_classifier_must_beat_a_constant():

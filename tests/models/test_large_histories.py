@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from scipy.sparse import issparse
 
-from labelfuse_models import blocks, data, model_file, registry, shortlists
+from labelfuse_models import blocks, data, model_file, shortlists
 from labelfuse_models.counts import counts_in
+from labelfuse_models.kinds.classes import registry
 from labelfuse_models.metrics import score
 from labelfuse_models.model import Training
 from labelfuse_models.simulation import simulate_crowd

@@ -5,14 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from labelfuse_models import data, model_file, registry, spending
+from labelfuse_models import data, model_file
 from labelfuse_models.counts import counts_in
 from labelfuse_models.data import NO_ROW, Distributions
+from labelfuse_models.kinds.classes import registry
+from labelfuse_models.kinds.classes.offline import label_all
 from labelfuse_models.metrics import score
 from labelfuse_models.model import Training
-from labelfuse_models.offline import label_all
 from labelfuse_models.reports.building import report
 from labelfuse_models.simulation import simulate_crowd
+from labelfuse_models.training import spending
 from tests.support import crowds, designs
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("without_superla")]
@@ -127,7 +129,7 @@ def test_the_report_compares_models_with_people_and_finds_the_copies(n_gold):
 
 def test_the_replay_buys_people_only_where_the_model_is_not_enough():
     def at_target(crowd):
-        outcomes = spending.simulate(crowd, 1, None, Training()).by_target
+        outcomes = spending.simulate(crowds.kind_of(crowd), crowd, 1, None, Training()).by_target
         return next(one for one in outcomes if one.target == 0.9)
 
     bare = designs.with_model(

@@ -3,10 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from labelfuse_models import model_file, offline
+from labelfuse_models import model_file
 from labelfuse_models.counts import counts_in
 from labelfuse_models.data import Assumptions
-from labelfuse_models.methods import auto
+from labelfuse_models.kinds.classes import offline
+from labelfuse_models.kinds.classes.methods import auto
 from labelfuse_models.model import Training
 from labelfuse_models.pools import learning
 from labelfuse_models.pools import offline as pooled

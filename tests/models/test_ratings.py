@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from benchmarks.ratings import DESIGNS, PICKERS, answers_of, score, simulated, tiny_projects
-from labelfuse_models import model_file, ratings
+from labelfuse_models import model_file
 from labelfuse_models.answers import Truths
 from labelfuse_models.data import Picked
 from labelfuse_models.errors import TooLittleData
+from labelfuse_models.kinds import ratings
 from labelfuse_models.model import Training
 
 pytestmark = pytest.mark.filterwarnings("error")

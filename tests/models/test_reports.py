@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from labelfuse_models import data, registry
+from labelfuse_models import data
+from labelfuse_models.kinds.classes import registry
+from labelfuse_models.kinds.classes.offline import trained_on
 from labelfuse_models.model import Training
-from labelfuse_models.offline import trained_on
 from labelfuse_models.reports.building import report
 from labelfuse_models.simulation import simulate_crowd
 from tests.support import crowds, designs

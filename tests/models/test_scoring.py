@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, log_loss
 
-from labelfuse_models import holdout, model_file
+from labelfuse_models import model_file
 from labelfuse_models.errors import UnreadableModel
 from labelfuse_models.metrics import score
 from labelfuse_models.model import Model, Training
+from labelfuse_models.training import holdout
 from tests.support import crowds
 
 
@@ -37,7 +38,8 @@ def test_a_holdout_model_never_sees_held_out_gold():
     held_out = holdout.held_out_tasks(history)
     poisoned = replace(history, gold=np.where(held_out, (history.gold + 1) % 3, history.gold))
     clean, dirty = (
-        holdout.train_candidate("dawid_skene", h, Training()) for h in (history, poisoned)
+        holdout.train_candidate(crowds.kind_of(h), "dawid_skene", h, Training())
+        for h in (history, poisoned)
     )
     assert (clean.holdout_model.arrays["expected"] == dirty.holdout_model.arrays["expected"]).all()
     assert (clean.model.arrays["expected"] != dirty.model.arrays["expected"]).any()

@@ -10,16 +10,16 @@ from hypothesis import strategies as st
 from labelfuse_models import drift
 from labelfuse_models.counts import count, counts_in
 from labelfuse_models.drift import Cause, Check, Kind
-from labelfuse_models.methods.voting import majority
+from labelfuse_models.kinds.classes.methods.voting import majority
 from labelfuse_models.model import Training
-from labelfuse_models.spending import Replay, simulate
 from labelfuse_models.stopping import USUAL_ACCURACY, StopRule, expected_gain, running_confusion
+from labelfuse_models.training.spending import Replay, simulate
 from tests.support import crowds
 
 
 def test_a_replay_stops_where_the_rule_does():
     crowd = crowds.history("t:a=x,b=x,c=x,d=x u:a=y,b=y v:a=x", gold={"t": "x", "u": "x", "v": "x"})
-    replay = Replay.of(majority, crowd.annotations, crowd.gold, counts_in(crowd), seed=0)
+    replay = Replay.of(crowds.kind_of(crowd), majority, crowd, counts_in(crowd), seed=0)
     outcome = replay.under(StopRule(0.9, least=2))
     assert (outcome.share_bought, outcome.accuracy) == (5 / 7, 2 / 3)
     assert (outcome.share_done, outcome.done_accuracy) == (2 / 3, 1 / 2)
@@ -28,7 +28,8 @@ def test_a_replay_stops_where_the_rule_does():
 
 @pytest.mark.thorough
 def test_a_higher_target_buys_more_and_keeps_its_promise():
-    result = simulate(crowds.mixed_crowd(150), 1, None, Training())
+    crowd = crowds.mixed_crowd(150)
+    result = simulate(crowds.kind_of(crowd), crowd, 1, None, Training())
     bought = [one.share_bought for one in result.by_target]
     assert bought == sorted(bought)
     assert bought[0] < 0.4 < 0.7 < bought[-1]
@@ -43,7 +44,7 @@ def test_a_replayed_task_has_taught_the_model_nothing():
     """Each task has its own annotator, whom only a leak could have made known."""
     answers = " ".join(f"t{n}:a{n}={'xy'[n // 2 % 2]}" for n in range(60))
     crowd = crowds.history(answers, gold={f"t{n}": "xy"[n % 2] for n in range(60)})
-    assert simulate(crowd, 1, None, Training()).by_target[0].accuracy < 0.65
+    assert simulate(crowds.kind_of(crowd), crowd, 1, None, Training()).by_target[0].accuracy < 0.65
 
 
 @pytest.mark.thorough

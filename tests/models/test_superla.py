@@ -4,14 +4,18 @@ import numpy as np
 import pytest
 import torch
 
-from labelfuse_models import registry
 from labelfuse_models.counts import counts_in
 from labelfuse_models.errors import MissingExtra, ModelError, TooLittleData
+from labelfuse_models.kinds.classes import registry
+from labelfuse_models.kinds.classes.superla import export
+from labelfuse_models.kinds.classes.superla.inputs import (
+    MAX_PADDED_CELLS,
+    accuracy_vectors,
+    padded_batches,
+)
+from labelfuse_models.kinds.classes.superla.network import SuperLA
 from labelfuse_models.metrics import score
 from labelfuse_models.model import Training
-from labelfuse_models.superla import export
-from labelfuse_models.superla.inputs import MAX_PADDED_CELLS, accuracy_vectors, padded_batches
-from labelfuse_models.superla.network import SuperLA
 from tests.support import crowds
 
 
@@ -101,6 +105,8 @@ def test_too_little_gold_says_how_much_is_needed():
 
 def test_without_torch_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    monkeypatch.delitem(sys.modules, "labelfuse_models.superla.training", raising=False)
+    monkeypatch.delitem(
+        sys.modules, "labelfuse_models.kinds.classes.superla.training", raising=False
+    )
     with pytest.raises(MissingExtra, match=r"needs torch.*\[train\]"):
         registry.fit("superla", crowds.mixed_crowd(), Training())

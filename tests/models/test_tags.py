@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 from benchmarks.tags import TagSet, collection_designs, gold_designs, simulate
-from labelfuse_models import model_file, tags
+from labelfuse_models import model_file
 from labelfuse_models.answers import Answers
 from labelfuse_models.data import Picked
 from labelfuse_models.errors import TooLittleData
+from labelfuse_models.kinds import tags
+from labelfuse_models.kinds.tags import tasks
 from labelfuse_models.model import Training
-from labelfuse_models.tags import tasks
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -8,7 +8,7 @@ from sklearn.metrics import f1_score
 
 from labelfuse_models.data import NO_CLASS
 from labelfuse_models.errors import TooLittleData
-from labelfuse_models.methods import auto, voting
+from labelfuse_models.kinds.classes.methods import auto, voting
 from labelfuse_models.metrics import score_text
 from labelfuse_models.probability import normalise
 from labelfuse_models.text import evidence

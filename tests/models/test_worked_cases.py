@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labelfuse_models.counts import count
+from labelfuse_models.kinds.classes.offline import label_all
 from labelfuse_models.model import Training
-from labelfuse_models.offline import label_all
 from tests.support import crowds, reference
 
 

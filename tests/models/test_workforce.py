@@ -12,8 +12,9 @@ import labelfuse
 from benchmarks import public
 from benchmarks.comparisons import public_set
 from benchmarks.crowd_data import read_set
-from labelfuse_models import model_file, registry
+from labelfuse_models import model_file
 from labelfuse_models.counts import counts_in
+from labelfuse_models.kinds.classes import registry
 from labelfuse_models.metrics import credit
 from labelfuse_models.model import Training
 from labelfuse_models.simulation import simulate_crowd

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from sqlalchemy import event
 
-from labelfuse import clock
 from labelfuse.jobs import store as jobs
 from labelfuse.model_versions import pool_store, pool_upkeep
 from labelfuse.model_versions.pool_store import Group, Member, PoolModel
 from labelfuse.pools import histories, schedule
+from labelfuse_models import clock
 from labelfuse_models.model import Training
 from labelfuse_models.pools import learning, offline
 from tests.support.crowds import rows

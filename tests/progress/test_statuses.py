@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from labelfuse import clock
 from labelfuse.progress import status_updater
 from labelfuse.progress import totals as progress
 from labelfuse.projects.store import ProjectGone
 from labelfuse.queues import status_queue
+from labelfuse_models import clock
 from tests.support import crowds
 from tests.support.crowds import rows
 from tests.support.project import ProjectClient

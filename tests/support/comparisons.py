@@ -8,7 +8,8 @@ import pandas as pd
 from scipy.special import expit
 
 from labelfuse_models.answers import Answers, Truths
-from labelfuse_models.comparisons import (
+from labelfuse_models.data import Floats, Indices, Picked
+from labelfuse_models.kinds.comparisons import (
     FIRST,
     SECOND,
     TIE,
@@ -20,8 +21,7 @@ from labelfuse_models.comparisons import (
     share,
     suggest,
 )
-from labelfuse_models.comparisons.ranking import INTERVAL_IN_DEVIATIONS
-from labelfuse_models.data import Floats, Indices, Picked
+from labelfuse_models.kinds.comparisons.ranking import INTERVAL_IN_DEVIATIONS
 from labelfuse_models.model import Training
 
 NO_GOLD = Truths(*np.zeros((3, 0), dtype=np.intp))

@@ -5,6 +5,8 @@ import csv
 import numpy as np
 
 from labelfuse_models.data import NO_CLASS, Dataset, Picked
+from labelfuse_models.kinds.classes.kind import SingleClass
+from labelfuse_models.kinds.question import Question
 from labelfuse_models.simulation import simulate_crowd
 from tests.support.project import ProjectClient
 
@@ -96,3 +98,7 @@ def with_tasks(http, count, **settings):
     project.post("tasks", tasks=[{"task": f"t{n}", "text": f"text {n}"} for n in range(count)])
     project.settled()
     return project
+
+
+def kind_of(dataset: Dataset) -> SingleClass:
+    return SingleClass(Question(dataset.annotations.classes))

@@ -4,10 +4,10 @@ import pytest
 
 from labelfuse.annotations.commit import Post, commit
 from labelfuse.jobs import store as jobs
-from labelfuse.kinds.protocol import Answer
 from labelfuse.projects import activity
 from labelfuse.projects.activity import Activity
 from labelfuse.training import schedule
+from labelfuse_models.kinds.stored import Answer
 from tests.support.storage import new_project, update_statistics
 
 NOW = 10**12

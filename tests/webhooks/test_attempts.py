@@ -4,7 +4,6 @@ import secrets
 
 import pytest
 
-from labelfuse import clock
 from labelfuse.deletion import store as removal
 from labelfuse.progress import feed, totals
 from labelfuse.progress.service import ProgressService
@@ -13,6 +12,7 @@ from labelfuse.webhooks import messages
 from labelfuse.webhooks import store as webhooks
 from labelfuse.webhooks.attempts import Attempts
 from labelfuse.webhooks.calls import Failure
+from labelfuse_models import clock
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 import transformers
 
-from labelfuse_models.superla import export as superla_export
-from labelfuse_models.superla.network import SuperLA
+from labelfuse_models.kinds.classes.superla import export as superla_export
+from labelfuse_models.kinds.classes.superla.network import SuperLA
 from labelfuse_models.text import base_model, export
 from labelfuse_models.text.classifier import GRAPH
 

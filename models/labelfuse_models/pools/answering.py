@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from labelfuse_models import registry
-from labelfuse_models.auto.story import Story
 from labelfuse_models.counts import AnnotatorCounts, Counts, CountsSource
 from labelfuse_models.data import Annotations, Floats, Indices, look_up, positions, rows_at
+from labelfuse_models.kinds.classes import registry
+from labelfuse_models.kinds.classes.auto.story import Story
 from labelfuse_models.model import Model, Predictor
 from labelfuse_models.pools import trust
 from labelfuse_models.pools.joining import people_of

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models.auto.stated import with_implied_confidence
 from labelfuse_models.data import Annotations, Dataset, Picked, look_up, positions
+from labelfuse_models.kinds.classes.auto.stated import with_implied_confidence
 
 
 def people_of(given: Annotations) -> Annotations:

@@ -5,17 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models import holdout, picking, registry
-from labelfuse_models.auto.answering import UNCHECKED_DOUBT
+from labelfuse_models import picking
 from labelfuse_models.counts import counts_in
 from labelfuse_models.data import Dataset, look_up, positions
 from labelfuse_models.errors import TooLittleData
-from labelfuse_models.holdout import CandidateModel
-from labelfuse_models.methods import auto, superla
+from labelfuse_models.kinds.classes import registry
+from labelfuse_models.kinds.classes.auto.answering import UNCHECKED_DOUBT
+from labelfuse_models.kinds.classes.methods import auto, superla
 from labelfuse_models.metrics import log_losses
 from labelfuse_models.model import Model, Training
 from labelfuse_models.pools.joining import joined, of_people
 from labelfuse_models.profile import WORK, Profile
+from labelfuse_models.training import holdout
+from labelfuse_models.training.holdout import CandidateModel
 
 
 def fit(histories: Mapping[str, Dataset], training: Training) -> Model | None:
@@ -28,7 +30,10 @@ def fit(histories: Mapping[str, Dataset], training: Training) -> Model | None:
     members = list(people.values())
     if not members or members[0].annotations.n_classes < 2:
         return None
-    model = auto.fit(joined(members), training.between(0, 0.3), with_network=False)
+    # Gold that nothing bears out could make the best annotators look like the worst.
+    is_corroborated = _is_corroborated(members, training.between(0, 0.7))
+    trusted = members if is_corroborated else [one.hiding_gold(one.has_gold) for one in members]
+    model = auto.fit(joined(trusted), training.between(0.7, 1), with_network=False)
 
     row_of, profiles = positions(model.annotators), [Profile.of(m.annotations) for m in members]
     worked = [one.records[:, WORK] > 0 for one in profiles]
@@ -36,7 +41,7 @@ def fit(histories: Mapping[str, Dataset], training: Training) -> Model | None:
     arrays = {
         # Other projects' gold checks nothing here, so the cap on probabilities stays.
         "doubt": np.array(UNCHECKED_DOUBT),
-        "corroborated": np.array(_is_corroborated(members, training.between(0.3, 1))),
+        "corroborated": np.array(is_corroborated),
         "members": np.array(list(people)),
         "member_gold": np.array([picking.random_gold(one).sum() for one in members]),
         "member_labels": np.array([one.labels for one in profiles]),

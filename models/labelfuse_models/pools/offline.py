@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from labelfuse_models import offline, picking, registry
+from labelfuse_models import picking
 from labelfuse_models.counts import counts_in
 from labelfuse_models.data import Dataset, Floats
+from labelfuse_models.kinds.classes import offline, registry
 from labelfuse_models.model import Device, Training
 from labelfuse_models.pools import learning
 from labelfuse_models.pools.answering import Pool

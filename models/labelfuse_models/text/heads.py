@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit, logit, ndtri
 
 from labelfuse_models.data import Floats
-from labelfuse_models.ratings.scale import Scale
+from labelfuse_models.kinds.ratings.scale import Scale
 
 RATING_POINTS, QUANTILES = 21, 16
 PRIOR_TASKS = 10

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelfuse_models import gate
 from labelfuse_models.data import Floats, Indices, Mask
 from labelfuse_models.text.evidence import share_beside
 from labelfuse_models.text.heads import Head
+from labelfuse_models.training import gate
 
 WEIGHTS = np.linspace(0.1, 1, 10)
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from labelfuse import clock
 from labelfuse.annotations import store as annotations
 from labelfuse.annotations.replacement import Action, Step, apply_answers
 from labelfuse.annotations.store import Current, Entry, Slot
-from labelfuse.kinds.protocol import Answer
 from labelfuse.queues import outbox
 from labelfuse.runtime import bulk
+from labelfuse_models import clock
+from labelfuse_models.kinds.stored import Answer
 
 Batch = Sequence[tuple[Slot, Answer]]
 

@@ -7,11 +7,11 @@ import orjson
 from sqlalchemy import Connection, select
 
 from labelfuse.errors import Fault, InvalidInput
-from labelfuse.kinds.faults import misplaced_fields
-from labelfuse.kinds.pairs import faults_in_sides, stored_pair, why_no_outcome
 from labelfuse.projects.store import Project
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import tasks
+from labelfuse_models.kinds.comparisons.outcomes import faults_in_sides, stored_pair, why_no_outcome
+from labelfuse_models.kinds.faults import misplaced_fields
 
 # It returns the tasks that had no pair, and those that have another.
 _claim = bulk.insert(

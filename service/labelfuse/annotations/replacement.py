@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from labelfuse.kinds.protocol import Answer
 from labelfuse.recency import is_outdated
+from labelfuse_models.kinds.stored import Answer
 
 Action = Literal["created", "updated", "retracted", "noted", "superseded", "unchanged"]
 """`superseded` is an answer that arrived after a later one.

@@ -9,12 +9,10 @@ from datetime import datetime
 from itertools import cycle, islice
 from typing import Any, Protocol
 
-from labelfuse import clock
 from labelfuse.annotations import pairs, store
 from labelfuse.annotations.commit import Post, commit
 from labelfuse.annotations.replacement import Action
 from labelfuse.errors import ENOUGH_FAULTS, InvalidInput, Unavailable
-from labelfuse.kinds.protocol import Answer, PostedAnswer
 from labelfuse.limits import MAX_BATCH_ITEMS
 from labelfuse.projects.service import ProjectService
 from labelfuse.projects.store import Project, ProjectGone, by_id, open_for_writing
@@ -24,6 +22,8 @@ from labelfuse.runtime import locks
 from labelfuse.runtime.batcher import SharedBatcher, WouldWait
 from labelfuse.runtime.bulk import AnyRow
 from labelfuse.runtime.database import Database
+from labelfuse_models import clock
+from labelfuse_models.kinds.stored import Answer, PostedAnswer
 
 SMALL_BATCH, LARGE_BATCH = 20, 200
 LARGE_LANES = 3

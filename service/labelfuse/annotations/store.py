@@ -9,10 +9,10 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, Text, desc, literal_column, select, tuple_, union_all
 
-from labelfuse.kinds.protocol import Answer
 from labelfuse.runtime import bulk
 from labelfuse.runtime.bulk import AnyRow, AnySelect
 from labelfuse.runtime.tables import annotation_history, annotations
+from labelfuse_models.kinds.stored import Answer
 
 Slot = tuple[str, str]
 """A task and an annotator, who has at most one current answer to it."""

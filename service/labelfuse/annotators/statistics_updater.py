@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from labelfuse import clock
 from labelfuse.annotators import store as statistics
 from labelfuse.annotators.store import CountedTask, Tallies
 from labelfuse.projects import activity
@@ -28,6 +27,7 @@ from labelfuse.runtime.database import Database
 from labelfuse.tasks import portions
 from labelfuse.tasks import store as tasks
 from labelfuse.tasks.store import TaskStates
+from labelfuse_models import clock
 from labelfuse_models.counts import AnnotatorCounts, Counts
 from labelfuse_models.data import Picked
 

@@ -8,13 +8,13 @@ import numpy as np
 import orjson
 from sqlalchemy import Connection, select
 
-from labelfuse.kinds.protocol import StoredLabel
 from labelfuse.projects.store import Project
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import annotator_tallies, counted_tasks
 from labelfuse_models.counts import FIELDS, AnnotatorCounts, Counts
 from labelfuse_models.data import Indices
-from labelfuse_models.merging import merge_columns
+from labelfuse_models.kinds.classes.merging import merge_columns
+from labelfuse_models.kinds.stored import StoredLabel
 
 Tallies = Mapping[str, str]
 """Some annotators' counts, as they are stored."""
@@ -83,7 +83,7 @@ def counts(connection: Connection, project: Project, annotators: Sequence[str]) 
 
 def counts_in(tallies: Tallies, project: Project, annotators: Sequence[str]) -> AnnotatorCounts:
     stored = _stored_counts(tallies, project, annotators)
-    if not project.merged_classes or project.kind != "class":
+    if not project.merged_classes or not project.question_kind.labels_are_classes:
         return stored
     # Until its tasks have been counted again, an old name's counts stand in for the new one's.
     names = [project.all_class_names[label] for label in project.question_kind.counted_labels]

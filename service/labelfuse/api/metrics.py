@@ -12,7 +12,6 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from labelfuse import clock
 from labelfuse.api.backend import Backend
 from labelfuse.errors import Unavailable
 from labelfuse.jobs import store as jobs
@@ -21,6 +20,7 @@ from labelfuse.progress import totals as progress
 from labelfuse.projects import store as projects
 from labelfuse.queues import outbox, status_queue
 from labelfuse.webhooks import store as webhooks
+from labelfuse_models import clock
 from labelfuse_models.drift import Cause
 from labelfuse_models.stopping import STATUSES
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from labelfuse import clock
 from labelfuse.annotations import pairs
 from labelfuse.assignment import store as leases
 from labelfuse.assignment.search import TaskSearch
@@ -19,6 +18,7 @@ from labelfuse.runtime import locks
 from labelfuse.runtime.batcher import Batcher
 from labelfuse.runtime.database import Database
 from labelfuse.tasks import store as tasks
+from labelfuse_models import clock
 from labelfuse_models.stopping import NEEDS_ANNOTATIONS
 
 SPARE_CANDIDATES = 40

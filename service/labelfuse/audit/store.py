@@ -6,9 +6,9 @@ from typing import Any, Protocol
 import orjson
 from sqlalchemy import Connection, insert, select, update
 
-from labelfuse import clock
 from labelfuse.projects.store import Project
 from labelfuse.runtime.tables import audit_log
+from labelfuse_models import clock
 
 _columns = audit_log.c
 

@@ -45,7 +45,7 @@ class ClassMergingService:
                 # After a merge, the models that were rolled back to need replacing as well.
                 rolled_back=locked.rolled_back if is_renaming else [],
             )
-            if len(within_class_limits(changed).classes) < 2 and project.kind == "class":
+            if len(within_class_limits(changed).classes) < project.question_kind.least_classes:
                 raise Conflict("a project needs at least 2 classes, and this would leave one")
             _count_again(connection, project.id)
             stored = versions.of_project(connection, project.id)
@@ -58,8 +58,9 @@ class ClassMergingService:
 def _merged(project: Project, classes: Sequence[str], into: str) -> dict[str, str]:
     """Return what each old name will mean after the merge."""
     before, faults = project.merged_classes, []
+    is_listed = project.question_kind.label_type is list
     for index, name in enumerate(classes):
-        cause = project.question_kind.why_invalid([name] if project.kind == "tags" else name)
+        cause = project.question_kind.why_invalid([name] if is_listed else name)
         if name != into and before.get(name, into) not in (into, *classes):
             cause = f"{name!r} has already been merged into {before[name]!r}"
         if cause:

@@ -20,7 +20,7 @@ from labelfuse.runtime.database import Database
 from labelfuse.runtime.file_store import StoreUnavailable
 from labelfuse.tasks import store as tasks
 from labelfuse_models.data import Dataset, Floats
-from labelfuse_models.merging import merge_columns
+from labelfuse_models.kinds.classes.merging import merge_columns
 from labelfuse_models.text.card import KIND, Card
 from labelfuse_models.text.evidence import TextEvidence, log_likelihood_ratio, over_classes
 from labelfuse_models.text.valued_evidence import ValuedEvidence

@@ -14,7 +14,7 @@ from labelfuse.projects.service import ProjectService
 from labelfuse.projects.store import Project
 from labelfuse.runtime.batcher import Batcher
 from labelfuse_models.data import Floats
-from labelfuse_models.merging import merge_columns
+from labelfuse_models.kinds.classes.merging import merge_columns
 from labelfuse_models.probability import decide
 from labelfuse_models.text.card import KIND, Card
 from labelfuse_models.text.evidence import over_classes

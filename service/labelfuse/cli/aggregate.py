@@ -24,7 +24,7 @@ _METHOD_HELP = (
 )
 
 
-@reads_files(multi_label=True)
+@reads_files
 def aggregate(
     file: Annotated[Path, typer.Argument(help=options.FILE_HELP)],
     gold: options.Gold = None,
@@ -78,15 +78,12 @@ def aggregate(
         return
     results, is_one, device = {}, len(questions) == 1, read_settings().device
     for name in list(questions):
-        is_plain = kind is Kind.CLASS and not questions[name].projects
-        # Of classes only the arrays are kept, as a large file's rows would add to the fit's memory.
-        read = questions.pop(name).history() if is_plain else questions.pop(name)
         notes: list[str] = []
         with progress_bar(name or method) as progress:
             training = Training(seed=seed, progress=progress, max_iterations=max_iterations)
-            results[name] = Labeller(method, training, device, notes.append, notes.append, pairs)(
-                read
-            )
+            labeller = Labeller(method, training, device, notes.append, notes.append, pairs)
+            label = labeller.prepared(questions.pop(name))
+            results[name] = label()
         note("\n".join(one if is_one else f"{name}: {one}" for one in notes))
     with _opened(output) as destination:
         table = results[name] if is_one else by_question(results)

@@ -15,10 +15,9 @@ from labelfuse.cli.remote import connect
 from labelfuse.cli.terminal import note, progress_bar
 from labelfuse.errors import LabelfuseError
 from labelfuse.files.options import ReadOptions
-from labelfuse.methods import Method
 
 
-@reads_files()
+@reads_files
 def evaluate(
     file: Annotated[Path | None, typer.Argument(help=options.FILE_HELP)] = None,
     gold: options.Gold = None,
@@ -48,15 +47,16 @@ def evaluate(
             job = client.wait_for_job(project, job["id"], progress=progress)
         evaluation = (job["result"] or {})["evaluation"]
     elif project is None and file is not None:
-        from labelfuse.files.history import read_history
-        from labelfuse_models.evaluation import evaluate as cross_validate
+        from labelfuse.files.datasets import dataset_of, kind_of
+        from labelfuse.files.history import read_and_account
         from labelfuse_models.model import Training
+        from labelfuse_models.training.evaluation import evaluate as cross_validate
 
         how = ReadOptions(label_field, classes, confidence_scale, encoding, exact_labels, **reading)
-        history = read_history(file, gold, how, note)
+        kind = kind_of(read := read_and_account(file, gold, how, note))
         with progress_bar("evaluating") as progress:
             training = Training(seed=seed, progress=progress)
-            evaluation = asdict(cross_validate(history, [one.value for one in Method], training))
+            evaluation = asdict(cross_validate(kind, dataset_of(read), kind.methods, training))
     else:
         raise LabelfuseError("give either a FILE or --project")
 

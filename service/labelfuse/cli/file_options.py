@@ -66,8 +66,6 @@ _OPTIONS = {
         list[Path] | None,
         typer.Argument(metavar="[MORE]...", help="Further files, such as one for each annotator."),
     ],
-}
-_OF_OTHER_KINDS = {
     "scale": options.Scale,
     "left_field": _field("the item that was shown on the left"),
     "right_field": _field("the item that was shown on the right"),
@@ -78,26 +76,19 @@ _OF_OTHER_KINDS = {
 }
 
 
-def reads_files(*, multi_label: bool = False) -> Callable[[Command], Command]:
-    """Spell a command's `**reading` out as options, so that Typer sees them.
-
-    With `multi_label`, it takes every kind of question.
-    """
-
-    def spell_out(command: Command) -> Command:
-        signature = inspect.signature(command)
-        own = [one for one in signature.parameters.values() if one.kind is not one.VAR_KEYWORD]
-        added = [
-            inspect.Parameter(
-                name,
-                inspect.Parameter.KEYWORD_ONLY,
-                default=False if getattr(ReadOptions, name) is False else None,
-                annotation=annotation,
-            )
-            for name, annotation in (_OPTIONS | (_OF_OTHER_KINDS if multi_label else {})).items()
-            if name not in signature.parameters
-        ]
-        command.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
-        return command
-
-    return spell_out
+def reads_files(command: Command) -> Command:
+    """Spell a command's `**reading` out as options, so that Typer sees them."""
+    signature = inspect.signature(command)
+    own = [one for one in signature.parameters.values() if one.kind is not one.VAR_KEYWORD]
+    added = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=False if getattr(ReadOptions, name) is False else None,
+            annotation=annotation,
+        )
+        for name, annotation in _OPTIONS.items()
+        if name not in signature.parameters
+    ]
+    command.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
+    return command

@@ -28,7 +28,7 @@ Range = tuple[float, float]
 RETRIES = 7  # about half a minute, which outlasts a restart
 
 
-@reads_files(multi_label=True)
+@reads_files
 def import_file(
     project: options.ProjectName,
     file: Annotated[

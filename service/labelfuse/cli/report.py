@@ -20,7 +20,7 @@ Record = Mapping[str, Any]
 _DOUBTED_SHOWN = _ECHOES_SHOWN = 10
 
 
-@reads_files()
+@reads_files
 def report(
     file: Annotated[Path | None, typer.Argument(help=options.FILE_HELP)] = None,
     gold: options.Gold = None,
@@ -60,20 +60,16 @@ def report(
 
 
 def _from_file(file: Path, gold: Path | None, how: ReadOptions, seed: int) -> Record:
-    from labelfuse.files.gold import unstated_gold_hint
-    from labelfuse.files.history import read_file
+    from labelfuse.files.datasets import dataset_of, kind_of, seconds_of
+    from labelfuse.files.history import read_and_account
+    from labelfuse_models.kinds.report import report as report_on
     from labelfuse_models.model import Training
-    from labelfuse_models.offline import trained_on
-    from labelfuse_models.reports import building
 
-    read = read_file(file, gold, how, note)
-    note("\n".join(read.account.lines()))
-    if read.unstated_gold:
-        note(unstated_gold_hint(read.unstated_gold))
-    history = read.history()
+    read = read_and_account(file, gold, how, note)
+    kind, dataset = kind_of(read), dataset_of(read)
     with progress_bar("training") as progress:
-        predictor = trained_on(history, "auto", Training(seed=seed, progress=progress), "cpu")
-    return asdict(building.report(history, predictor, seconds=read.seconds()))
+        predictor = kind.trained_on("auto", dataset, Training(seed=seed, progress=progress))
+    return asdict(report_on(kind, dataset, predictor, seconds=seconds_of(read)))
 
 
 def _share(value: float | None) -> str:

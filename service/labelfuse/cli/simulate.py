@@ -15,12 +15,12 @@ from labelfuse.errors import LabelfuseError
 from labelfuse.files.options import ReadOptions
 
 if TYPE_CHECKING:
-    from labelfuse_models.spending import Simulation
+    from labelfuse_models.training.spending import Simulation
 
 _WIDTH, _HEIGHT = 60, 12
 
 
-@reads_files()
+@reads_files
 def simulate(
     file: Annotated[Path, typer.Argument(help=options.FILE_HELP)],
     gold: options.Gold = None,
@@ -32,17 +32,19 @@ def simulate(
     **reading: Any,
 ) -> None:
     """Replay a past project, and plot accuracy against the annotations that each target buys."""
-    from labelfuse.files.history import read_history
-    from labelfuse_models import spending
+    from labelfuse.files.datasets import dataset_of, kind_of
+    from labelfuse.files.history import read_and_account
     from labelfuse_models.model import Training
+    from labelfuse_models.training import spending
 
     if max_annotations is not None and max_annotations < min_annotations:
         raise LabelfuseError("--max-annotations is under --min-annotations")
     check_plot(plot, [file, gold])
-    history = read_history(file, gold, ReadOptions(**reading), note)
+    read = read_and_account(file, gold, ReadOptions(**reading), note)
     with progress_bar("replaying") as progress:
         training = Training(seed=seed, progress=progress)
-        result = spending.simulate(history, min_annotations, max_annotations, training)
+        kind, dataset = kind_of(read), dataset_of(read)
+        result = spending.simulate(kind, dataset, min_annotations, max_annotations, training)
     if as_json:
         print(json.dumps(asdict(result), indent=2))
     else:

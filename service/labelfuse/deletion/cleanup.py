@@ -1,10 +1,10 @@
 """Clears away, a little at a time, what deleted projects and discarded models have left."""
 
-from labelfuse import clock
 from labelfuse.deletion import store as removal
 from labelfuse.runtime.database import Database
 from labelfuse.runtime.discarded_files import discarded_files, forget_files
 from labelfuse.runtime.file_store import FileStore
+from labelfuse_models import clock
 
 POLL_SECONDS = 1
 # A write that was under way when its project went may still land.

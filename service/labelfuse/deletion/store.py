@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, delete, insert, literal_column, select, tuple_
 
-from labelfuse import clock
 from labelfuse.runtime import bulk, tables
 from labelfuse.runtime.bulk import AnyRow
+from labelfuse_models import clock
 
 _ROWS_AT_ONCE = 5_000
 _OF_PROJECTS = [table for table in tables.OF_PROJECTS if table is not tables.audit_log]

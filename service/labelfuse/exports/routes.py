@@ -70,8 +70,8 @@ def export_soft_labels(
     status: Having = None,
 ) -> JsonLines:
     """Stream each labelled task's text and soft label."""
-    method = method or ("bayes" if project.kind == "class" else "auto")
-    return _file(services.exports.soft_labels(project, method, kind, raw=raw, status=status), kind)
+    chosen = method or project.question_kind.soft_method
+    return _file(services.exports.soft_labels(project, chosen, kind, raw=raw, status=status), kind)
 
 
 @router.get("/{name}/export/pairs")

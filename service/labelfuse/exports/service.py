@@ -8,18 +8,17 @@ from typing import Any
 
 import orjson
 
-from labelfuse import clock
 from labelfuse.annotations import pairs as stored_pairs
 from labelfuse.annotations import store as annotations
 from labelfuse.annotations.service import Record, in_slices
 from labelfuse.annotators.service import AnnotatorService
 from labelfuse.errors import Conflict
-from labelfuse.exports import label_columns, preferences, store
+from labelfuse.exports import preferences, store
 from labelfuse.files import tables_out
 from labelfuse.files.exported import CLASS_PREFIX, COLUMNS
 from labelfuse.files.options import Content, TableFormat
 from labelfuse.files.restoring import need_naming
-from labelfuse.files.tables_out import Columns, Json
+from labelfuse.files.tables_out import Columns, Json, with_label_type
 from labelfuse.labels.service import LabelService, tasks_per_page
 from labelfuse.projects import store as projects
 from labelfuse.projects.store import Project
@@ -28,6 +27,7 @@ from labelfuse.tasks import gold_store as gold
 from labelfuse.tasks import portions
 from labelfuse.tasks import store as tasks
 from labelfuse.tasks.service import gold_details
+from labelfuse_models import clock
 from labelfuse_models.stopping import Status
 
 # A task's text can be a hundred thousand characters, and its label can have 500 classes.
@@ -38,6 +38,7 @@ MOST_REPEATED_BYTES = 200
 JSONL = TableFormat.JSONL
 PageOf = Callable[[Sequence[str]], list[Any]]
 Pages = Iterable[list[Record]]
+_SIDES: Columns = {"left": str, "right": str}
 
 
 class ExportService:
@@ -60,7 +61,7 @@ class ExportService:
         status: Status | None = None,
     ) -> Iterator[bytes]:
         def details(label: Record) -> list[Any]:
-            return label_columns.details(project.kind, label)
+            return project.question_kind.details(label)
 
         page = partial(self._labels_having, project, method, status)
         last: Columns = {"kept": bool} if project.keep_done else {}
@@ -146,7 +147,7 @@ class ExportService:
             was_suggested = tasks.has_any(connection, project.id, "suggested", ever=history)
         classes = sorted(project.classes) if is_stated else []
         columns = COLUMNS[Content.HISTORY if history else Content.ANNOTATIONS]
-        columns = label_columns.with_label_type(project.kind, columns) | _sides_of(project)
+        columns = with_label_type(project.question_kind.label_type, columns) | _sides_of(project)
         columns |= {"suggested": columns["label"]} if was_suggested else {}
         columns |= {CLASS_PREFIX + name: float for name in classes}
         settings = self._needed_to_import(project, names_classes=is_stated, is_part=bool(status))
@@ -184,7 +185,7 @@ class ExportService:
                 ]
                 yield [one | settings for one in self._with_sides(project, records)]
 
-        columns = label_columns.with_label_type(project.kind, COLUMNS[Content.GOLD])
+        columns = with_label_type(project.question_kind.label_type, COLUMNS[Content.GOLD])
         settings = _question_settings(project)
         columns |= _sides_of(project) | _setting_columns(settings)
         return self._with_metadata(project, kind, columns, pages(), raw)
@@ -216,7 +217,7 @@ class ExportService:
         with self._database.read() as connection:
             pairs = stored_pairs.of_tasks(connection, project.id, [one["task"] for one in records])
         return [
-            one | dict(zip(label_columns.SIDES, pairs.get(one["task"], (None, None)), strict=True))
+            one | dict(zip(_SIDES, pairs.get(one["task"], (None, None)), strict=True))
             for one in records
         ]
 
@@ -234,7 +235,7 @@ class ExportService:
         needed: Record = {}
         if project.confidence_scale:
             needed["confidence_scale"] = list(project.confidence_scale)
-        if project.kind != "class":
+        if not project.question_kind.labels_are_classes:
             needed |= _question_settings(project)
             needed |= {"classes": sorted(project.classes)} if project.classes else {}
         elif not names_classes:
@@ -294,14 +295,14 @@ class ExportService:
             return self._with_metadata(project, kind, {}, pages, raw)
         with self._database.read() as connection:
             classes = sorted(projects.by_id(connection, project.id).classes)
-        names = label_columns.detail_columns(project.kind, classes)
+        names = project.question_kind.detail_columns(classes)
 
         def flat(record: Record) -> Record:
             if classes and list(record.get("probabilities") or record["classes"]) != classes:
                 raise Conflict("the classes changed during the export; export again")
             return record | dict(zip(names, details(record), strict=True))
 
-        header = label_columns.with_label_type(project.kind, columns) | names | last
+        header = with_label_type(project.question_kind.label_type, columns) | names | last
         flat_pages = (list(map(flat, one)) for one in pages)
         return self._with_metadata(project, kind, header, flat_pages, raw)
 
@@ -343,7 +344,7 @@ class ExportService:
 
 
 def _question_settings(project: Project) -> Record:
-    if project.kind == "class":
+    if project.question_kind.labels_are_classes:
         return {}
     return {"kind": project.kind} | ({"scale": list(project.scale)} if project.scale else {})
 
@@ -353,7 +354,7 @@ def _setting_columns(settings: Record) -> Columns:
 
 
 def _sides_of(project: Project) -> Columns:
-    return label_columns.SIDES if project.compares else {}
+    return _SIDES if project.compares else {}
 
 
 def _softness(label: Record) -> Record:

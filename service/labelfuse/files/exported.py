@@ -12,6 +12,7 @@ from labelfuse.files.output import as_text, csv_line, from_text
 from labelfuse.files.sheets.grid import GridSheet
 from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.tables_out import Columns, Json
+from labelfuse_models.kinds.protocol import CLASS_PREFIX as CLASS_PREFIX
 
 _RELEASED: Columns = {"task": str, "label": str, "confidence": float, "status": str}
 _RELEASED |= {"annotations": int, "method": str}
@@ -30,7 +31,6 @@ COLUMNS: dict[Content, Columns] = {
 }
 """Those that each always has. A history has all of the annotations' columns, so it comes first."""
 
-CLASS_PREFIX = "p_"
 _TELLING = COLUMNS | {Content.LABELS: _RELEASED}  # a release's labels have fewer columns
 _WHEN_NEEDED = {
     "confidence_scale",

@@ -16,9 +16,8 @@ from labelfuse.files.questions import by_question
 from labelfuse.files.reading import GoldDetails, Reading
 from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.stated_kind import as_stated
-from labelfuse_models.data import Dataset
 
-__all__ = ["ReadOptions", "read_file", "read_history", "read_questions", "read_sheets"]
+__all__ = ["ReadOptions", "read_and_account", "read_file", "read_questions", "read_sheets"]
 
 
 def read_questions(
@@ -75,11 +74,13 @@ def _read(part: Part, gold_path: Path | None, options: ReadOptions, note: Note) 
     return replace(reading.with_gold_details(details), metadata={**metadata, **reading.metadata})
 
 
-def read_history(path: Path, gold_path: Path | None, options: ReadOptions, note: Note) -> Dataset:
-    """The account goes to `note`."""
+def read_and_account(
+    path: Path, gold_path: Path | None, options: ReadOptions, note: Note
+) -> Reading:
+    """Read one question, and tell `note` what became of every row."""
     reading = read_file(path, gold_path, options, note)
     for line in reading.account.lines():
         note(line)
     if unstated := reading.unstated_gold:
         note(unstated_gold_hint(unstated))
-    return reading.history()
+    return reading

@@ -8,8 +8,8 @@ from functools import partial
 
 from pydantic import TypeAdapter
 
-from labelfuse import clock
 from labelfuse.files.options import DateOrder
+from labelfuse_models import clock
 
 _ISO_OR_UNIX = TypeAdapter(datetime)
 _NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d{2})(?!\d)")

@@ -7,11 +7,12 @@ from itertools import compress
 
 import numpy as np
 
+from labelfuse.files.datasets import dataset_of
 from labelfuse.files.options import Note
 from labelfuse.files.output import Results, by_question, label_results
 from labelfuse.files.reading import Reading
 from labelfuse_models.data import NO_CLASS, Dataset, Floats, Indices, Mask, reindex
-from labelfuse_models.methods.auto import gold_needed
+from labelfuse_models.kinds.classes.methods.auto import gold_needed
 from labelfuse_models.model import Device, Training
 from labelfuse_models.picking import random_gold
 from labelfuse_models.pools.offline import label_all
@@ -24,7 +25,7 @@ MISSED_BY_LUCK = 0.05
 def label_projects(
     reading: Reading, method: str, training: Training, device: Device, note: Note
 ) -> Results:
-    whole = reading.history()
+    whole = dataset_of(reading)
     places = defaultdict[str, list[int]](list)
     for number, name in enumerate(whole.tasks):
         if name in reading.projects:  # else it only has gold

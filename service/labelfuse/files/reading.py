@@ -7,23 +7,17 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from labelfuse.errors import BadFile, LabelfuseError
+from labelfuse.errors import BadFile
 from labelfuse.files.account import Account
 from labelfuse.files.column import Column
 from labelfuse.files.formats.entries import FromLabelStudio
 from labelfuse.files.options import Kind, Picking
-from labelfuse_models.confidence import from_ratings
 from labelfuse_models.data import (
     NO_CLASS,
     Assumptions,
-    Dataset,
     Distributions,
     Floats,
     Mask,
-    Picked,
-    positions,
-    reindex,
-    sorted_order,
 )
 
 YES_OR_NO = ("no", "yes")
@@ -112,56 +106,3 @@ class Reading:
     def check_has_votes(self) -> None:
         if not self.current.any():
             raise BadFile(f"{self.account.file}: every annotation in this history was retracted")
-
-    def history(self) -> Dataset:
-        if self.kind is not Kind.CLASS:
-            raise LabelfuseError(
-                f"this command takes one class for each task; only `aggregate` and `import` "
-                f"take --kind {self.kind}"
-            )
-        self.check_has_votes()
-        rows, keep = self.rows, self._kept
-        task, annotator = rows.task.where(self.current), rows.annotator.where(self.current)
-        label_of = np.array([label for (label,) in self.answers], dtype=np.int16)
-        numbers = positions(task.values) if self.gold else {}
-        gold = {
-            numbers.setdefault(name, len(numbers)): int(label_of[answer])
-            for name, answer in self.gold.items()
-        }
-        picked = {
-            numbers[name]: Picked[one.picked.name]
-            for name, one in self.gold_details.items()
-            if one.picked and name in self.gold
-        }
-        stated, shown = self.distributions, rows.suggested[keep]
-        return Dataset.build(
-            classes=self.classes,
-            annotators=annotator.values,
-            tasks=list(numbers) or task.values,
-            gold=gold,
-            task=task.codes,
-            annotator=annotator.codes,
-            label=label_of[rows.answer[keep]],
-            confidence=from_ratings(rows.confidence[keep], self.confidence_scale),
-            second_choice=rows.second_choice[keep],
-            picked=picked,
-            distributions=stated and replace(stated, row=stated.row[keep]),
-            assumptions=self.assumptions,
-            suggested=reindex(shown, label_of.astype(np.intp))
-            if (shown != NO_CLASS).any()
-            else None,
-            moment=rows.moment[keep],
-        )
-
-    def seconds(self) -> Floats:
-        """The time spent on each annotation, in the order that `history` has them."""
-        return self._sorted(self.rows.seconds)
-
-    @property
-    def _kept(self) -> Mask | slice:
-        return slice(None) if self.current.all() else self.current  # a slice copies nothing
-
-    def _sorted(self, values: Floats) -> Floats:
-        task, annotator, keep = self.rows.task, self.rows.annotator, self._kept
-        order = sorted_order(task.values, annotator.values, task.codes[keep], annotator.codes[keep])
-        return values[keep][order]

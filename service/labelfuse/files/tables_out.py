@@ -74,3 +74,7 @@ def _parquet(columns: Columns, pages: Iterable[Page]) -> Iterator[bytes]:
             sink.seek(0)
             sink.truncate()
     yield sink.getvalue()
+
+
+def with_label_type(label_type: type, columns: Columns) -> Columns:
+    return columns | {"label": Json if label_type is list else label_type}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from labelfuse import clock, recency
+from labelfuse import recency
 from labelfuse.files import cells, repeats
 from labelfuse.files.answers import NO_ANSWER
 from labelfuse.files.edits import turns
@@ -16,6 +16,7 @@ from labelfuse.files.formats.entries import FromLabelStudio
 from labelfuse.files.options import Kind
 from labelfuse.files.reading import GoldDetails, Reading
 from labelfuse.limits import MAX_ID_CHARACTERS
+from labelfuse_models import clock
 from labelfuse_models.confidence import from_ratings
 from labelfuse_models.data import NO_ROW
 

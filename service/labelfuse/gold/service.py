@@ -12,8 +12,6 @@ from labelfuse.gold import batches
 from labelfuse.gold import store as history
 from labelfuse.gold.schemas import GoldChangeView, GoldValue
 from labelfuse.gold.store import GoldChange
-from labelfuse.kinds.pairs import why_no_outcome
-from labelfuse.kinds.protocol import QuestionKind, StoredLabel
 from labelfuse.progress import feed
 from labelfuse.projects import store as projects
 from labelfuse.projects.service import ProjectService
@@ -29,6 +27,9 @@ from labelfuse.tasks.gold_picks import Pick
 from labelfuse.tasks.gold_store import NO_GOLD, Gold
 from labelfuse.tasks.service import gold_details
 from labelfuse_models.data import Picked
+from labelfuse_models.kinds.comparisons.outcomes import why_no_outcome
+from labelfuse_models.kinds.protocol import QuestionKind
+from labelfuse_models.kinds.stored import StoredLabel
 
 MOSTLY = 0.8
 """A batch is taken to answer the product's lists if this share of its new gold was on them."""

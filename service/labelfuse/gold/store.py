@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from labelfuse import clock
-from labelfuse.kinds.protocol import StoredLabel
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import gold_history
 from labelfuse.tasks.gold_store import Gold
+from labelfuse_models import clock
+from labelfuse_models.kinds.stored import StoredLabel
 
 _FIELDS = ("gold", "picked", "gold_by", "gold_note")
 _BOTH = (*_FIELDS, *(f"previous_{name}" for name in _FIELDS))

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, StrictBool
 
 from labelfuse.methods import JobKind, MethodName
 from labelfuse.web.fields import Body, Number, StoredMoment
-from labelfuse_models.evaluation import Evaluation
+from labelfuse_models.training.evaluation import Evaluation
 
 
 class JobOptions(Body):

@@ -5,7 +5,6 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from labelfuse import clock
 from labelfuse.errors import Conflict, NotFound
 from labelfuse.jobs import store as jobs
 from labelfuse.jobs.lease import LEASE_SECONDS
@@ -18,6 +17,7 @@ from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
 from labelfuse.runtime.discarded_files import discard_files
 from labelfuse.runtime.periodic import Periodic
+from labelfuse_models import clock
 
 SWEEP_SECONDS = 0.5
 # Each is looked for in its queue at every sweep, and a thousand would slow the API.

@@ -20,9 +20,9 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import IntegrityError
 
-from labelfuse import clock
 from labelfuse.runtime.bulk import POSTGRES
 from labelfuse.runtime.tables import deleted_jobs, jobs
+from labelfuse_models import clock
 
 MAX_ATTEMPTS = 3
 

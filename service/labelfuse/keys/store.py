@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from labelfuse import clock
 from labelfuse.runtime.tables import api_keys, projects
+from labelfuse_models import clock
 
 
 @dataclass(frozen=True)

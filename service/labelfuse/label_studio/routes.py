@@ -7,7 +7,6 @@ from fastapi import APIRouter, Query
 from labelfuse.annotations import pairs
 from labelfuse.annotations.replacement import Action
 from labelfuse.errors import InvalidInput
-from labelfuse.kinds.protocol import QuestionKind
 from labelfuse.label_studio import sides
 from labelfuse.label_studio.schemas import Mirrored, NumberedAnnotation, NumberedBatch
 from labelfuse.label_studio.service import Delivery, mirror
@@ -16,6 +15,7 @@ from labelfuse.label_studio.webhook import WebhookReader
 from labelfuse.projects.access import BACKEND, PROJECTS, Writable
 from labelfuse.runtime.database import Database
 from labelfuse.web.fields import Name
+from labelfuse_models.kinds.protocol import QuestionKind
 
 router = APIRouter(prefix=PROJECTS, tags=["label studio"])
 

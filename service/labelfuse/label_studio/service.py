@@ -16,7 +16,6 @@ from labelfuse.annotations.commit import Post, commit
 from labelfuse.annotations.replacement import Action
 from labelfuse.annotations.store import Slot
 from labelfuse.gold import service as gold_service
-from labelfuse.kinds.protocol import Answer, QuestionKind, StoredLabel
 from labelfuse.label_studio import stars
 from labelfuse.label_studio import store as label_studio
 from labelfuse.label_studio.store import NO_ID, MirroredAnnotation
@@ -27,6 +26,8 @@ from labelfuse.runtime import locks
 from labelfuse.runtime.database import Database
 from labelfuse.tasks import store as tasks
 from labelfuse.tasks.gold_store import Gold
+from labelfuse_models.kinds.protocol import QuestionKind
+from labelfuse_models.kinds.stored import Answer, StoredLabel
 
 _AUTHOR = "Label Studio"
 _RETRACTION = Answer(None)

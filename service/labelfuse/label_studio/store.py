@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from labelfuse.kinds.protocol import Answer, StoredLabel
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import (
     label_studio_annotations,
     label_studio_deleted_tasks,
     label_studio_lapsed_stars,
 )
+from labelfuse_models.kinds.stored import Answer, StoredLabel
 
 NO_ID = ""
 """The id of the one row that says why something was lost which names no annotation."""

@@ -17,15 +17,14 @@ from labelfuse.files.options import Kind
 from labelfuse.files.ratings import read_rating
 from labelfuse.files.upload import item_name
 from labelfuse.files.winners import winner_of
-from labelfuse.kinds.pairs import stored_pair, why_no_outcome
-from labelfuse.kinds.protocol import StoredLabel
-from labelfuse.kinds.valued import as_stored
 from labelfuse.label_studio.controls import Controls
 from labelfuse.label_studio.service import Delivery
 from labelfuse.label_studio.store import NO_ID, MirroredAnnotation
 from labelfuse.limits import MAX_ID_CHARACTERS, MAX_REASON_CHARACTERS, MAX_WEBHOOK_ANNOTATIONS
 from labelfuse.projects.store import Project
 from labelfuse_models.confidence import from_ratings
+from labelfuse_models.kinds.comparisons.outcomes import stored_pair, why_no_outcome
+from labelfuse_models.kinds.stored import StoredLabel, as_stored
 
 Pair = tuple[str, str]
 Settle = Callable[[Sequence[Claim]], list[Fault]]

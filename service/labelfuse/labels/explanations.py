@@ -26,7 +26,7 @@ def explain_text(labelled: LabelledTasks) -> TextEffect | None:
         model_version=labelled.classifier.version,
         label=said["label"],
         probabilities=said["probabilities"],
-        moved=estimate["confidence"] - kind.support(without, labelled.probabilities[0])[0],
+        moved=estimate["confidence"] - kind.support(without, labelled.probabilities[:1])[0],
         label_without=_labels(labelled, without)[0],
     )
 
@@ -42,7 +42,7 @@ def explain_annotations(
     without = without_each(labelled.model.predictor, given, labelled.counts, entries)
     if labelled.classifier is not None:
         without = labelled.classifier.evidence.join(without, given.per_task - 1)
-    then = kind.support(without, labelled.probabilities[0])
+    then = kind.support(without, labelled.probabilities[:1])
     now = labelled.estimates[task]["confidence"]
     return [
         Effect(

@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 
 from labelfuse.classifier.evidence import ClassifierEvidence
-from labelfuse.kinds.protocol import Decisions
 from labelfuse.labels.schemas import Label
 from labelfuse.model_versions.live_models import LiveModel
 from labelfuse.projects.store import Project
@@ -19,7 +18,8 @@ from labelfuse.tasks.store import TaskStates
 from labelfuse_models.caching import cached_property
 from labelfuse_models.counts import CountsSource
 from labelfuse_models.data import Dataset, Floats, Indices, Mask
-from labelfuse_models.methods.auto import gold_needed
+from labelfuse_models.kinds.classes.methods.auto import gold_needed
+from labelfuse_models.kinds.protocol import Decisions
 from labelfuse_models.stopping import DONE, NEEDS_ANNOTATIONS, STATUSES
 from labelfuse_models.text.card import KIND
 

@@ -12,9 +12,10 @@ from labelfuse.model_versions import store as versions
 from labelfuse.model_versions.pool_models import PoolModels
 from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
-from labelfuse_models import model_file, registry
-from labelfuse_models.auto.story import MOST_KEPT_CELLS
+from labelfuse_models import model_file
 from labelfuse_models.errors import UnreadableModel
+from labelfuse_models.kinds.classes import registry
+from labelfuse_models.kinds.classes.auto.story import MOST_KEPT_CELLS
 from labelfuse_models.model import Device, Model, Predictor
 from labelfuse_models.profile import Profile
 from labelfuse_models.upgrades import keeps_its_calibration

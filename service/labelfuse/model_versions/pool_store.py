@@ -32,7 +32,7 @@ class Group(NamedTuple):
 
     @classmethod
     def of(cls, project: Project) -> "Group | None":
-        if project.pool is None or project.kind != "class":
+        if project.pool is None or not project.question_kind.labels_are_classes:
             return None
         return cls(project.pool, tuple(sorted(project.classes)))
 

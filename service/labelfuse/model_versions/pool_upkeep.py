@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Sequence
 
 from sqlalchemy import Connection
 
-from labelfuse import clock
 from labelfuse.jobs import store as jobs
 from labelfuse.methods import JobKind
 from labelfuse.model_versions import pool_store
@@ -14,6 +13,7 @@ from labelfuse.model_versions.pool_store import Group
 from labelfuse.model_versions.service import discard, retrain
 from labelfuse.projects import store as projects
 from labelfuse.runtime.database import Database
+from labelfuse_models import clock
 
 POLL_SECONDS = 5
 RETRY_SECONDS = 600

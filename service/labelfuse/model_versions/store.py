@@ -8,8 +8,8 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection, delete, func, insert, select
 
-from labelfuse import clock
 from labelfuse.runtime.tables import model_versions, opinions, projects, releases
+from labelfuse_models import clock
 from labelfuse_models.errors import UnreadableModel
 from labelfuse_models.model_file import parse
 from labelfuse_models.text.card import Card

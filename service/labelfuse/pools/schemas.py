@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Path
 from pydantic import BaseModel, Field
 
-from labelfuse.methods import KindName
+from labelfuse.projects.schemas import KindName
 from labelfuse.web.fields import PROJECT_NAME, StoredMoment
 from labelfuse_models.reports.findings import Standing
 

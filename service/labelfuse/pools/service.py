@@ -6,7 +6,6 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from labelfuse import clock
 from labelfuse.annotators import erasure_store
 from labelfuse.annotators.erasure import erase_from, forget_in_pool, pool_models_name
 from labelfuse.audit import store as audit
@@ -24,6 +23,7 @@ from labelfuse.projects.caller import Caller
 from labelfuse.projects.service import Step
 from labelfuse.projects.store import Project, ProjectGone
 from labelfuse.runtime.database import Database
+from labelfuse_models import clock
 
 PROJECTS_AT_ONCE = 20
 """An erasure commits after this many, so that no writer waits long."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from labelfuse import clock
 from labelfuse.jobs import lease
 from labelfuse.jobs.store import Job
 from labelfuse.methods import JobKind
@@ -17,7 +16,7 @@ from labelfuse.pools import histories, schedule
 from labelfuse.projects import store as projects
 from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
-from labelfuse_models import model_file
+from labelfuse_models import clock, model_file
 from labelfuse_models.data import Dataset
 from labelfuse_models.model import Training
 from labelfuse_models.pools import learning

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from labelfuse.kinds.protocol import StoredLabel
 from labelfuse.progress.totals import ProjectTotals
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import status_changes
+from labelfuse_models.kinds.stored import StoredLabel
 
 KEPT_IN_FULL = 100_000
 COMPACTED_AT_ONCE = 10_000

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, select
 
-from labelfuse.kinds.protocol import StoredLabel
 from labelfuse.projects.store import Project
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import gold_checks
 from labelfuse.tasks import gold_store as gold
 from labelfuse_models.data import Picked
 from labelfuse_models.drift import Check, Kind
+from labelfuse_models.kinds.stored import StoredLabel
 
 KEPT = 2_000
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from labelfuse import clock
-from labelfuse.kinds.protocol import QuestionKind
 from labelfuse.labels.labelled_tasks import LabelledTasks
 from labelfuse.progress.feed import Change
 from labelfuse.progress.kept import doubts
 from labelfuse.progress.store import TaskStatus
 from labelfuse.progress.totals import ProjectTotals
+from labelfuse_models import clock
+from labelfuse_models.kinds.protocol import QuestionKind
 from labelfuse_models.stopping import DONE, NEEDS_ANNOTATIONS, NEEDS_EXPERT, STATUSES
 
 NOTICEABLE = 0.01

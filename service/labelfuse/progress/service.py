@@ -25,13 +25,13 @@ from labelfuse.runtime.database import Database
 from labelfuse.tasks.gold_picks import note_as_listed
 from labelfuse.tasks.metadata import group_of
 from labelfuse_models import drift
-from labelfuse_models.auto.learning import PLENTY_OF_GOLD
 from labelfuse_models.drift import Check, Kind
-from labelfuse_models.methods.auto import gold_needed
+from labelfuse_models.kinds.classes.auto.learning import PLENTY_OF_GOLD
+from labelfuse_models.kinds.classes.methods.auto import gold_needed
 from labelfuse_models.metrics import accuracy_interval, binned
 from labelfuse_models.reports.findings import Accuracy
-from labelfuse_models.spending import falls_short
 from labelfuse_models.stopping import STATUSES, Status
+from labelfuse_models.training.spending import falls_short
 
 USUAL_ANNOTATIONS = 5
 CHECKS_TO_CONFIRM = 100

@@ -12,7 +12,6 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from labelfuse import clock
 from labelfuse.labels.labelled_tasks import LabelledTasks
 from labelfuse.labels.service import LabelService
 from labelfuse.labels.shared_states import SharedStates
@@ -37,6 +36,7 @@ from labelfuse.runtime import bulk
 from labelfuse.runtime.database import Database
 from labelfuse.tasks import portions
 from labelfuse.tasks import store as tasks
+from labelfuse_models import clock
 from labelfuse_models.counts import AnnotatorCounts
 
 TASKS_PER_ROUND = 2_000

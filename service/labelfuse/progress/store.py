@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from labelfuse.kinds.protocol import StoredLabel
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import task_statuses, tasks
+from labelfuse_models.kinds.stored import StoredLabel
 
 _columns = task_statuses.c
 _SCAN_ROWS = 10_000

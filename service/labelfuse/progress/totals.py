@@ -6,9 +6,9 @@ from operator import attrgetter
 
 from sqlalchemy import Connection, select, text, update
 
-from labelfuse import clock
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import project_progress, projects
+from labelfuse_models import clock
 
 HOLD_SECONDS = 10
 

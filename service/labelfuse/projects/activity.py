@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select, update
 
-from labelfuse import clock
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import project_activity, projects
+from labelfuse_models import clock
 
 
 class Change(NamedTuple):

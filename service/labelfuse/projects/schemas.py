@@ -3,13 +3,21 @@
 from collections import Counter
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, StrictBool, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    StrictBool,
+    ValidationInfo,
+    WithJsonSchema,
+    field_validator,
+)
 
 from labelfuse.errors import listing
 from labelfuse.limits import MAX_CLASSES, MAX_MACHINE_PATTERNS, NARROWEST_SCALE
-from labelfuse.methods import KindName
 from labelfuse.web.fields import PROJECT_NAME, Body, Name, Number, Share, StoredMoment, at_most
 from labelfuse_models.confidence import DEFAULT_CONFIDENCE
+from labelfuse_models.kinds.registry import KINDS
 
 Classes = Annotated[list[Name], at_most(MAX_CLASSES)]
 Patterns = Annotated[list[Name], at_most(MAX_MACHINE_PATTERNS)]
@@ -19,6 +27,17 @@ LeaseSeconds = Annotated[int, Field(strict=True, ge=1, le=30 * 86_400)]
 Rating = Annotated[Number, Field(ge=-1e6, le=1e6)]
 Tolerance = Annotated[Number, Field(gt=0, le=2e6)]
 PoolName = Annotated[str, Field(pattern=PROJECT_NAME)]
+
+
+def _is_a_kind(name: str) -> str:
+    if name not in KINDS:
+        raise ValueError(f"must be one of {listing(list(KINDS))}")
+    return name
+
+
+KindName = Annotated[
+    str, AfterValidator(_is_a_kind), WithJsonSchema({"type": "string", "enum": list(KINDS)})
+]
 
 
 class NewProject(Body):
@@ -47,23 +66,25 @@ class NewProject(Body):
     @field_validator("classes")
     @classmethod
     def _suit_the_kind(cls, classes: list[str], info: ValidationInfo) -> list[str]:
-        kind = info.data.get("kind")
-        if classes and kind in ("rating", "comparison"):
-            raise ValueError(f"a project of the kind {kind!r} has none")
+        if (kind := KINDS.get(info.data.get("kind", ""))) is None:
+            return classes
+        if classes and not kind.least_classes:
+            raise ValueError(f"a project of the kind {kind.name!r} has none")
         if repeated := [name for name, count in Counter(classes).items() if count > 1]:
             raise ValueError(f"lists {listing(repeated)} more than once")
-        if kind == "class" and len(classes) < 2:
-            raise ValueError("a project needs at least 2 classes")
-        if kind == "tags" and not classes:
-            raise ValueError("a project of tags needs at least one")
+        if len(classes) < kind.least_classes:
+            raise ValueError(
+                f"a project of the kind {kind.name!r} needs at least {kind.least_classes}"
+            )
         return classes
 
     @field_validator("scale")
     @classmethod
     def _only_for_ratings(cls, scale: Any, info: ValidationInfo) -> Any:
-        if (kind := info.data.get("kind")) == "rating" and scale is None:
-            raise ValueError("a project of ratings needs one, as in [1, 5]")
-        if kind not in ("rating", None) and scale is not None:
+        kind = KINDS.get(info.data.get("kind", ""))
+        if kind and kind.has_scale and scale is None:
+            raise ValueError(f"a project of the kind {kind.name!r} needs one, as in [1, 5]")
+        if kind and not kind.has_scale and scale is not None:
             raise ValueError("is only for projects of the kind 'rating'")
         if scale is not None and 0 < scale[1] - scale[0] < NARROWEST_SCALE:
             raise ValueError(f"must span at least {NARROWEST_SCALE:g}")

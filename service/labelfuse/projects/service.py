@@ -7,12 +7,12 @@ from typing import Any
 from sqlalchemy import Connection
 
 from labelfuse.errors import Conflict, Fault, InvalidInput
-from labelfuse.kinds.rating import USUAL_TOLERANCE
 from labelfuse.limits import MAX_CLASS_NAMES, MAX_CLASSES
 from labelfuse.projects import activity
 from labelfuse.projects import store as projects
 from labelfuse.projects.store import Project, ProjectGone, ProjectNotFound
 from labelfuse.runtime.database import Database
+from labelfuse_models.kinds.ratings.kind import USUAL_TOLERANCE
 
 Step = Callable[[Connection, Project], Project]
 

@@ -9,19 +9,17 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, insert, select, text, update
 from sqlalchemy.exc import IntegrityError
 
-from labelfuse import clock
 from labelfuse.errors import Conflict, Fault, InvalidInput, NotFound, listing
-from labelfuse.kinds.comparison import Comparison
-from labelfuse.kinds.protocol import QuestionKind
-from labelfuse.kinds.rating import Rating
-from labelfuse.kinds.single_class import SingleClass
-from labelfuse.kinds.tags import Tags
 from labelfuse.runtime import locks
 from labelfuse.runtime.bulk import POSTGRES, AnyRow
 from labelfuse.runtime.locks import Lock
 from labelfuse.runtime.tables import kept_labels, projects
+from labelfuse_models import clock
 from labelfuse_models.caching import cached_property
 from labelfuse_models.data import Assumptions, Lapses, positions
+from labelfuse_models.kinds.protocol import QuestionKind
+from labelfuse_models.kinds.question import Question
+from labelfuse_models.kinds.registry import KINDS
 from labelfuse_models.stopping import StopRule
 
 _EXISTS = text("SELECT 1 FROM projects WHERE id = :id")
@@ -108,20 +106,20 @@ class Project:
 
     @cached_property
     def question_kind(self) -> QuestionKind:
-        """The one place that chooses among the kinds of question."""
-        names, merged = self.all_class_names or self.classes, self.merged_classes
-        common = (self.confidence_scale, self.stop_rule, self.assumptions)
-        if self.scale and self.tolerance:
-            return Rating(self.scale, self.tolerance, *common)
-        if self.compares:
-            return Comparison(*common)
-        if self.kind == "tags":
-            return Tags(names, merged, *common)
-        return SingleClass(names, merged, *common)
+        question = Question(
+            self.all_class_names or self.classes,
+            self.merged_classes,
+            self.scale,
+            self.tolerance,
+            self.confidence_scale,
+            self.stop_rule,
+            self.assumptions,
+        )
+        return KINDS[self.kind](question)
 
     @property
     def compares(self) -> bool:
-        return self.kind == "comparison"
+        return KINDS[self.kind].has_sides
 
     def require_classes(self) -> None:
         if not self.classes:

@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 import orjson
 from sqlalchemy import Connection, delete, select
 
-from labelfuse import clock
 from labelfuse.limits import MAX_BATCH_ITEMS
 from labelfuse.queues.task_queue import TaskQueue
 from labelfuse.runtime import bulk, locks
 from labelfuse.runtime.tables import outbox
+from labelfuse_models import clock
 
 TASKS_PER_ROUND = 12_000
 """About how many the statistics take at once."""

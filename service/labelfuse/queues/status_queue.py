@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import orjson
 from sqlalchemy import Connection, select, tuple_
 
-from labelfuse import clock
 from labelfuse.queues.task_queue import TaskQueue
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import status_queue
+from labelfuse_models import clock
 
 _columns = status_queue.c
 _QUEUE = TaskQueue(_columns.number)

@@ -11,8 +11,6 @@ import numpy as np
 from cachetools import LRUCache
 
 from labelfuse.errors import Conflict
-from labelfuse.kinds.comparison import Comparison
-from labelfuse.kinds.valued import ValuedPredictor
 from labelfuse.model_versions.live_models import LiveModels, not_trained
 from labelfuse.progress import totals as progress
 from labelfuse.projects import activity
@@ -22,7 +20,9 @@ from labelfuse.queues import outbox, status_queue
 from labelfuse.ranking.standings import Standings
 from labelfuse.runtime.database import Database
 from labelfuse.tasks.datasets import dataset_in
-from labelfuse_models import comparisons
+from labelfuse_models.kinds import comparisons
+from labelfuse_models.kinds.comparisons.kind import Comparison
+from labelfuse_models.kinds.protocol import ModelPredictor
 
 MOST_RANKED_AFRESH = 100_000
 """Annotations."""
@@ -81,7 +81,7 @@ class RankingService:
         with self._making[project.id], self._database.snapshot() as snapshot:
             project = projects.by_id(snapshot, project.id)
             live = self._models.answering(project, "auto")
-            model = cast(ValuedPredictor, live.predictor).model
+            model = cast(ModelPredictor, live.predictor).model
             size, changed_at = activity.size(snapshot, project.id)
             backlog = outbox.backlog(snapshot, project.id)
             if size + backlog > MOST_RANKED_AFRESH:

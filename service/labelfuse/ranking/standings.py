@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from labelfuse.kinds.comparison import Comparison, pairs_of
-from labelfuse_models import comparisons
 from labelfuse_models.caching import cached_property
-from labelfuse_models.comparisons import Pairs, Ranking
-from labelfuse_models.comparisons.ranking import INTERVAL_IN_DEVIATIONS
 from labelfuse_models.data import Dataset, Indices, sort_names
+from labelfuse_models.kinds import comparisons
+from labelfuse_models.kinds.comparisons import Pairs, Ranking
+from labelfuse_models.kinds.comparisons.kind import Comparison, pairs_of
+from labelfuse_models.kinds.comparisons.ranking import INTERVAL_IN_DEVIATIONS
 from labelfuse_models.model import Model
 
 

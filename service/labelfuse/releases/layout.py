@@ -8,10 +8,10 @@ from typing import Any
 
 import orjson
 
-from labelfuse.exports import label_columns
-from labelfuse.files.tables_out import Columns
+from labelfuse.files.tables_out import Columns, with_label_type
 from labelfuse.releases.store import ReleasedLabel
 from labelfuse_models.data import positions
+from labelfuse_models.kinds.registry import KINDS
 from labelfuse_models.stopping import STATUSES
 
 _COLUMNS: Columns = {"task": str, "label": str, "confidence": float, "status": str}
@@ -20,12 +20,12 @@ _COLUMNS |= {"annotations": int, "method": str}
 
 class Layout:
     def __init__(self, kind: str, classes: Sequence[str]) -> None:
-        self._kind, self._classes, self._position = kind, list(classes), positions(classes)
-        self._details = label_columns.detail_columns(kind, classes)
-        self.columns = label_columns.with_label_type(kind, _COLUMNS) | self._details
+        self._kind, self._classes, self._position = KINDS[kind], list(classes), positions(classes)
+        self._details = self._kind.detail_columns(classes)
+        self.columns = with_label_type(self._kind.label_type, _COLUMNS) | self._details
 
     def stored(self, label: Mapping[str, Any], metadata: str | None) -> ReleasedLabel:
-        is_class = self._kind == "class"
+        is_class = self._kind.labels_are_classes
         return ReleasedLabel(
             label["task"],
             self._position[label["label"]] if is_class else _json([label["label"]]),
@@ -33,7 +33,7 @@ class Layout:
             STATUSES.index(label["status"]),
             label["annotations"],
             label["method"],
-            _json(label_columns.details(self._kind, label)),
+            _json(self._kind.details(label)),
             metadata,
         )
 
@@ -41,7 +41,7 @@ class Layout:
         if isinstance(one.label, int):
             return self._classes[one.label]
         label = orjson.loads(one.label)[0]
-        return float(label) if self._kind == "rating" else label
+        return float(label) if self._kind.label_type is float else label
 
     def record(self, one: ReleasedLabel, *, is_flat: bool) -> dict[str, Any]:
         shown = one._asdict() | {"label": self.label(one), "status": STATUSES[one.status]}

@@ -13,7 +13,6 @@ from sqlalchemy import Connection
 from labelfuse.errors import Conflict, NotFound, Unavailable
 from labelfuse.files import tables_out
 from labelfuse.files.options import TableFormat
-from labelfuse.kinds.protocol import QuestionKind
 from labelfuse.labels.service import LabelService
 from labelfuse.progress.service import ProgressService
 from labelfuse.projects import store as projects
@@ -23,6 +22,7 @@ from labelfuse.releases.layout import Layout
 from labelfuse.releases.schemas import DifferenceCounts, LabelDifference, NewRelease, ReleaseView
 from labelfuse.releases.store import Release, ReleasedLabel
 from labelfuse.runtime.database import Database
+from labelfuse_models.kinds.protocol import QuestionKind
 from labelfuse_models.stopping import STATUSES
 
 

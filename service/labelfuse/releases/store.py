@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
-from labelfuse import clock
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import release_labels, releases
+from labelfuse_models import clock
 
 ABANDONED_AFTER_SECONDS = 120
 _ROWS_AT_ONCE = 2_000

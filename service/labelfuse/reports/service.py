@@ -9,7 +9,6 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection
 
-from labelfuse import clock
 from labelfuse.errors import Conflict
 from labelfuse.jobs import store as jobs
 from labelfuse.methods import JobKind
@@ -21,6 +20,8 @@ from labelfuse.queues import outbox
 from labelfuse.reports import store as reports
 from labelfuse.runtime.database import Database
 from labelfuse.tasks.datasets import read_with_times
+from labelfuse_models import clock
+from labelfuse_models.kinds.report import report
 from labelfuse_models.reports.findings import Report
 
 REPORT_RULES = 3
@@ -47,9 +48,8 @@ def make_report(database: Database, models: LiveModels, project_id: int) -> Buil
         stamp = _stamp(connection, project)
         dataset, seconds = read_with_times(connection, project)
     predictor = models.answering(project, "auto").predictor
-    made = project.question_kind.report(
-        dataset, predictor, seconds=seconds, excluded=project.excluded
-    )
+    kind = project.question_kind
+    made = report(kind, dataset, predictor, seconds=seconds, excluded=project.excluded)
     return BuiltReport(made, project, stamp, time.monotonic() - began)
 
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import orjson
 from sqlalchemy import Connection, delete, insert, select
 
-from labelfuse import clock
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import annotator_reports, project_reports
+from labelfuse_models import clock
 from labelfuse_models.reports.findings import Report
 
 _ROWS_AT_ONCE = 2_000

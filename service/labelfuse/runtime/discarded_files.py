@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, delete, insert, select
 
-from labelfuse import clock
 from labelfuse.runtime import tables
+from labelfuse_models import clock
 
 
 def discard_files(connection: Connection, folders: Iterable[str], *, due_at: int = 0) -> None:

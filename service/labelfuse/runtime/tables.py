@@ -1,7 +1,7 @@
 """The schema as the code sees it. A test holds it equal to what the migrations build.
 
 A label is a number or a text, as its project's kind of question encodes it. Moments are
-microseconds (`labelfuse.clock`). The busy tables have no foreign key to `projects`: checking one
+microseconds (see `clock`). The busy tables have no foreign key to `projects`: checking one
 would have every write lock that same row.
 """
 

@@ -93,7 +93,7 @@ def read(
         but = " and has no gold" if which else " without gold"
         raise Conflict(f"{where} has no task{which}{but * bool(gold)}, so none to check")
     tasks, label, confidence = map(np.concatenate, zip(*unknown, strict=True))
-    if project.kind == "class":
+    if project.question_kind.labels_are_classes:
         known = np.array([gold[one] for one in range(len(classes))])
         return Population(classes, tasks, label, confidence, known, **origin)
     known = np.array([gold.total(), *[0] * len(classes)])
@@ -130,7 +130,9 @@ def _of_project(snapshot: Connection, labels: LabelService, project: Project) ->
         tasks, one = np.array(labelled.dataset.tasks, _TEXT), labelled.decisions()
         given = list(map(decode, one.label.tolist()))
         label = (
-            look_up(given, column, missing=NO_CLASS) if project.kind == "class" else _as_json(given)
+            look_up(given, column, missing=NO_CLASS)
+            if project.question_kind.labels_are_classes
+            else _as_json(given)
         )
         yield _Page(tasks, label, one.confidence, one.status, one.is_gold)
 
@@ -140,6 +142,10 @@ def _of_release(
 ) -> Iterator[_Page]:
     for page in released.pages(snapshot, project.id, release):
         tasks, stored, confidence, status = zip(*(one[:4] for one in page), strict=True)
-        label = np.array(stored) if project.kind == "class" else _as_json(map(layout.label, page))
+        label = (
+            np.array(stored)
+            if project.question_kind.labels_are_classes
+            else _as_json(map(layout.label, page))
+        )
         is_gold = np.array([one.method == "gold" for one in page])
         yield _Page(np.array(tasks, _TEXT), label, np.array(confidence), np.array(status), is_gold)

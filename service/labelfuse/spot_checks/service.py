@@ -6,7 +6,6 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection
 
-from labelfuse import clock
 from labelfuse.annotations import pairs
 from labelfuse.errors import Fault, InvalidInput, NotFound
 from labelfuse.labels.service import LabelService
@@ -33,7 +32,7 @@ from labelfuse.tasks import gold_picks
 from labelfuse.tasks import store as tasks
 from labelfuse.tasks.metadata import group_of
 from labelfuse.tasks.store import TaskDetails
-from labelfuse_models import spot_checks
+from labelfuse_models import clock, spot_checks
 from labelfuse_models.stopping import Status
 
 USUAL_SIZE = 200

@@ -17,7 +17,9 @@ _RIGHT, _WRONG = 0, 1
 
 
 def scoring_of(project: Project, design: Design, sample: Sequence[Sampled]) -> Scoring:
-    return (Scoring if project.kind == "class" else ValueScoring)(project, design, sample)
+    return (Scoring if project.question_kind.labels_are_classes else ValueScoring)(
+        project, design, sample
+    )
 
 
 class ValueScoring(Scoring):

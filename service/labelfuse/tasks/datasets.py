@@ -5,14 +5,12 @@ from collections.abc import Mapping
 from sqlalchemy import Connection
 
 from labelfuse.annotations import pairs as stored_pairs
-from labelfuse.kinds.columns import AnswerColumns, Chunks
-from labelfuse.kinds.protocol import StoredLabel
-from labelfuse.projects import store as projects
 from labelfuse.projects.store import Project
-from labelfuse.runtime.database import Database
 from labelfuse.tasks import gold_store as stored_gold
 from labelfuse.tasks import store as tasks
 from labelfuse_models.data import Dataset, Floats, sorted_order
+from labelfuse_models.kinds.columns import AnswerColumns, Chunks
+from labelfuse_models.kinds.stored import StoredLabel
 
 
 def assemble(
@@ -29,12 +27,6 @@ def assemble(
     if excluded := project.excluded:
         chunks = ([vote for vote in votes if vote[1] not in excluded] for votes in chunks)
     return project.question_kind.dataset(AnswerColumns(chunks, gold, picked or {}, 7, pairs))
-
-
-def read_dataset(database: Database, project_id: int) -> Dataset:
-    """The whole project as it was at one moment."""
-    with database.snapshot() as connection:
-        return dataset_in(connection, projects.by_id(connection, project_id))
 
 
 def dataset_in(snapshot: Connection, project: Project) -> Dataset:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from labelfuse import clock
 from labelfuse.errors import Unavailable
 from labelfuse.runtime import bulk, locks
 from labelfuse.runtime.database import Database
 from labelfuse.runtime.tables import gold_picks, tasks
 from labelfuse.tasks.store import existing
+from labelfuse_models import clock
 
 
 class Pick(NamedTuple):

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select, update
 
-from labelfuse.kinds.protocol import StoredLabel
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import gold_history, tasks
 from labelfuse_models.data import Picked
+from labelfuse_models.kinds.stored import StoredLabel
 
 _columns = tasks.c
 _SCAN_ROWS = 10_000

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, literal_column, select, text, tuple_, union
 
 from labelfuse.errors import NotFound, listing
-from labelfuse.kinds.protocol import StoredLabel
 from labelfuse.runtime import bulk
 from labelfuse.runtime.bulk import AnyRow
 from labelfuse.runtime.tables import (
@@ -22,6 +21,7 @@ from labelfuse.runtime.tables import (
     tasks,
 )
 from labelfuse.tasks.gold_store import Gold
+from labelfuse_models.kinds.stored import StoredLabel
 
 Vote = AnyRow
 """(task, annotator, label, confidence, second_choice, moment, suggested), with a label."""

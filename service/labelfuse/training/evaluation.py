@@ -5,16 +5,18 @@ from dataclasses import asdict
 
 from labelfuse.jobs import lease
 from labelfuse.jobs.store import Job
-from labelfuse.methods import Method
+from labelfuse.projects import store as projects
 from labelfuse.runtime.database import Database
-from labelfuse.tasks.datasets import read_dataset
-from labelfuse_models.evaluation import evaluate
+from labelfuse.tasks.datasets import dataset_in
 from labelfuse_models.model import Training
+from labelfuse_models.training.evaluation import evaluate
 
 
 def evaluate_project(database: Database, job: Job, progress: Callable[[float], None]) -> None:
-    dataset = read_dataset(database, job.project_id)
+    with database.snapshot() as connection:
+        project = projects.by_id(connection, job.project_id)
+        kind, dataset = project.question_kind, dataset_in(connection, project)
     training = Training(progress=progress, **job.options)
-    evaluation = evaluate(dataset, [method.value for method in Method], training)
+    evaluation = evaluate(kind, dataset, kind.methods, training)
     with database.write() as connection:
         lease.succeed(connection, job, {"evaluation": asdict(evaluation)})

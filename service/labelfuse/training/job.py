@@ -1,11 +1,9 @@
 """What a training job does: snapshot, fit, score on held-out gold, publish."""
 
 from collections.abc import Callable
-from functools import partial
 
 from labelfuse.jobs import lease
 from labelfuse.jobs.store import Job
-from labelfuse.kinds.single_class import MODELS_OF_JOB, SingleClass
 from labelfuse.model_versions import store as versions
 from labelfuse.model_versions.service import discard_tainted, publish
 from labelfuse.pools.training import fit_if_due, read_sisters
@@ -16,6 +14,9 @@ from labelfuse.training.schedule import note_training
 from labelfuse_models import model_file
 from labelfuse_models.errors import UnreadableModel
 from labelfuse_models.model import Model, Training
+from labelfuse_models.pools.learning import superla_candidate
+from labelfuse_models.training.holdout import train_candidate
+from labelfuse_models.training.versions import examine
 
 
 def train_and_publish(database: Database, job: Job, progress: Callable[[float], None]) -> None:
@@ -34,15 +35,17 @@ def _try_to_train(database: Database, job: Job, training: Training) -> bool:
         dataset = dataset_in(connection, project)
         borrows = job.kind == "superla" and not job.options.get("alone")
         borrowed = read_sisters(connection, project, training.between(0, 0)) if borrows else None
-    kind, live = project.question_kind, partial(_live_models, database, project.id)
+    kind, trained = project.question_kind, []
     with_pool = job.kind == "auto" and project.pool is not None
     own = training.between(0, 0.5) if with_pool else training
-    if borrowed and isinstance(kind, SingleClass):
-        sisters = borrowed.histories
-        fits = kind.train(job.kind, dataset, own, live, list(sisters.values()))
-        trained = [values | {"sisters": list(sisters)} for values in fits]
-    else:
-        trained = list(kind.train(job.kind, dataset, own, live))
+    for index, method in enumerate(methods := kind.trained_by[job.kind]):
+        part = own.between(index / len(methods), (index + 1) / len(methods))
+        if borrowed:
+            new = superla_candidate(list(borrowed.histories.values()), dataset, part)
+        else:
+            new = train_candidate(kind, method, dataset, part)
+        values = examine(kind, method, new, _live_models(database, project.id, method), dataset)
+        trained.append(values | ({"sisters": list(borrowed.histories)} if borrowed else {}))
     pool_fit = fit_if_due(database, job, project, training.between(0.5, 1)) if with_pool else None
     # One transaction, so a cancelled job publishes nothing and a succeeded one is already live.
     with database.write() as connection:
@@ -59,7 +62,8 @@ def give_up_tainted(database: Database, job: Job) -> None:
     """What is left after an erasure is too little to train on, so the old model just goes."""
     with database.write() as connection:
         locked = projects.by_id(connection, job.project_id, lock=True)
-        discard_tainted(connection, locked, MODELS_OF_JOB.get(job.kind, [job.kind]))
+        methods = locked.question_kind.trained_by.get(job.kind, [job.kind])
+        discard_tainted(connection, locked, methods)
 
 
 def _live_models(database: Database, project_id: int, kind: str) -> tuple[Model, Model] | None:

@@ -3,7 +3,6 @@
 import time
 from contextlib import suppress
 
-from labelfuse import clock
 from labelfuse.jobs import store as jobs
 from labelfuse.progress import totals as progress
 from labelfuse.projects import activity
@@ -12,6 +11,7 @@ from labelfuse.projects.activity import Activity
 from labelfuse.projects.store import ProjectGone
 from labelfuse.queues import outbox
 from labelfuse.runtime.database import Database
+from labelfuse_models import clock
 
 POLL_SECONDS = 1
 

@@ -20,8 +20,9 @@ from pydantic import (
     model_validator,
 )
 
-from labelfuse import clock, limits
+from labelfuse import limits
 from labelfuse.errors import ENOUGH_FAULTS
+from labelfuse_models import clock
 from labelfuse_models.stopping import Status
 
 PROJECT_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"

@@ -5,7 +5,6 @@ import random
 from dataclasses import dataclass
 from typing import Any
 
-from labelfuse import clock
 from labelfuse.progress.service import ProgressService
 from labelfuse.projects import store as projects
 from labelfuse.projects.store import ProjectGone
@@ -14,6 +13,7 @@ from labelfuse.webhooks import calls, messages
 from labelfuse.webhooks import store as webhooks
 from labelfuse.webhooks.calls import Failure
 from labelfuse.webhooks.store import Webhook
+from labelfuse_models import clock
 
 logger = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import httpx
 
-from labelfuse import clock
+from labelfuse_models import clock
 
 DEADLINE_SECONDS = 15
 _MOST_REPLY_BYTES = 4096

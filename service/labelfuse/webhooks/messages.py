@@ -7,8 +7,8 @@ import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from labelfuse import clock
 from labelfuse.progress.schemas import ChangeView
+from labelfuse_models import clock
 
 MOST_CHANGES = 500
 MOST_BODY_BYTES = 64_000  # some web frameworks refuse a body over 100 kB by default

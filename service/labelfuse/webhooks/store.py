@@ -6,8 +6,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
 
-from labelfuse import clock
 from labelfuse.runtime.tables import project_progress, projects, webhooks
+from labelfuse_models import clock
 
 
 @dataclass(frozen=True)

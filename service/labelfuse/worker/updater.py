@@ -22,7 +22,7 @@ POLL_SECONDS, IDLE_POLL_SECONDS = 0.1, 1
 
 
 class Updater:
-    """Small and large backlogs have a thread each, so a bulk load delays no other project."""
+    """Large backlogs and sweeps have threads of their own, so they delay no small project."""
 
     def __init__(
         self,
@@ -45,7 +45,8 @@ class Updater:
         train_pools = partial(pool_upkeep.queue_due_jobs, database)
         self.threads = [
             after_writes("small backlogs", self._small_backlogs, POLL_SECONDS),
-            after_writes("large backlogs", self._large_backlogs, POLL_SECONDS),
+            after_writes("bulk statistics", self._statistics.large_backlogs, POLL_SECONDS),
+            after_writes("bulk statuses", self._large_statuses, POLL_SECONDS),
             Periodic("status claims", self._statuses.renew_claims, every=HOLD_SECONDS / 4),
             Periodic("lapses", watcher.look_where_due, every=lapse_watcher.POLL_SECONDS),
             Periodic("pools", train_pools, every=pool_upkeep.POLL_SECONDS),
@@ -60,11 +61,8 @@ class Updater:
         finally:  # one project's failure must not stop the others' statuses
             self._statuses.small_backlogs()
 
-    def _large_backlogs(self) -> bool:
-        try:
-            has_more = self._statistics.large_backlogs()
-        finally:
-            began = time.monotonic()
-            if (is_full := self._statuses.large_backlogs_and_sweeps()) and self._beside_requests:
-                time.sleep(min(time.monotonic() - began, 1))  # half of the time is for requests
-        return has_more or is_full
+    def _large_statuses(self) -> bool:
+        began = time.monotonic()
+        if (has_more := self._statuses.large_backlogs_and_sweeps()) and self._beside_requests:
+            time.sleep(min(time.monotonic() - began, 1))  # half of the time is for requests
+        return has_more

@@ -8,13 +8,13 @@ import numpy as np
 from labelfuse.classifier.loading import Classifiers
 from labelfuse.model_versions.live_models import UnusableModel
 from labelfuse.projects.store import Project
-from labelfuse_models import gate
 from labelfuse_models.data import NO_CLASS, Floats, Indices
-from labelfuse_models.holdout import Verdict, why_worse
 from labelfuse_models.metrics import score_text
 from labelfuse_models.text import evidence
 from labelfuse_models.text.card import KIND, Card
 from labelfuse_models.text.examples import Examples
+from labelfuse_models.training import gate
+from labelfuse_models.training.holdout import Verdict, why_worse
 
 MOST_RETRIED = 200
 

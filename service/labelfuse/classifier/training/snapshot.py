@@ -3,14 +3,14 @@
 from functools import partial
 
 from labelfuse.classifier.training.valued_examples import gather_values
-from labelfuse.kinds.rating import Rating
-from labelfuse.kinds.tags import Tags
 from labelfuse.methods import Method
 from labelfuse.model_versions.live_models import LiveModels
 from labelfuse.projects import store as projects
 from labelfuse.runtime.database import Database
 from labelfuse.tasks import store as tasks
 from labelfuse.tasks.datasets import dataset_in
+from labelfuse_models.kinds.ratings.kind import Rating
+from labelfuse_models.kinds.tags.kind import Tags
 from labelfuse_models.text.examples import Examples, gather
 
 
@@ -23,7 +23,7 @@ def take_snapshot(database: Database, project_id: int, method: str | None, seed:
         dataset = dataset_in(connection, project)
     models = LiveModels(database, "cpu")
     kind = project.question_kind
-    method = method or (Method.BAYES if project.kind == "class" else Method.AUTO)
+    method = method or kind.soft_method
     examples_of = partial(gather_values, kind) if isinstance(kind, Rating | Tags) else gather
     return examples_of(
         dataset,

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from labelfuse.kinds.rating import Rating
-from labelfuse.kinds.tags import Tags
 from labelfuse_models import picking
 from labelfuse_models.counts import counts_in
 from labelfuse_models.data import Annotations, Dataset, Floats
+from labelfuse_models.kinds.ratings.kind import Rating
+from labelfuse_models.kinds.tags.kind import Tags
 from labelfuse_models.model import Predictor
 from labelfuse_models.text.examples import Examples, labelled_rows
 from labelfuse_models.text.heads import RatingHead

@@ -2,22 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 
 from labelfuse.classifier.loading import Classifiers
 from labelfuse.classifier.outputs import estimates_of, head_of
 from labelfuse.classifier.training.scoring import MOST_RETRIED, ScoresAndObjection
-from labelfuse.kinds.valued import ValuedKind
 from labelfuse.model_versions.live_models import UnusableModel
 from labelfuse.projects.store import Project
-from labelfuse_models import gate, metrics
+from labelfuse_models import metrics
 from labelfuse_models.data import Floats, Indices
 from labelfuse_models.text import valued_evidence
 from labelfuse_models.text.card import KIND, Card
 from labelfuse_models.text.examples import Examples
 from labelfuse_models.text.heads import RatingHead, TagHead
+from labelfuse_models.training import gate
 
 
 class ValuedTrial:
@@ -53,7 +52,7 @@ class ValuedTrial:
         return self._scores(held_out), self._why_worse(held_out, live)
 
     def _scores(self, rows: Indices) -> dict[str, float]:
-        kind = cast("ValuedKind", self._project.question_kind)
+        kind = self._project.question_kind
         estimates = self._head.estimates(self._unbiased[rows])
         values, truth = kind.best(estimates)[0], kind.best(self._examples.reference[rows])[0]
         right = kind.is_right(values, truth).astype(np.float64)

@@ -7,7 +7,6 @@ import { rankedPicker } from "../parts/ranked_picker.js";
 
 export const singleClass = ({ classes }) => ({
   nouns: ["class", "classes"],
-  evaluates: true,
   goldPicker: (picking) => rankedPicker("Class", picking),
   blindPicker({ choosing, state }) {
     const choose = (label) => choosing(() => label);

@@ -40,6 +40,5 @@ export const usual = {
     "Soft labels",
     "What a classifier trains on. Only tasks with text.",
   ],
-  evaluates: false,
   ranks: false,
 };

@@ -135,7 +135,7 @@ function groups({ groups, refusal }, by) {
   ];
 }
 
-function reliability(progress, jobs, { project, kind, api }) {
+function reliability(progress, jobs, { project, api }) {
   const evaluations = jobs.filter((job) => job.kind === "evaluate");
   const last = evaluations.find((job) => job.result);
   const isRunning = evaluations.some((job) => !job.finished_at);
@@ -162,22 +162,16 @@ function reliability(progress, jobs, { project, kind, api }) {
     "Reliability",
     {
       note: "Probabilities are honest where the dots lie on the diagonal.",
-      actions:
-        kind.evaluates &&
-        action(isRunning ? "Evaluating…" : "Evaluate", {
-          needs: "admin",
-          work: start,
-          disabled: isRunning,
-        }),
+      actions: action(isRunning ? "Evaluating…" : "Evaluate", {
+        needs: "admin",
+        work: start,
+        disabled: isRunning,
+      }),
     },
     evaluations[0]?.error && banner("warn", evaluations[0].error),
     series.length
       ? reliabilityPlot(series, project.target_confidence)
-      : empty(
-          kind.evaluates
-            ? "Add random gold for some annotated tasks, and evaluate."
-            : "It is plotted once random gold follows a training.",
-        ),
+      : empty("Add random gold for some annotated tasks, and evaluate."),
   );
 }
 

@@ -1,0 +1,1 @@
+"""Kinds of question, with a folder each. `protocol.py` says what a kind decides."""

@@ -1,0 +1,1 @@
+"""One class out of several: `auto`, SuperLA, Dawid-Skene and the votes."""

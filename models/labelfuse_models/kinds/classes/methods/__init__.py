@@ -1,0 +1,1 @@
+"""One aggregation method per module. `labelfuse_models.kinds.classes.registry` lists them."""

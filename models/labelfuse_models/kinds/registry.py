@@ -1,0 +1,11 @@
+"""The one list of the kinds of question."""
+
+from labelfuse_models.kinds.classes.kind import SingleClass
+from labelfuse_models.kinds.comparisons.kind import Comparison
+from labelfuse_models.kinds.protocol import QuestionKind
+from labelfuse_models.kinds.ratings.kind import Rating
+from labelfuse_models.kinds.tags.kind import Tags
+
+KINDS: dict[str, type[QuestionKind]] = {
+    one.name: one for one in (SingleClass, Rating, Tags, Comparison)
+}

@@ -1,1 +1,0 @@
-"""One aggregation method per module. `labelfuse_models.registry` lists them."""

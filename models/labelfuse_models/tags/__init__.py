@@ -1,8 +1,0 @@
-"""Tags: each answer is any subset of the classes, as a row of booleans with a column per tag."""
-
-from labelfuse_models.tags.answering import load, traits
-from labelfuse_models.tags.gain import expected_gain
-from labelfuse_models.tags.learning import coarsening, fit
-from labelfuse_models.tags.voting import vote
-
-__all__ = ["coarsening", "expected_gain", "fit", "load", "traits", "vote"]

@@ -1,0 +1,1 @@
+"""Training behind the gate, evaluating, and simulating the stop rule, for every kind."""

@@ -1,0 +1,80 @@
+"""Cross-validates every method on a history's own gold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from labelfuse_models import picking
+from labelfuse_models.counts import counts_in
+from labelfuse_models.data import Dataset, Mask
+from labelfuse_models.errors import MissingExtra, TooLittleData
+from labelfuse_models.kinds.protocol import Marks, QuestionKind
+from labelfuse_models.metrics import (
+    ReliabilityBin,
+    accuracy_interval,
+    binned,
+    calibration_error,
+)
+from labelfuse_models.model import Training
+
+FOLDS = 5
+LEAST_GOLD = 10
+
+
+@dataclass(frozen=True)
+class MethodScores:
+    method: str
+    accuracy: float
+    accuracy_interval: tuple[float, float]
+    log_loss: float
+    ece: float
+    reliability: list[ReliabilityBin]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    gold_tasks: int
+    folds: int
+    methods: list[MethodScores]
+    skipped: dict[str, str]
+    """The methods that could not be trained, and why."""
+    chosen_gold_tasks: int = 0
+    """These were not scored, and are not among `gold_tasks`."""
+
+
+def evaluate(
+    kind: QuestionKind, dataset: Dataset, methods: Sequence[str], training: Training
+) -> Evaluation:
+    """Each fold's gold is hidden in turn. Its annotations stay, as in real use."""
+    folds = gold_folds(dataset, training.seed, "an evaluation")
+
+    def marked(method: str, fold: Mask, step: int) -> Marks:
+        steps = FOLDS * len(methods)
+        part = training.between(step / steps, (step + 1) / steps)
+        part.progress(0)
+        shown, scored = dataset.hiding_gold(fold), dataset.take(np.flatnonzero(fold))
+        predictor = kind.trained_on(method, shown, part)
+        return kind.marks(scored, predictor(scored.annotations, counts_in(shown)))
+
+    results, skipped, size = [], {}, int(np.sum(folds))
+    for index, method in enumerate(methods):
+        try:
+            parts = [marked(method, one, index * FOLDS + n) for n, one in enumerate(folds)]
+        except TooLittleData:
+            skipped[method] = f"too little gold is left once one fold in {FOLDS} is hidden"
+        except MissingExtra as error:
+            skipped[method] = str(error)
+        else:
+            right, confidence, loss = map(np.concatenate, zip(*parts, strict=True))
+            accuracy, bins = float(right.mean()), binned(confidence, right)
+            scores = (accuracy, accuracy_interval(accuracy, size), float(loss.mean()))
+            results.append(MethodScores(method, *scores, calibration_error(bins), bins))
+    return Evaluation(size, FOLDS, results, skipped, int(dataset.has_gold.sum()) - size)
+
+
+def gold_folds(dataset: Dataset, seed: int, purpose: str) -> list[Mask]:
+    """Divide the gold that is not known to be chosen."""
+    picking.require_gold(dataset, LEAST_GOLD, purpose)
+    tasks = picking.without_chosen_gold(dataset).gold_order(seed)
+    return [np.isin(np.arange(len(dataset.tasks)), tasks[n::FOLDS]) for n in range(FOLDS)]

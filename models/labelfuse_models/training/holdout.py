@@ -1,0 +1,92 @@
+"""Held-out scores, and the gate that keeps a worse model from going live.
+
+One gold task in five is held out. It is chosen by its name, so the choice never shifts as the data
+grows. Each training run fits twice: the model sees all the gold, and the hold-out model does not
+see the held-out part. Hold-out models from different days can therefore be compared on that part.
+Only the random gold among it is scored.
+"""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from labelfuse_models.data import Dataset, Floats, Indices, Mask
+from labelfuse_models.kinds.protocol import QuestionKind
+from labelfuse_models.metrics import Scores, credit, log_losses
+from labelfuse_models.model import Model, Training
+from labelfuse_models.training import gate
+
+ONE_IN = 5
+LEAST_MARGIN = 0.01
+
+
+@dataclass(frozen=True)
+class CandidateModel:
+    model: Model
+    holdout_model: Model | None
+    """None where no gold is held out, since the model itself then serves."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    scores: Scores | None
+    """None where no gold is held out."""
+    held_back: str | None
+
+
+def is_held_out(task: str) -> bool:
+    """Never change this: the hold-out models that users have stored rely on it."""
+    return int.from_bytes(hashlib.sha256(task.encode()).digest()[:8]) % ONE_IN == 0
+
+
+def held_out_tasks(history: Dataset) -> Mask:
+    held_out = np.zeros(len(history.tasks), dtype=np.bool_)
+    with_gold = np.flatnonzero(history.has_gold)
+    held_out[with_gold] = [is_held_out(history.tasks[task]) for task in with_gold.tolist()]
+    return held_out
+
+
+def train_candidate(
+    kind: QuestionKind, method: str, dataset: Dataset, training: Training
+) -> CandidateModel:
+    held_out = held_out_tasks(dataset)
+    if not held_out.any():
+        return CandidateModel(kind.train(method, dataset, training), holdout_model=None)
+    model = kind.train(method, dataset, training.between(0, 0.5))
+    rest = dataset.hiding_gold(held_out)
+    return CandidateModel(
+        model, kind.train(method, rest, training.between(0.5, 1), as_holdout=True)
+    )
+
+
+def why_worse(
+    candidate: Floats, live: Floats, gold: Indices, *, tasks: str = "gold tasks", errors: int = 1
+) -> str | None:
+    right, losses = ((one(candidate, gold), one(live, gold)) for one in (credit, log_losses))
+    return why_short(right, losses, tasks=tasks, errors=errors)
+
+
+def why_short(
+    right: tuple[Floats, Floats],
+    losses: tuple[Floats, Floats],
+    *,
+    tasks: str = "gold tasks",
+    errors: int = 1,
+) -> str | None:
+    """Say how the candidate falls short of the live model, if it does by so many standard errors.
+
+    Each pair has the candidate's figures for the tasks, and then the live model's. Two equally
+    good fits never score quite alike, and then the fresher one should win.
+    """
+    if (count := len(right[0])) < gate.LEAST_TASKS:
+        return None
+    for name, (ours, theirs), sign in (("accuracy", right, -1), ("log loss", losses, 1)):
+        shortfall = sign * (ours - theirs)
+        standard_error = shortfall.std() / np.sqrt(count - 1)
+        if shortfall.mean() > max(LEAST_MARGIN, errors * standard_error) + 1e-9:
+            return (
+                f"on {count} held-out {tasks} its {name} is {ours.mean():.3f}, "
+                f"against {theirs.mean():.3f} for the live model"
+            )
+    return None

@@ -1,1 +1,0 @@
-"""Kinds of question. `protocol.py` says what a kind decides."""
