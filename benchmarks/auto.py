@@ -9,9 +9,9 @@ import numpy as np
 
 from benchmarks import crowd_data, peers, public, replay
 from benchmarks.crowd_data import SITUATIONS, TUNING_SETS, CrowdSet, print_header, print_row
-from labelfuse_models.data import Floats, Mask
-from labelfuse_models.metrics import Scores, score
-from tests.support import servers
+from harness import servers
+from labelfuse_models.core.data import Floats, Mask
+from labelfuse_models.core.metrics import Scores, score
 
 DRAWS = 5
 

@@ -20,11 +20,11 @@ from typing import Any
 import numpy as np
 
 from benchmarks.crowd_data import print_header, print_row
-from labelfuse_models.data import Floats, Indices
-from labelfuse_models.metrics import TextScores, score_text
-from tests.support import servers
-from tests.support.project import ProjectClient
-from tests.support.vaxx import CLASSES, Tweet, read_tweets
+from harness import servers
+from harness.project import ProjectClient
+from harness.vaxx import CLASSES, Tweet, read_tweets
+from labelfuse_models.core.data import Floats, Indices
+from labelfuse_models.core.metrics import TextScores, score_text
 
 SMALL = {
     "base_model": "sentence-transformers/all-MiniLM-L6-v2",

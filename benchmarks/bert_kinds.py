@@ -15,10 +15,10 @@ import numpy as np
 
 from benchmarks.bert import SMALL, post_tweets, without_links
 from benchmarks.crowd_data import print_header, print_row
-from labelfuse_models.data import Floats
-from tests.support import servers
-from tests.support.project import ProjectClient
-from tests.support.vaxx import CLASSES, Tweet, read_tweets
+from harness import servers
+from harness.project import ProjectClient
+from harness.vaxx import CLASSES, Tweet, read_tweets
+from labelfuse_models.core.data import Floats
 
 OPTIONS = SMALL | {"epochs": 3, "max_length": 64, "folds": 2}
 STANCE = {"anti": -1, "hesitant": 0, "pro": 1}

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import orjson
 
-from labelfuse_models.data import Indices
+from labelfuse_models.core.data import Indices
 
 PER_TASK = 6
 NAME_STEP, NAME_MODULUS = 1_103_515, 10_000_019

@@ -11,9 +11,9 @@ import pandas as pd
 import labelfuse
 from benchmarks import crowd_data, public
 from benchmarks.crowd_data import print_header, print_row
-from labelfuse_models.data import Floats
+from harness.comparisons import WORLDS, Project, biased_judges, draws, in_order
+from labelfuse_models.core.data import Floats
 from labelfuse_models.kinds.comparisons import FIRST, TIE
-from tests.support.comparisons import WORLDS, Project, biased_judges, draws, in_order
 
 JUDGES_DRAWS = 40
 

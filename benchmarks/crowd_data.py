@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from labelfuse.files.datasets import dataset_of
-from labelfuse.files.history import ReadOptions, read_and_account
-from labelfuse_models.data import Dataset, Indices, Mask, Picked
+from labelfuse.files.labelling.datasets import dataset_of
+from labelfuse.files.read import ReadOptions, read_and_account
+from labelfuse_models.core.data import Dataset, Indices, Mask, Picked
 
 FOLDS = range(4)
 NO_FOLD = -1

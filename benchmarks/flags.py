@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks import crowd_data, public
 from benchmarks.crowd_data import CrowdSet, print_header, print_row
-from labelfuse_models.data import NO_CLASS, Annotations, Dataset
+from labelfuse_models.core.data import NO_CLASS, Annotations, Dataset
 
 KINDS = ("random", "constant", "reversed")
 VOLUMES = (30, 60, 120)

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.crowd_data import CrowdSet
-from labelfuse_models.data import Floats, Mask
-from labelfuse_models.probability import normalise
+from labelfuse_models.core.data import Floats, Mask
+from labelfuse_models.core.probability import normalise
 
 PEERS = ("MajorityVote", "DawidSkene", "GLAD", "MACE")
 TIME_LIMIT_SECONDS = 600

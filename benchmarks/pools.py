@@ -14,7 +14,7 @@ from numpy.random import Generator, default_rng
 from benchmarks import public
 from benchmarks.collection.scoring import by_vote, history_of, right, rows_of
 from benchmarks.crowd_data import FOLDS, print_header, print_row, read_set
-from labelfuse_models.data import Annotations, Dataset, Floats, Indices, Picked
+from labelfuse_models.core.data import Annotations, Dataset, Floats, Indices, Picked
 
 VOTES = 3
 SISTER_VOTES, SISTER_GOLD, MOST_TASKS, LEAST_TASKS = 10, 150, 1_600, 800

@@ -13,8 +13,8 @@ from typer.testing import CliRunner
 
 import labelfuse
 from labelfuse.cli.main import app
-from labelfuse_models.answers import Answers, Truths
-from labelfuse_models.data import NO_CLASS, NO_ROW, Dataset, Floats, Indices, Picked
+from labelfuse_models.core.answers import Answers, Truths
+from labelfuse_models.core.data import NO_CLASS, NO_ROW, Dataset, Floats, Indices, Picked
 
 _PICKED = np.array([None if one == Picked.UNSTATED else one.name.lower() for one in Picked])
 _START = pd.Timestamp("2026-01-01", tz="UTC")

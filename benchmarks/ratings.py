@@ -12,8 +12,8 @@ from numpy.random import Generator, default_rng
 
 from benchmarks import public
 from benchmarks.crowd_data import FOLDS, print_header, print_row
-from labelfuse_models.answers import Answers, Truths
-from labelfuse_models.data import Floats, Indices, Mask, Picked
+from labelfuse_models.core.answers import Answers, Truths
+from labelfuse_models.core.data import Floats, Indices, Mask, Picked
 from labelfuse_models.kinds import ratings
 
 SCALES = {

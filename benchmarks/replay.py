@@ -3,9 +3,9 @@
 import numpy as np
 
 from benchmarks.crowd_data import CrowdSet
-from labelfuse_models.data import Floats, Mask
-from tests.support.project import ProjectClient
-from tests.support.servers import Deployment
+from harness.project import ProjectClient
+from harness.servers import Deployment
+from labelfuse_models.core.data import Floats, Mask
 
 STAGES = {"1 annotation": (0, 1), "2 annotations": (1, 2), "all annotations": (2, np.inf)}
 

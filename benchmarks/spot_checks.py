@@ -14,7 +14,7 @@ import pandas as pd
 
 from benchmarks import public
 from benchmarks.crowd_data import argument_parser, print_header, print_row, read_set, set_folders
-from labelfuse_models.data import Floats, Indices
+from labelfuse_models.core.data import Floats, Indices
 
 SIZE = 200
 LEAST_GOLD = 1000

@@ -11,10 +11,10 @@ import numpy as np
 
 from benchmarks import crowd_data
 from benchmarks.crowd_data import FOLDS, CrowdSet, print_header, print_row
-from labelfuse_models.data import Floats
-from labelfuse_models.metrics import score
-from tests.support import servers
-from tests.support.project import ProjectClient
+from harness import servers
+from harness.project import ProjectClient
+from labelfuse_models.core.data import Floats
+from labelfuse_models.core.metrics import score
 
 METHODS = ("superla", "majority")
 

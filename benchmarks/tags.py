@@ -13,8 +13,8 @@ from scipy.special import expit, logit
 
 from benchmarks import public
 from benchmarks.crowd_data import FOLDS, argument_parser, print_header, print_row, set_folders
-from labelfuse_models.answers import Answers, Truths
-from labelfuse_models.data import Floats, Indices, Mask, Picked
+from labelfuse_models.core.answers import Answers, Truths
+from labelfuse_models.core.data import Floats, Indices, Mask, Picked
 from labelfuse_models.kinds import tags
 from labelfuse_models.kinds.tags.tasks import of_tasks
 

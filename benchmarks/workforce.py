@@ -8,8 +8,8 @@ import numpy as np
 from benchmarks import crowd_data, public
 from benchmarks.collection.scoring import by_vote, mean, worst
 from benchmarks.crowd_data import TUNING_SETS, CrowdSet, print_header, print_row
-from labelfuse_models.metrics import credit
-from tests.support.workforces import DESIGNS, spoil
+from harness.workforces import DESIGNS, spoil
+from labelfuse_models.core.metrics import credit
 
 SETS = ["dog", "face", "ms", "rte", "sp", "tweet", "web", "zencrowd_us"]
 DRAWS = 3

@@ -8,13 +8,13 @@ import pytest
 import typer.main
 from hypothesis import settings
 
+from harness import servers
+from harness.project import ProjectClient
 from labelfuse.cli.main import main
 from labelfuse.runtime import schema
 from labelfuse.runtime.database import Database
 from labelfuse.settings import Settings
-from tests.support import servers
 from tests.support.in_process import in_process
-from tests.support.project import ProjectClient
 from tests.support.texts import build_encoder
 from tests.support.tiers import is_slow
 

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labelfuse.annotations.replacement import apply_answers
-from labelfuse.files.history import ReadOptions, read_file
+from labelfuse.engine.annotations.replacement import apply_answers
+from labelfuse.files.read import ReadOptions, read_file
 from labelfuse.recency import latest
 from labelfuse_models.kinds.stored import Answer
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from benchmarks.collection.scoring import mean
 from benchmarks.crowd_data import CrowdSet, print_header, print_row
-from tests.support import servers
-from tests.support.project import ProjectClient
+from harness import servers
+from harness.project import ProjectClient
 
 SETS = ("dog", "face", "ms", "product", "rte", "sp", "tweet", "web", "zencrowd_us")
 SETTLED = 50

@@ -7,8 +7,8 @@ import numpy as np
 from benchmarks.collection.scoring import DRAWS, TEN_SETS, mean, right, worst
 from benchmarks.crowd_data import CrowdSet, print_header, print_row
 from benchmarks.public import probabilities
-from labelfuse_models.data import Dataset, Floats
-from tests.support import designs
+from harness import designs
+from labelfuse_models.core.data import Dataset, Floats
 
 
 def _gains(crowd: Dataset, design: str, blind: Floats, draw: int) -> list[float]:

@@ -9,10 +9,10 @@ import numpy as np
 from benchmarks.collection.scoring import DRAWS, TEN_SETS, by_vote, mean, right, worst
 from benchmarks.crowd_data import CrowdSet, print_header, print_row
 from benchmarks.public import probabilities
-from labelfuse.files.datasets import dataset_of
-from labelfuse.files.history import ReadOptions, read_and_account
-from labelfuse_models.data import Dataset, Mask, Picked
-from tests.support import designs
+from harness import designs
+from labelfuse.files.labelling.datasets import dataset_of
+from labelfuse.files.read import ReadOptions, read_and_account
+from labelfuse_models.core.data import Dataset, Mask, Picked
 
 REAL_DRAWS = 10
 SIMULATED = {

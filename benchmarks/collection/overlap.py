@@ -17,8 +17,8 @@ from benchmarks.collection.scoring import (
 )
 from benchmarks.crowd_data import CrowdSet, print_header, print_row
 from benchmarks.public import probabilities
-from labelfuse_models.data import Dataset
-from tests.support import designs
+from harness import designs
+from labelfuse_models.core.data import Dataset
 
 POOL_DRAWS = 10
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from labelfuse_models.data import Dataset, Floats, Mask, positions
-from labelfuse_models.metrics import credit
-from labelfuse_models.probability import normalise
+from labelfuse_models.core.data import Dataset, Floats, Mask, positions
+from labelfuse_models.core.metrics import credit
+from labelfuse_models.core.probability import normalise
 
 TEN_SETS = ("dog", "face", "ms", "product", "relevance", "rte", "sp", "tweet", "web", "zencrowd_us")
 DRAWS = 3

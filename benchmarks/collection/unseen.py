@@ -8,8 +8,8 @@ import numpy as np
 from benchmarks.collection.scoring import by_vote, history_of, mean, right, rows_of
 from benchmarks.crowd_data import print_header, print_row
 from benchmarks.public import probabilities
-from labelfuse_models.data import Dataset, Floats
-from tests.support import designs
+from harness import designs
+from labelfuse_models.core.data import Dataset, Floats
 
 RATINGS = ("movie-reviews", "politifact-s6", "snow-emotions")
 TAGS = ("sonyc-coarse", "sonyc-fine")

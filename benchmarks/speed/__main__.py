@@ -16,7 +16,7 @@ from benchmarks.speed import (
     skew,
     steering,
 )
-from tests.support import servers
+from harness import servers
 
 PARTS: tuple[str, ...] = ("routes", "online", "files", "skew", "steering", "releases")
 PARTS += ("projects", "neighbours", "kinds")

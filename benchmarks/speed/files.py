@@ -6,11 +6,11 @@ from pathlib import Path
 from benchmarks.big_crowd import BigCrowd, big_crowd, task_name
 from benchmarks.crowd_data import print_header, print_row
 from benchmarks.speed import memory
-from labelfuse.files.datasets import dataset_of
-from labelfuse.files.history import ReadOptions, read_and_account
+from harness.servers import LABELFUSE
+from labelfuse.files.labelling.datasets import dataset_of
+from labelfuse.files.read import ReadOptions, read_and_account
+from labelfuse_models.core.model import Training
 from labelfuse_models.kinds.classes import registry
-from labelfuse_models.model import Training
-from tests.support.servers import LABELFUSE
 
 # No loss ever improves by less than this tolerance, so it does every iteration.
 _PEER = """

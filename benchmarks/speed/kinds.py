@@ -8,9 +8,9 @@ from benchmarks.big_crowd import PER_TASK, big_crowd, task_name
 from benchmarks.crowd_data import print_header, print_row
 from benchmarks.speed import routes
 from benchmarks.speed.load import Pace, Target
-from tests.support import servers
-from tests.support.kinds import SETTINGS, crowd
-from tests.support.project import ProjectClient
+from harness import servers
+from harness.kinds import SETTINGS, crowd
+from harness.project import ProjectClient
 
 TASKS, GOLD, ROUNDS, BATCHES = 3_000, 100, 3, 20
 

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import httpx
 
 from benchmarks.big_crowd import NAME_MODULUS, NAME_STEP, PER_TASK
-from tests.support import servers
-from tests.support.project import ProjectClient
+from harness import servers
+from harness.project import ProjectClient
 
 CONNECTIONS = 32
 BATCH_CONNECTIONS = 2

@@ -14,8 +14,8 @@ from benchmarks.big_crowd import PER_TASK, big_crowd
 from benchmarks.crowd_data import print_header, print_row
 from benchmarks.speed import routes
 from benchmarks.speed.load import Pace, Target
-from tests.support import servers
-from tests.support.project import ProjectClient
+from harness import servers
+from harness.project import ProjectClient
 
 ANNOTATIONS, ANNOTATORS, GOLD = 900, 18, 60
 ROUNDS, IDLE_SECONDS = 3, 10

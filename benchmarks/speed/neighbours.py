@@ -15,9 +15,9 @@ from benchmarks.big_crowd import big_crowd, task_name
 from benchmarks.crowd_data import print_header, print_row
 from benchmarks.speed import memory, routes
 from benchmarks.speed.load import Target
+from harness import servers
+from harness.project import ProjectClient
 from labelfuse.limits import MAX_CLASSES, MAX_PAGE_ITEMS, MAX_TEXT_CHARACTERS
-from tests.support import servers
-from tests.support.project import ProjectClient
 
 QUIET_SECONDS, READ_GAP_SECONDS = 10, 0.02
 LONG_TASK, CROWDED_POST = 5_000, 10_000

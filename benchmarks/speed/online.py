@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks import crowd_data
 from benchmarks.crowd_data import print_header, print_row
-from tests.support import servers
-from tests.support.project import ProjectClient
+from harness import servers
+from harness.project import ProjectClient
 
 ARRIVALS = 300
 REFITS = 3

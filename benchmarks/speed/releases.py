@@ -12,8 +12,8 @@ import numpy as np
 from benchmarks.crowd_data import print_header, print_row
 from benchmarks.speed import memory
 from benchmarks.speed.steering import SMALL, fill
-from tests.support import servers
-from tests.support.project import ProjectClient
+from harness import servers
+from harness.project import ProjectClient
 
 QUIET_SECONDS = 10
 

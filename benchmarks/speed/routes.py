@@ -13,8 +13,8 @@ from benchmarks.big_crowd import PER_TASK, BigCrowd, big_crowd
 from benchmarks.crowd_data import print_header, print_row
 from benchmarks.speed import load, memory
 from benchmarks.speed.load import Pace, Target
-from tests.support import servers
-from tests.support.project import ProjectClient
+from harness import servers
+from harness.project import ProjectClient
 
 SMALL = 60_000
 ROUNDS = 5

@@ -9,8 +9,8 @@ from benchmarks.big_crowd import PER_TASK, big_crowd, task_name
 from benchmarks.crowd_data import print_header, print_row
 from benchmarks.speed import routes
 from benchmarks.speed.load import Target
-from tests.support import servers
-from tests.support.project import ProjectClient
+from harness import servers
+from harness.project import ProjectClient
 
 SHAPES: dict[str, dict[str, Any]] = {
     "even": {},

@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.crowd_data import print_header, print_row
-from tests.support import servers
-from tests.support.project import ProjectClient
+from harness import servers
+from harness.project import ProjectClient
 
 SMALL = 10_000
 ROUNDS = 60

@@ -10,7 +10,7 @@ class ModelError(Exception):
 
 
 class TooLittleData(ModelError):
-    """The history holds too few annotations or gold tasks for the method."""
+    """The dataset holds too few annotations or gold tasks for the method."""
 
     @classmethod
     def of_gold(cls, what: str, *, needed: int, present: int, chosen: int = 0) -> Self:

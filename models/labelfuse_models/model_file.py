@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
+from labelfuse_models.core.model import FORMAT_VERSION, Model
 from labelfuse_models.errors import UnreadableModel
-from labelfuse_models.model import FORMAT_VERSION, Model
 from labelfuse_models.upgrades import upgraded
 
 _SPARSE_PARTS = ("data", "indices", "indptr")

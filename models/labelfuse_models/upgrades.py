@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from labelfuse_models.data import Indices
+from labelfuse_models.core.data import Indices
+from labelfuse_models.core.model import FORMAT_VERSION, Model
+from labelfuse_models.core.probability import normalise
 from labelfuse_models.kinds.classes.auto.answering import UNCHECKED_DOUBT
 from labelfuse_models.kinds.classes.auto.calibration import Calibration
-from labelfuse_models.model import FORMAT_VERSION, Model
-from labelfuse_models.probability import normalise
 from labelfuse_models.workforce import Workforce
 from labelfuse_models.workforce.sources import NO_SOURCE
 

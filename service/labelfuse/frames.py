@@ -13,8 +13,8 @@ from labelfuse.files.options import Kind, ReadOptions
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
 
-    from labelfuse.files.data_frames import FrameReader
-    from labelfuse.files.output import Results
+    from labelfuse.files.interpreting.data_frames import FrameReader
+    from labelfuse.files.writing.output import Results
 
 Gold: TypeAlias = "Series | Mapping[Any, Any] | DataFrame | None"
 KindName: TypeAlias = Literal["class", "rating", "tags", "comparison"]
@@ -102,10 +102,10 @@ def _labelled(
     seed: int = 0,
     **settings: Any,
 ) -> tuple["FrameReader", "Results"]:
-    from labelfuse.files.data_frames import FrameReader
-    from labelfuse.files.labelling import Labeller, check_method
+    from labelfuse.files.interpreting.data_frames import FrameReader
+    from labelfuse.files.labelling.labeller import Labeller, check_method
     from labelfuse.settings import read_settings
-    from labelfuse_models.model import Training
+    from labelfuse_models.core.model import Training
 
     try:
         options = _options(kind, **settings)
@@ -119,7 +119,7 @@ def _labelled(
 
 
 def _options(kind: str, **settings: Any) -> ReadOptions:
-    from labelfuse.files.gold import read_picking
+    from labelfuse.files.interpreting.gold import read_picking
 
     if unknown := sorted(settings.keys() - Settings.__optional_keys__):
         raise TypeError(f"there is no argument {listing(unknown)}")

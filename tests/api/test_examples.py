@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from harness import servers
+from harness.project import ProjectClient
 from labelfuse.api import examples
-from tests.support import servers
-from tests.support.project import ProjectClient
 from tests.support.receivers import receiver
 
 pytestmark = pytest.mark.slow

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from labelfuse.tasks import store as tasks
-from tests.support.kinds import SETTINGS, crowd
-from tests.support.project import ProjectClient
-from tests.support.servers import wait_until
+from harness.kinds import SETTINGS, crowd
+from harness.project import ProjectClient
+from harness.servers import wait_until
+from labelfuse.engine.tasks import store as tasks
 
 
 @pytest.mark.thorough

@@ -13,10 +13,11 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from labelfuse.keys.rate_limits import WINDOW_SECONDS
-from tests.support import crowds, servers
-from tests.support.project import ProjectClient
-from tests.support.servers import wait_until
+from harness import servers
+from harness.project import ProjectClient
+from harness.servers import wait_until
+from labelfuse.projects.keys.rate_limits import WINDOW_SECONDS
+from tests.support import crowds
 
 ALERTS = Path(__file__).parents[2] / "deploy" / "alerts.yaml"
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import crowds, servers
-from tests.support.project import ProjectClient
+from harness import servers
+from harness.project import ProjectClient
+from tests.support import crowds
 
 CHECKS = "not_a_server_error,status_code_conformance,"
 CHECKS += "content_type_conformance,response_schema_conformance"

@@ -7,8 +7,8 @@ from http.client import HTTPResponse
 
 import pytest
 
+from harness.project import ProjectClient
 from labelfuse import limits
-from tests.support.project import ProjectClient
 
 GOOD = {"task": "t", "annotator": "a", "label": "x"}
 UNKNOWN = {f"u{number}": "?" for number in range(100_000)}

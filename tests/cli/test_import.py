@@ -2,9 +2,9 @@ import secrets
 
 import pytest
 
+from harness.project import ProjectClient
 from labelfuse.client import base
 from tests.support import exports
-from tests.support.project import ProjectClient
 
 FILE = """task,annotator,label,confidence,second_choice,annotated_at,seconds,text
 t1,a,x,4,y,2026-03-02T00:00:00Z,2.5,words

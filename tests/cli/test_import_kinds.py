@@ -4,8 +4,8 @@ import secrets
 
 import pytest
 
+from harness.project import ProjectClient
 from tests.support.exports import annotation, as_bytes, result, task
-from tests.support.project import ProjectClient
 
 RATINGS = "task,annotator,rating\nt1,a,2\nt1,b,3.5\nt2,a,4\n"
 TAGS = "task,annotator,label\nt1,a,calls|sings\nt1,b,\nt2,a,sings\n"

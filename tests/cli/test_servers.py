@@ -7,10 +7,12 @@ from contextlib import ExitStack, closing
 import pytest
 from redis import Redis
 
-from labelfuse_models.runtime import CUDA, provider_in_use
-from tests.support import crowds, servers
-from tests.support.project import ProjectClient
-from tests.support.servers import Deployment, wait_until
+from harness import servers
+from harness.project import ProjectClient
+from harness.servers import Deployment, wait_until
+from labelfuse_models.inference.runtime import CUDA, provider_in_use
+from tests.support import crowds
+from tests.support.crowds import rows
 
 pytestmark = pytest.mark.slow
 
@@ -143,3 +145,17 @@ def test_demanding_cuda_gives_cuda_or_refuses_to_start(unstarted):
         assert "the device is set to cuda, but" in unstarted.run("serve").stderr
         unstarted.settings["redis_url"] = f"redis://127.0.0.1:{servers.free_port()}"
         assert unstarted.run("worker").stderr.startswith("error: the device is set to cuda, but")
+
+
+@pytest.mark.slow
+def test_an_updater_of_its_own_does_what_the_api_leaves_undone(postgres, tmp_path):
+    with servers.production(tmp_path, postgres, replicas=1, workers=0, updater="false") as service:
+        project = ProjectClient.create(service.client())
+        project.post("annotations", annotations=rows("t:a=x,b=x u:a=y"))
+        assert project.label("t")["label"] == "x"
+        assert project.get("annotators")["pending"] == 2
+        updater = service.start("updater")
+        assert project.settled()["tasks"] == 2
+        assert project.annotators()["a"]["annotations"] == 2
+        updater.terminate()
+        assert updater.wait() == 0

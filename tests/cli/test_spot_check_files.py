@@ -6,9 +6,9 @@ import orjson
 import pytest
 
 from labelfuse.cli.spot_check_findings import print_findings
-from labelfuse.files import tables_out
-from labelfuse.files.exported import COLUMNS
+from labelfuse.files.formats.exported import COLUMNS
 from labelfuse.files.options import Content, TableFormat
+from labelfuse.files.writing import tables_out
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CLASSES = ["cat", "dog", "fox"]

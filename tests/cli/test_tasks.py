@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from harness.project import ProjectClient
 from tests.support.crowds import rows
-from tests.support.project import ProjectClient
 
 TABLE = 'id;Text;priority;batch;size\n007;"a; b";2,0;01;3\n猫;;;02;\n'
 

@@ -12,11 +12,11 @@ import numpy as np
 import pandas
 import pytest
 
+from harness.servers import free_port, wait_until
 from labelfuse import ApiError, AsyncClient, Client, JobFailed, Unreachable
 from labelfuse.client import steps
 from scripts import generate_replies
 from tests.support.crowds import rows
-from tests.support.servers import free_port, wait_until
 
 
 class Blocking:

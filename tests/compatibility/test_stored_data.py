@@ -18,16 +18,16 @@ import pytest
 from sqlalchemy import MetaData
 from sqlalchemy.dialects.postgresql import JSONB
 
+from harness.project import ProjectClient
+from harness.servers import Deployment
 from labelfuse.runtime import schema
 from labelfuse.runtime.database import Database
 from labelfuse.settings import Settings
 from labelfuse_models import model_file
-from labelfuse_models.counts import counts_in
+from labelfuse_models.core.counts import counts_in
 from labelfuse_models.kinds.classes import registry
 from tests.support.crowds import history, rows
 from tests.support.in_process import in_process
-from tests.support.project import ProjectClient
-from tests.support.servers import Deployment
 
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/replies.json"))
 # The commands treat every release alike, so the others run the same migrations in this process.

@@ -6,11 +6,12 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from harness import servers
+from harness.project import ProjectClient
 from tests.dashboard.driver import PATIENCE_MILLISECONDS, Dashboard
 from tests.dashboard.media_server import media_server
 from tests.dashboard.projects import CLASSES, MARKUP, SPAMMER, TASK, with_odd_classes
-from tests.support import crowds, servers
-from tests.support.project import ProjectClient
+from tests.support import crowds
 
 expect.set_options(timeout=PATIENCE_MILLISECONDS)
 

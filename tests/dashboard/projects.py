@@ -1,7 +1,7 @@
 """Small projects for the dashboard to show, and reading back what it wrote."""
 
-from tests.support.kinds import SETTINGS
-from tests.support.project import ProjectClient
+from harness.kinds import SETTINGS
+from harness.project import ProjectClient
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>\"'&amp;#?=/"
 CLASSES = ["__proto__", "<b>bold</b>", "z"]

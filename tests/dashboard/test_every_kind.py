@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.kinds import SETTINGS, crowd
-from tests.support.project import ProjectClient
+from harness.kinds import SETTINGS, crowd
+from harness.project import ProjectClient
 
 # Each is the field of a reply, its title, and how it is written.
 TRAIT = {

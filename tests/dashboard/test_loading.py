@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
+from harness.servers import wait_until
 from tests.dashboard.projects import disputed, set_gold, split_crowd
-from tests.support.servers import wait_until
 
 
 def test_an_unknown_or_deleted_project_is_not_taken_for_another(page, dashboard, http):

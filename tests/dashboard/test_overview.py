@@ -2,9 +2,10 @@
 
 from playwright.sync_api import expect
 
+from harness import designs
+from harness.project import ProjectClient
 from tests.dashboard.projects import CLASSES, MARKUP, gold_of, stored, with_odd_classes
-from tests.support import crowds, designs
-from tests.support.project import ProjectClient
+from tests.support import crowds
 
 
 def test_progress_reliability_and_a_breakdown(page, dashboard, trained):

@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
+from harness.servers import wait_until
 from tests.dashboard.projects import CLASSES, MARKUP, split_crowd
 from tests.support import receivers
-from tests.support.servers import wait_until
 
 
 def test_a_webhook_is_added_retried_and_removed(page, dashboard, http):

@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
+from harness.project import ProjectClient
 from tests.dashboard.projects import MARKUP, TASK
-from tests.support.project import ProjectClient
 
 
 def test_it_says_where_a_key_comes_from_and_shows_nothing_without_one(

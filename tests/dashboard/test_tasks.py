@@ -4,6 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
+from harness.servers import wait_until
 from tests.dashboard.projects import (
     MARKUP,
     gold_of,
@@ -11,7 +12,6 @@ from tests.dashboard.projects import (
     split_crowd,
     stored,
 )
-from tests.support.servers import wait_until
 
 
 def test_labels_are_kept_doubted_and_reopened(page, dashboard, http):

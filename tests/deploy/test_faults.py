@@ -14,10 +14,11 @@ import psycopg
 import pytest
 from redis import Redis
 
+from harness import servers
+from harness.project import ProjectClient
+from harness.servers import wait_until
 from tests.deploy.traffic import TASKS, Traffic
-from tests.support import crowds, servers
-from tests.support.project import ProjectClient
-from tests.support.servers import wait_until
+from tests.support import crowds
 
 pytestmark = pytest.mark.slow
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import servers
-from tests.support.project import ProjectClient
-from tests.support.servers import clean_environment
+from harness import servers
+from harness.project import ProjectClient
+from harness.servers import clean_environment
 from tests.support.texts import load_texts
 
 ROOT = Path(__file__).parents[2]

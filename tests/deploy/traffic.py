@@ -10,12 +10,12 @@ from itertools import count
 
 import httpx
 
-from labelfuse.annotators import store as statistics
+from harness.servers import wait_until
+from labelfuse.engine.annotators import store as statistics
 from labelfuse.projects import store as projects
 from labelfuse.runtime.database import Database
 from labelfuse.settings import Settings
 from tests.support import reference
-from tests.support.servers import wait_until
 
 TASKS = [f"t{n}" for n in range(40)]
 ANNOTATORS = [f"a{n}" for n in range(6)]

@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from labelfuse.files.history import ReadOptions, read_file
+from labelfuse.files.read import ReadOptions, read_file
 from tests.support.exports import as_bytes
 
 

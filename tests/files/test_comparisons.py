@@ -7,8 +7,8 @@ from itertools import combinations, permutations
 import numpy as np
 import pytest
 
+from harness.kinds import crowd
 from tests.support.exports import annotation, as_csv
-from tests.support.kinds import crowd
 
 KIND = ("--kind", "comparison")
 SHARES = (*KIND, "--method", "majority")

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labelfuse.errors import BadFile
-from labelfuse.files.source import Source
+from labelfuse.files.sheets.source import Source
 
 WESTERN = ["x", "café", "Größe", "€5", "José\u2019s", "§¶", "™", "\x1b[0m", "charset=cp1252"]
 ANY_SCRIPT = [*WESTERN, "猫", "кот", "😀", "Ã©", "\u200b"]

@@ -1,4 +1,4 @@
-"""Exports as the file readers take them. tests/exports has the round trips through the service."""
+"""Exports as the file readers take them. The exports' tests have the round trips."""
 
 import pytest
 

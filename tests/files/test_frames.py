@@ -5,7 +5,7 @@ import pytest
 
 import labelfuse
 from labelfuse import LabelfuseError
-from labelfuse_models.simulation import simulate_crowd
+from labelfuse_models.core.simulation import simulate_crowd
 
 
 def frame(*rows):

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from labelfuse.errors import BadFile
-from labelfuse.files.datasets import dataset_of
+from labelfuse.files.labelling.datasets import dataset_of
 from labelfuse.files.upload import Upload
 from tests.support import exports
 from tests.support.exports import as_bytes

@@ -11,12 +11,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from labelfuse.errors import BadFile
-from labelfuse.files.datasets import dataset_of
-from labelfuse.files.history import ReadOptions, read_and_account
-from labelfuse.files.output import label_results, write_results
+from labelfuse.files.labelling.datasets import dataset_of
+from labelfuse.files.read import ReadOptions, read_and_account
 from labelfuse.files.sheets import delimited
 from labelfuse.files.sheets.grid import GridSheet
 from labelfuse.files.sheets.sheet import SAMPLE_ROWS
+from labelfuse.files.writing.output import label_results, write_results
 from tests.support import crowds
 
 pytestmark = pytest.mark.slow

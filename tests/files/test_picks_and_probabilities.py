@@ -5,10 +5,10 @@ import pytest
 
 import labelfuse
 from labelfuse.errors import BadFile, LabelfuseError
-from labelfuse.files.datasets import dataset_of
-from labelfuse.files.history import ReadOptions, read_and_account
+from labelfuse.files.labelling.datasets import dataset_of
 from labelfuse.files.options import Picking
-from labelfuse_models.data import NO_ROW
+from labelfuse.files.read import ReadOptions, read_and_account
+from labelfuse_models.core.data import NO_ROW
 
 MODELS = ReadOptions(machines=["llm:*"])
 

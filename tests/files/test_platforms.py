@@ -5,8 +5,8 @@ import csv
 import pytest
 
 from labelfuse.errors import BadFile
-from labelfuse.files import cells
 from labelfuse.files.formats import entries
+from labelfuse.files.values import cells
 from tests.support import exports
 from tests.support.exports import annotation, as_csv, as_jsonl, as_parquet, decision, result, task
 

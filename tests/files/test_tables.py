@@ -9,10 +9,11 @@ from datetime import UTC, datetime
 import pyarrow
 import pytest
 
+from harness import vaxx
 from labelfuse.errors import BadFile
-from labelfuse.files import cells, source
 from labelfuse.files.options import DateOrder, Format
-from tests.support import vaxx
+from labelfuse.files.sheets import source
+from labelfuse.files.values import cells
 from tests.support.exports import as_csv, as_jsonl, as_parquet, as_xlsx
 
 HEADER = ["task", "worker", "label", "confidence", "time spent", "text", "gold"]

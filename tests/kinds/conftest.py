@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support.kinds import SETTINGS
-from tests.support.project import ProjectClient
+from harness.kinds import SETTINGS
+from harness.project import ProjectClient
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import servers
-from tests.support.project import ProjectClient
+from harness import servers
+from harness.project import ProjectClient
 
 pytestmark = pytest.mark.slow
 

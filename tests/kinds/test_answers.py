@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.project import ProjectClient
+from harness.project import ProjectClient
 
 GOOD = {
     "rating": {"label": 3},

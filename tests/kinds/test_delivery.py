@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.parquet
 import pytest
 
-from tests.support.kinds import TAGS, crowd
+from harness.kinds import TAGS, crowd
 
 DETAILS = {
     "rating": ["low", "high"],

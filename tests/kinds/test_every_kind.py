@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.kinds import crowd
+from harness.kinds import crowd
 
 SIDES = {"left": "b", "right": "a"}
 ANSWERS = {  # what goes with every label, and two labels that differ

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.kinds import crowd
+from harness.kinds import crowd
 
 
 @pytest.fixture

@@ -2,15 +2,15 @@
 
 import pytest
 
+from harness.kinds import crowd
 from labelfuse_models import model_file
-from labelfuse_models.data import Picked
+from labelfuse_models.core.data import Picked
+from labelfuse_models.core.model import Training
 from labelfuse_models.kinds.columns import AnswerColumns
 from labelfuse_models.kinds.question import Question
 from labelfuse_models.kinds.ratings.kind import Rating
-from labelfuse_models.model import Training
 from labelfuse_models.training.holdout import train_candidate
 from labelfuse_models.training.versions import examine
-from tests.support.kinds import crowd
 
 SETTINGS = Question(scale=(1, 5), tolerance=0.5)
 RATING, PEOPLE = Rating(SETTINGS), crowd("rating")

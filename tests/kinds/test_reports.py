@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from harness.kinds import TAGS, crowd
+from harness.servers import wait_until
 from labelfuse_models.reports.vectors import Alpha
-from tests.support.kinds import TAGS, crowd
-from tests.support.servers import wait_until
 
 TRAITS = {
     "rating": {"offset", "scale_use", "noise"},

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from labelfuse_models import data
-from labelfuse_models.counts import counts_in
-from labelfuse_models.data import NO_CLASS
+from labelfuse_models.core import data
+from labelfuse_models.core.counts import counts_in
+from labelfuse_models.core.data import NO_CLASS
+from labelfuse_models.core.metrics import score
+from labelfuse_models.core.model import Training
+from labelfuse_models.core.simulation import simulate_crowd
 from labelfuse_models.kinds.classes import registry
 from labelfuse_models.kinds.classes.offline import label_all, trained_on
-from labelfuse_models.metrics import score
-from labelfuse_models.model import Training
-from labelfuse_models.simulation import simulate_crowd
 from tests.support import crowds
 
 pytestmark = pytest.mark.usefixtures("without_superla")

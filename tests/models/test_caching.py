@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
-from labelfuse_models.caching import cached_property
+from labelfuse_models.core.caching import cached_property
 
 
 def test_two_instances_work_out_their_values_at_once_and_only_once():

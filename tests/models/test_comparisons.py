@@ -6,14 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from labelfuse_models import model_file
-from labelfuse_models.answers import Answers, Truths
-from labelfuse_models.data import Picked
-from labelfuse_models.errors import TooLittleData
-from labelfuse_models.kinds import comparisons
-from labelfuse_models.kinds.comparisons import FIRST, SECOND, TIE, Pairs
-from labelfuse_models.model import Training
-from tests.support.comparisons import (
+from harness.comparisons import (
     NO_GOLD,
     WORLDS,
     World,
@@ -26,6 +19,13 @@ from tests.support.comparisons import (
     results,
     share_of_wins,
 )
+from labelfuse_models import model_file
+from labelfuse_models.core.answers import Answers, Truths
+from labelfuse_models.core.data import Picked
+from labelfuse_models.core.model import Training
+from labelfuse_models.errors import TooLittleData
+from labelfuse_models.kinds import comparisons
+from labelfuse_models.kinds.comparisons import FIRST, SECOND, TIE, Pairs
 
 pytestmark = pytest.mark.filterwarnings("error")
 

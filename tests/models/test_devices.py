@@ -4,8 +4,8 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from labelfuse_models import runtime
 from labelfuse_models.errors import DeviceUnavailable
+from labelfuse_models.inference import runtime
 
 NO_KERNEL = "CUDA error: no kernel image is available for execution on the device"
 

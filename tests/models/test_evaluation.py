@@ -1,8 +1,8 @@
 import pytest
 
+from labelfuse_models.core.model import Training
+from labelfuse_models.core.simulation import simulate_crowd
 from labelfuse_models.errors import TooLittleData
-from labelfuse_models.model import Training
-from labelfuse_models.simulation import simulate_crowd
 from labelfuse_models.training.evaluation import evaluate
 from tests.support import crowds
 

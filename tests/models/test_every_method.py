@@ -7,12 +7,12 @@ import pytest
 
 from labelfuse.methods import Method
 from labelfuse_models import model_file
-from labelfuse_models.counts import counts_in
+from labelfuse_models.core.counts import counts_in
+from labelfuse_models.core.model import Training
+from labelfuse_models.core.probability import decide
+from labelfuse_models.core.simulation import simulate_crowd
 from labelfuse_models.kinds.classes import registry
 from labelfuse_models.kinds.classes.offline import label_all
-from labelfuse_models.model import Training
-from labelfuse_models.probability import decide
-from labelfuse_models.simulation import simulate_crowd
 from tests.support import crowds
 
 NEED_NO_GOLD = [one.value for one in Method if one != Method.SUPERLA]

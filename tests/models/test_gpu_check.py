@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from labelfuse_models.runtime import CUDA, provider_in_use
+from labelfuse_models.inference.runtime import CUDA, provider_in_use
 
 pytestmark = pytest.mark.slow
 

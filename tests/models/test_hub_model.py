@@ -4,10 +4,10 @@ from itertools import product
 
 import numpy as np
 
+from harness import servers
+from harness.project import ProjectClient
 from labelfuse_models.text import base_model, fine_tuning
 from labelfuse_models.text.recipe import Recipe
-from tests.support import servers
-from tests.support.project import ProjectClient
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 WORDS = {

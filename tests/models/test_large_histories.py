@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from scipy.sparse import issparse
 
-from labelfuse_models import blocks, data, model_file, shortlists
-from labelfuse_models.counts import counts_in
+from labelfuse_models import model_file
+from labelfuse_models.core import blocks, data, shortlists
+from labelfuse_models.core.counts import counts_in
+from labelfuse_models.core.metrics import score
+from labelfuse_models.core.model import Training
+from labelfuse_models.core.simulation import simulate_crowd
 from labelfuse_models.kinds.classes import registry
-from labelfuse_models.metrics import score
-from labelfuse_models.model import Training
-from labelfuse_models.simulation import simulate_crowd
 from tests.support import crowds
 
 KINDS = ["auto", "dawid_skene"]

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 
 from labelfuse_models import model_file
-from labelfuse_models.counts import counts_in
-from labelfuse_models.data import Assumptions
+from labelfuse_models.core.counts import counts_in
+from labelfuse_models.core.data import Assumptions
+from labelfuse_models.core.model import Training
+from labelfuse_models.core.profile import Profile
+from labelfuse_models.core.simulation import simulate_crowd
 from labelfuse_models.kinds.classes import offline
 from labelfuse_models.kinds.classes.methods import auto
-from labelfuse_models.model import Training
 from labelfuse_models.pools import learning
 from labelfuse_models.pools import offline as pooled
 from labelfuse_models.pools.answering import Pool
-from labelfuse_models.profile import Profile
-from labelfuse_models.simulation import simulate_crowd
 from tests.support import crowds
 from tests.support.pools import accuracy, newcomer, sister
 

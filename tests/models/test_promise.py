@@ -14,16 +14,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from labelfuse_models import picking
-from labelfuse_models.counts import counts_in
-from labelfuse_models.data import Assumptions, Picked
+from harness import designs, vaxx
+from labelfuse_models.core import picking
+from labelfuse_models.core.counts import counts_in
+from labelfuse_models.core.data import Assumptions, Picked
+from labelfuse_models.core.metrics import credit, score
+from labelfuse_models.core.model import Training
+from labelfuse_models.core.probability import normalise
 from labelfuse_models.kinds.classes import registry
 from labelfuse_models.kinds.classes.offline import label_all
-from labelfuse_models.metrics import credit, score
-from labelfuse_models.model import Training
-from labelfuse_models.probability import normalise
 from labelfuse_models.reports.building import report
-from tests.support import crowds, designs, vaxx
+from tests.support import crowds
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("without_superla")]
 

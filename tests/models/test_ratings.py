@@ -8,11 +8,11 @@ import pytest
 
 from benchmarks.ratings import DESIGNS, PICKERS, answers_of, score, simulated, tiny_projects
 from labelfuse_models import model_file
-from labelfuse_models.answers import Truths
-from labelfuse_models.data import Picked
+from labelfuse_models.core.answers import Truths
+from labelfuse_models.core.data import Picked
+from labelfuse_models.core.model import Training
 from labelfuse_models.errors import TooLittleData
 from labelfuse_models.kinds import ratings
-from labelfuse_models.model import Training
 
 pytestmark = pytest.mark.filterwarnings("error")
 

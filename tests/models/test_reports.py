@@ -6,13 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from labelfuse_models import data
+from harness import designs
+from labelfuse_models.core import data
+from labelfuse_models.core.model import Training
+from labelfuse_models.core.simulation import simulate_crowd
 from labelfuse_models.kinds.classes import registry
 from labelfuse_models.kinds.classes.offline import trained_on
-from labelfuse_models.model import Training
 from labelfuse_models.reports.building import report
-from labelfuse_models.simulation import simulate_crowd
-from tests.support import crowds, designs
+from tests.support import crowds
 
 N_TASKS = 200
 

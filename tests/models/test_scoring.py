@@ -5,9 +5,9 @@ import pytest
 from sklearn.metrics import accuracy_score, log_loss
 
 from labelfuse_models import model_file
+from labelfuse_models.core.metrics import score
+from labelfuse_models.core.model import Model, Training
 from labelfuse_models.errors import UnreadableModel
-from labelfuse_models.metrics import score
-from labelfuse_models.model import Model, Training
 from labelfuse_models.training import holdout
 from tests.support import crowds
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from labelfuse_models import spot_checks
-from labelfuse_models.data import NO_CLASS
+from labelfuse_models.core.data import NO_CLASS
 from labelfuse_models.spot_checks import Estimate
 
 

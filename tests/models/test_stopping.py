@@ -7,12 +7,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labelfuse_models import drift
-from labelfuse_models.counts import count, counts_in
-from labelfuse_models.drift import Cause, Check, Kind
+from labelfuse_models.core import drift
+from labelfuse_models.core.counts import count, counts_in
+from labelfuse_models.core.drift import Cause, Check, Kind
+from labelfuse_models.core.model import Training
+from labelfuse_models.core.stopping import (
+    USUAL_ACCURACY,
+    StopRule,
+    expected_gain,
+    running_confusion,
+)
 from labelfuse_models.kinds.classes.methods.voting import majority
-from labelfuse_models.model import Training
-from labelfuse_models.stopping import USUAL_ACCURACY, StopRule, expected_gain, running_confusion
 from labelfuse_models.training.spending import Replay, simulate
 from tests.support import crowds
 

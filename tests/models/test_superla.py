@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from labelfuse_models.counts import counts_in
+from labelfuse_models.core.counts import counts_in
+from labelfuse_models.core.metrics import score
+from labelfuse_models.core.model import Training
 from labelfuse_models.errors import MissingExtra, ModelError, TooLittleData
 from labelfuse_models.kinds.classes import registry
 from labelfuse_models.kinds.classes.superla import export
@@ -14,8 +16,6 @@ from labelfuse_models.kinds.classes.superla.inputs import (
     padded_batches,
 )
 from labelfuse_models.kinds.classes.superla.network import SuperLA
-from labelfuse_models.metrics import score
-from labelfuse_models.model import Training
 from tests.support import crowds
 
 

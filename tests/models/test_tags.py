@@ -8,12 +8,12 @@ import pytest
 
 from benchmarks.tags import TagSet, collection_designs, gold_designs, simulate
 from labelfuse_models import model_file
-from labelfuse_models.answers import Answers
-from labelfuse_models.data import Picked
+from labelfuse_models.core.answers import Answers
+from labelfuse_models.core.data import Picked
+from labelfuse_models.core.model import Training
 from labelfuse_models.errors import TooLittleData
 from labelfuse_models.kinds import tags
 from labelfuse_models.kinds.tags import tasks
-from labelfuse_models.model import Training
 
 pytestmark = pytest.mark.filterwarnings("error")
 

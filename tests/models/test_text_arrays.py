@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from labelfuse_models.data import NO_CLASS
+from labelfuse_models.core.data import NO_CLASS
+from labelfuse_models.core.metrics import score_text
+from labelfuse_models.core.probability import normalise
 from labelfuse_models.errors import TooLittleData
 from labelfuse_models.kinds.classes.methods import auto, voting
-from labelfuse_models.metrics import score_text
-from labelfuse_models.probability import normalise
 from labelfuse_models.text import evidence
 from labelfuse_models.text.card import fingerprints
 from labelfuse_models.text.examples import Examples, gather, is_held_out

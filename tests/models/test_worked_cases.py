@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labelfuse_models.counts import count
+from labelfuse_models.core.counts import count
+from labelfuse_models.core.model import Training
 from labelfuse_models.kinds.classes.offline import label_all
-from labelfuse_models.model import Training
 from tests.support import crowds, reference
 
 

@@ -12,16 +12,16 @@ import labelfuse
 from benchmarks import public
 from benchmarks.comparisons import public_set
 from benchmarks.crowd_data import read_set
+from harness import designs
+from harness.comparisons import biased_judges
+from harness.workforces import spoil
 from labelfuse_models import model_file
-from labelfuse_models.counts import counts_in
+from labelfuse_models.core.counts import counts_in
+from labelfuse_models.core.metrics import credit
+from labelfuse_models.core.model import Training
+from labelfuse_models.core.simulation import simulate_crowd
 from labelfuse_models.kinds.classes import registry
-from labelfuse_models.metrics import credit
-from labelfuse_models.model import Training
-from labelfuse_models.simulation import simulate_crowd
 from labelfuse_models.workforce import Workforce, lapses
-from tests.support import designs
-from tests.support.comparisons import biased_judges
-from tests.support.workforces import spoil
 
 pytestmark = [pytest.mark.usefixtures("without_superla"), pytest.mark.filterwarnings("ignore")]
 

@@ -8,6 +8,8 @@ import psycopg
 import pytest
 from starlette.testclient import TestClient
 
+from harness.project import ProjectClient
+from harness.servers import wait_until
 from labelfuse.api.app import create_app
 from labelfuse.errors import LabelfuseError
 from labelfuse.runtime import database as database_module
@@ -15,8 +17,6 @@ from labelfuse.runtime import schema
 from labelfuse.runtime.database import SQLITE_FILE, Database, DatabaseUnavailable
 from labelfuse.settings import Settings
 from tests.support.crowds import rows
-from tests.support.project import ProjectClient
-from tests.support.servers import wait_until
 from tests.support.storage import new_project
 
 

@@ -4,9 +4,9 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from labelfuse.jobs.redis_runner import RedisRunner
+from harness import servers
+from labelfuse.engine.jobs.redis_runner import RedisRunner
 from labelfuse.runtime import redis
-from tests.support import servers
 
 pytestmark = pytest.mark.slow
 

@@ -4,11 +4,11 @@ import csv
 
 import numpy as np
 
-from labelfuse_models.data import NO_CLASS, Dataset, Picked
+from harness.project import ProjectClient
+from labelfuse_models.core.data import NO_CLASS, Dataset, Picked
+from labelfuse_models.core.simulation import simulate_crowd
 from labelfuse_models.kinds.classes.kind import SingleClass
 from labelfuse_models.kinds.question import Question
-from labelfuse_models.simulation import simulate_crowd
-from tests.support.project import ProjectClient
 
 
 def rows(text):

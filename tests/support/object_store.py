@@ -8,8 +8,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import s3fs
+from botocore.exceptions import BotoCoreError
 
-from tests.support.servers import free_port, process, wait_for_port, wait_until
+from harness.servers import free_port, process, wait_for_port, wait_until
 
 
 def _program():
@@ -41,7 +42,8 @@ def bucket(folder):
         files = s3fs.S3FileSystem(key=key, secret=secret, endpoint_url=url)
 
         def is_made():
-            with suppress(OSError):
+            assert server.poll() is None, log.read_text()
+            with suppress(OSError, BotoCoreError):  # it listens before it is ready
                 files.call_s3("create_bucket", Bucket="models")
                 return True
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from labelfuse_models.data import NO_CLASS, Annotations, Dataset, Picked
+from labelfuse_models.core.data import NO_CLASS, Annotations, Dataset, Picked
 
 EXPERTS, LEANERS = 2, 6
 ON_SQLITE_ALONE = pytest.mark.parametrize("service", ["sqlite"], indirect=True)

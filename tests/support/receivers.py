@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-from tests.support.servers import wait_until
+from harness.servers import wait_until
 
 
 class Call(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from labelfuse_models.counts import FIELDS
+from labelfuse_models.core.counts import FIELDS
 
 
 def recount(labels, gold):

@@ -5,9 +5,9 @@ from contextlib import closing, contextmanager
 
 from sqlalchemy import select
 
-from labelfuse.annotators.statistics_updater import StatisticsUpdater
+from labelfuse.engine.annotators.statistics_updater import StatisticsUpdater
+from labelfuse.engine.queues import outbox
 from labelfuse.projects.service import ProjectService
-from labelfuse.queues import outbox
 from labelfuse.runtime import tables
 from labelfuse.runtime.database import Database
 from labelfuse.settings import Settings

@@ -11,7 +11,7 @@ import sys
 
 import pytest
 
-from labelfuse.garbage_collection import collect_rarely
+from labelfuse.runtime.garbage_collection import collect_rarely
 
 SLOW_FIXTURES = {"postgres", "embedded", "production", "remote_command", "encoder", "public_data"}
 SLOW_PARAMETERS = {"deployment": "production", "database": "postgres"}
@@ -68,7 +68,7 @@ def _no_servers_in_the_quick_tier(request, monkeypatch):
         pytest.fail("this test starts a server, so mark it slow")
 
     if request.config.getoption("--quick"):
-        monkeypatch.setattr("tests.support.servers.process", refuse)
+        monkeypatch.setattr("harness.servers.process", refuse)
 
 
 def is_slow(item):

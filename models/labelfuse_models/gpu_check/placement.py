@@ -7,8 +7,8 @@ from typing import Any
 
 import onnxruntime
 
-from labelfuse_models.model import Device
-from labelfuse_models.runtime import CUDA, start_session
+from labelfuse_models.core.model import Device
+from labelfuse_models.inference.runtime import CUDA, start_session
 
 _REALS = {"float", "float16", "bfloat16", "double"}
 

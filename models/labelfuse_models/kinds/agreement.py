@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelfuse_models.data import Annotations, Floats
+from labelfuse_models.core.data import Annotations, Floats
 from labelfuse_models.reports import agreement
 from labelfuse_models.reports.findings import ConfusedPair
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from labelfuse_models.data import NO_CLASS, Floats, Indices
+from labelfuse_models.core.data import NO_CLASS, Floats, Indices
 
 Chunks = Iterable[Sequence[Sequence[Any]]]
 

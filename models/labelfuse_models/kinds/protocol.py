@@ -15,11 +15,13 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from labelfuse_models import clock, stopping
-from labelfuse_models.answers import Answers, Suggestions, Truths, Values
-from labelfuse_models.confidence import from_ratings
-from labelfuse_models.counts import AnnotatorCounts, Counts, CountsSource
-from labelfuse_models.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
+from labelfuse_models.core import clock, stopping
+from labelfuse_models.core.answers import Answers, Suggestions, Truths, Values
+from labelfuse_models.core.confidence import from_ratings
+from labelfuse_models.core.counts import AnnotatorCounts, Counts, CountsSource
+from labelfuse_models.core.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
+from labelfuse_models.core.metrics import LOG_LOSS_FLOOR
+from labelfuse_models.core.model import Device, Model, Predictor, Training
 from labelfuse_models.errors import Fault, UnreadableModel
 from labelfuse_models.kinds import faults, tallies
 from labelfuse_models.kinds.agreement import OfClasses, OfValues
@@ -27,8 +29,6 @@ from labelfuse_models.kinds.columns import AnswerColumns, as_positions
 from labelfuse_models.kinds.question import Question
 from labelfuse_models.kinds.stored import Answer, PostedAnswer, StoredLabel, as_stored, parse_all
 from labelfuse_models.kinds.wording import Wording
-from labelfuse_models.metrics import LOG_LOSS_FLOOR
-from labelfuse_models.model import Device, Model, Predictor, Training
 from labelfuse_models.reports.findings import Flag, Rate
 from labelfuse_models.workforce import Workforce
 from labelfuse_models.workforce.values import Coarsening, as_classes, independent, weighed

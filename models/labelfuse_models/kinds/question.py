@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from labelfuse_models.caching import cached_property
-from labelfuse_models.data import NO_CLASS, Assumptions, Indices, look_up, positions
-from labelfuse_models.stopping import StopRule
+from labelfuse_models.core.caching import cached_property
+from labelfuse_models.core.data import NO_CLASS, Assumptions, Indices, look_up, positions
+from labelfuse_models.core.stopping import StopRule
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import cast
 
 import numpy as np
 
-from labelfuse_models import picking
-from labelfuse_models.data import NO_CLASS, Dataset, Floats, Indices, Mask
+from labelfuse_models.core import picking
+from labelfuse_models.core.data import NO_CLASS, Dataset, Floats, Indices, Mask
+from labelfuse_models.core.model import Model, Predictor
 from labelfuse_models.kinds.protocol import ModelPredictor, QuestionKind
-from labelfuse_models.model import Model, Predictor
 from labelfuse_models.reports import agreement, building
 from labelfuse_models.reports.copying import find_echoes
 from labelfuse_models.reports.findings import (

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from labelfuse_models.counts import FIELDS, Counts
-from labelfuse_models.data import Floats, Indices, look_up, positions
+from labelfuse_models.core.counts import FIELDS, Counts
+from labelfuse_models.core.data import Floats, Indices, look_up, positions
 from labelfuse_models.kinds.stored import StoredLabel
 
 

@@ -10,15 +10,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from labelfuse_models.counts import AnnotatorCounts, Counts, CountsSource
-from labelfuse_models.data import Annotations, Floats, Indices, look_up, positions, rows_at
+from labelfuse_models.core.counts import AnnotatorCounts, Counts, CountsSource
+from labelfuse_models.core.data import Annotations, Floats, Indices, look_up, positions, rows_at
+from labelfuse_models.core.model import Model, Predictor
+from labelfuse_models.core.probability import softmax
+from labelfuse_models.core.profile import WORK, Profile
 from labelfuse_models.kinds.classes import registry
 from labelfuse_models.kinds.classes.auto.story import Story
-from labelfuse_models.model import Model, Predictor
 from labelfuse_models.pools import trust
 from labelfuse_models.pools.joining import people_of
-from labelfuse_models.probability import softmax
-from labelfuse_models.profile import WORK, Profile
 
 NEGLIGIBLE = 0.02
 MOST_BORROWED_ANSWERS = 20

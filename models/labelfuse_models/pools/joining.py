@@ -1,11 +1,11 @@
-"""Lays the histories of projects with the same classes end to end."""
+"""Lays the datasets of projects with the same classes end to end."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models.data import Annotations, Dataset, Picked, look_up, positions
+from labelfuse_models.core.data import Annotations, Dataset, Picked, look_up, positions
 from labelfuse_models.kinds.classes.auto.stated import with_implied_confidence
 
 
@@ -14,13 +14,13 @@ def people_of(given: Annotations) -> Annotations:
     return with_implied_confidence(given.people_and_machines()[0])
 
 
-def of_people(history: Dataset) -> Dataset:
-    return replace(history, annotations=people_of(history.annotations))
+def of_people(dataset: Dataset) -> Dataset:
+    return replace(dataset, annotations=people_of(dataset.annotations))
 
 
-def joined(histories: Sequence[Dataset]) -> Dataset:
+def joined(datasets: Sequence[Dataset]) -> Dataset:
     """Annotators of the same name are one person. Tasks are never the same, and are numbered."""
-    parts = [one.annotations for one in histories]
+    parts = [one.annotations for one in datasets]
     authors = [[one.annotators[row] for row in np.unique(one.annotator).tolist()] for one in parts]
     row_of = positions(sorted(set().union(*authors)))
     ends = np.cumsum([one.n_tasks for one in parts])
@@ -38,8 +38,8 @@ def joined(histories: Sequence[Dataset]) -> Dataset:
     )
     picks = [
         np.full(len(one.gold), Picked.UNSTATED.value) if one.picked is None else one.picked
-        for one in histories
+        for one in datasets
     ]
     names = [f"{number:09}" for number in range(given.n_tasks)]
-    gold = np.concatenate([one.gold for one in histories])
+    gold = np.concatenate([one.gold for one in datasets])
     return Dataset(names, given, gold, np.concatenate(picks))

@@ -5,27 +5,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models import picking
-from labelfuse_models.counts import counts_in
-from labelfuse_models.data import Dataset, look_up, positions
+from labelfuse_models.core import picking
+from labelfuse_models.core.counts import counts_in
+from labelfuse_models.core.data import Dataset, look_up, positions
+from labelfuse_models.core.metrics import log_losses
+from labelfuse_models.core.model import Model, Training
+from labelfuse_models.core.profile import WORK, Profile
 from labelfuse_models.errors import TooLittleData
 from labelfuse_models.kinds.classes import registry
 from labelfuse_models.kinds.classes.auto.answering import UNCHECKED_DOUBT
 from labelfuse_models.kinds.classes.methods import auto, superla
-from labelfuse_models.metrics import log_losses
-from labelfuse_models.model import Model, Training
 from labelfuse_models.pools.joining import joined, of_people
-from labelfuse_models.profile import WORK, Profile
 from labelfuse_models.training import holdout
 from labelfuse_models.training.holdout import CandidateModel
 
 
-def fit(histories: Mapping[str, Dataset], training: Training) -> Model | None:
+def fit(datasets: Mapping[str, Dataset], training: Training) -> Model | None:
     """Fit `auto` on them all, and note each one's part. None if no person has annotated any.
 
     Those notes let a project take its own part out when it weighs the model.
     """
-    people = {name: of_people(histories[name]) for name in sorted(histories)}
+    people = {name: of_people(datasets[name]) for name in sorted(datasets)}
     people = {name: one for name, one in people.items() if len(one.annotations)}
     members = list(people.values())
     if not members or members[0].annotations.n_classes < 2:
@@ -84,20 +84,20 @@ def _is_corroborated(members: Sequence[Dataset], training: Training) -> bool:
 
 
 def superla_candidate(
-    sisters: Sequence[Dataset], history: Dataset, training: Training
+    sisters: Sequence[Dataset], dataset: Dataset, training: Training
 ) -> CandidateModel:
     """Train SuperLA on everyone's gold. Only the project's own is held out."""
     borrowed = list(map(of_people, sisters))
-    whole = joined([history, *borrowed])
+    whole = joined([dataset, *borrowed])
     if picking.without_chosen_gold(whole).has_gold.sum() < superla.LEAST_GOLD:
         raise TooLittleData(
             f"superla needs {superla.LEAST_GOLD} annotated tasks with random gold, in this "
             "project or in others of its pool with the same classes"
         )
-    held_out = holdout.held_out_tasks(history)
+    held_out = holdout.held_out_tasks(dataset)
     if not held_out.any():
         return CandidateModel(superla.fit(whole, training), holdout_model=None)
-    without = joined([history.hiding_gold(held_out), *borrowed])
+    without = joined([dataset.hiding_gold(held_out), *borrowed])
     return CandidateModel(
         superla.fit(whole, training.between(0, 0.5)), superla.fit(without, training.between(0.5, 1))
     )

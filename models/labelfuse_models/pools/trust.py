@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from labelfuse_models.data import Floats
-from labelfuse_models.profile import AGREEING, SHARED
+from labelfuse_models.core.data import Floats
+from labelfuse_models.core.profile import AGREEING, SHARED
 
 KNOWN_AT = 5
 """With this many annotations in the sisters, an annotator is half known."""

@@ -1,1 +1,1 @@
-"""What a history says of its annotators, and of the project as a whole."""
+"""What a dataset says of its annotators, and of the project as a whole."""

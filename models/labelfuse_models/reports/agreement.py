@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from labelfuse_models.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
+from labelfuse_models.core.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
 from labelfuse_models.reports.findings import ConfusedPair, DoubtedGold
 
 MOST_PAIRS = 10
@@ -46,21 +46,21 @@ def confused_classes(table: Floats, classes: tuple[str, ...]) -> list[ConfusedPa
     ]
 
 
-def contradicted_gold(history: Dataset) -> int:
+def contradicted_gold(dataset: Dataset) -> int:
     """A vote that ties the gold with another class does not contradict it."""
-    tasks = np.flatnonzero(history.has_gold)
+    tasks = np.flatnonzero(dataset.has_gold)
     if not len(tasks):
         return 0
-    votes = sparse_votes(history.annotations.take(tasks))
+    votes = sparse_votes(dataset.annotations.take(tasks))
     return int(
-        (votes[np.arange(len(tasks)), history.gold[tasks]] < votes.max(axis=1).toarray()).sum()
+        (votes[np.arange(len(tasks)), dataset.gold[tasks]] < votes.max(axis=1).toarray()).sum()
     )
 
 
-def doubted_gold(history: Dataset, trusted: Mask) -> list[DoubtedGold]:
+def doubted_gold(dataset: Dataset, trusted: Mask) -> list[DoubtedGold]:
     """By a plain count, since a model has been trained to agree with the gold."""
-    tasks = np.flatnonzero(history.gold != NO_CLASS)
-    given = history.annotations.take(tasks)
+    tasks = np.flatnonzero(dataset.gold != NO_CLASS)
+    given = dataset.annotations.take(tasks)
     given = given.where(trusted[given.annotator])
     if not len(given):
         return []
@@ -68,13 +68,13 @@ def doubted_gold(history: Dataset, trusted: Mask) -> list[DoubtedGold]:
     crowd, against = votes.argmax(axis=1), votes.max(axis=1).toarray()
     return [
         DoubtedGold(
-            history.tasks[tasks[row]],
-            given.classes[history.gold[tasks[row]]],
+            dataset.tasks[tasks[row]],
+            given.classes[dataset.gold[tasks[row]]],
             given.classes[crowd[row]],
             int(against[row]),
             int(given.per_task[row]),
         )
-        for row in most_doubted(crowd != history.gold[tasks], against, given.per_task)
+        for row in most_doubted(crowd != dataset.gold[tasks], against, given.per_task)
     ]
 
 

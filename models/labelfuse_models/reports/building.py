@@ -7,12 +7,12 @@ from itertools import chain
 
 import numpy as np
 
-from labelfuse_models import picking
-from labelfuse_models.counts import counts_in
-from labelfuse_models.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
-from labelfuse_models.metrics import accuracy_interval
-from labelfuse_models.model import Predictor
-from labelfuse_models.probability import leaders, normalise
+from labelfuse_models.core import picking
+from labelfuse_models.core.counts import counts_in
+from labelfuse_models.core.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
+from labelfuse_models.core.metrics import accuracy_interval
+from labelfuse_models.core.model import Predictor
+from labelfuse_models.core.probability import leaders, normalise
 from labelfuse_models.reports import agreement
 from labelfuse_models.reports.copying import copy_flags, find_echoes
 from labelfuse_models.reports.findings import (
@@ -43,7 +43,7 @@ _ONLY_DISPUTES = (
 
 
 def report(
-    history: Dataset,
+    dataset: Dataset,
     predictor: Predictor,
     *,
     seconds: Floats | None = None,
@@ -54,11 +54,11 @@ def report(
     The excluded are reported on, and have no say on anyone or anything else. Only random gold
     is held against anyone, and `gold_accuracy` counts all gold that is not known to be chosen.
     """
-    given = history.annotations
+    given = dataset.annotations
     seconds = np.full(len(given), np.nan) if seconds is None else seconds
     included = np.array([name not in excluded for name in given.annotators], dtype=np.bool_)
     counted = given.where(included[given.annotator])
-    fair = picking.with_random_gold(replace(history, annotations=counted))
+    fair = picking.with_random_gold(replace(dataset, annotations=counted))
     only_disputes = (
         np.count_nonzero(counted.per_task > 1) >= LEAST_TO_JUDGE
         and Overlap.of(counted).hidden_share > MOST_HIDDEN_SHARE
@@ -73,7 +73,7 @@ def report(
     trusted = included.copy()
     trusted[[who for who, _ in guessers]] = False
 
-    scored, fair_tasks = picking.without_chosen_gold(history), np.flatnonzero(fair.has_gold)
+    scored, fair_tasks = picking.without_chosen_gold(dataset), np.flatnonzero(fair.has_gold)
     truths = (fair_tasks, np.eye(given.n_classes)[fair.gold[fair_tasks]])
 
     def estimator(asked: Annotations) -> tuple[Floats, Floats]:
@@ -88,14 +88,14 @@ def report(
         int(np.count_nonzero(counted.per_task)),
         len(counted),
         int(included.sum()),
-        int(history.has_gold.sum()),
+        int(dataset.has_gold.sum()),
         sum(map(bool, flags)),
         float(backing.sum() / others.sum()) if others.any() else None,
         *agreement.alpha(table),
         agreement.confused_classes(table, given.classes),
-        agreement.doubted_gold(history, trusted),
-        chosen_gold_tasks=int((history.has_gold & (scored.gold != history.gold)).sum()),
-        contradicted_gold=agreement.contradicted_gold(replace(history, annotations=counted)),
+        agreement.doubted_gold(dataset, trusted),
+        chosen_gold_tasks=int((dataset.has_gold & (scored.gold != dataset.gold)).sum()),
+        contradicted_gold=agreement.contradicted_gold(replace(dataset, annotations=counted)),
         caveats=[_ONLY_DISPUTES] if only_disputes else [],
         machines=compare_with_people(
             counted,

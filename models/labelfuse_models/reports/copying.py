@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from labelfuse_models.data import NO_CLASS, Annotations, Assumptions, Indices
+from labelfuse_models.core.data import NO_CLASS, Annotations, Assumptions, Indices
 from labelfuse_models.reports.findings import LEAST_TO_JUDGE, Echo, Flag
 from labelfuse_models.workforce.sources import DECLARED, NO_SOURCE, find_sources
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.special import pdtr
 
-from labelfuse_models.data import Floats, Mask
-from labelfuse_models.probability import normalise
+from labelfuse_models.core.data import Floats, Mask
+from labelfuse_models.core.probability import normalise
 from labelfuse_models.reports.findings import LEAST_TO_JUDGE, Flag
 from labelfuse_models.reports.judging import Judged, label_counts
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 from scipy.special import bdtr
 
-from labelfuse_models.data import Annotations, Floats, Indices, Lapses, Mask, tally
+from labelfuse_models.core.data import Annotations, Floats, Indices, Lapses, Mask, tally
 from labelfuse_models.reports.findings import LEAST_TO_JUDGE, Flag
 from labelfuse_models.reports.guessing import CONSTANT_BY_LUCK, CONSTANT_SHARE
 from labelfuse_models.reports.judging import Judged

@@ -5,11 +5,19 @@ from typing import Self
 
 import numpy as np
 
-from labelfuse_models.caching import cached_property
-from labelfuse_models.counts import CountsSource
-from labelfuse_models.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask, sum_rows
-from labelfuse_models.model import Predictor
-from labelfuse_models.probability import normalise, set_to_gold
+from labelfuse_models.core.caching import cached_property
+from labelfuse_models.core.counts import CountsSource
+from labelfuse_models.core.data import (
+    NO_CLASS,
+    Annotations,
+    Dataset,
+    Floats,
+    Indices,
+    Mask,
+    sum_rows,
+)
+from labelfuse_models.core.model import Predictor
+from labelfuse_models.core.probability import normalise, set_to_gold
 
 # A task's annotations are left out in so many groups. Up to this many, each is left out alone.
 GROUPS = 6
@@ -21,7 +29,7 @@ class Judged:
 
     given: Annotations
     entries: Indices
-    """Their places among all of the history's annotations."""
+    """Their places among all of the dataset's annotations."""
     on_gold: Mask
     likeliest: Indices
     support: Floats
@@ -35,13 +43,13 @@ class Judged:
 
     @classmethod
     def of(
-        cls, history: Dataset, predictor: Predictor, counts: CountsSource, trusted: Mask
+        cls, dataset: Dataset, predictor: Predictor, counts: CountsSource, trusted: Mask
     ) -> Self:
         """Only the annotators marked as `trusted` are heard on others' answers.
 
         Models repeat each other, so none has a say on another.
         """
-        everything = history.annotations
+        everything = dataset.annotations
         is_heard, by_machine = (
             trusted[everything.annotator],
             everything.is_machine[everything.annotator],
@@ -51,7 +59,7 @@ class Judged:
             for one in (is_heard, is_heard & ~by_machine)
         )
         others = np.where(by_machine, people, heard - is_heard)
-        entries = np.flatnonzero((others > 0) | (history.gold[everything.task] != NO_CLASS))
+        entries = np.flatnonzero((others > 0) | (dataset.gold[everything.task] != NO_CLASS))
         given = everything.where(entries)
         habits = normalise(label_counts(given))
         likeliest, numbers = np.zeros(len(given), dtype=np.intp), np.zeros((3, len(given)))
@@ -67,7 +75,7 @@ class Judged:
                 mine = mine[np.argsort(part.annotator[mine], kind="stable")]
                 tasks, row = np.unique(part.task[mine], return_inverse=True)
                 rest = part.where((group != number) & trusted[part.annotator]).take(tasks)
-                truth = set_to_gold(predictor(rest, counts), history.gold[first_task + tasks])[row]
+                truth = set_to_gold(predictor(rest, counts), dataset.gold[first_task + tasks])[row]
                 habit, at = habits[part.annotator[mine]], place[mine]
                 likeliest[at] = truth.argmax(axis=1)
                 numbers[0, at] = truth[np.arange(len(mine)), part.label[mine]]
@@ -76,7 +84,7 @@ class Judged:
                 for power, total in enumerate(sums, start=1):
                     total += sum_rows(part.annotator[mine], truth**power, len(habits))
             first_task, first_entry = first_task + part.n_tasks, first_entry + len(part)
-        return cls(given, entries, history.gold[given.task] != NO_CLASS, likeliest, *numbers, *sums)
+        return cls(given, entries, dataset.gold[given.task] != NO_CLASS, likeliest, *numbers, *sums)
 
     def total(self, values: Floats | Mask) -> Floats:
         """For each annotator."""

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from labelfuse_models.data import Annotations, Floats, Mask
-from labelfuse_models.metrics import accuracy_interval
+from labelfuse_models.core.data import Annotations, Floats, Mask
+from labelfuse_models.core.metrics import accuracy_interval
 from labelfuse_models.reports.findings import LEAST_TO_JUDGE, Accuracy, MachineReport
 
 STANDARD_ERRORS = 2

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from labelfuse_models.data import Annotations, Floats, Indices
+from labelfuse_models.core.data import Annotations, Floats, Indices
 from labelfuse_models.reports.findings import Rate
 
 STANDARD_ERRORS = 1.6449

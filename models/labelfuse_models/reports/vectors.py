@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from labelfuse_models.data import Floats, Indices, sum_rows
+from labelfuse_models.core.data import Floats, Indices, sum_rows
 from labelfuse_models.reports.findings import LEAST_TO_JUDGE, Flag
 from labelfuse_models.reports.guessing import (
     BETTER_THAN_CHANCE,

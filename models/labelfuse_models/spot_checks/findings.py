@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from labelfuse_models.data import NO_CLASS, Floats, Indices
+from labelfuse_models.core.data import NO_CLASS, Floats, Indices
 from labelfuse_models.spot_checks.intervals import Counts, Parts, count_hits, fraction_of_both
 from labelfuse_models.spot_checks.sampling import Strata
 

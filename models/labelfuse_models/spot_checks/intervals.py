@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from labelfuse_models.data import Floats
+from labelfuse_models.core.data import Floats
 
 Z = 1.959964
 _LOG_TILTS = (-20.0, 12.0)

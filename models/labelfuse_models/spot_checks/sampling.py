@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelfuse_models.data import Floats, Indices
+from labelfuse_models.core.data import Floats, Indices
 
 DOUBT_FLOOR = 0.03
 """Even the surest label is sampled as if it were wrong this often."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from labelfuse_models.data import Floats, Indices
+from labelfuse_models.core.data import Floats, Indices
 from labelfuse_models.spot_checks.findings import right_by_pool
 from labelfuse_models.spot_checks.intervals import Parts, count_hits
 from labelfuse_models.spot_checks.sampling import Population, Strata, allocate

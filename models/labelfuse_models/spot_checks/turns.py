@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from labelfuse_models.data import Mask
+from labelfuse_models.core.data import Mask
 
 ANSWERS_FOR_A_SKIP = 2
 

@@ -6,7 +6,7 @@
 import numpy as np
 from scipy.special import expit, logit, stdtrit
 
-from labelfuse_models.data import Floats, Indices, Mask, tally
+from labelfuse_models.core.data import Floats, Indices, Mask, tally
 from labelfuse_models.spot_checks.findings import POISSON_SCALE, UNDEFINED, Estimate, as_estimates
 from labelfuse_models.spot_checks.intervals import Counts, Parts, count_hits, fraction_of_both
 from labelfuse_models.spot_checks.sampling import Strata

@@ -11,7 +11,7 @@ import torch
 import transformers
 from huggingface_hub import errors as hub_errors
 
-from labelfuse_models.data import Floats, positions
+from labelfuse_models.core.data import Floats, positions
 from labelfuse_models.errors import ModelError
 from labelfuse_models.text.tokens import Tokenization
 

@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from labelfuse_models.data import Floats, Mask
-from labelfuse_models.model import Model
+from labelfuse_models.core.data import Floats, Mask
+from labelfuse_models.core.model import Model
 
 KIND = "bert"
 

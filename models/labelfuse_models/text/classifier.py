@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from labelfuse_models.data import Floats
-from labelfuse_models.model import Device
-from labelfuse_models.probability import softmax
-from labelfuse_models.runtime import CUDA, open_large_session
+from labelfuse_models.core.data import Floats
+from labelfuse_models.core.model import Device
+from labelfuse_models.core.probability import softmax
+from labelfuse_models.inference.runtime import CUDA, open_large_session
 from labelfuse_models.text.tokens import Inputs, Tokenization, lengths_of, serving_batches
 
 GRAPH = "model.onnx"

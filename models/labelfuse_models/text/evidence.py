@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelfuse_models.data import NO_CLASS, Floats, Indices, Mask, look_up, positions
+from labelfuse_models.core.data import NO_CLASS, Floats, Indices, Mask, look_up, positions
+from labelfuse_models.core.probability import softmax
 from labelfuse_models.kinds.classes.auto.calibration import SHARED_ERROR
 from labelfuse_models.kinds.classes.auto.regression import fit_softmax
-from labelfuse_models.probability import softmax
 
 DEFAULT_WEIGHT = 0.5
 PRIOR_PRECISION = 10

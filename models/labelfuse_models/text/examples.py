@@ -9,12 +9,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from labelfuse_models import picking
-from labelfuse_models.counts import CountsSource, counts_in
-from labelfuse_models.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
+from labelfuse_models.core import picking
+from labelfuse_models.core.counts import CountsSource, counts_in
+from labelfuse_models.core.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
+from labelfuse_models.core.model import Predictor
+from labelfuse_models.core.probability import decide, leaders, set_to_gold
 from labelfuse_models.errors import TooLittleData
-from labelfuse_models.model import Predictor
-from labelfuse_models.probability import decide, leaders, set_to_gold
 from labelfuse_models.text.card import fingerprints
 
 HELD_OUT_ONE_IN = 10
@@ -83,10 +83,10 @@ def with_gold(probabilities: Floats, gold: Indices) -> Floats:
     return set_to_gold(probabilities.copy(), gold)
 
 
-def labelled_rows(history: Dataset, texts: Collection[str]) -> Indices:
+def labelled_rows(dataset: Dataset, texts: Collection[str]) -> Indices:
     """The tasks that have a text, and gold or annotations."""
-    rows = np.flatnonzero([task in texts for task in history.tasks])
-    rows = rows[(history.gold[rows] != NO_CLASS) | (history.annotations.per_task[rows] > 0)]
+    rows = np.flatnonzero([task in texts for task in dataset.tasks])
+    rows = rows[(dataset.gold[rows] != NO_CLASS) | (dataset.annotations.per_task[rows] > 0)]
     if len(rows) < LEAST_TEXTS:
         raise TooLittleData(
             f"bert needs at least {LEAST_TEXTS} tasks that have both a text and annotations or "
@@ -96,7 +96,7 @@ def labelled_rows(history: Dataset, texts: Collection[str]) -> Indices:
 
 
 def gather(
-    history: Dataset,
+    dataset: Dataset,
     texts: Mapping[str, tuple[str, int]],
     *,
     labelling: Predictor,
@@ -105,10 +105,10 @@ def gather(
     seed: int,
 ) -> Examples:
     """Gold overrules `labelling`. `texts` has each text with its revision."""
-    rows = labelled_rows(history, texts)
-    annotations, gold = history.annotations.take(rows), history.gold[rows]
-    random_gold = picking.with_random_gold(history).gold[rows]
-    counts, random = counts_in(history), np.random.default_rng(seed)
+    rows = labelled_rows(dataset, texts)
+    annotations, gold = dataset.annotations.take(rows), dataset.gold[rows]
+    random_gold = picking.with_random_gold(dataset).gold[rows]
+    counts, random = counts_in(dataset), np.random.default_rng(seed)
     targets = with_gold(labelling(annotations, counts), gold)
     if hard:
         # A tie is drawn, since always giving it to the first class would teach that class.
@@ -117,7 +117,7 @@ def gather(
 
     can_spare_one = (random_gold != NO_CLASS) | (annotations.per_task > 1)
     shown = (annotations.random_arrival(random) == 0) & can_spare_one[annotations.task]
-    tasks = [history.tasks[row] for row in rows.tolist()]
+    tasks = [dataset.tasks[row] for row in rows.tolist()]
     return Examples(
         classes=annotations.classes,
         tasks=tasks,

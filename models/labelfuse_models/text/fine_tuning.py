@@ -16,9 +16,9 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from labelfuse_models.data import Floats
+from labelfuse_models.core.data import Floats
+from labelfuse_models.core.model import Device
 from labelfuse_models.errors import DeviceUnavailable, ModelError
-from labelfuse_models.model import Device
 from labelfuse_models.text import checkpoint
 from labelfuse_models.text.base_model import Network
 from labelfuse_models.text.classifier import classify

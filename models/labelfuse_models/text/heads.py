@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit, ndtri
 
-from labelfuse_models.data import Floats
+from labelfuse_models.core.data import Floats
 from labelfuse_models.kinds.ratings.scale import Scale
 
 RATING_POINTS, QUANTILES = 21, 16

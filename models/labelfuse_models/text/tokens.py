@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from labelfuse_models.data import Indices
+from labelfuse_models.core.data import Indices
 
 Tokens = NDArray[np.int32]
 Inputs = dict[str, NDArray[np.int64]]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelfuse_models.data import Floats, Indices, Mask
+from labelfuse_models.core.data import Floats, Indices, Mask
 from labelfuse_models.text.evidence import share_beside
 from labelfuse_models.text.heads import Head
 from labelfuse_models.training import gate

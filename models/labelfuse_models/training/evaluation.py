@@ -1,22 +1,22 @@
-"""Cross-validates every method on a history's own gold."""
+"""Cross-validates every method on a dataset's own gold."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from labelfuse_models import picking
-from labelfuse_models.counts import counts_in
-from labelfuse_models.data import Dataset, Mask
-from labelfuse_models.errors import MissingExtra, TooLittleData
-from labelfuse_models.kinds.protocol import Marks, QuestionKind
-from labelfuse_models.metrics import (
+from labelfuse_models.core import picking
+from labelfuse_models.core.counts import counts_in
+from labelfuse_models.core.data import Dataset, Mask
+from labelfuse_models.core.metrics import (
     ReliabilityBin,
     accuracy_interval,
     binned,
     calibration_error,
 )
-from labelfuse_models.model import Training
+from labelfuse_models.core.model import Training
+from labelfuse_models.errors import MissingExtra, TooLittleData
+from labelfuse_models.kinds.protocol import Marks, QuestionKind
 
 FOLDS = 5
 LEAST_GOLD = 10

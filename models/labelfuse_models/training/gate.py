@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from labelfuse_models import picking
-from labelfuse_models.answers import Values
-from labelfuse_models.counts import counts_in
-from labelfuse_models.data import NO_CLASS, Dataset, Floats, Indices, Mask
+from labelfuse_models.core import picking
+from labelfuse_models.core.answers import Values
+from labelfuse_models.core.counts import counts_in
+from labelfuse_models.core.data import NO_CLASS, Dataset, Floats, Indices, Mask
+from labelfuse_models.core.metrics import accuracy_interval, credit, log_losses
+from labelfuse_models.core.model import Predictor
 from labelfuse_models.kinds.protocol import QuestionKind
-from labelfuse_models.metrics import accuracy_interval, credit, log_losses
-from labelfuse_models.model import Predictor
 from labelfuse_models.workforce import Workforce
 
 LEAST_TASKS = 20

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelfuse_models.data import Dataset, Floats, Indices, Mask
+from labelfuse_models.core.data import Dataset, Floats, Indices, Mask
+from labelfuse_models.core.metrics import Scores, credit, log_losses
+from labelfuse_models.core.model import Model, Training
 from labelfuse_models.kinds.protocol import QuestionKind
-from labelfuse_models.metrics import Scores, credit, log_losses
-from labelfuse_models.model import Model, Training
 from labelfuse_models.training import gate
 
 ONE_IN = 5
@@ -40,10 +40,10 @@ def is_held_out(task: str) -> bool:
     return int.from_bytes(hashlib.sha256(task.encode()).digest()[:8]) % ONE_IN == 0
 
 
-def held_out_tasks(history: Dataset) -> Mask:
-    held_out = np.zeros(len(history.tasks), dtype=np.bool_)
-    with_gold = np.flatnonzero(history.has_gold)
-    held_out[with_gold] = [is_held_out(history.tasks[task]) for task in with_gold.tolist()]
+def held_out_tasks(dataset: Dataset) -> Mask:
+    held_out = np.zeros(len(dataset.tasks), dtype=np.bool_)
+    with_gold = np.flatnonzero(dataset.has_gold)
+    held_out[with_gold] = [is_held_out(dataset.tasks[task]) for task in with_gold.tolist()]
     return held_out
 
 

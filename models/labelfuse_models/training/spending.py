@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from labelfuse_models.counts import CountsSource, counts_in
-from labelfuse_models.data import Dataset, Floats, Indices, Mask
+from labelfuse_models.core.counts import CountsSource, counts_in
+from labelfuse_models.core.data import Dataset, Floats, Indices, Mask
+from labelfuse_models.core.metrics import accuracy_interval
+from labelfuse_models.core.model import Predictor, Training
+from labelfuse_models.core.stopping import DONE, NEEDS_ANNOTATIONS, StopRule
 from labelfuse_models.kinds.classes.methods.auto import gold_needed
 from labelfuse_models.kinds.protocol import ModelPredictor, QuestionKind
-from labelfuse_models.metrics import accuracy_interval
-from labelfuse_models.model import Predictor, Training
-from labelfuse_models.stopping import DONE, NEEDS_ANNOTATIONS, StopRule
 from labelfuse_models.training.evaluation import FOLDS, gold_folds
 
 TARGETS = (0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.925, 0.95, 0.975, 0.99)

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from labelfuse_models import metrics, model_file, picking
-from labelfuse_models.counts import counts_in
-from labelfuse_models.data import Dataset
+from labelfuse_models import model_file
+from labelfuse_models.core import metrics, picking
+from labelfuse_models.core.counts import counts_in
+from labelfuse_models.core.data import Dataset
+from labelfuse_models.core.model import Model
 from labelfuse_models.kinds.protocol import QuestionKind
-from labelfuse_models.model import Model
 from labelfuse_models.training import gate, holdout
 from labelfuse_models.workforce import Workforce
 

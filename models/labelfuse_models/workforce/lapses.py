@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from labelfuse_models.data import (
+from labelfuse_models.core.data import (
     NO_CLASS,
     Annotations,
     Floats,
@@ -19,7 +19,7 @@ from labelfuse_models.data import (
     distinct,
     tally,
 )
-from labelfuse_models.probability import normalise
+from labelfuse_models.core.probability import normalise
 
 SWITCH = math.log(1 / 0.004)
 """The log odds against a switch between two answers."""

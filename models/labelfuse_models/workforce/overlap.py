@@ -10,8 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from labelfuse_models.data import Annotations, distinct
-from labelfuse_models.probability import normalise
+from labelfuse_models.core.data import Annotations, distinct
+from labelfuse_models.core.probability import normalise
 
 # Agreement beyond chance, as Cohen's kappa. Doubt about the sample grows from one to the other.
 BELIEVABLE_KAPPA, IMPOSSIBLE_KAPPA = 0.2, -0.1

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelfuse_models.data import NO_CLASS, Annotations, Floats, Indices, Mask, distinct, tally
-from labelfuse_models.probability import normalise
+from labelfuse_models.core.data import NO_CLASS, Annotations, Floats, Indices, Mask, distinct, tally
+from labelfuse_models.core.probability import normalise
 
 NO_SOURCE, DECLARED = -1, 0
 """The declared models and the suggestions are one source. Those that are found follow it."""
 MOST_SOURCES, SEEDS, ROUNDS = 12, 6, 8
 MOST_PAIRS = 300_000
-"""Of answers to the same task. A larger history is searched in a sample of its tasks."""
+"""Of answers to the same task. A larger dataset is searched in a sample of its tasks."""
 
 MODEL_RATE, WITNESSED_TASKS = 0.8, 100
 """Models are taken to repeat each other this often, until people have answered such tasks too."""

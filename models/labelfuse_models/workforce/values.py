@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelfuse_models.answers import Answers, Truths, Values
-from labelfuse_models.data import NO_CLASS, Annotations, Assumptions, Dataset, Indices
+from labelfuse_models.core.answers import Answers, Truths, Values
+from labelfuse_models.core.data import NO_CLASS, Annotations, Assumptions, Dataset, Indices
 from labelfuse_models.workforce.weights import Workforce
 
 

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from labelfuse_models import picking
-from labelfuse_models.caching import cached_property
-from labelfuse_models.data import (
+from labelfuse_models.core import picking
+from labelfuse_models.core.caching import cached_property
+from labelfuse_models.core.data import (
     Annotations,
     Dataset,
     Floats,
@@ -18,7 +18,7 @@ from labelfuse_models.data import (
     look_up,
     positions,
 )
-from labelfuse_models.model import Model
+from labelfuse_models.core.model import Model
 from labelfuse_models.workforce import lapses as chain
 from labelfuse_models.workforce.sources import DECLARED, MODEL_RATE, NO_SOURCE, find_sources
 
@@ -49,8 +49,8 @@ class Workforce:
         return cls(annotators, np.full(size, NO_SOURCE), np.zeros(size), np.full(size, np.nan), {})
 
     @classmethod
-    def learn(cls, history: Dataset) -> Self:
-        given = history.annotations
+    def learn(cls, dataset: Dataset) -> Self:
+        given = dataset.annotations
         source, rate = find_sources(given)
         learned = replace(
             cls.unknown(given.annotators),
@@ -59,14 +59,14 @@ class Workforce:
         )
         if given.moment is None:
             return learned
-        lapses, skill = learned.find_lapses(history)
+        lapses, skill = learned.find_lapses(dataset)
         last = float(np.nanmax(given.moment, initial=0)) + 1
         lapses = {who: [(a, min(b, last)) for a, b in spans] for who, spans in lapses.items()}
         return replace(learned, skill=np.append(skill, np.nan), lapses=lapses)
 
-    def find_lapses(self, history: Dataset, least: float = 0) -> tuple[Lapses, Floats]:
+    def find_lapses(self, dataset: Dataset, least: float = 0) -> tuple[Lapses, Floats]:
         """Give each annotator's skill too. Those whose skill is known are held to it."""
-        given, gold = history.annotations, picking.with_random_gold(history).gold
+        given, gold = dataset.annotations, picking.with_random_gold(dataset).gold
         witnesses = chain.Witnesses(given, gold, self.independence(given, given.label))
         known, attention = self.skill[self.rows(given)], np.ones(len(given))
         # Lapses hide skill, and it takes skill to see a lapse.
@@ -103,13 +103,13 @@ class Workforce:
         lapsed = chain.is_lapsed(given, self.lapses, given.assumptions.lapses)
         return np.where(lapsed, LAPSED_WEIGHT, self.independence(given, alike))
 
-    def attentive(self, history: Dataset) -> Dataset:
+    def attentive(self, dataset: Dataset) -> Dataset:
         """What to train on. A guess tells nothing of how its author answers when they attend."""
         given = replace(
-            history.annotations, assumptions=replace(history.annotations.assumptions, lapses={})
+            dataset.annotations, assumptions=replace(dataset.annotations.assumptions, lapses={})
         )
         lapsed = chain.is_lapsed(given, self.lapses)
-        return replace(history, annotations=given.where(~lapsed) if lapsed.any() else given)
+        return replace(dataset, annotations=given.where(~lapsed) if lapsed.any() else given)
 
     def independence(self, given: Annotations, alike: Indices | None) -> Floats:
         """Answers that may be copies of one answer divide its weight, as in a design effect."""

@@ -12,24 +12,26 @@ from fastapi import Depends, FastAPI
 from fastapi_offline import FastAPIOffline
 
 from labelfuse.api import dashboard, examples, health
+from labelfuse.api.auth import AuthMiddleware
 from labelfuse.api.backend import Backend
 from labelfuse.api.direct_routes import DirectRoutes
-from labelfuse.api.gate import Gate
 from labelfuse.api.metrics import Metrics
 from labelfuse.api.observer import Observer
 from labelfuse.api.thread_shares import ThreadShares
-from labelfuse.garbage_collection import collect_rarely, share_freed_memory
-from labelfuse.logs import configure_logging
+from labelfuse.runtime.garbage_collection import collect_rarely, share_freed_memory
+from labelfuse.runtime.logs import configure_logging
+from labelfuse.runtime.web import problems
+from labelfuse.runtime.web.query import refuse_unknown_parameters
 from labelfuse.settings import Settings, read_settings
-from labelfuse.web import problems
-from labelfuse.web.query import refuse_unknown_parameters
 
 # Routes are tried in this order.
-_FEATURES_WITH_ROUTES = (
-    *("labels", "annotations", "assignment", "gold", "tasks", "label_studio", "classifier"),
-    *("progress", "projects", "jobs", "model_versions", "exports", "reports", "annotators"),
-    *("keys", "audit", "deletion", "webhooks", "class_merging", "releases", "spot_checks"),
-    *("quality_report", "ranking", "pools"),
+_FOLDERS_WITH_ROUTES = (
+    *("engine.labels", "engine.annotations", "features.assignment", "features.gold"),
+    *("engine.tasks", "features.label_studio", "engine.classifier", "engine.progress", "projects"),
+    *("engine.jobs", "engine.model_versions", "features.exports", "engine.reports"),
+    *("engine.annotators", "projects.keys", "projects.audit", "features.deletion"),
+    *("features.webhooks", "features.class_merging", "features.releases", "features.spot_checks"),
+    *("features.quality_report", "features.ranking", "engine.pools"),
 )
 
 
@@ -56,13 +58,16 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.metrics = metrics = Metrics(backend)
     app.add_middleware(DirectRoutes, backend=backend)
     app.add_middleware(
-        Gate, keys=backend.keys, rate_limits=backend.rate_limits, watchdog=backend.watchdog
+        AuthMiddleware,
+        keys=backend.keys,
+        rate_limits=backend.rate_limits,
+        watchdog=backend.watchdog,
     )
     app.add_middleware(Observer, metrics=metrics, log_requests=settings.log_requests)  # outermost
     problems.install(app)
     checks = [Depends(refuse_unknown_parameters), Depends(ThreadShares(), scope="function")]
-    for feature in _FEATURES_WITH_ROUTES:
-        routes = import_module(f"labelfuse.{feature}.routes")
+    for folder in _FOLDERS_WITH_ROUTES:
+        routes = import_module(f"labelfuse.{folder}.routes")
         app.include_router(routes.router, responses=problems.DOCUMENTED, dependencies=checks)
     app.include_router(health.router)
     dashboard.install(app, media_hosts=settings.media_hosts)

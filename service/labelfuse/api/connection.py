@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from labelfuse.limits import MAX_DISCARDED_BYTES, MAX_HEADER_BYTES, MAX_URL_BYTES
-from labelfuse.web import problems
+from labelfuse.runtime.web import problems
 
 LINGER_SECONDS = 30
 

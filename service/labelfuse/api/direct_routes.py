@@ -17,15 +17,15 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from labelfuse.annotations.routes import post_annotations
-from labelfuse.annotations.schemas import AnnotationBatch
 from labelfuse.api.backend import Backend
+from labelfuse.engine.annotations.routes import post_annotations
+from labelfuse.engine.annotations.schemas import AnnotationBatch
+from labelfuse.engine.labels.routes import LabelQuery, read_labels
 from labelfuse.errors import Fault, InvalidInput, LabelfuseError
-from labelfuse.labels.routes import LabelQuery, read_labels
 from labelfuse.projects import caller
 from labelfuse.projects.access import PROJECTS, look_up_project
 from labelfuse.projects.store import Project, ProjectGone
-from labelfuse.web import problems, query
+from labelfuse.runtime.web import problems, query
 
 _PATH = re.compile(rf"{PROJECTS}/([^/]+)/(labels|annotations)")
 _LABEL_PARAMETERS = {name: name == "task" for name in LabelQuery.model_fields}

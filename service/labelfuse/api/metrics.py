@@ -13,16 +13,16 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from labelfuse.api.backend import Backend
+from labelfuse.engine.jobs import store as jobs
+from labelfuse.engine.progress import totals as progress
+from labelfuse.engine.queues import outbox, status_queue
 from labelfuse.errors import Unavailable
-from labelfuse.jobs import store as jobs
+from labelfuse.features.webhooks import store as webhooks
 from labelfuse.methods import JobKind, Queue
-from labelfuse.progress import totals as progress
 from labelfuse.projects import store as projects
-from labelfuse.queues import outbox, status_queue
-from labelfuse.webhooks import store as webhooks
-from labelfuse_models import clock
-from labelfuse_models.drift import Cause
-from labelfuse_models.stopping import STATUSES
+from labelfuse_models.core import clock
+from labelfuse_models.core.drift import Cause
+from labelfuse_models.core.stopping import STATUSES
 
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 """Where the processes of one `serve` add up their counts."""

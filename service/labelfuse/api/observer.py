@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from labelfuse.api.metrics import Metrics
 from labelfuse.errors import LabelfuseError
-from labelfuse.web import problems
+from labelfuse.runtime.web import problems
 
 logger = logging.getLogger(__name__)
 
@@ -77,6 +77,6 @@ def _request_id(scope: Scope) -> bytes:
 
 
 def _template(scope: Scope) -> str:
-    """There are few of them, unlike paths. A request that the gate refuses reaches no route."""
+    """There are few of them, unlike paths. A request without a valid key reaches no route."""
     route = scope.get("route")
     return str(scope.get("template", "unrouted") if route is None else route.path)

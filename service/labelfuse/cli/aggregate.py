@@ -50,11 +50,11 @@ def aggregate(
     **reading: Any,
 ) -> None:
     """Label every task of a file."""
-    from labelfuse.files.history import read_questions
-    from labelfuse.files.labelling import Labeller, check_method
-    from labelfuse.files.output import by_question, write_results
+    from labelfuse.files.labelling.labeller import Labeller, check_method
+    from labelfuse.files.read import read_questions
+    from labelfuse.files.writing.output import by_question, write_results
     from labelfuse.settings import read_settings
-    from labelfuse_models.model import Training
+    from labelfuse_models.core.model import Training
 
     how = ReadOptions(label_field, classes, confidence_scale, encoding, exact_labels, **reading)
     how = replace(how, project_field=project_field)

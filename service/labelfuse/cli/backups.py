@@ -17,7 +17,7 @@ def backup(
     folder: Annotated[Path, typer.Argument(help="A new folder.")], only: Only = None
 ) -> None:
     """Copy the database and the models as they are at one moment. The service can keep running."""
-    from labelfuse.backups.service import BackupService
+    from labelfuse.features.backups.service import BackupService
     from labelfuse.settings import read_settings
 
     check_output(folder, [])
@@ -31,7 +31,7 @@ def restore(
     only: Only = None,
 ) -> None:
     """Add a folder's projects to the database, all or nothing. Also moves SQLite to Postgres."""
-    from labelfuse.backups.service import BackupService
+    from labelfuse.features.backups.service import BackupService
     from labelfuse.settings import read_settings
 
     BackupService(only or (), note).restore(folder, read_settings())

@@ -46,7 +46,7 @@ def demo(
 
 
 def _show_example(service: "Client") -> None:
-    from labelfuse_models.simulation import simulate_crowd
+    from labelfuse_models.core.simulation import simulate_crowd
 
     crowd = simulate_crowd(classes=CLASSES, accuracies=ACCURACIES, n_tasks=N_TASKS, per_task=3)
     given = crowd.annotations

@@ -47,9 +47,9 @@ def evaluate(
             job = client.wait_for_job(project, job["id"], progress=progress)
         evaluation = (job["result"] or {})["evaluation"]
     elif project is None and file is not None:
-        from labelfuse.files.datasets import dataset_of, kind_of
-        from labelfuse.files.history import read_and_account
-        from labelfuse_models.model import Training
+        from labelfuse.files.labelling.datasets import dataset_of, kind_of
+        from labelfuse.files.read import read_and_account
+        from labelfuse_models.core.model import Training
         from labelfuse_models.training.evaluation import evaluate as cross_validate
 
         how = ReadOptions(label_field, classes, confidence_scale, encoding, exact_labels, **reading)

@@ -19,8 +19,8 @@ from labelfuse.files.options import Kind, ReadOptions
 
 if TYPE_CHECKING:
     from labelfuse.client import Client, replies
-    from labelfuse.files.reading import Reading
-    from labelfuse.files.task_exports import TaskExport
+    from labelfuse.files.interpreting.reading import Reading
+    from labelfuse.files.interpreting.task_exports import TaskExport
     from labelfuse.files.upload import Upload
 
 Range = tuple[float, float]
@@ -47,12 +47,12 @@ def import_file(
     **reading: Any,
 ) -> None:
     """Send a file to a project, which is created if need be. Running it again doubles nothing."""
-    from labelfuse.files.exported import is_empty_export
     from labelfuse.files.formats import label_studio_csv, label_studio_json
-    from labelfuse.files.history import read_sheets
-    from labelfuse.files.parts import open_all
-    from labelfuse.files.stated_kind import as_stated, shown_by
-    from labelfuse.files.task_exports import is_task_export, read_task_export
+    from labelfuse.files.formats.exported import is_empty_export
+    from labelfuse.files.interpreting.parts import open_all
+    from labelfuse.files.interpreting.stated_kind import as_stated, shown_by
+    from labelfuse.files.interpreting.task_exports import is_task_export, read_task_export
+    from labelfuse.files.read import read_sheets
 
     if file is None and gold is None:
         raise LabelfuseError("there is nothing to import; give a FILE, --gold SHEET or both")
@@ -104,7 +104,7 @@ def import_file(
     else:
         destination().take_annotations(read)
     if read.unstated_gold:
-        from labelfuse.files.gold import unstated_gold_hint
+        from labelfuse.files.interpreting.gold import unstated_gold_hint
 
         note(unstated_gold_hint(read.unstated_gold))
 
@@ -284,7 +284,7 @@ def _apply_settings(client: "Client", project: "replies.Project", how: ReadOptio
 
 
 def _option_number(read: "Reading", option: str) -> int:
-    from labelfuse.files.cells import class_key
+    from labelfuse.files.values.cells import class_key
 
     keys = list(map(class_key, read.classes))
     if class_key(option) not in keys:

@@ -48,7 +48,7 @@ def revoke(project: ProjectName, key_id: str, url: Url = DEFAULT_URL, key: Key =
 @app.command()
 def reset_admin() -> None:
     """Replace a lost admin key and print the new one. Works on the database, with no key."""
-    from labelfuse.keys.service import KeyService
+    from labelfuse.projects.keys.service import KeyService
     from labelfuse.runtime import schema
     from labelfuse.runtime.database import SQLITE_FILE, Database
     from labelfuse.settings import read_settings

@@ -32,7 +32,7 @@ from labelfuse.cli import (
     webhooks,
 )
 from labelfuse.errors import LabelfuseError
-from labelfuse.garbage_collection import collect_rarely
+from labelfuse.runtime.garbage_collection import collect_rarely
 from labelfuse_models.errors import ModelError
 
 app = typer.Typer(

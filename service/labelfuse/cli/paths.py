@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from labelfuse.errors import LabelfuseError
-from labelfuse.files.replacing import replacing, writing
+from labelfuse.files.writing.replacing import replacing, writing
 
 __all__ = ["PLOT_SUFFIXES", "check_output", "check_plot", "replacing", "writing"]
 

@@ -60,10 +60,10 @@ def report(
 
 
 def _from_file(file: Path, gold: Path | None, how: ReadOptions, seed: int) -> Record:
-    from labelfuse.files.datasets import dataset_of, kind_of, seconds_of
-    from labelfuse.files.history import read_and_account
+    from labelfuse.files.labelling.datasets import dataset_of, kind_of, seconds_of
+    from labelfuse.files.read import read_and_account
+    from labelfuse_models.core.model import Training
     from labelfuse_models.kinds.report import report as report_on
-    from labelfuse_models.model import Training
 
     read = read_and_account(file, gold, how, note)
     kind, dataset = kind_of(read), dataset_of(read)

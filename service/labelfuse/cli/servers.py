@@ -29,14 +29,14 @@ def serve(
     """Run the API. With no settings it is embedded: SQLite, and jobs in child processes."""
     import uvicorn
 
-    from labelfuse.jobs.runner import runner_for
-    from labelfuse.keys.service import KeyService
-    from labelfuse.logs import configure_logging
+    from labelfuse.engine.jobs.runner import runner_for
+    from labelfuse.projects.keys.service import KeyService
     from labelfuse.runtime import redis, schema
     from labelfuse.runtime.database import Database
     from labelfuse.runtime.file_store import FileStore
+    from labelfuse.runtime.logs import configure_logging
     from labelfuse.settings import read_settings
-    from labelfuse_models.runtime import provider_in_use
+    from labelfuse_models.inference.runtime import provider_in_use
 
     # All that can be wrong with the settings is found here, before any process is started.
     settings = read_settings()
@@ -87,9 +87,9 @@ def worker(
     ] = None,
 ) -> None:
     """Run jobs from Redis, one at a time."""
-    from labelfuse.logs import configure_logging
     from labelfuse.runtime import redis, schema
     from labelfuse.runtime.database import Database
+    from labelfuse.runtime.logs import configure_logging
     from labelfuse.settings import read_settings
     from labelfuse.worker.device import require_cuda
     from labelfuse.worker.redis_worker import work
@@ -110,13 +110,13 @@ def worker(
 
 def updater() -> None:
     """Keep statistics and statuses up to date, for API processes with LABELFUSE_UPDATER=false."""
-    from labelfuse.classifier.loading import Classifiers
-    from labelfuse.labels.service import LabelService
-    from labelfuse.logs import configure_logging
-    from labelfuse.model_versions.live_models import LiveModels
+    from labelfuse.engine.classifier.loading import Classifiers
+    from labelfuse.engine.labels.service import LabelService
+    from labelfuse.engine.model_versions.live_models import LiveModels
     from labelfuse.projects.service import ProjectService
     from labelfuse.runtime import schema
     from labelfuse.runtime.database import Database
+    from labelfuse.runtime.logs import configure_logging
     from labelfuse.settings import read_settings
     from labelfuse.worker.updater import Updater
 

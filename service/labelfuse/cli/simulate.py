@@ -32,9 +32,9 @@ def simulate(
     **reading: Any,
 ) -> None:
     """Replay a past project, and plot accuracy against the annotations that each target buys."""
-    from labelfuse.files.datasets import dataset_of, kind_of
-    from labelfuse.files.history import read_and_account
-    from labelfuse_models.model import Training
+    from labelfuse.files.labelling.datasets import dataset_of, kind_of
+    from labelfuse.files.read import read_and_account
+    from labelfuse_models.core.model import Training
     from labelfuse_models.training import spending
 
     if max_annotations is not None and max_annotations < min_annotations:

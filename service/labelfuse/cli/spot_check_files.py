@@ -59,9 +59,9 @@ def draw(
     raw: options.Raw = False,
 ) -> None:
     """Write a sheet of the tasks that an expert should label, in that order."""
-    from labelfuse.files.spot_check_draws import Draw
-    from labelfuse.files.spot_check_labels import read_labels
-    from labelfuse.files.spot_check_sheet import read_texts, sheet_bytes
+    from labelfuse.files.spot_checks.draws import Draw
+    from labelfuse.files.spot_checks.labels import read_labels
+    from labelfuse.files.spot_checks.sheet import read_texts, sheet_bytes
     from labelfuse_models.spot_checks import size_for_width
 
     if size and width:
@@ -106,7 +106,7 @@ def draw(
 
 
 def _check_sheet(output: Path | None) -> None:
-    from labelfuse.files.spot_check_sheet import has_answers
+    from labelfuse.files.spot_checks.sheet import has_answers
 
     if output and output.suffix.lower() in _NOT_CSV:
         raise LabelfuseError(f"the sheet is written as CSV; name it {output.stem}.csv")
@@ -132,8 +132,8 @@ def score(
     as_json: options.AsJson = False,
 ) -> None:
     """Estimate accuracy, and each class's share, precision and recall, from a filled sheet."""
-    from labelfuse.files import spot_check_scoring as scoring
-    from labelfuse.files.spot_check_sheet import read_sheet
+    from labelfuse.files.spot_checks import scoring as scoring
+    from labelfuse.files.spot_checks.sheet import read_sheet
 
     filled = read_sheet(sheet, encoding=encoding, note=note, by=by)
     labels = scoring.labels_drawn_from(file, filled, gold=gold, by=by, encoding=encoding, note=note)

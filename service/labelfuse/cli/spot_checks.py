@@ -67,7 +67,8 @@ def sheet(
     key: Key = None,
 ) -> None:
     """Write a project's sampled tasks that are not answered yet, as CSV for the expert."""
-    from labelfuse.files import tables_out, task_codes
+    from labelfuse.files.values import task_codes
+    from labelfuse.files.writing import tables_out
 
     to = None if str(output) == "-" else output
     _check_sheet(to)

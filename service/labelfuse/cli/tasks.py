@@ -51,8 +51,8 @@ def set_tasks(
     key: Key = None,
 ) -> None:
     """Set texts, priorities and metadata from a table. An empty cell changes nothing."""
-    from labelfuse.files.exported import is_empty_export
-    from labelfuse.files.task_tables import open_tasks, read_tasks
+    from labelfuse.files.formats.exported import is_empty_export
+    from labelfuse.files.interpreting.task_tables import open_tasks, read_tasks
 
     how = ReadOptions(
         task_field=task_field,

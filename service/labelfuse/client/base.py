@@ -12,7 +12,7 @@ import httpx
 from labelfuse.client.errors import ApiError
 from labelfuse.client.steps import Found, Request, Steps, exchange, json_of, to_json
 from labelfuse.errors import LabelfuseError
-from labelfuse.files.replacing import replacing
+from labelfuse.files.writing.replacing import replacing
 from labelfuse.limits import MAX_BATCH_ITEMS, MAX_BODY_BYTES, MAX_TASKS_PER_QUERY
 
 DEFAULT_URL = "http://127.0.0.1:8000"

@@ -8,7 +8,7 @@ import httpx
 
 from labelfuse.client.routes import Routes
 from labelfuse.client.steps import BrokenOff, Found, Pause, Request, Steps
-from labelfuse_models.caching import cached_property
+from labelfuse_models.core.caching import cached_property
 
 _FAILURES = (httpx.HTTPError, httpx.InvalidURL)
 

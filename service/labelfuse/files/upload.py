@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 
 from labelfuse import recency
-from labelfuse.files import cells, repeats
-from labelfuse.files.answers import NO_ANSWER
-from labelfuse.files.edits import turns
 from labelfuse.files.formats import label_studio_csv
 from labelfuse.files.formats.entries import FromLabelStudio
+from labelfuse.files.interpreting import repeats
+from labelfuse.files.interpreting.answers import NO_ANSWER
+from labelfuse.files.interpreting.edits import turns
+from labelfuse.files.interpreting.reading import GoldDetails, Reading
 from labelfuse.files.options import Kind
-from labelfuse.files.reading import GoldDetails, Reading
+from labelfuse.files.values import cells
 from labelfuse.limits import MAX_ID_CHARACTERS
-from labelfuse_models import clock
-from labelfuse_models.confidence import from_ratings
-from labelfuse_models.data import NO_ROW
+from labelfuse_models.core import clock
+from labelfuse_models.core.confidence import from_ratings
+from labelfuse_models.core.data import NO_ROW
 
 Item = dict[str, Any]
 

@@ -10,7 +10,7 @@ from fastapi import Depends, Request
 
 from labelfuse.projects.caller import Caller, Scope
 from labelfuse.projects.store import Project, ProjectNotFound
-from labelfuse.web.fields import PROJECT_NAME
+from labelfuse.runtime.web.fields import PROJECT_NAME
 
 PROJECTS = "/v1/projects"
 

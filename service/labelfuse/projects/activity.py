@@ -6,7 +6,7 @@ from sqlalchemy import Connection, select, update
 
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import project_activity, projects
-from labelfuse_models import clock
+from labelfuse_models.core import clock
 
 
 class Change(NamedTuple):

@@ -15,7 +15,7 @@ from labelfuse.projects.access import (
 from labelfuse.projects.caller import ADMIN, Caller
 from labelfuse.projects.service import ProjectService, Step
 from labelfuse.projects.store import Project
-from labelfuse.web import paging
+from labelfuse.runtime.web import paging
 
 router = APIRouter(prefix=PROJECTS, tags=["projects"])
 
@@ -27,7 +27,7 @@ class _KeptLabels(Protocol):
 
 
 class _Pools(Protocol):
-    """So is `pools`."""
+    """`pools` is built on this folder, and so cannot be imported."""
 
     def admission(self, caller: Caller, name: str) -> Step: ...
     def move(self, caller: Caller, project: Project, name: str | None) -> Project: ...

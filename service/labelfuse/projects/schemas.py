@@ -15,8 +15,16 @@ from pydantic import (
 
 from labelfuse.errors import listing
 from labelfuse.limits import MAX_CLASSES, MAX_MACHINE_PATTERNS, NARROWEST_SCALE
-from labelfuse.web.fields import PROJECT_NAME, Body, Name, Number, Share, StoredMoment, at_most
-from labelfuse_models.confidence import DEFAULT_CONFIDENCE
+from labelfuse.runtime.web.fields import (
+    PROJECT_NAME,
+    Body,
+    Name,
+    Number,
+    Share,
+    StoredMoment,
+    at_most,
+)
+from labelfuse_models.core.confidence import DEFAULT_CONFIDENCE
 from labelfuse_models.kinds.registry import KINDS
 
 Classes = Annotated[list[Name], at_most(MAX_CLASSES)]

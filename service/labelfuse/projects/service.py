@@ -44,7 +44,7 @@ class ProjectService:
         raise ProjectGone
 
     def latest(self, name: str, project_id: int) -> Project:
-        """The same from the cache, where that has it."""
+        """Give this very project, from the cache where that has it."""
         if (cached := self.cached(name)) and cached.id == project_id:
             return cached
         if (found := self.read(name)).id != project_id:

@@ -14,13 +14,13 @@ from labelfuse.runtime import locks
 from labelfuse.runtime.bulk import POSTGRES, AnyRow
 from labelfuse.runtime.locks import Lock
 from labelfuse.runtime.tables import kept_labels, projects
-from labelfuse_models import clock
-from labelfuse_models.caching import cached_property
-from labelfuse_models.data import Assumptions, Lapses, positions
+from labelfuse_models.core import clock
+from labelfuse_models.core.caching import cached_property
+from labelfuse_models.core.data import Assumptions, Lapses, positions
+from labelfuse_models.core.stopping import StopRule
 from labelfuse_models.kinds.protocol import QuestionKind
 from labelfuse_models.kinds.question import Question
 from labelfuse_models.kinds.registry import KINDS
-from labelfuse_models.stopping import StopRule
 
 _EXISTS = text("SELECT 1 FROM projects WHERE id = :id")
 # The subquery keeps the planner from trying the lock on other projects' rows.

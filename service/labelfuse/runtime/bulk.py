@@ -32,7 +32,7 @@ def singly(keys: Iterable[Any]) -> Rows:
 
 
 def of_each(keys: Mapping[int, Iterable[Any]]) -> dict[int, Rows]:
-    """The same for each of several projects."""
+    """Give rows of one cell each, for each of several projects."""
     return {project_id: singly(its_keys) for project_id, its_keys in keys.items()}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from sqlalchemy import Connection, delete, insert, select
 
 from labelfuse.runtime import tables
-from labelfuse_models import clock
+from labelfuse_models.core import clock
 
 
 def discard_files(connection: Connection, folders: Iterable[str], *, due_at: int = 0) -> None:

@@ -2,12 +2,12 @@
 
 import sys
 
-from labelfuse.garbage_collection import collect_rarely
+from labelfuse.runtime.garbage_collection import collect_rarely
 
 if __name__ == "__main__":
     collect_rarely()
 
-    from labelfuse.logs import configure_logging
+    from labelfuse.runtime.logs import configure_logging
     from labelfuse.settings import read_settings
     from labelfuse.worker.run import run_job
 

@@ -18,7 +18,7 @@ def require_cuda(*, fine_tunes: bool) -> None:
 
 
 def _check(*, fine_tunes: bool) -> None:
-    from labelfuse_models.runtime import provider_in_use
+    from labelfuse_models.inference.runtime import provider_in_use
 
     provider_in_use("cuda")
     if fine_tunes:

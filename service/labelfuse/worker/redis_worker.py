@@ -12,9 +12,9 @@ import rq
 from redis import RedisError
 from rq.serializers import JSONSerializer
 
+from labelfuse.engine.jobs import store as jobs
+from labelfuse.engine.jobs.redis_runner import QUEUE_NAMES
 from labelfuse.errors import Unavailable
-from labelfuse.jobs import store as jobs
-from labelfuse.jobs.redis_runner import QUEUE_NAMES
 from labelfuse.methods import Queue
 from labelfuse.runtime.database import Database
 from labelfuse.runtime.redis import connect

@@ -6,20 +6,20 @@ from contextlib import closing, suppress
 
 from structlog.contextvars import bound_contextvars
 
-from labelfuse.classifier.training.job import train_classifier
+from labelfuse.engine.classifier.training.job import train_classifier
+from labelfuse.engine.jobs import store as jobs
+from labelfuse.engine.jobs.lease import Lease, LeaseLost
+from labelfuse.engine.jobs.store import Job
+from labelfuse.engine.model_versions.service import prune
+from labelfuse.engine.pools.training import train_pool
+from labelfuse.engine.reports.job import report_on_project
+from labelfuse.engine.training.evaluation import evaluate_project
+from labelfuse.engine.training.job import give_up_tainted, train_and_publish
 from labelfuse.errors import LabelfuseError
-from labelfuse.jobs import store as jobs
-from labelfuse.jobs.lease import Lease, LeaseLost
-from labelfuse.jobs.store import Job
 from labelfuse.methods import JobKind
-from labelfuse.model_versions.service import prune
-from labelfuse.pools.training import train_pool
 from labelfuse.projects.store import ProjectGone
-from labelfuse.reports.job import report_on_project
 from labelfuse.runtime.database import Database, DatabaseUnavailable
 from labelfuse.settings import Settings, read_settings
-from labelfuse.training.evaluation import evaluate_project
-from labelfuse.training.job import give_up_tainted, train_and_publish
 from labelfuse_models.errors import ModelError, TooLittleData
 
 logger = logging.getLogger("labelfuse.jobs")

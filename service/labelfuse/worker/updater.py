@@ -6,17 +6,17 @@ It runs inside each API process, or by itself as `labelfuse updater`. Any number
 import time
 from functools import partial
 
-from labelfuse.annotators import lapse_watcher
-from labelfuse.annotators.statistics_updater import StatisticsUpdater
-from labelfuse.labels.service import LabelService
-from labelfuse.model_versions import pool_upkeep
-from labelfuse.model_versions.live_models import LiveModels
-from labelfuse.progress.status_updater import StatusUpdater
-from labelfuse.progress.totals import HOLD_SECONDS
+from labelfuse.engine.annotators import lapse_watcher
+from labelfuse.engine.annotators.statistics_updater import StatisticsUpdater
+from labelfuse.engine.labels.service import LabelService
+from labelfuse.engine.model_versions import pool_upkeep
+from labelfuse.engine.model_versions.live_models import LiveModels
+from labelfuse.engine.progress.status_updater import StatusUpdater
+from labelfuse.engine.progress.totals import HOLD_SECONDS
+from labelfuse.engine.training import schedule
 from labelfuse.runtime.database import Database
 from labelfuse.runtime.periodic import AfterWrites, Periodic, Step
 from labelfuse.settings import Settings
-from labelfuse.training import schedule
 
 POLL_SECONDS, IDLE_POLL_SECONDS = 0.1, 1
 

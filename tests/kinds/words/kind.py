@@ -6,10 +6,10 @@ from collections import Counter
 import numpy as np
 import orjson
 
-from labelfuse_models.data import positions
+from labelfuse_models.core.data import positions
+from labelfuse_models.core.model import Model
 from labelfuse_models.kinds.protocol import QuestionKind
 from labelfuse_models.kinds.stored import as_stored, parse_all
-from labelfuse_models.model import Model
 from labelfuse_models.workforce.values import Coarsening
 
 BUCKETS = 16

@@ -7,10 +7,12 @@ from typing import Any, ClassVar
 import numpy as np
 import orjson
 
-from labelfuse_models import clock, counts, data, metrics, stopping
-from labelfuse_models.answers import Answers, Values
-from labelfuse_models.confidence import from_ratings, why_no_distribution
-from labelfuse_models.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
+from labelfuse_models.core import clock, counts, data, metrics, stopping
+from labelfuse_models.core.answers import Answers, Values
+from labelfuse_models.core.confidence import from_ratings, why_no_distribution
+from labelfuse_models.core.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
+from labelfuse_models.core.model import Device, Model, Predictor, Training
+from labelfuse_models.core.probability import decide, normalise
 from labelfuse_models.errors import Fault, listing
 from labelfuse_models.kinds.agreement import OfClasses
 from labelfuse_models.kinds.classes import registry
@@ -20,8 +22,6 @@ from labelfuse_models.kinds.protocol import Decisions, QuestionKind
 from labelfuse_models.kinds.question import Question
 from labelfuse_models.kinds.stored import Answer, PostedAnswer
 from labelfuse_models.kinds.wording import Wording
-from labelfuse_models.model import Device, Model, Predictor, Training
-from labelfuse_models.probability import decide, normalise
 from labelfuse_models.workforce import Workforce
 from labelfuse_models.workforce.values import Coarsening
 

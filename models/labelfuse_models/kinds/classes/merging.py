@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models.counts import CountsSource
-from labelfuse_models.data import Annotations, Floats, positions
-from labelfuse_models.model import Predictor
+from labelfuse_models.core.counts import CountsSource
+from labelfuse_models.core.data import Annotations, Floats, positions
+from labelfuse_models.core.model import Predictor
 
 
 def merge_columns(

@@ -4,19 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models import picking
-from labelfuse_models.counts import CountsSource
-from labelfuse_models.data import (
-    NO_CLASS,
-    Annotations,
-    Dataset,
-    Floats,
-    look_up,
-    positions,
-)
+from labelfuse_models.core import picking
+from labelfuse_models.core.counts import CountsSource
+from labelfuse_models.core.data import NO_CLASS, Annotations, Dataset, Floats, look_up, positions
+from labelfuse_models.core.model import Device, Model, Predictor, TrainedMethod, Training
 from labelfuse_models.errors import TooLittleData, UnreadableModel
 from labelfuse_models.kinds.classes.methods import auto, dawid_skene, soft_labels, superla, voting
-from labelfuse_models.model import Device, Model, Predictor, TrainedMethod, Training
 
 ANNOTATIONS_TO_KNOW_A_CLASS = 10
 
@@ -36,13 +29,13 @@ TRAINED: dict[str, TrainedMethod] = {
 }
 
 
-def fit(kind: str, history: Dataset, training: Training) -> Model:
+def fit(kind: str, dataset: Dataset, training: Training) -> Model:
     method = TRAINED[kind]
-    picking.require_gold(history, method.least_gold, kind)
-    if not len(history.annotations):
+    picking.require_gold(dataset, method.least_gold, kind)
+    if not len(dataset.annotations):
         raise TooLittleData(f"{kind} has no annotations to train on")
-    model = method.fit(history, training)
-    given, gold = history.annotations, history.gold[picking.random_gold(history)]
+    model = method.fit(dataset, training)
+    given, gold = dataset.annotations, dataset.gold[picking.random_gold(dataset)]
     is_familiar = np.bincount(given.label, minlength=given.n_classes) >= ANNOTATIONS_TO_KNOW_A_CLASS
     is_familiar[gold] = True
     return replace(model, arrays={**model.arrays, "familiar": is_familiar})

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from labelfuse_models.answers import Answers
-from labelfuse_models.data import CHUNK_CELLS, Floats, Indices
+from labelfuse_models.core.answers import Answers
+from labelfuse_models.core.data import CHUNK_CELLS, Floats, Indices
+from labelfuse_models.core.model import Model
 from labelfuse_models.kinds.comparisons.pairs import FIRST, SECOND, TIE, Pairs
 from labelfuse_models.kinds.comparisons.parameters import Parameters
 from labelfuse_models.kinds.comparisons.ties import Ties
-from labelfuse_models.model import Model
 from labelfuse_models.workforce import Workforce
 from labelfuse_models.workforce.values import weighed
 

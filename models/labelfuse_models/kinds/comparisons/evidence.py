@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from labelfuse_models.answers import Answers, Truths
-from labelfuse_models.data import Floats, Indices, Mask
+from labelfuse_models.core.answers import Answers, Truths
+from labelfuse_models.core.data import Floats, Indices, Mask
 from labelfuse_models.kinds.comparisons.graph import Graph
 from labelfuse_models.kinds.comparisons.pairs import FIRST, TIE, Pairs
 

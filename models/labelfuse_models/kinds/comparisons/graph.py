@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import coo_array
 
-from labelfuse_models.caching import cached_property
-from labelfuse_models.data import CHUNK_CELLS, Floats, Indices
+from labelfuse_models.core.caching import cached_property
+from labelfuse_models.core.data import CHUNK_CELLS, Floats, Indices
 
 LARGEST_INVERTED = 1000
 

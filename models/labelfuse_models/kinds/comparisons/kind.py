@@ -11,10 +11,11 @@ from typing import Any, Self, cast
 import numpy as np
 import orjson
 
-from labelfuse_models import probability
-from labelfuse_models.answers import Answers, Truths, Values
-from labelfuse_models.counts import AnnotatorCounts
-from labelfuse_models.data import Annotations, Dataset, Floats, Indices, Mask, positions
+from labelfuse_models.core import probability
+from labelfuse_models.core.answers import Answers, Truths, Values
+from labelfuse_models.core.counts import AnnotatorCounts
+from labelfuse_models.core.data import Annotations, Dataset, Floats, Indices, Mask, positions
+from labelfuse_models.core.model import Model, Training
 from labelfuse_models.errors import Fault
 from labelfuse_models.kinds import comparisons, tallies
 from labelfuse_models.kinds.comparisons import FIRST, SECOND, TIE, Pairs
@@ -22,7 +23,6 @@ from labelfuse_models.kinds.comparisons.outcomes import faults_in_sides, outcome
 from labelfuse_models.kinds.protocol import Decisions, QuestionKind
 from labelfuse_models.kinds.stored import PostedAnswer, as_stored, parse_all
 from labelfuse_models.kinds.wording import Wording
-from labelfuse_models.model import Model, Training
 from labelfuse_models.reports.findings import Flag
 from labelfuse_models.workforce.values import Coarsening
 

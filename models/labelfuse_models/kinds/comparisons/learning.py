@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models.data import Floats
+from labelfuse_models.core.data import Floats
+from labelfuse_models.core.model import Training
 from labelfuse_models.kinds.comparisons.evidence import Evidence
 from labelfuse_models.kinds.comparisons.parameters import (
     ITEM_VARIANCE,
@@ -14,12 +15,11 @@ from labelfuse_models.kinds.comparisons.parameters import (
 )
 from labelfuse_models.kinds.comparisons.propagation import Beliefs, by_verdict, sums
 from labelfuse_models.kinds.comparisons.trust import Overlap, sharpness_bounds
-from labelfuse_models.model import Training
 
 MOST_ROUNDS = 60
 FEWEST_ROUNDS = 15
 VERDICTS_IN_ALL_ROUNDS = 15_000_000
-"""A large history settles in fewer rounds, because each of them sees more."""
+"""A large dataset settles in fewer rounds, because each of them sees more."""
 SETTLED = 0.003
 
 SHARPNESS_VARIANCE = 0.25

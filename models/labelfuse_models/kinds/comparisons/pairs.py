@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from labelfuse_models.data import Indices
+from labelfuse_models.core.data import Indices
 
 FIRST = 0
 SECOND = 1

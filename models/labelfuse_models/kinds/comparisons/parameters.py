@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-from labelfuse_models.data import Floats, Indices
-from labelfuse_models.model import Model
+from labelfuse_models.core.data import Floats, Indices
+from labelfuse_models.core.model import Model
 
 LOGISTIC_AS_NORMAL = np.pi / 8
 """The mean of expit(x) for a normal x is near expit(mean / sqrt(1 + this * variance))."""

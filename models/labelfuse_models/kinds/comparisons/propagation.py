@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from labelfuse_models.data import Floats, Indices
+from labelfuse_models.core.data import Floats, Indices
 from labelfuse_models.kinds.comparisons.evidence import Evidence
 from labelfuse_models.kinds.comparisons.parameters import LOGISTIC_AS_NORMAL, Parameters
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from labelfuse_models.data import Floats, Indices
+from labelfuse_models.core.data import Floats, Indices
 
 INTERVAL_IN_DEVIATIONS = 1.6449
 """Half the width of a 90% interval."""

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from labelfuse_models.data import Floats, Indices
+from labelfuse_models.core.data import Floats, Indices
 from labelfuse_models.kinds.comparisons.pairs import Pairs
 from labelfuse_models.kinds.comparisons.parameters import LOGISTIC_AS_NORMAL
 from labelfuse_models.kinds.comparisons.ranking import INTERVAL_IN_DEVIATIONS, Ranking

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit
 
-from labelfuse_models.answers import Answers, Truths
-from labelfuse_models.data import Floats, Mask
+from labelfuse_models.core.answers import Answers, Truths
+from labelfuse_models.core.data import Floats, Mask
 from labelfuse_models.kinds.comparisons.pairs import TIE
 
 NOTICED = 0.7

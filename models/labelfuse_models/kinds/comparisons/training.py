@@ -1,11 +1,12 @@
-"""Fits a model to a history of comparisons, and ranks the items afresh under one."""
+"""Fits a model to a dataset of comparisons, and ranks the items afresh under one."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models.answers import Answers, Truths
-from labelfuse_models.data import Floats, Picked
+from labelfuse_models.core.answers import Answers, Truths
+from labelfuse_models.core.data import Floats, Picked
+from labelfuse_models.core.model import Model, Training
 from labelfuse_models.errors import TooLittleData
 from labelfuse_models.kinds.comparisons.evidence import Evidence
 from labelfuse_models.kinds.comparisons.learning import learn
@@ -15,7 +16,6 @@ from labelfuse_models.kinds.comparisons.propagation import Beliefs
 from labelfuse_models.kinds.comparisons.ranking import INTERVAL_IN_DEVIATIONS, Ranking
 from labelfuse_models.kinds.comparisons.ties import Ties
 from labelfuse_models.kinds.comparisons.trust import Overlap, judge_overlap
-from labelfuse_models.model import Model, Training
 from labelfuse_models.workforce import Workforce
 from labelfuse_models.workforce.values import Coarsening, as_classes, independent, weighed
 

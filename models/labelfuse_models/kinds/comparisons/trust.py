@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from labelfuse_models.data import Floats
+from labelfuse_models.core.data import Floats
 from labelfuse_models.kinds.comparisons.evidence import Evidence
 
 LEAST_OVERLAPPING_TASKS = 30

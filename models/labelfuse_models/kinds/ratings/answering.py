@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from labelfuse_models.answers import Answers
-from labelfuse_models.data import Floats
+from labelfuse_models.core.answers import Answers
+from labelfuse_models.core.data import Floats
+from labelfuse_models.core.model import Model
 from labelfuse_models.kinds.ratings.consensus import Consensus
 from labelfuse_models.kinds.ratings.correction import SHARED_SPREAD
 from labelfuse_models.kinds.ratings.scale import BLIND_VARIANCE, Scale, to_rows, to_unit
-from labelfuse_models.model import Model
 from labelfuse_models.workforce import Workforce
 from labelfuse_models.workforce.values import weighed
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from labelfuse_models.answers import Answers
-from labelfuse_models.data import Floats
+from labelfuse_models.core.answers import Answers
+from labelfuse_models.core.data import Floats
 
 EXPECTED_DISAGREEMENT_RATINGS = 4.0
 """What the annotators' usual noise is worth against a task's own disagreement."""

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelfuse_models.data import Floats
+from labelfuse_models.core.data import Floats
+from labelfuse_models.core.probability import softmax
 from labelfuse_models.kinds.ratings.consensus import Reading
-from labelfuse_models.probability import softmax
 
 LEVEL_SPREAD, SHARED_SPREAD = 0.3, 0.5
 """As shares of an annotator's usual spread: how far the whole crowd is likely to be off, and the

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import coo_array
 
-from labelfuse_models.answers import Answers
-from labelfuse_models.data import Floats, Indices
+from labelfuse_models.core.answers import Answers
+from labelfuse_models.core.data import Floats, Indices
+from labelfuse_models.core.model import Training
 from labelfuse_models.kinds.ratings.habits import (
     Habits,
     NormalEquations,
@@ -21,7 +22,6 @@ from labelfuse_models.kinds.ratings.habits import (
     usual_variety,
     variety_of,
 )
-from labelfuse_models.model import Training
 
 ROUNDS, STEP = 15, 0.6
 """Everyone moves at once, so full steps would make two annotators swap places for ever."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelfuse_models.data import Floats
+from labelfuse_models.core.data import Floats
 
 OFFSET_SHARE, USE_VARIANCE = 0.15, 0.2**2
 """How much annotators differ until the crowd shows it. The first is a share of the usual noise."""

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from labelfuse_models.answers import Answers, Values
-from labelfuse_models.counts import AnnotatorCounts
-from labelfuse_models.data import Annotations, Dataset, Floats, Indices, Mask
+from labelfuse_models.core.answers import Answers, Values
+from labelfuse_models.core.counts import AnnotatorCounts
+from labelfuse_models.core.data import Annotations, Dataset, Floats, Indices, Mask
+from labelfuse_models.core.model import Model, Training
 from labelfuse_models.kinds import ratings
 from labelfuse_models.kinds.protocol import Decisions, QuestionKind
 from labelfuse_models.kinds.question import Question
 from labelfuse_models.kinds.wording import Measure, Wording
-from labelfuse_models.model import Model, Training
 from labelfuse_models.reports.findings import Rate
 from labelfuse_models.reports.rates import estimate_rates
 from labelfuse_models.workforce.values import Coarsening

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models.answers import Answers, Truths
-from labelfuse_models.data import Floats, Indices
+from labelfuse_models.core.answers import Answers, Truths
+from labelfuse_models.core.data import Floats, Indices
+from labelfuse_models.core.model import Model, Training
 from labelfuse_models.errors import TooLittleData
 from labelfuse_models.kinds.ratings.consensus import Consensus, Reading
 from labelfuse_models.kinds.ratings.correction import learn_correction
 from labelfuse_models.kinds.ratings.crowd import learn_crowd
 from labelfuse_models.kinds.ratings.scale import Scale, to_unit
-from labelfuse_models.model import Model, Training
 from labelfuse_models.workforce import Workforce
 from labelfuse_models.workforce.values import Coarsening, as_classes, independent, weighed
 

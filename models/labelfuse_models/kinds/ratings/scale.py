@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from labelfuse_models.answers import Values
-from labelfuse_models.data import Floats
+from labelfuse_models.core.answers import Values
+from labelfuse_models.core.data import Floats
 
 Scale = tuple[float, float]
 """The lowest and the highest rating."""

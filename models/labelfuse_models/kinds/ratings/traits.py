@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from labelfuse_models.data import Floats
-from labelfuse_models.model import Model
+from labelfuse_models.core.data import Floats
+from labelfuse_models.core.model import Model
 
 
 def traits(model: Model, annotators: Sequence[str]) -> dict[str, Floats]:

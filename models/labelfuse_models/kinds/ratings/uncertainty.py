@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from labelfuse_models.data import Floats, Indices
+from labelfuse_models.core.data import Floats, Indices
 from labelfuse_models.kinds.ratings.scale import BLIND_VARIANCE, Scale
 
 SPREADS_TO_BOUND = float(ndtri(0.95))

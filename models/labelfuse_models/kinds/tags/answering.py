@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from labelfuse_models.answers import Answers
-from labelfuse_models.data import Floats, Indices
+from labelfuse_models.core.answers import Answers
+from labelfuse_models.core.data import Floats, Indices
+from labelfuse_models.core.model import Model
 from labelfuse_models.kinds.tags import parameters
 from labelfuse_models.kinds.tags.parameters import Annotators, Crowd, Tags
 from labelfuse_models.kinds.tags.rivals import without_clashes
 from labelfuse_models.kinds.tags.scoring import correct, score, uncorrected
 from labelfuse_models.kinds.tags.tasks import BLOCK_CELLS, blocks
-from labelfuse_models.model import Model
 from labelfuse_models.workforce import Workforce
 from labelfuse_models.workforce.values import weighed
 

@@ -7,8 +7,8 @@ and the fit already finds more missed tags than invented ones.
 
 import numpy as np
 
-from labelfuse_models.answers import Answers
-from labelfuse_models.data import Floats
+from labelfuse_models.core.answers import Answers
+from labelfuse_models.core.data import Floats
 from labelfuse_models.kinds.tags.habits import Tally
 
 EVEN, UNEVEN = 0.05, 0.15

@@ -6,8 +6,8 @@ The scores were fitted without gold, so a gold task's own truth cannot leak into
 import numpy as np
 from scipy.special import expit
 
-from labelfuse_models.answers import Answers
-from labelfuse_models.data import Floats, Indices, Mask
+from labelfuse_models.core.answers import Answers
+from labelfuse_models.core.data import Floats, Indices, Mask
 from labelfuse_models.kinds.tags.parameters import Annotators, Crowd, Tags
 from labelfuse_models.kinds.tags.scoring import Scores, correct, weighted
 

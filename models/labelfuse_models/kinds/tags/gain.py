@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from labelfuse_models.data import Floats, Indices
+from labelfuse_models.core.data import Floats, Indices
 
 
 def expected_gain(rows: Floats, n_answers: Indices) -> Floats:

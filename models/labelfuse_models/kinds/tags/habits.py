@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from labelfuse_models.answers import Answers
-from labelfuse_models.data import Floats, Indices
+from labelfuse_models.core.answers import Answers
+from labelfuse_models.core.data import Floats, Indices
+from labelfuse_models.core.model import Training
 from labelfuse_models.kinds.tags import parameters
 from labelfuse_models.kinds.tags.parameters import Annotators, Tags
 from labelfuse_models.kinds.tags.tasks import blocks, of_tasks, sample
 from labelfuse_models.kinds.tags.voting import vote
-from labelfuse_models.model import Training
 
 STEPS, STEPS_ON_ALL = 100, 6
 ATTENTION_SHAPE, EAGERNESS_SHAPE, CARELESSNESS_SHAPE = 8.0, 4.0, 0.3

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import orjson
 
-from labelfuse_models.answers import Answers, Values
-from labelfuse_models.counts import AnnotatorCounts
-from labelfuse_models.data import Annotations, Dataset, Floats, Indices, Mask
+from labelfuse_models.core.answers import Answers, Values
+from labelfuse_models.core.counts import AnnotatorCounts
+from labelfuse_models.core.data import Annotations, Dataset, Floats, Indices, Mask
+from labelfuse_models.core.model import Model, Training
+from labelfuse_models.core.probability import TIE_TOLERANCE
 from labelfuse_models.errors import listing
 from labelfuse_models.kinds import tags
 from labelfuse_models.kinds.protocol import Decisions, QuestionKind
 from labelfuse_models.kinds.stored import as_stored, parse_all
 from labelfuse_models.kinds.wording import Measure, Wording
-from labelfuse_models.model import Model, Training
-from labelfuse_models.probability import TIE_TOLERANCE
 from labelfuse_models.reports.findings import Rate
 from labelfuse_models.reports.rates import estimate_rates
 from labelfuse_models.workforce.values import Coarsening

@@ -6,8 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
-from labelfuse_models.answers import Answers, Truths, Values
-from labelfuse_models.data import Floats, Indices, Mask
+from labelfuse_models.core.answers import Answers, Truths, Values
+from labelfuse_models.core.data import Floats, Indices, Mask
+from labelfuse_models.core.model import Model, Training
 from labelfuse_models.errors import TooLittleData
 from labelfuse_models.kinds.tags import balance, parameters
 from labelfuse_models.kinds.tags.correction import fit_correction
@@ -16,7 +17,6 @@ from labelfuse_models.kinds.tags.parameters import Annotators, Crowd, Tags
 from labelfuse_models.kinds.tags.rivals import find_rivals
 from labelfuse_models.kinds.tags.scoring import correct, score
 from labelfuse_models.kinds.tags.tasks import blocks, of_tasks, sample
-from labelfuse_models.model import Model, Training
 from labelfuse_models.workforce import Workforce
 from labelfuse_models.workforce.values import Coarsening, as_classes, weighed
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from labelfuse_models.data import Floats
+from labelfuse_models.core.data import Floats
 
 USUAL_VISIBILITY = 1.2
 """A recall of 0.7."""

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from labelfuse_models.answers import Answers
-from labelfuse_models.data import Floats, Indices, Mask
+from labelfuse_models.core.answers import Answers
+from labelfuse_models.core.data import Floats, Indices, Mask
 
 LEAST_EXPECTED, MOST_TOGETHER = 8.0, 0.03
 """Two tags are rivals if so many answers were expected to have both, and at most this share did."""

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from labelfuse_models.answers import Answers
-from labelfuse_models.data import Floats, Indices
+from labelfuse_models.core.answers import Answers
+from labelfuse_models.core.data import Floats, Indices
 from labelfuse_models.kinds.tags.parameters import Annotators, Crowd, Tags
 
 VOTE_SLOPE, VOTE_SMOOTHING = 1.5, 0.3

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models.answers import Answers
-from labelfuse_models.data import Indices
+from labelfuse_models.core.answers import Answers
+from labelfuse_models.core.data import Indices
 
 BLOCK_CELLS = 2_000_000
 """Answers times tags."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from labelfuse_models.answers import Answers
-from labelfuse_models.data import Floats
+from labelfuse_models.core.answers import Answers
+from labelfuse_models.core.data import Floats
 
 
 def count_votes(answers: Answers) -> Floats:

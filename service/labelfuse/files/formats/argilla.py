@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from labelfuse.files import cells, choices
 from labelfuse.files.formats import fields
 from labelfuse.files.formats.entries import NOT_ANNOTATED, PREDICTION, Entry, Found, Placed
 from labelfuse.files.options import Note, ReadOptions
 from labelfuse.files.sheets.sheet import Sheet, fold
+from labelfuse.files.values import cells, choices
 
 _USERS = ".responses.users"
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from labelfuse.files import cells
+from labelfuse.files.values import cells
 
 _HEADING = re.compile(r"p[ _-](.+)", re.IGNORECASE | re.DOTALL)
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 from labelfuse.errors import BadFile
-from labelfuse.files.exported import content_of
 from labelfuse.files.formats import (
     appen,
     argilla,
@@ -19,11 +18,12 @@ from labelfuse.files.formats import (
     wide,
 )
 from labelfuse.files.formats.entries import Found
+from labelfuse.files.formats.exported import content_of
 from labelfuse.files.formats.fields import matching, shown, usual_names
 from labelfuse.files.options import Content, Format, Kind, Note, ReadOptions
 from labelfuse.files.sheets.opening import open_sheet
 from labelfuse.files.sheets.sheet import Sheet
-from labelfuse.files.source import Source
+from labelfuse.files.sheets.source import Source
 
 Reader = Callable[[Sheet, ReadOptions, Note], Found]
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from labelfuse.files.column import Column
-from labelfuse.files.exported import Exported
+from labelfuse.files.formats.exported import Exported
 from labelfuse.files.options import DateOrder
 from labelfuse.files.sheets.sheet import Sheet
+from labelfuse.files.values.column import Column
 
 NO_LABEL = "no label"
 NO_ANNOTATOR = "no annotator"

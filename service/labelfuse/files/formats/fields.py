@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from labelfuse.errors import BadFile, listing
-from labelfuse.files import cells
 from labelfuse.files.options import Kind, ReadOptions, flag
 from labelfuse.files.sheets.sheet import Sheet, fold
+from labelfuse.files.values import cells
 
 USUAL_NAMES = {
     "task": (

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from labelfuse.errors import listing
-from labelfuse.files import cells, choices
 from labelfuse.files.formats.entries import GOLD, PREDICTION, SKIPPED, Entry
 from labelfuse.files.formats.label_studio_config import Control, controls_in
 from labelfuse.files.options import Kind
+from labelfuse.files.values import cells, choices
 
 CONTROL_ROLES = ("label", "confidence", "second_choice")
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 from labelfuse.errors import BadFile, listing
-from labelfuse.files import cells
 from labelfuse.files.formats import entries, fields
 from labelfuse.files.formats.entries import Entry, Found, FromLabelStudio, Placed
 from labelfuse.files.formats.label_studio import (
@@ -25,6 +24,7 @@ from labelfuse.files.formats.label_studio import (
 )
 from labelfuse.files.options import Kind, Note, ReadOptions
 from labelfuse.files.sheets.sheet import Sheet
+from labelfuse.files.values import cells
 
 TITLE = "a Label Studio export"
 

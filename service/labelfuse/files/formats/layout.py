@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from labelfuse.errors import listing
-from labelfuse.files import cells, metadata
-from labelfuse.files.column import Column
 from labelfuse.files.formats import fields, ticks
 from labelfuse.files.formats.entries import Entry, Placed
 from labelfuse.files.options import ReadOptions, flag
 from labelfuse.files.sheets.sheet import Sheet
+from labelfuse.files.values import cells, metadata
+from labelfuse.files.values.column import Column
 
 Amend = Callable[[Entry, Sequence[Any]], Entry]
 """Changes an entry in the light of its whole row."""

@@ -7,10 +7,9 @@ from itertools import islice
 from typing import Any
 
 from labelfuse.errors import BadFile, listing
-from labelfuse.files import cells
-from labelfuse.files.exported import Exported
 from labelfuse.files.formats.class_columns import as_cell, class_columns
 from labelfuse.files.formats.entries import Entry, Found
+from labelfuse.files.formats.exported import Exported
 from labelfuse.files.formats.fields import (
     REMARKS,
     REQUIRED,
@@ -30,6 +29,7 @@ from labelfuse.files.formats.fields import (
 from labelfuse.files.formats.layout import Layout
 from labelfuse.files.options import Content, Kind, Note, ReadOptions, flag
 from labelfuse.files.sheets.sheet import SAMPLE_ROWS, Sheet
+from labelfuse.files.values import cells
 
 INDEX_NAMES = ("", "unnamed:_0", "_index_level_0_", "index", "id")
 

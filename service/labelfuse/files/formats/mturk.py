@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from labelfuse.files import cells
 from labelfuse.files.formats import fields
 from labelfuse.files.formats.entries import REJECTED, Entry, Found
 from labelfuse.files.formats.layout import Layout
 from labelfuse.files.options import Note, ReadOptions
 from labelfuse.files.sheets.sheet import Sheet
+from labelfuse.files.values import cells
 
 _CLASSIFIER_ENDS = (".label", ".labels")
 

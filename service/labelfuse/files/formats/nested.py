@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from labelfuse.files import cells, choices
 from labelfuse.files.formats.fields import USUAL_NAMES
 from labelfuse.files.options import ReadOptions
 from labelfuse.files.sheets.rearranged import Rearranged
 from labelfuse.files.sheets.sheet import Row, Sheet, fold
+from labelfuse.files.values import cells, choices
 
 ANSWERS = ("label", "labels", "annotation", "annotations", "answer", "answers", "responses")
 """The columns that are unpacked without being named."""

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from labelfuse.errors import BadFile
-from labelfuse.files import cells, choices
 from labelfuse.files.formats import fields
 from labelfuse.files.formats.entries import REJECTED, SKIPPED, Entry, Found, Placed
 from labelfuse.files.options import Note, ReadOptions
 from labelfuse.files.sheets.sheet import Sheet
+from labelfuse.files.values import cells, choices
 
 _OTHER_KIND = "another kind of question"
 _OPTIONAL = ("task", "annotator", "confidence", "second_choice", "seconds", "text", "gold")

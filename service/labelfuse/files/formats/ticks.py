@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, takewhile
 
-from labelfuse.files import cells
 from labelfuse.files.sheets.sheet import SAMPLE_ROWS, Sheet
+from labelfuse.files.values import cells
 
 _TICKED = frozenset({"true", "1", "x", "on", "yes", "checked"})
 _UNTICKED = frozenset({"false", "0", "", "off", "no", "unchecked"})

@@ -6,12 +6,12 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from labelfuse.files import cells
 from labelfuse.files.formats import fields
 from labelfuse.files.formats.entries import Entry, Found
 from labelfuse.files.formats.layout import Layout
 from labelfuse.files.options import Note, ReadOptions
 from labelfuse.files.sheets.sheet import Sheet
+from labelfuse.files.values import cells
 
 _KEPT = ("", "approved", "accepted", "submitted")
 

@@ -8,7 +8,6 @@ from itertools import islice
 import numpy as np
 
 from labelfuse.errors import listing
-from labelfuse.files import cells
 from labelfuse.files.formats import fields, long, wide_doubts, wide_headings
 from labelfuse.files.formats.entries import NOT_ANNOTATED, Entry, Found, Placed
 from labelfuse.files.formats.fields import REMARKS, USUAL_NAMES, columns_named, locate
@@ -18,6 +17,7 @@ from labelfuse.files.formats.wide_doubts import LEAST_SHARED, Sample
 from labelfuse.files.options import Format, Kind, Note, ReadOptions
 from labelfuse.files.sheets.rearranged import transposed
 from labelfuse.files.sheets.sheet import SAMPLE_ROWS, Sheet, fold
+from labelfuse.files.values import cells
 
 __all__ = ["LEAST_SHARED", "NO_VOTE", "SAMPLE_ROWS", "read"]
 

@@ -10,9 +10,9 @@ import numpy as np
 from scipy.special import chdtr
 
 from labelfuse.errors import listing
-from labelfuse.files import cells, choices
 from labelfuse.files.formats.wide_headings import ANSWERER, CLASS, PERSON, unnumbered
 from labelfuse.files.sheets.sheet import fold
+from labelfuse.files.values import cells, choices
 
 Sample = Mapping[str, list[str]]
 """The first cells of some columns, by heading. A cell that holds no vote is empty."""

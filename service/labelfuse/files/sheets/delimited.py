@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from labelfuse.errors import BadFile
-from labelfuse.files.column import Column
 from labelfuse.files.sheets.grid import Grid, Line
-from labelfuse.files.source import Source
+from labelfuse.files.sheets.source import Source
+from labelfuse.files.values.column import Column
 
 DELIMITERS = ",;\t|"
 MAX_CELL_CHARACTERS = 2**24
@@ -55,7 +55,7 @@ class Delimited(Grid):
         content, encoding = self._source.content, self._source.encoding
         if len(content) < BY_COLUMNS_FROM_BYTES:
             return None
-        from labelfuse.files.columns import read_columns
+        from labelfuse.files.sheets.columns import read_columns
 
         if encoding != "utf-8":
             content = content.decode(encoding).encode(errors="surrogatepass")

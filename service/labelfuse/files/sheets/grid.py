@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from labelfuse.files.column import Column
 from labelfuse.files.sheets.sheet import Row, Sheet, fold
-from labelfuse_models.caching import cached_property
+from labelfuse.files.values.column import Column
+from labelfuse_models.core.caching import cached_property
 
 HEADER_WITHIN_ROWS = 30
 

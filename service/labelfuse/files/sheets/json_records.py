@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from labelfuse.files.cells import SpelledNumber
 from labelfuse.files.sheets.sheet import Row, Sheet
-from labelfuse.files.source import Source
+from labelfuse.files.sheets.source import Source
+from labelfuse.files.values.cells import SpelledNumber
 from labelfuse.limits import MAX_FILE_COLUMNS
 
 _REMARK = r"(?:#|//|```)[^\r\n]*+"

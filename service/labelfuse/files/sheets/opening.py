@@ -8,7 +8,7 @@ from labelfuse.files.sheets.delimited import DELIMITERS, Delimited
 from labelfuse.files.sheets.grid import Grid
 from labelfuse.files.sheets.json_records import JsonRecords, is_json
 from labelfuse.files.sheets.sheet import Sheet
-from labelfuse.files.source import Source
+from labelfuse.files.sheets.source import Source
 
 Fit = Callable[[Sheet], float]
 """How well a header suits the reader: 1 or more if it will do, and 0 if nothing in it is known."""

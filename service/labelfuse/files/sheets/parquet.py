@@ -8,10 +8,10 @@ import pyarrow
 import pyarrow.compute
 import pyarrow.parquet
 
-from labelfuse.files.column import Column
-from labelfuse.files.columns import encoded
+from labelfuse.files.sheets.columns import encoded
 from labelfuse.files.sheets.sheet import Row, Sheet
-from labelfuse.files.source import Source
+from labelfuse.files.sheets.source import Source
+from labelfuse.files.values.column import Column
 
 _LEAST_BYTES_PER_CELL = 4
 

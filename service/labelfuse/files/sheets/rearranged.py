@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from labelfuse.files import cells
 from labelfuse.files.sheets.sheet import Row, Sheet
+from labelfuse.files.values import cells
 
 
 class Rearranged(Sheet):

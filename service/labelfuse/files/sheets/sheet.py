@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from labelfuse.errors import BadFile
-from labelfuse.files.column import Column
-from labelfuse_models.caching import cached_property
+from labelfuse.files.values.column import Column
+from labelfuse_models.core.caching import cached_property
 
 Row = tuple[int, Sequence[Any]]
 """Its place in the file, and its cells. Only JSON and Parquet have cells that are not text."""

@@ -11,9 +11,9 @@ from typing import Any
 import openpyxl
 
 from labelfuse.errors import BadFile, listing
-from labelfuse.files import cells
 from labelfuse.files.sheets.grid import Grid, Line
-from labelfuse.files.source import Source
+from labelfuse.files.sheets.source import Source
+from labelfuse.files.values import cells
 
 MAX_ROWS = 2**20  # Excel's own limit
 

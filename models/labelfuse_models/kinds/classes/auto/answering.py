@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelfuse_models.counts import CountsSource
-from labelfuse_models.data import Annotations, Floats
+from labelfuse_models.core.counts import CountsSource
+from labelfuse_models.core.data import Annotations, Floats
+from labelfuse_models.core.probability import softmax
 from labelfuse_models.kinds.classes.auto.calibration import Calibration, Network, scores
 from labelfuse_models.kinds.classes.auto.story import Story
-from labelfuse_models.probability import softmax
 from labelfuse_models.workforce import Workforce
 
 UNCHECKED_DOUBT = 0.004

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from labelfuse_models.counts import CountsSource
-from labelfuse_models.data import Annotations, Floats, Indices, Mask, rows_at
+from labelfuse_models.core.counts import CountsSource
+from labelfuse_models.core.data import Annotations, Floats, Indices, Mask, rows_at
+from labelfuse_models.core.probability import normalise, softmax
 from labelfuse_models.kinds.classes.auto.regression import fit_softmax
 from labelfuse_models.kinds.classes.auto.story import Story
-from labelfuse_models.probability import normalise, softmax
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelfuse_models.data import Floats, Indices, Table, rows_at, sum_rows, tally
-from labelfuse_models.probability import normalise
+from labelfuse_models.core.data import Floats, Indices, Table, rows_at, sum_rows, tally
+from labelfuse_models.core.probability import normalise
 
 USUAL_SKILL = 0.65
 # How many annotations' worth of prior each estimate starts from. A row has it for each class.

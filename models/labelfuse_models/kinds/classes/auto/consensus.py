@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelfuse_models.blocks import Blocks
-from labelfuse_models.data import Annotations, Floats, Indices, Table
+from labelfuse_models.core.blocks import Blocks
+from labelfuse_models.core.data import Annotations, Floats, Indices, Table
+from labelfuse_models.core.model import Training
+from labelfuse_models.core.probability import normalise, set_to_gold, softmax
+from labelfuse_models.core.shortlists import FEW_CLASSES, Shortlists
 from labelfuse_models.kinds.classes.auto.confusion import Confusions
-from labelfuse_models.model import Training
-from labelfuse_models.probability import normalise, set_to_gold, softmax
-from labelfuse_models.shortlists import FEW_CLASSES, Shortlists
 
 ITERATIONS = 15
 """More would trade the classes for whatever else explains the annotations."""
@@ -77,7 +77,7 @@ def fit_dense(taught: Taught, shares: Floats, training: Training) -> tuple[Float
 
 
 def fit_sparse(taught: Taught, shares: Floats, training: Training) -> Table:
-    """The same with one difficulty, for a history that is too wide for dense tables."""
+    """Fit the counts with one difficulty, for a dataset that is too wide for dense tables."""
     lists = Shortlists(taught.annotations, taught.truth, taught.weight)
     belief, importance = lists.votes, lists.of_candidates(taught.importance)
     for iteration in range(ITERATIONS):

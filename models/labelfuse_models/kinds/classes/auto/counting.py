@@ -1,15 +1,15 @@
-"""Counts a history into a `Story`, with any part of its random gold left out."""
+"""Counts a dataset into a `Story`, with any part of its random gold left out."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from labelfuse_models.data import NO_CLASS, Dataset, Floats, Indices, Mask, Table
+from labelfuse_models.core.data import NO_CLASS, Dataset, Floats, Indices, Mask, Table
+from labelfuse_models.core.model import Training
+from labelfuse_models.core.probability import normalise
+from labelfuse_models.core.shortlists import is_wide
 from labelfuse_models.kinds.classes.auto import consensus
 from labelfuse_models.kinds.classes.auto.stated import stated_sums
 from labelfuse_models.kinds.classes.auto.story import Story
-from labelfuse_models.model import Training
-from labelfuse_models.probability import normalise
-from labelfuse_models.shortlists import is_wide
 from labelfuse_models.workforce.overlap import Overlap
 
 LONE_BELOW = 1.5
@@ -24,11 +24,11 @@ class Counter:
     """
 
     def __init__(
-        self, history: Dataset, weight: Floats, random: Indices, training: Training
+        self, dataset: Dataset, weight: Floats, random: Indices, training: Training
     ) -> None:
         """`weight` is each annotation's, and `random` lists the tasks with random gold."""
-        self._given = given = history.annotations
-        self._gold = history.gold[random]
+        self._given = given = dataset.annotations
+        self._gold = dataset.gold[random]
         self.is_wide = is_wide(given)
         voices = np.bincount(given.task, weight, given.n_tasks)
         votes = np.bincount(given.label, weight, given.n_classes)
@@ -41,7 +41,7 @@ class Counter:
         usual = min(is_shared.sum() / max(is_lone.sum(), 1), 1)
         confirmed = Overlap.of(given.where((is_shared | is_lone)[given.task])).confirmed_share
         importance = np.where(is_lone, confirmed or usual, is_shared)
-        truth = history.gold.copy()
+        truth = dataset.gold.copy()
         truth[random] = NO_CLASS
         is_assumed = is_lone & (truth == NO_CLASS) & (confirmed > 0)
         truth[is_assumed] = given.label[given.starts[is_assumed]]

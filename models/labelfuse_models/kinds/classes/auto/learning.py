@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from labelfuse_models import picking
-from labelfuse_models.data import Annotations, Dataset, Floats, Indices, Mask
+from labelfuse_models.core import picking
+from labelfuse_models.core.data import Annotations, Dataset, Floats, Indices, Mask
+from labelfuse_models.core.model import Training
 from labelfuse_models.errors import MissingExtra
 from labelfuse_models.kinds.classes.auto.calibration import (
     Calibration,
@@ -23,7 +24,6 @@ from labelfuse_models.kinds.classes.auto.calibration import (
 from labelfuse_models.kinds.classes.auto.counting import Counter
 from labelfuse_models.kinds.classes.auto.story import Story
 from labelfuse_models.kinds.classes.superla.trainer import trainer
-from labelfuse_models.model import Training
 from labelfuse_models.workforce import Workforce
 
 if TYPE_CHECKING:
@@ -46,18 +46,18 @@ class Learned:
     network: "Trained | None"
 
 
-def learn(history: Dataset, training: Training, *, with_network: bool = True) -> Learned:
-    workforce = Workforce.learn(history)
-    history = workforce.attentive(history)
-    given, random = history.annotations, np.random.default_rng(training.seed)
-    tasks = picking.with_random_gold(history).gold_order(training.seed)
+def learn(dataset: Dataset, training: Training, *, with_network: bool = True) -> Learned:
+    workforce = Workforce.learn(dataset)
+    dataset = workforce.attentive(dataset)
+    given, random = dataset.annotations, np.random.default_rng(training.seed)
+    tasks = picking.with_random_gold(dataset).gold_order(training.seed)
     weight = workforce.weights(given, given.label)
-    counter = Counter(history, weight, tasks, training.between(0, 0.2))
+    counter = Counter(dataset, weight, tasks, training.between(0, 0.2))
     story = counter.story(without=np.zeros(len(tasks), dtype=np.bool_))
     if not len(tasks):
         return Learned(workforce, story, Calibration.default(given.n_classes), None)
 
-    on_gold, gold, fold = given.take(tasks), history.gold[tasks], np.arange(len(tasks)) % FOLDS
+    on_gold, gold, fold = given.take(tasks), dataset.gold[tasks], np.arange(len(tasks)) % FOLDS
     # A shift or a network has a weight for every answer and class, as dense tables do.
     answers = np.empty(0, dtype=np.intp) if counter.is_wide else np.unique(on_gold.answer)
     with_network = with_network and len(tasks) >= PLENTY_OF_GOLD and not counter.is_wide

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from labelfuse_models.counts import AnnotatorCounts, CountsSource
-from labelfuse_models.data import Annotations, Floats, Indices
+from labelfuse_models.core.counts import AnnotatorCounts, CountsSource
+from labelfuse_models.core.data import Annotations, Floats, Indices
 from labelfuse_models.kinds.classes.auto.confusion import Confusions, Record
 
 NEWCOMER_BELOW = 30

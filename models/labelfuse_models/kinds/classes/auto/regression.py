@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from labelfuse_models.data import Floats, Indices
-from labelfuse_models.probability import softmax
+from labelfuse_models.core.data import Floats, Indices
+from labelfuse_models.core.probability import softmax
 
 
 def fit_softmax(

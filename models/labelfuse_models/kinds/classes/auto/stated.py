@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models.data import NO_CLASS, NO_ROW, Annotations, Floats, Indices, Table, tally
-from labelfuse_models.probability import leaders
+from labelfuse_models.core.data import NO_CLASS, NO_ROW, Annotations, Floats, Indices, Table, tally
+from labelfuse_models.core.probability import leaders
 
 STRENGTH = 10
 MAX_LOG_ODDS = 3

@@ -6,14 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from labelfuse_models.caching import cached_property
-from labelfuse_models.counts import CountsSource
-from labelfuse_models.data import Annotations, Floats, Indices, Table, look_up, positions
+from labelfuse_models.core.caching import cached_property
+from labelfuse_models.core.counts import CountsSource
+from labelfuse_models.core.data import Annotations, Floats, Indices, Table, look_up, positions
+from labelfuse_models.core.probability import normalise
 from labelfuse_models.kinds.classes.auto import newcomers
 from labelfuse_models.kinds.classes.auto.confusion import Confusions
 from labelfuse_models.kinds.classes.auto.consensus import log_prior
 from labelfuse_models.kinds.classes.auto.stated import N_STATISTICS, Stated
-from labelfuse_models.probability import normalise
 
 MOST_KEPT_CELLS = 2**14
 

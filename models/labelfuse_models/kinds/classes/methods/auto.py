@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from labelfuse_models import picking
-from labelfuse_models.counts import CountsSource
-from labelfuse_models.data import Annotations, Dataset, Floats, look_up, positions
+from labelfuse_models.core import picking
+from labelfuse_models.core.counts import CountsSource
+from labelfuse_models.core.data import Annotations, Dataset, Floats, look_up, positions
+from labelfuse_models.core.model import Device, Model, Predictor, Training
+from labelfuse_models.core.profile import Profile
 from labelfuse_models.kinds.classes.auto.answering import UNCHECKED_DOUBT, AutoPredictor
 from labelfuse_models.kinds.classes.auto.calibration import GOLD_TO_CHECK, Calibration
 from labelfuse_models.kinds.classes.auto.learning import learn
 from labelfuse_models.kinds.classes.auto.story import Story
 from labelfuse_models.kinds.classes.methods import superla, voting
-from labelfuse_models.model import Device, Model, Predictor, Training
-from labelfuse_models.profile import Profile
 from labelfuse_models.workforce import Workforce
 
 _NETWORK = "superla_"
@@ -26,17 +26,17 @@ def gold_needed(gold_tasks: int) -> int:
     return max(GOLD_TO_CHECK - gold_tasks, 0)
 
 
-def fit(history: Dataset, training: Training, *, with_network: bool = True) -> Model:
-    classes, annotators = history.annotations.classes, history.annotations.annotators
+def fit(dataset: Dataset, training: Training, *, with_network: bool = True) -> Model:
+    classes, annotators = dataset.annotations.classes, dataset.annotations.annotators
     if len(classes) == 1:
         return Model("auto", classes, (), {})
-    learned = learn(history, training.between(0, 0.9), with_network=with_network)
-    is_checked = not gold_needed(int(picking.random_gold(history).sum()))
+    learned = learn(dataset, training.between(0, 0.9), with_network=with_network)
+    is_checked = not gold_needed(int(picking.random_gold(dataset).sum()))
     arrays = {
         **learned.workforce.arrays(),
         **learned.story.arrays(),
         **learned.calibration.arrays(),
-        **Profile.of(history.annotations).arrays(),
+        **Profile.of(dataset.annotations).arrays(),
         "doubt": np.array(0 if is_checked else UNCHECKED_DOUBT),
     }
     if learned.network is not None:

@@ -6,9 +6,9 @@ annotators x classes x classes.
 
 import numpy as np
 
-from labelfuse_models import picking
-from labelfuse_models.blocks import Blocks, Expectation
-from labelfuse_models.data import (
+from labelfuse_models.core import picking
+from labelfuse_models.core.blocks import Blocks, Expectation
+from labelfuse_models.core.data import (
     Annotations,
     Dataset,
     Floats,
@@ -20,9 +20,9 @@ from labelfuse_models.data import (
     sum_rows,
     tally,
 )
-from labelfuse_models.model import Device, Model, Predictor, Training
-from labelfuse_models.probability import normalise, set_to_gold, softmax
-from labelfuse_models.shortlists import Shortlists, is_wide
+from labelfuse_models.core.model import Device, Model, Predictor, Training
+from labelfuse_models.core.probability import normalise, set_to_gold, softmax
+from labelfuse_models.core.shortlists import Shortlists, is_wide
 
 _Fit = tuple[Indices, Table, Floats, Floats]
 
@@ -39,13 +39,13 @@ def _pseudo_counts(n_classes: int) -> Floats:
     return PRIOR_STRENGTH * normalise(np.where(np.eye(n_classes), PRIOR_ACCURACY, wrong))
 
 
-def fit(history: Dataset, training: Training) -> Model:
+def fit(dataset: Dataset, training: Training) -> Model:
     # Chosen gold may replace a guess. On a lone annotation it would add a biased task to the fit.
-    is_fair = picking.random_gold(history) | (history.annotations.per_task > 1)
-    history = history.hiding_gold(~is_fair)
-    annotations, gold = history.annotations, history.gold
-    if not history.informative.all():
-        annotations, gold = annotations.of_tasks(history.informative), gold[history.informative]
+    is_fair = picking.random_gold(dataset) | (dataset.annotations.per_task > 1)
+    dataset = dataset.hiding_gold(~is_fair)
+    annotations, gold = dataset.annotations, dataset.gold
+    if not dataset.informative.all():
+        annotations, gold = annotations.of_tasks(dataset.informative), gold[dataset.informative]
     em = _shortlisted_em if is_wide(annotations) and annotations.n_tasks else _em
     names = ("answers", "expected", "row_totals", "log_prior")
     arrays = dict(zip(names, em(annotations, gold, training), strict=True))

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from labelfuse_models.confidence import mean_distribution, stated_or_implied
-from labelfuse_models.counts import CountsSource
-from labelfuse_models.data import Annotations, Floats
+from labelfuse_models.core.confidence import mean_distribution, stated_or_implied
+from labelfuse_models.core.counts import CountsSource
+from labelfuse_models.core.data import Annotations, Floats
 
 LEAST_SHARED_TASKS = 3
 

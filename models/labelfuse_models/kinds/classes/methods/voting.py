@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from labelfuse_models.counts import CountsSource
-from labelfuse_models.data import Annotations, Floats
-from labelfuse_models.probability import normalise
+from labelfuse_models.core.counts import CountsSource
+from labelfuse_models.core.data import Annotations, Floats
+from labelfuse_models.core.probability import normalise
 
 
 def majority(annotations: Annotations, _counts: CountsSource) -> Floats:

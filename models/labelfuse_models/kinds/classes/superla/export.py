@@ -4,9 +4,9 @@ import numpy as np
 import torch
 
 from labelfuse_models.errors import ModelError
+from labelfuse_models.inference.onnx_export import to_onnx
+from labelfuse_models.inference.runtime import open_session
 from labelfuse_models.kinds.classes.superla.network import PaddedSuperLA, SuperLA
-from labelfuse_models.onnx_export import to_onnx
-from labelfuse_models.runtime import open_session
 
 # (tasks, annotations per task). None is the example's, so a frozen axis cannot pass.
 CHECKED_SHAPES = ((1, 1), (7, 2), (64, 41))

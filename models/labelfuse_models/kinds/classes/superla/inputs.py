@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from labelfuse_models.caching import cached_property
-from labelfuse_models.data import Annotations, Floats, Indices, look_up, positions
+from labelfuse_models.core.caching import cached_property
+from labelfuse_models.core.data import Annotations, Floats, Indices, look_up, positions
 
 MAX_PADDED_CELLS = 2**17
 

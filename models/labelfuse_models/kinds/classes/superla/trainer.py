@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from labelfuse_models.data import Annotations, Indices, Mask
+from labelfuse_models.core.data import Annotations, Indices, Mask
+from labelfuse_models.core.model import Training
 from labelfuse_models.errors import MissingExtra
-from labelfuse_models.model import Training
 
 if TYPE_CHECKING:
     from labelfuse_models.kinds.classes.superla.training import Trained

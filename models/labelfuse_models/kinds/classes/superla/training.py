@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from labelfuse_models.data import Annotations, Floats, Indices, Mask, spans
+from labelfuse_models.core.data import Annotations, Floats, Indices, Mask, spans
+from labelfuse_models.core.model import Model, Training
 from labelfuse_models.kinds.classes.superla.export import export
 from labelfuse_models.kinds.classes.superla.inputs import Encoder, Inputs, accuracy_vectors
 from labelfuse_models.kinds.classes.superla.network import PaddedSuperLA, SuperLA
-from labelfuse_models.model import Model, Training
 
 LEARNING_RATE = 1e-3
 WEIGHT_DECAY = 1e-3

@@ -1,0 +1,96 @@
+"""One project, driven over HTTP."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from typing import Any, Self
+
+import httpx
+
+from harness.servers import wait_until
+
+BATCH = 10_000
+
+
+class ProjectClient:
+    def __init__(self, http: httpx.Client, name: str) -> None:
+        self.http = http
+        self.name = name
+        self.path = f"/v1/projects/{name}"
+
+    @classmethod
+    def create(cls, http: httpx.Client, classes: Sequence[str] = "xyz", **settings: Any) -> Self:
+        name = settings.pop("name", None) or f"p{secrets.token_hex(6)}"
+        body = {"name": name, "classes": list(classes), "auto_retrain": False, **settings}
+        reply = http.post("/v1/projects", json=body)
+        assert reply.status_code == 201, reply.text
+        return cls(http, name)
+
+    def get(self, route: str, **query: Any) -> Any:
+        reply = self.http.get(f"{self.path}/{route}", params=query)
+        assert reply.is_success, reply.text
+        return reply.json()
+
+    def send(self, route: str, **body: Any) -> httpx.Response:
+        return self.http.post(f"{self.path}/{route}", json=body)
+
+    def post(self, route: str, **body: Any) -> Any:
+        reply = self.send(route, **body)
+        assert reply.is_success, reply.text
+        return reply.json()
+
+    def post_all(self, route: str, items: Sequence[Any]) -> None:
+        for start in range(0, len(items), BATCH):
+            self.post(route, **{route: items[start : start + BATCH]})
+
+    def all_pages(self, route: str, **query: Any) -> list[Any]:
+        page = self.get(route, **query)
+        items: list[Any] = page[route]
+        while page["next_cursor"]:
+            page = self.get(route, **query, cursor=page["next_cursor"])
+            items += page[route]
+        return items
+
+    def label(self, task: str, method: str = "auto") -> Any:
+        return self.get("labels", task=task, method=method)["labels"][0]
+
+    def probabilities(
+        self, tasks: Sequence[str], classes: Sequence[str], method: str
+    ) -> list[list[float]]:
+        return [
+            [label["probabilities"][name] for name in classes]
+            for start in range(0, len(tasks), 500)
+            for label in self.get("labels", task=tasks[start : start + 500], method=method)[
+                "labels"
+            ]
+        ]
+
+    def caught_up(self) -> None:
+        wait_until(lambda: self.get("annotators", limit=1)["pending"] == 0, seconds=3600)
+
+    def settled(self) -> Any:
+        """The progress, once the statuses have caught up."""
+        wait_until(lambda: self.get("progress")["caught_up"], seconds=3600)
+        return self.get("progress")
+
+    def change(self, **settings: Any) -> Any:
+        reply = self.http.patch(self.path, json=settings)
+        assert reply.is_success, reply.text
+        return reply.json()
+
+    def annotators(self) -> dict[str, Any]:
+        """The statistics, once they have caught up."""
+        self.caught_up()
+        return {one["annotator"]: one for one in self.all_pages("annotators")}
+
+    def finished(self, job_id: str, *, every: float = 0.05) -> Any:
+        """The longer it has waited the less often it asks, which leaves the cores to the job."""
+        began = time.monotonic()
+        while not (job := self.get(f"jobs/{job_id}"))["finished_at"]:
+            time.sleep(max(every, min((time.monotonic() - began) / 15, 0.5)))
+        return job
+
+    def train(self, kind: str, **options: Any) -> Any:
+        job = self.finished(self.post("jobs", kind=kind, options=options)["id"])
+        assert job["status"] == "succeeded", job
+        return job

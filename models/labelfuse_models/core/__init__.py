@@ -1,0 +1,1 @@
+"""The arrays, counts and scores that every kind of question is built from."""

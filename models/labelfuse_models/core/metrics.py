@@ -1,0 +1,108 @@
+"""Scores of predicted probabilities against gold."""
+
+import math
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from labelfuse_models.core.data import Floats, Indices
+from labelfuse_models.core.probability import decide, leaders
+
+LOG_LOSS_FLOOR = 1e-6
+CALIBRATION_BINS = 10
+_Z_95 = 1.959964
+
+
+@dataclass(frozen=True)
+class Scores:
+    tasks: int
+    accuracy: float
+    log_loss: float
+    ece: float
+
+
+@dataclass(frozen=True)
+class TextScores(Scores):
+    macro_f1: float
+
+
+@dataclass(frozen=True)
+class RatingScores(Scores):
+    rmse: float
+
+
+@dataclass(frozen=True)
+class TagScores(Scores):
+    micro_f1: float
+
+
+@dataclass(frozen=True)
+class ReliabilityBin:
+    tasks: int
+    confidence: float
+    accuracy: float
+
+
+def credit(probabilities: Floats, gold: Indices) -> Floats:
+    """1 for a right label and 0 for a wrong one. A tie earns its expected value."""
+    leading = leaders(probabilities)
+    return np.asarray(leading[np.arange(len(gold)), gold] / leading.sum(axis=1))
+
+
+def calibration_bin(confidence: Floats) -> Indices:
+    """Equal-width bins that hold their lower edge; the last one also holds 1."""
+    return np.minimum(confidence * CALIBRATION_BINS + 1e-9, CALIBRATION_BINS - 1).astype(np.intp)
+
+
+def log_losses(probabilities: Floats, gold: Indices) -> Floats:
+    return -np.log(np.maximum(probabilities[np.arange(len(gold)), gold], LOG_LOSS_FLOOR))
+
+
+def reliability(probabilities: Floats, gold: Indices) -> list[ReliabilityBin]:
+    """The top label's probability against how often it is right, in each bin that has tasks."""
+    return binned(probabilities.max(axis=1), credit(probabilities, gold))
+
+
+def binned(confidence: Floats, right: Floats) -> list[ReliabilityBin]:
+    bins = calibration_bin(confidence)
+    members = (bins == number for number in np.unique(bins))
+    return [
+        ReliabilityBin(int(one.sum()), float(confidence[one].mean()), float(right[one].mean()))
+        for one in members
+    ]
+
+
+def calibration_error(bins: list[ReliabilityBin]) -> float:
+    gaps = sum(one.tasks * abs(one.accuracy - one.confidence) for one in bins)
+    return gaps / sum(one.tasks for one in bins)
+
+
+def score(probabilities: Floats, gold: Indices) -> Scores:
+    """Score at least one task."""
+    return Scores(
+        tasks=len(gold),
+        accuracy=float(credit(probabilities, gold).mean()),
+        log_loss=float(log_losses(probabilities, gold).mean()),
+        ece=calibration_error(reliability(probabilities, gold)),
+    )
+
+
+def score_text(probabilities: Floats, gold: Indices) -> TextScores:
+    """Macro-F1 is over the classes that occur in the gold or in the predictions."""
+    labels, n_classes = decide(probabilities)[0], probabilities.shape[1]
+    right = np.bincount(gold[labels == gold], minlength=n_classes)
+    both = np.bincount(np.concatenate([gold, labels]), minlength=n_classes)
+    macro_f1 = float(np.mean(2 * right[both > 0] / both[both > 0]))
+    return TextScores(**asdict(score(probabilities, gold)), macro_f1=macro_f1)
+
+
+def accuracy_interval(accuracy: float, n_tasks: int) -> tuple[float, float]:
+    """Wilson's 95% interval.
+
+    >>> [round(end, 3) for end in accuracy_interval(0.9, 50)]
+    [0.786, 0.957]
+    """
+    pull = _Z_95**2 / n_tasks
+    centre = (accuracy + pull / 2) / (1 + pull)
+    reach = math.sqrt(pull * accuracy * (1 - accuracy) + pull**2 / 4) / (1 + pull)
+    return max(centre - reach, 0), min(centre + reach, 1)

@@ -1,0 +1,1 @@
+"""Exporting networks to ONNX, and running them on a CPU or a GPU."""

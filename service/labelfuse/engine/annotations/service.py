@@ -1,0 +1,158 @@
+"""Storing and retracting annotations, and reading their history."""
+
+import asyncio
+import time
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import cycle, islice
+from typing import Any, Protocol
+
+from labelfuse.engine.annotations import pairs, store
+from labelfuse.engine.annotations.commit import Post, commit
+from labelfuse.engine.annotations.replacement import Action
+from labelfuse.engine.queues import outbox
+from labelfuse.engine.queues.outbox import TASKS_PER_ROUND
+from labelfuse.errors import ENOUGH_FAULTS, InvalidInput, Unavailable
+from labelfuse.limits import MAX_BATCH_ITEMS
+from labelfuse.projects.service import ProjectService
+from labelfuse.projects.store import Project, ProjectGone, by_id, open_for_writing
+from labelfuse.runtime import locks
+from labelfuse.runtime.batcher import SharedBatcher, WouldWait
+from labelfuse.runtime.bulk import AnyRow
+from labelfuse.runtime.database import Database
+from labelfuse_models.core import clock
+from labelfuse_models.kinds.stored import Answer, PostedAnswer
+
+SMALL_BATCH, LARGE_BATCH = 20, 200
+LARGE_LANES = 3
+MOST_WAIT_SECONDS = 3
+CELLS_AT_ONCE = 200_000
+
+Record = dict[str, Any]
+
+
+class NewAnnotation(PostedAnswer, Protocol):
+    task: str
+    annotator: str
+
+
+class Retraction(Protocol):
+    task: str
+    annotator: str
+    retracted_at: datetime | None
+
+
+@dataclass(slots=True)
+class _Request:
+    post: Post
+    claims: Sequence[pairs.Claim] = ()
+
+    def __len__(self) -> int:
+        return len(self.post.batch)
+
+
+def _encoded(project: Project, items: Sequence[NewAnnotation]) -> _Request:
+    encode = project.question_kind.encode
+    post = Post(project.id, [((item.task, item.annotator), encode(item)) for item in items])
+    return _Request(post, pairs.claims_in(items, "annotations") if project.compares else ())
+
+
+def in_slices(rows: Sequence[AnyRow], n_classes: int) -> list[Sequence[AnyRow]]:
+    """Few enough to decode at once, though each may state a probability for every class."""
+    size = CELLS_AT_ONCE // max(n_classes, 1)
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+
+def decoded_history(project: Project, rows: Sequence[AnyRow]) -> list[Record]:
+    return [project.question_kind.decode(row._asdict(), as_given=True) for row in rows]
+
+
+class AnnotationService:
+    def __init__(self, database: Database, projects: ProjectService) -> None:
+        self._database = database
+        self._projects = projects
+        self._commits = SharedBatcher(self._commit, max_items=MAX_BATCH_ITEMS)
+        self._lanes = cycle(range(1, 1 + LARGE_LANES))
+
+    async def annotate(self, project: Project, items: Sequence[NewAnnotation]) -> Counter[Action]:
+        # Checked before it joins a group, so one caller's bad item cannot fail another's batch.
+        if len(items) < LARGE_BATCH and not any(project.question_kind.faults_in(items)):
+            return await self._submit(_encoded(project, items))
+        return await self._submit(await asyncio.to_thread(self._checked, project, items))
+
+    def _checked(self, project: Project, items: Sequence[NewAnnotation]) -> _Request:
+        if any(project.question_kind.faults_in(items)):
+            project = self._projects.reread(project)  # a new class?
+            if faults := list(islice(project.question_kind.faults_in(items), ENOUGH_FAULTS + 1)):
+                raise InvalidInput(faults)
+        return _encoded(project, items)
+
+    async def retract(self, project: Project, items: Sequence[Retraction]) -> Counter[Action]:
+        batch = []
+        for item in items:
+            moment = clock.to_microseconds(item.retracted_at) if item.retracted_at else None
+            batch.append(((item.task, item.annotator), Answer(None, annotated_at=moment)))
+        return await self._submit(_Request(Post(project.id, batch)))
+
+    def history_rows(
+        self,
+        project: Project,
+        *,
+        task: str | None,
+        annotator: str | None,
+        after: tuple[int, str, str] | None,
+        limit: int,
+    ) -> tuple[Sequence[AnyRow], Project]:
+        """As they are stored, with a fresh project that has all the classes which they use."""
+        with self._database.read() as connection:
+            rows = store.history_page(
+                connection, project.id, task=task, annotator=annotator, after=after, limit=limit
+            )
+            return rows, by_id(connection, project.id)
+
+    def close(self) -> None:
+        self._commits.close()
+
+    async def _submit(self, request: _Request) -> Counter[Action]:
+        """Large batches gain nothing from a shared commit, and overlap with each other instead."""
+        project_id, lane = request.post.project_id, 0
+        if len(request) >= LARGE_BATCH:
+            # A bulk load can outrun the statistics, which then could not catch up in a moment.
+            lane, deadline = next(self._lanes), time.monotonic() + MOST_WAIT_SECONDS
+            while await asyncio.to_thread(self._is_behind, project_id):
+                if time.monotonic() > deadline:
+                    break
+                await asyncio.sleep(0.05)
+        is_small = len(request) <= SMALL_BATCH
+        return await self._commits.submit((project_id, lane), request, is_small=is_small)
+
+    def _is_behind(self, project_id: int) -> bool:
+        with self._database.read() as connection:
+            return outbox.backlog(connection, project_id) > 2 * TASKS_PER_ROUND
+
+    def _commit(
+        self, requests: Sequence[_Request], may_wait: bool
+    ) -> Sequence[Counter[Action] | Exception]:
+        try:
+            with self._database.write() as connection:
+                ids = {one.post.project_id for one in requests}
+                usable = open_for_writing(connection, ids, wait=may_wait)
+                taken = [one for one in requests if one.post.project_id in usable]
+                claims = defaultdict[int, list[pairs.Claim]](list)
+                for one in taken:
+                    claims[one.post.project_id] += one.claims
+                for project_id in sorted(claims):
+                    pairs.claim(connection, project_id, claims[project_id])
+                done = iter(commit(connection, [one.post for one in taken]))
+        except InvalidInput as error:
+            # A wrong pair shows only here, and must not fail the other callers' batches.
+            alone = (self._commit([one], may_wait)[0] for one in requests)
+            return [error] if len(requests) == 1 else list(alone)
+        except Unavailable as error:
+            if may_wait or not locks.gave_up_waiting(error):
+                raise
+            return [WouldWait() for _ in requests]
+        refusal = ProjectGone if may_wait else WouldWait
+        return [next(done) if one.post.project_id in usable else refusal() for one in requests]

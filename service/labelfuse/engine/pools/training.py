@@ -1,0 +1,142 @@
+"""The part of a training job that reads the project's sisters."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from labelfuse.engine.jobs import lease
+from labelfuse.engine.jobs.store import Job
+from labelfuse.engine.model_versions import pool_store
+from labelfuse.engine.model_versions.pool_store import Group, Member
+from labelfuse.engine.model_versions.pool_upkeep import request_training
+from labelfuse.engine.pools import histories, schedule
+from labelfuse.methods import JobKind
+from labelfuse.projects import store as projects
+from labelfuse.projects.store import Project
+from labelfuse.runtime.database import Database
+from labelfuse_models import model_file
+from labelfuse_models.core import clock
+from labelfuse_models.core.data import Dataset
+from labelfuse_models.core.model import Training
+from labelfuse_models.pools import learning
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A group's projects at one moment."""
+
+    group: Group
+    members: Sequence[Member]
+    removals: int
+    read_at: int
+
+    @classmethod
+    def of(cls, snapshot: Connection, group: Group, began_at: int) -> "Reading":
+        pool = pool_store.find(snapshot, group.pool)
+        return cls(
+            group, pool_store.members(snapshot, group), pool.removals if pool else 0, began_at
+        )
+
+    def still_holds(self, connection: Connection) -> bool:
+        """Lock the pool, and say whether all that was read may still be learned from."""
+        return pool_store.hold(connection, self.group.pool).removals == self.removals
+
+
+@dataclass(frozen=True)
+class Sisters:
+    reading: Reading
+    histories: Mapping[str, Dataset]
+
+
+@dataclass(frozen=True)
+class PoolFit:
+    reading: Reading
+    content: bytes | None
+    """None where nobody has annotated anything."""
+    sources: Sequence[str]
+
+    def publish(self, connection: Connection) -> None:
+        group, members = self.reading.group, self.reading.members
+        if not self.reading.still_holds(connection):
+            request_training(connection, group)
+            return
+        stored = pool_store.model_of(connection, group)
+        if stored and stored.read_at > self.reading.read_at:
+            return
+        sha256 = hashlib.sha256(self.content).hexdigest() if self.content else None
+        pool_store.save(
+            connection,
+            group,
+            members=self.sources,
+            annotations=sum(one.annotations for one in members),
+            gold_tasks=sum(one.gold for one in members),
+            read_at=self.reading.read_at,
+            due_at=None,
+            sha256=sha256,
+            model=self.content,
+        )
+        if sha256 != (stored and stored.sha256):
+            pool_store.revise(connection, [one.id for one in pool_store.members(connection, group)])
+
+
+def fit_if_due(
+    database: Database, job: Job, project: Project, training: Training
+) -> PoolFit | None:
+    """A `pool` job always trains the pool's model, and an `auto` job when that is worth it."""
+    if (group := Group.of(project)) is None:
+        return None
+    began_at = clock.now()
+    with database.snapshot() as snapshot:
+        reading, stored = (
+            Reading.of(snapshot, group, began_at),
+            pool_store.model_of(snapshot, group),
+        )
+        members = reading.members
+        is_due = (
+            job.kind == JobKind.POOL
+            or schedule.has_grown(stored, members)
+            or (not job.automatic and schedule.is_small(members))
+        )
+        read = (
+            histories.read(snapshot, members, training.between(0, 0.5).progress) if is_due else {}
+        )
+    if not is_due:
+        if stored and (due_at := schedule.due_after_small_change(stored, members)):
+            _put_off(database, group, due_at)
+        return None
+    # No job's seed applies, since the model is all the projects'.
+    model = learning.fit(read, Training(progress=training.between(0.5, 1).progress))
+    if model is None:
+        return PoolFit(reading, None, [])
+    return PoolFit(reading, model_file.dump(model), model.arrays["members"].tolist())
+
+
+def _put_off(database: Database, group: Group, due_at: int) -> None:
+    with database.write() as connection:
+        pool_store.hold(connection, group.pool)
+        if (stored := pool_store.model_of(connection, group)) and stored.due_at is None:
+            pool_store.save(connection, group, due_at=due_at)
+
+
+def train_pool(database: Database, job: Job, progress: Callable[[float], None]) -> None:
+    """What a `pool` job does. It is nothing if the project has left its pool meanwhile."""
+    with database.read() as connection:
+        project = projects.by_id(connection, job.project_id)
+    fit = fit_if_due(database, job, project, Training(progress=progress))
+    with database.write() as connection:
+        if fit:
+            fit.publish(connection)
+        lease.succeed(connection, job, {})
+
+
+def read_sisters(snapshot: Connection, project: Project, training: Training) -> Sisters | None:
+    """Those that have gold, which is all that SuperLA learns from. None if there are none."""
+    if (group := Group.of(project)) is None:
+        return None
+    reading = Reading.of(snapshot, group, clock.now())
+    others = [one for one in reading.members if one.id != project.id]
+    read = histories.read(snapshot, others, training.progress)
+    sisters = {name: one for name, one in sorted(read.items()) if one.has_gold.any()}
+    return Sisters(reading, sisters) if sisters else None

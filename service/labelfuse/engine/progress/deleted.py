@@ -1,0 +1,21 @@
+"""Takes deleted tasks out of the statuses, the totals and the feed."""
+
+from collections.abc import Collection
+
+from sqlalchemy import Connection
+
+from labelfuse.engine.progress import feed
+from labelfuse.engine.progress import store as statuses
+from labelfuse.engine.progress import totals as progress
+from labelfuse.engine.progress.revising import account_for
+
+
+def record_deletion(connection: Connection, project_id: int, names: Collection[str]) -> None:
+    """Call it in the deleting transaction, so that a task which is posted again starts afresh."""
+    totals, gone = progress.overtake(connection, project_id), dict.fromkeys(names)
+    before = statuses.of_tasks(connection, {project_id: names})[project_id]
+    changes = account_for(before, gone, totals)
+    statuses.write(connection, project_id, gone)
+    feed.forget_labels(connection, project_id, names)
+    feed.append(connection, project_id, changes)
+    progress.release(connection, [totals])

@@ -1,0 +1,44 @@
+from operator import itemgetter
+from typing import Annotated, Any, Protocol
+
+from fastapi import APIRouter, Query
+
+from labelfuse.engine.reports.schemas import AnnotatorReportPage, ProjectReportView
+from labelfuse.engine.reports.service import ReportService
+from labelfuse.limits import MAX_TASKS_PER_QUERY
+from labelfuse.projects.access import BACKEND, PROJECTS, Readable
+from labelfuse.runtime.web import paging
+from labelfuse.runtime.web.fields import Name
+from labelfuse_models.reports.findings import Standing
+
+router = APIRouter(prefix=PROJECTS, tags=["reports"])
+
+
+class _Backend(Protocol):
+    reports: ReportService
+
+
+Services = Annotated[_Backend, BACKEND]
+
+
+@router.get("/{name}/report", response_model=ProjectReportView)
+def report_on_project(project: Readable, services: Services) -> Any:
+    """Show agreement, the most confused classes, and gold that the crowd contradicts."""
+    return services.reports.of_project(project)
+
+
+@router.get("/{name}/report/annotators", response_model=AnnotatorReportPage)
+def report_on_annotators(
+    project: Readable,
+    services: Services,
+    annotator: Annotated[Name | None, Query()] = None,
+    standing: Standing | None = None,
+    limit: Annotated[int, Query(ge=1, le=MAX_TASKS_PER_QUERY)] = 100,
+    cursor: paging.Cursor = None,
+) -> Any:
+    """Show each annotator's accuracy, confusions and flags, with their evidence."""
+    after = paging.name_after(cursor)
+    page, about = services.reports.of_annotators(
+        project, after=after, limit=limit + 1, annotator=annotator, standing=standing
+    )
+    return paging.page("reports", page, limit, itemgetter("annotator")) | about

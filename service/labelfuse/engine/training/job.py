@@ -1,0 +1,81 @@
+"""What a training job does: snapshot, fit, score on held-out gold, publish."""
+
+from collections.abc import Callable
+
+from labelfuse.engine.jobs import lease
+from labelfuse.engine.jobs.store import Job
+from labelfuse.engine.model_versions import store as versions
+from labelfuse.engine.model_versions.service import discard_tainted, publish
+from labelfuse.engine.pools.training import fit_if_due, read_sisters
+from labelfuse.engine.tasks.datasets import dataset_in
+from labelfuse.engine.training.schedule import note_training
+from labelfuse.projects import store as projects
+from labelfuse.runtime.database import Database
+from labelfuse_models import model_file
+from labelfuse_models.core.model import Model, Training
+from labelfuse_models.errors import UnreadableModel
+from labelfuse_models.pools.learning import superla_candidate
+from labelfuse_models.training.holdout import train_candidate
+from labelfuse_models.training.versions import examine
+
+
+def train_and_publish(database: Database, job: Job, progress: Callable[[float], None]) -> None:
+    if job.kind == "auto":
+        note_training(database, job.project_id)
+    options = {name: value for name, value in job.options.items() if name != "alone"}
+    training = Training(progress=progress, **options).between(0.05, 0.95)
+    while not _try_to_train(database, job, training):
+        pass
+
+
+def _try_to_train(database: Database, job: Job, training: Training) -> bool:
+    """False if SuperLA has learned from evidence that has since had to leave the pool."""
+    with database.snapshot() as connection:
+        project = projects.by_id(connection, job.project_id)
+        dataset = dataset_in(connection, project)
+        borrows = job.kind == "superla" and not job.options.get("alone")
+        borrowed = read_sisters(connection, project, training.between(0, 0)) if borrows else None
+    kind, trained = project.question_kind, []
+    with_pool = job.kind == "auto" and project.pool is not None
+    own = training.between(0, 0.5) if with_pool else training
+    for index, method in enumerate(methods := kind.trained_by[job.kind]):
+        part = own.between(index / len(methods), (index + 1) / len(methods))
+        if borrowed:
+            new = superla_candidate(list(borrowed.histories.values()), dataset, part)
+        else:
+            new = train_candidate(kind, method, dataset, part)
+        values = examine(kind, method, new, _live_models(database, project.id, method), dataset)
+        trained.append(values | ({"sisters": list(borrowed.histories)} if borrowed else {}))
+    pool_fit = fit_if_due(database, job, project, training.between(0.5, 1)) if with_pool else None
+    # One transaction, so a cancelled job publishes nothing and a succeeded one is already live.
+    with database.write() as connection:
+        if borrowed and not borrowed.reading.still_holds(connection):
+            return False
+        if pool_fit:
+            pool_fit.publish(connection)
+        published = [publish(connection, job, values) for values in trained]
+        lease.succeed(connection, job, {"models": published})
+    return True
+
+
+def give_up_tainted(database: Database, job: Job) -> None:
+    """What is left after an erasure is too little to train on, so the old model just goes."""
+    with database.write() as connection:
+        locked = projects.by_id(connection, job.project_id, lock=True)
+        methods = locked.question_kind.trained_by.get(job.kind, [job.kind])
+        discard_tainted(connection, locked, methods)
+
+
+def _live_models(database: Database, project_id: int, kind: str) -> tuple[Model, Model] | None:
+    """The live model and its hold-out model. None also where it is damaged, and so is no rival."""
+    with database.read() as connection:
+        live = projects.by_id(connection, project_id).live_models.get(kind)
+        if live is None:
+            return None
+        try:
+            model = model_file.parse(versions.model_file(connection, project_id, live))
+            return model, model_file.parse(
+                versions.holdout_model_file(connection, project_id, live)
+            )
+        except UnreadableModel:
+            return None

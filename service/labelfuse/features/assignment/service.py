@@ -1,0 +1,146 @@
+"""Leasing to an annotator the tasks on which their answer will tell most."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from labelfuse.engine.annotations import pairs
+from labelfuse.engine.labels.labelled_tasks import LabelledTasks
+from labelfuse.engine.labels.service import LabelService
+from labelfuse.engine.progress.revising import TASK_PRIORITY_SHIFT
+from labelfuse.engine.tasks import store as tasks
+from labelfuse.errors import Conflict, LabelfuseError
+from labelfuse.features.assignment import store as leases
+from labelfuse.features.assignment.search import TaskSearch
+from labelfuse.features.assignment.store import Candidate, Lease
+from labelfuse.projects.store import Project
+from labelfuse.runtime import locks
+from labelfuse.runtime.batcher import Batcher
+from labelfuse.runtime.database import Database
+from labelfuse_models.core import clock
+from labelfuse_models.core.stopping import NEEDS_ANNOTATIONS
+
+SPARE_CANDIDATES = 40
+"""Looked at beyond those needed, since the queue's order is for an average annotator."""
+
+
+class _Request(NamedTuple):
+    project: Project
+    annotator: str
+    wanted: int
+    skipped: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Offer:
+    tasks: list[dict[str, Any]]
+    more: bool
+
+
+class AssignmentService:
+    def __init__(self, database: Database, labels: LabelService) -> None:
+        self._database = database
+        self._labels = labels
+        # A project's requests take turns anyway, and should not hold a connection while they wait.
+        self._turns = Batcher(self._serve_each, max_items=len(_Request._fields), threads=4)
+
+    async def next_tasks(
+        self, project: Project, annotator: str, count: int, skipped: Sequence[str]
+    ) -> Offer:
+        if annotator in project.excluded:
+            raise Conflict(f"annotator {annotator!r} is excluded, so their answers would not count")
+        return await self._turns.submit(project.id, _Request(project, annotator, count, skipped))
+
+    def close(self) -> None:
+        self._turns.close()
+
+    def _serve_each(
+        self, _project_id: int, requests: Sequence[_Request]
+    ) -> list[Offer | Exception]:
+        try:
+            return [self._serve(*request) for request in requests]
+        except LabelfuseError as error:
+            return [error] * len(requests)
+
+    def _serve(self, project: Project, annotator: str, count: int, skipped: Sequence[str]) -> Offer:
+        with self._database.write() as connection:
+            locks.share(connection, locks.Lock.REMOVAL, project.id)
+            locks.hold(connection, locks.Lock.LEASES, project.id)
+            search = TaskSearch(connection, project, annotator, clock.now())
+            leases.skip(connection, project.id, annotator, skipped)
+            offered = self._still_wanted(
+                project, leases.held(connection, project.id, annotator, search.now)
+            )
+            new = self._choose(search, count - len(offered)) if len(offered) < count else []
+            leases.grant(connection, project.id, annotator, new)
+            offered = (offered + new)[:count]
+            names = [one.task for one in offered]
+            texts = tasks.texts(connection, project.id, names)
+            paired = pairs.of_tasks(connection, project.id, names) if project.compares else {}
+        return Offer(
+            [
+                {"task": task, "text": texts.get(task), "expires_at": end}
+                | _sides(paired.get(task, []), f"{task} {annotator}")
+                for task, end, _ in offered
+            ],
+            more=search.gave_up and len(offered) < count,
+        )
+
+    def _still_wanted(self, project: Project, held: list[Lease]) -> list[Lease]:
+        if not held:
+            return []
+        labelled = self._labels.labelled(
+            project, "auto", [one.task for one in held], wait=False, keep=False
+        )
+        is_open = dict(zip(labelled.dataset.tasks, _is_open(labelled), strict=True))
+        return [one for one in held if one.task in is_open and (one.is_gold or is_open[one.task])]
+
+    def _choose(self, search: TaskSearch, count: int) -> list[Lease]:
+        """Gold comes only with real work to be had, and nothing tells the two apart."""
+        project, scored = search.project, dict[str, tuple[int, float]]()
+        for page in search.open_tasks():
+            for start in range(0, len(page), size := count + SPARE_CANDIDATES):
+                if len(scored) < count:
+                    scored |= self._expected_gains(
+                        project, search.annotator, page[start : start + size]
+                    )
+            if len(scored) >= count:
+                break
+        real = sorted(scored, key=scored.__getitem__, reverse=True)[:count]
+        n_gold = sum(random.random() < project.gold_rate for _ in real)
+        gold = search.gold_tasks(n_gold) if n_gold else []
+        chosen = real[: count - len(gold)]
+        for task in gold:
+            chosen.insert(random.randint(0, len(chosen)), task)
+        ends = search.now + project.lease_seconds * 10**6
+        # Each ends a microsecond after the last, so that asking again gives the same order.
+        return [Lease(task, ends + at, int(task in gold)) for at, task in enumerate(chosen)]
+
+    def _expected_gains(
+        self, project: Project, annotator: str, page: Sequence[Candidate]
+    ) -> dict[str, tuple[int, float]]:
+        """Each with its priority first. From the tasks as they are now, since the queue may lag."""
+        out = {one.task: one.out for one in page}
+        labelled = self._labels.labelled(project, "auto", list(out), wait=False, keep=False)
+        counts = labelled.dataset.annotations.people_per_task
+        theirs = labelled.counts([annotator])
+        values = project.question_kind.expected_gain(labelled.probabilities, counts, theirs)
+        columns = (labelled.dataset.tasks, _is_open(labelled), counts.tolist(), values.tolist())
+        found = {
+            task: value
+            for task, is_open, count, value in zip(*columns, strict=True)
+            if is_open and out[task] < project.stop_rule.wanted_at_once(count)
+        }
+        priority = {one.task: one.priority >> TASK_PRIORITY_SHIFT for one in page}
+        return {task: (priority[task], found[task]) for task in out if task in found}
+
+
+def _sides(pair: list[str], seed: str) -> dict[str, str]:
+    """Sides differ among annotators, so that a taste for one of them can be told from the truth."""
+    shuffled = random.Random(seed).sample(pair, 2) if pair else []
+    return dict(zip(("left", "right"), shuffled, strict=False))
+
+
+def _is_open(labelled: LabelledTasks) -> list[bool]:
+    return list((labelled.decisions().status == NEEDS_ANNOTATIONS).tolist())

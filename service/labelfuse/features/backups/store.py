@@ -1,0 +1,76 @@
+"""Copies projects, row for row, from one database to another of either kind."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Table, insert, select, tuple_
+
+from labelfuse.projects.keys import store as keys
+from labelfuse.runtime import bulk, tables
+from labelfuse.runtime.bulk import AnyRow
+
+_ROWS_AT_ONCE = 20_000
+_LARGE_ROWS_AT_ONCE = {tables.model_versions: 1, tables.outbox: 50, tables.tasks: 1_000}
+_LARGE_ROWS_AT_ONCE |= {tables.status_queue: 50, tables.annotator_reports: 1_000}
+
+
+def copy_project(
+    source: Connection, target: Connection, project_id: int, copied: Callable[[int], None]
+) -> None:
+    """Give it a snapshot and a transaction. `copied` is told of every so many rows."""
+    statement = select(tables.projects).where(tables.projects.c.id == project_id)
+    settings = source.execute(statement).one()._asdict()
+    del settings["id"]
+    new_id = target.execute(
+        insert(tables.projects).values(settings).returning(tables.projects.c.id)
+    ).scalar_one()
+    for table in tables.OF_PROJECTS:
+        is_numbered_anew = table in (tables.outbox, tables.audit_log, tables.gold_history)
+        left_out = {"project_id", "id"} if is_numbered_anew else {"project_id"}
+        names = [name for name in table.c.keys() if name not in left_out]  # noqa: SIM118
+        write = _writer(table, names)
+        for rows in _scan(source, table, project_id, names):
+            write(target, new_id, [row[: len(names)] for row in rows])
+            copied(len(rows))
+    # Their processes belong to the source.
+    running = (tables.jobs.c.project_id == new_id) & (tables.jobs.c.status == "running")
+    target.execute(tables.jobs.update().where(running).values(status="queued", progress=0))
+
+
+def copy_admin_key(source: Connection, target: Connection) -> None:
+    """Only into a database that has none."""
+    if not keys.has_admin_key(target):
+        columns = tables.api_keys.c
+        active = columns.project_id.is_(None) & columns.revoked_at.is_(None)
+        for row in source.execute(select(tables.api_keys).where(active)):
+            target.execute(insert(tables.api_keys).values(row._asdict()))
+
+
+def _scan(
+    source: Connection, table: Table, project_id: int, names: Sequence[str]
+) -> Iterator[Sequence[AnyRow]]:
+    """Each row has the named columns, and then its key."""
+    key = [column for column in table.primary_key if column.name != "project_id"]
+    statement = (
+        select(*(table.c[name] for name in names), *(one.label(None) for one in key))
+        .where(table.c.project_id == project_id)
+        .order_by(*key)
+        .limit(_LARGE_ROWS_AT_ONCE.get(table, _ROWS_AT_ONCE))
+    )
+    page = statement
+    while rows := source.execute(page).all():
+        yield rows
+        if not key:
+            return
+        page = statement.where(tuple_(*key) > tuple(rows[-1][len(names) :]))
+
+
+def _writer(table: Table, names: Sequence[str]) -> Callable[[Connection, int, bulk.Rows], Any]:
+    if table not in (tables.api_keys, tables.jobs, tables.model_versions):
+        return bulk.insert(table, names)
+
+    def with_their_own_types(target: Connection, project_id: int, rows: bulk.Rows) -> None:
+        values = [dict(zip(names, row, strict=True), project_id=project_id) for row in rows]
+        target.execute(insert(table), values)
+
+    return with_their_own_types

@@ -1,0 +1,15 @@
+"""The request to merge classes, and its reply."""
+
+from pydantic import Field
+
+from labelfuse.projects.schemas import Classes, ProjectView
+from labelfuse.runtime.web.fields import Body, Name
+
+
+class ClassMerge(Body):
+    classes: Classes = Field(min_length=1, description="With one class, it is renamed.")
+    into: Name = Field(description="A new name, or a class that the project has.")
+
+
+class MergedProject(ProjectView):
+    jobs: list[str] = Field(description="The jobs that fit the live models again.")

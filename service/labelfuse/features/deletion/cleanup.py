@@ -1,0 +1,31 @@
+"""Clears away, a little at a time, what deleted projects and discarded models have left."""
+
+from labelfuse.features.deletion import store as removal
+from labelfuse.runtime.database import Database
+from labelfuse.runtime.discarded_files import discarded_files, forget_files
+from labelfuse.runtime.file_store import FileStore
+from labelfuse_models.core import clock
+
+POLL_SECONDS = 1
+# A write that was under way when its project went may still land.
+WATCH_SECONDS = 300
+
+
+def clear_away(database: Database, store: FileStore) -> bool:
+    """Return whether there may be more."""
+    with database.read() as connection:
+        deleted = removal.deleted_projects(connection)
+        left = {one.id for one in deleted if removal.has_rows(connection, one.id)}
+        folders = discarded_files(connection)
+    for project_id, deleted_at in deleted:
+        if project_id in left:
+            with database.write() as connection:
+                removal.purge(connection, project_id)
+        elif clock.now() - deleted_at > WATCH_SECONDS * 1e6:
+            with database.write() as connection:
+                removal.forget_project(connection, project_id)
+    for folder in folders:
+        store.remove(folder)
+        with database.write() as connection:
+            forget_files(connection, folder)
+    return bool(left)

@@ -1,0 +1,114 @@
+"""Routes that set and withdraw gold, and suggest tasks for it."""
+
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Annotated, Any, Protocol
+
+from fastapi import APIRouter, Path, Query
+
+from labelfuse.engine.tasks.schemas import Changed
+from labelfuse.engine.tasks.service import TaskService
+from labelfuse.engine.tasks.with_texts import reply_with_texts
+from labelfuse.features.gold.schemas import (
+    GoldBatch,
+    GoldChangeView,
+    GoldHistoryPage,
+    GoldRequest,
+    GoldRetractionBatch,
+    GoldSuggestions,
+    GoldTask,
+)
+from labelfuse.features.gold.service import Expected, GoldService, NewGold
+from labelfuse.features.gold.suggestions import GoldSuggester
+from labelfuse.projects.access import (
+    BACKEND,
+    PROJECTS,
+    Administered,
+    CurrentCaller,
+    Readable,
+    Writable,
+)
+from labelfuse.runtime.web import paging
+from labelfuse.runtime.web.fields import Name
+from labelfuse_models.core.data import Picked
+
+router = APIRouter(prefix=PROJECTS)
+
+
+class _Backend(Protocol):
+    tasks: TaskService
+    gold: GoldService
+    gold_suggestions: GoldSuggester
+
+
+Services = Annotated[_Backend, BACKEND]
+
+
+@router.post("/{name}/gold", tags=["tasks"])
+def post_gold(
+    body: GoldBatch, project: Writable, services: Services, caller: CurrentCaller
+) -> Changed:
+    """Set or correct true labels, before or after the annotations."""
+    items = [
+        NewGold(
+            *(one.task, one.label, Picked[(one.picked or "unstated").upper()]),
+            *(one.by, one.note, one.left, one.right),
+        )
+        for one in body.gold
+    ]
+    changed = services.gold.set_gold(
+        project, items, expected=_expected(body.gold), key_name=caller.key_name
+    )
+    return Changed(changed=changed, unchanged=len(body.gold) - changed)
+
+
+@router.post("/{name}/gold/retract", tags=["tasks"])
+def retract_gold(
+    body: GoldRetractionBatch, project: Writable, services: Services, caller: CurrentCaller
+) -> Changed:
+    """Withdraw the gold of these tasks."""
+    names, expected = [one.task for one in body.gold], _expected(body.gold)
+    changed = services.gold.remove_gold(project, names, expected=expected, key_name=caller.key_name)
+    return Changed(changed=changed, unchanged=len(body.gold) - changed)
+
+
+def _expected(items: Sequence[GoldTask]) -> Expected:
+    return {one.task: one.expected for one in items if "expected" in one.model_fields_set}
+
+
+@router.get("/{name}/gold/history", response_model=GoldHistoryPage, tags=["tasks"])
+def read_gold_history(
+    project: Readable,
+    services: Services,
+    task: Annotated[Name | None, Query()] = None,
+    limit: paging.Limit = 100,
+    cursor: paging.Cursor = None,
+) -> Any:
+    """List the changes of gold, newest first: who made each, when, why, and what it replaced."""
+    before = paging.read_cursor(cursor, paging.NUMBER_KEY)
+    changes = services.gold.changes(project, task=task, before=before, limit=limit + 1)
+    return paging.page("changes", changes, limit, attrgetter("id"))
+
+
+@router.post("/{name}/gold/history/{change_id}/undo", tags=["tasks"])
+def undo_gold(
+    change_id: Annotated[int, Path(ge=1, lt=2**62)],
+    project: Writable,
+    caller: CurrentCaller,
+    services: Services,
+) -> GoldChangeView:
+    """Bring back the gold that this change replaced. It must be its task's latest change."""
+    return services.gold.undo(project, change_id, caller.key_name)
+
+
+@router.post("/{name}/gold/suggestions", response_model=GoldSuggestions, tags=["who labels what"])
+def suggest_gold(body: GoldRequest, project: Administered, services: Services) -> Any:
+    """Pick tasks for an expert: disputed ones, and a random share that scores the labels fairly."""
+    return {"tasks": services.gold_suggestions.suggest(project, body.count, body.random_share)}
+
+
+@router.get("/{name}/gold/suggestions", response_model=GoldSuggestions, tags=["who labels what"])
+def list_awaiting_gold(project: Readable, services: Services) -> Any:
+    """List the tasks that were suggested at random and have no gold yet, up to 1,000."""
+    listed = {one: {"reason": "random"} for one in services.gold_suggestions.awaiting_gold(project)}
+    return reply_with_texts(GoldSuggestions, services.tasks, project, listed)

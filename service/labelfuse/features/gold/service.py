@@ -1,0 +1,261 @@
+"""Setting, withdrawing and undoing gold. Every change enters the history."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
+
+from labelfuse.engine.annotations import pairs
+from labelfuse.engine.progress import feed
+from labelfuse.engine.queues import outbox
+from labelfuse.engine.tasks import gold_picks, kept_store
+from labelfuse.engine.tasks import gold_store as gold
+from labelfuse.engine.tasks import store as tasks
+from labelfuse.engine.tasks.gold_picks import Pick
+from labelfuse.engine.tasks.gold_store import NO_GOLD, Gold
+from labelfuse.engine.tasks.service import gold_details
+from labelfuse.errors import Conflict, Fault, InvalidInput, NotFound
+from labelfuse.features.gold import batches
+from labelfuse.features.gold import store as history
+from labelfuse.features.gold.schemas import GoldChangeView, GoldValue
+from labelfuse.features.gold.store import GoldChange
+from labelfuse.projects import store as projects
+from labelfuse.projects.service import ProjectService
+from labelfuse.projects.store import Project
+from labelfuse.runtime import locks
+from labelfuse.runtime.database import Database
+from labelfuse.runtime.locks import Lock
+from labelfuse_models.core.data import Picked
+from labelfuse_models.kinds.comparisons.outcomes import why_no_outcome
+from labelfuse_models.kinds.protocol import QuestionKind
+from labelfuse_models.kinds.stored import StoredLabel
+
+MOSTLY = 0.8
+"""A batch is taken to answer the product's lists if this share of its new gold was on them."""
+
+
+class NewGold(NamedTuple):
+    task: str
+    label: Any
+    picked: Picked = Picked.UNSTATED
+    by: str | None = None
+    note: str | None = None
+    left: str | None = None
+    right: str | None = None
+
+
+Expected = Mapping[str, Any]
+"""The gold that some tasks must have for a write to go ahead, with None for no gold."""
+
+
+class GoldService:
+    def __init__(self, database: Database, projects: ProjectService) -> None:
+        self._database = database
+        self._projects = projects
+
+    def set_gold(
+        self,
+        project: Project,
+        gold: Sequence[tuple[str, str] | NewGold],
+        *,
+        expected: Expected | None = None,
+        key_name: str | None = None,
+    ) -> int:
+        """Return how many tasks changed. Of two labels for one task, the later counts."""
+        items = [NewGold(*one) for one in gold]
+        if any(project.question_kind.why_invalid(one.label) for one in items):
+            project = self._projects.reread(project)  # a new class?
+        kind = project.question_kind
+        faults = [
+            Fault(("gold", index, "label"), cause)
+            for index, one in enumerate(items)
+            if (cause := kind.why_invalid(one.label))
+        ]
+        if faults:
+            raise InvalidInput(faults)
+        new = {
+            task: Gold(kind.encode_label(label), int(picked), None, by, note)
+            for task, label, picked, by, note, *_ in items
+        }
+        claims = pairs.checked_claims(project, items, "gold")
+        with self._database.write() as connection:
+            if expected:
+                _require(connection, project.id, expected, new)
+            changed = store(connection, project.id, new, key_name)
+            if project.compares:
+                outbox.add(connection, project.id, pairs.claim(connection, project.id, claims))
+                _require_winners(connection, project.id, items)
+            return len(changed)
+
+    def remove_gold(
+        self,
+        project: Project,
+        names: Sequence[str],
+        *,
+        expected: Expected | None = None,
+        key_name: str | None = None,
+    ) -> int:
+        with self._database.write() as connection:
+            if expected:
+                _require(connection, project.id, expected, dict.fromkeys(names, NO_GOLD))
+            return len(withdraw(connection, project.id, names, key_name))
+
+    def changes(
+        self, project: Project, *, task: str | None, before: int | None, limit: int
+    ) -> list[GoldChangeView]:
+        """Newest first."""
+        with self._database.read() as connection:
+            changes = history.newest(connection, project.id, task=task, before=before, limit=limit)
+            project = projects.by_id(connection, project.id)
+        return [_view(project, one) for one in changes]
+
+    def undo(self, project: Project, number: int, key_name: str) -> GoldChangeView:
+        """Bring back what a change replaced, as long as no later change has followed it."""
+        with self._database.write() as connection:
+            newest = partial(history.newest, connection, project.id, limit=1)
+            found = newest(task=None, before=number + 1)
+            if not found or found[0].id != number:
+                raise NotFound(f"project {project.name!r} has no change of gold {number}")
+            task = found[0].task
+            held = _lock(connection, project.id, [task], create=True)
+            if not (last := newest(task=task, before=None)):
+                raise Conflict(f"task {task!r} has been deleted")
+            if last[0].id != number:
+                raise Conflict(f"the gold of {task!r} has changed since, in change {last[0].id}")
+            if (restored := last[0].previous).gold is not None and task in held.drawn:
+                restored = batches.as_drawn(restored, held.gold[task], is_in_turn=False)
+            _write(connection, project.id, held, {task: restored}, "undone", key_name)
+            return _view(projects.by_id(connection, project.id), newest(task=task, before=None)[0])
+
+
+def withdraw(
+    connection: Connection, project_id: int, names: Iterable[str], key_name: str | None = None
+) -> list[str]:
+    """Return the tasks that had gold."""
+    held = _lock(connection, project_id, names := sorted(set(names)))
+    changed = {task: NO_GOLD for task in names if held.gold.get(task, NO_GOLD).gold is not None}
+    return _write(connection, project_id, held, changed, "withdrawn", key_name)
+
+
+def store(
+    connection: Connection, project_id: int, new: Mapping[str, Gold], key_name: str | None = None
+) -> list[str]:
+    """Return the tasks that changed. What an item leaves out stays as it was.
+
+    A corrected label keeps how its task was picked, and loses the old label's author and note.
+    """
+    old, drawn = _lock(connection, project_id, new, create=True)
+    kind = projects.by_id(connection, project_id).question_kind
+    unstated = [task for task, one in new.items() if not one.picked and old[task].gold is None]
+    listed = gold_picks.picks(connection, project_id, unstated)
+    # Any other batch meets the lists by chance, and would be biased if those tasks were set apart.
+    if len(listed) < MOSTLY * len(unstated):
+        listed = {}
+    changed = {}
+    for task, one in new.items():
+        before = old[task]
+        is_same = _present(before, kind) == _present(one, kind)
+        kept = before if is_same else Gold(one.gold, before.picked)
+        stated: dict[str, Any] = {
+            "picked": one.picked or (Picked.CHOSEN.value if task in listed else None),
+            "gold_by": one.gold_by,
+            "gold_note": one.gold_note,
+        }
+        after = kept._replace(
+            **{name: value for name, value in stated.items() if value is not None}
+        )
+        if task in drawn:
+            after = batches.as_drawn(after, before, is_in_turn=one.picked == Picked.RANDOM)
+        elif after.picked:
+            after = after._replace(judged=None)
+        if after != before:
+            changed[task] = after
+    if sought := [task for task in changed if task in drawn and new[task].picked == Picked.CHOSEN]:
+        gold_picks.note_list(connection, project_id, sought)
+        drawn |= gold_picks.picks(connection, project_id, sought)
+    return _write(connection, project_id, _Held(old, drawn), changed, "set", key_name)
+
+
+class _Held(NamedTuple):
+    gold: dict[str, Gold]
+    drawn: dict[str, Pick]
+    """The tasks of the random batches that the change may bear on."""
+
+
+def _lock(
+    connection: Connection, project_id: int, names: Iterable[str], *, create: bool = False
+) -> _Held:
+    """Every change of gold starts here. All its rows are locked at once, which cannot deadlock."""
+    locks.share(connection, Lock.REMOVAL, project_id)
+    locks.hold(connection, Lock.GOLD, project_id)
+    drawn = batches.around(connection, project_id, names := set(names))
+    names.update(gold.of_tasks(connection, project_id, drawn) if drawn else ())
+    return _Held(gold.lock(connection, project_id, names, create=create), drawn)
+
+
+def _write(
+    connection: Connection,
+    project_id: int,
+    held: _Held,
+    changed: Mapping[str, Gold],
+    action: str,
+    key_name: str | None,
+) -> list[str]:
+    if changed:
+        gold.write(connection, project_id, changed)
+        pairs = {task: (one, held.gold[task]) for task, one in changed.items()}
+        history.append(connection, project_id, pairs, action, key_name)
+        kept_store.remove(connection, project_id, changed)
+        due = batches.whose_turn_has_come(connection, project_id, held.drawn) if held.drawn else {}
+        gold.write(connection, project_id, due)
+        outbox.add(connection, project_id, {*changed, *due})
+    return list(changed)
+
+
+def _present(one: Gold, kind: QuestionKind) -> StoredLabel | None:
+    return None if one.gold is None else kind.present_label(one.gold)
+
+
+def _require_winners(connection: Connection, project_id: int, items: Sequence[NewGold]) -> None:
+    known = pairs.of_tasks(connection, project_id, {one.task for one in items})
+    faults = [
+        Fault(("gold", index, "label"), cause)
+        for index, one in enumerate(items)
+        if one.task in known and (cause := why_no_outcome(one.label, *known[one.task]))
+    ]
+    if faults:
+        raise InvalidInput(faults)
+
+
+def _require(
+    connection: Connection, project_id: int, expected: Expected, new: Mapping[str, Gold]
+) -> None:
+    """A task that already has its new gold passes, so that a write can be sent again."""
+    kind = projects.by_id(connection, project_id).question_kind
+    locks.share(connection, Lock.REMOVAL, project_id)
+    locks.hold(connection, Lock.GOLD, project_id)
+    # Whoever says what they saw has had the task before them, and does not mean to bring it back.
+    missing = expected.keys() - tasks.existing(connection, project_id, list(expected)).keys()
+    if deleted := sorted(feed.deleted_among(connection, project_id, missing)):
+        raise Conflict(f"task {deleted[0]!r} has been deleted; nothing was stored")
+    old, decode = gold.of_tasks(connection, project_id, expected), kind.decode_label
+    for task, label in expected.items():
+        found = old.get(task, NO_GOLD)
+        is_label = label is not None and not kind.why_invalid(label)
+        wanted = decode(kind.encode_label(label)) if is_label else label
+        if (now := decode(found.gold)) not in (wanted, decode(new[task].gold)):
+            has, was = ("no gold" if one is None else f"the gold {one!r}" for one in (now, label))
+            author = f", set by {found.gold_by!r}" if found.gold_by else ""
+            raise Conflict(
+                f"task {task!r} has {has}{author}, where {was} was expected; nothing was stored"
+            )
+
+
+def _view(project: Project, change: GoldChange) -> GoldChangeView:
+    def shown(one: Gold) -> GoldValue | None:
+        label = project.question_kind.decode_label(one.gold, as_given=True)
+        return None if label is None else GoldValue(label=label, **gold_details(one))
+
+    sides = {"new": shown(change.new), "previous": shown(change.previous)}
+    return GoldChangeView(**change._asdict() | sides)

@@ -1,0 +1,129 @@
+"""Puts a release and its spot check on one page."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from labelfuse.errors import Conflict
+from labelfuse.features.quality_report.caveats import caveats
+from labelfuse.features.quality_report.wording import headline, wording
+from labelfuse.features.releases.schemas import ReleaseView
+from labelfuse.features.releases.service import ReleaseService
+from labelfuse.features.spot_checks.schemas import (
+    ClassFindings,
+    GroupFindings,
+    SpotCheckFindings,
+    SpotCheckView,
+)
+from labelfuse.features.spot_checks.service import SpotCheckService
+from labelfuse.projects.store import Project
+
+CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__, "."),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {"count": "{:,}".format, "percent": "{:.1%}".format}
+
+
+class ClassRow(NamedTuple):
+    name: str
+    tasks: int
+    mean_confidence: float | None
+    found: ClassFindings | None
+
+
+class QualityReports:
+    def __init__(self, releases: ReleaseService, spot_checks: SpotCheckService) -> None:
+        self._releases = releases
+        self._spot_checks = spot_checks
+
+    def page(self, project: Project, name: str, check_id: str | None, by: str | None) -> str:
+        release, drawn = self._releases.read(project, name), self._spot_checks.of_project(project)
+        counted = Counter(self._spot_checks.counted(project))
+        check_id = check_id or _best_check(release, drawn, counted)
+        check = self._spot_checks.findings(project, check_id, by=by) if check_id else None
+        if check and not counted[check.id]:
+            raise Conflict(f"spot check {check.id!r} has no answers yet")
+        if check and check.release_deleted:
+            raise Conflict(f"spot check {check.id!r} is of a deleted release, and not of this one")
+        if check and _is_of(release, check):
+            check = _in_the_releases_names(project, release, check)
+        n_checks = sum(_is_of(release, one) for one in drawn)
+        words = wording(release, check)
+        return _TEMPLATES.get_template("report.html").render(
+            project=project.name,
+            release=release,
+            check=check,
+            headline=headline(release, check, words) if check else "",
+            words=words,
+            by=by,
+            groups=sorted(check.groups or (), key=_reading_order) if check else [],
+            classes=_class_rows(project, release, check),
+            caveats=[*caveats(release, check, n_checks), *words.caveats],
+            policy=CONTENT_POLICY,
+        )
+
+
+def _reading_order(group: GroupFindings) -> tuple[bool, str]:
+    """`week 2` comes before `week 10`, and the tasks with no value come last."""
+    padded = re.sub(r"[0-9]+", lambda number: number[0].zfill(20), group.value or "")
+    return group.value is None, padded.casefold()
+
+
+def _is_of(release: ReleaseView, check: SpotCheckView) -> bool:
+    return check.release == release.name and not check.release_deleted
+
+
+def _best_check(
+    release: ReleaseView, drawn: list[SpotCheckView], counted: Counter[str]
+) -> str | None:
+    """The release's own with the most answers, or else the project's that is nearest in time.
+
+    The choice never looks at the findings.
+    """
+    answered = [one for one in drawn if counted[one.id]]
+    if own := [one for one in answered if _is_of(release, one)]:
+        return max(own, key=lambda one: (one.status is None, counted[one.id])).id
+    nearest = min(
+        (one for one in answered if one.release is None),
+        key=lambda one: (one.status != release.status, abs(one.created_at - release.created_at)),
+        default=None,
+    )
+    return nearest.id if nearest else None
+
+
+def _in_the_releases_names(
+    project: Project, release: ReleaseView, check: SpotCheckFindings
+) -> SpotCheckFindings:
+    renamed = (one for one in release.classes if one not in (*check.classes, *check.joined_classes))
+    old = {project.merged_classes[name]: name for name in renamed}
+    classes = {old.get(name, name): one for name, one in check.classes.items()}
+    return check.model_copy(update={"classes": dict(sorted(classes.items()))})
+
+
+def _class_rows(
+    project: Project, release: ReleaseView, check: SpotCheckFindings | None
+) -> list[ClassRow]:
+    """Largest first. The findings of a check of other labels have no place beside these."""
+    found = check.classes if check and _is_of(release, check) else {}
+    merged = (
+        {name: project.merged_classes.get(name, name) for name in check.joined_classes}
+        if found and check
+        else {}
+    )
+    tasks, confidence = Counter(dict.fromkeys(found, 0)), dict[str, float]()
+    for name, one in release.classes.items():
+        name = merged.get(name, name)
+        tasks[name] += one.tasks
+        confidence[name] = confidence.get(name, 0) + one.tasks * (one.mean_confidence or 0)
+    return [
+        ClassRow(name, count, confidence[name] / count if count else None, found.get(name))
+        for name, count in tasks.most_common()
+    ]

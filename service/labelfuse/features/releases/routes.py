@@ -1,0 +1,91 @@
+from operator import attrgetter
+from typing import Annotated, Any, Protocol
+
+from fastapi import APIRouter, Query
+
+from labelfuse.features.exports.routes import JSONL, MEDIA_TYPES, JsonLines, Kind, Raw
+from labelfuse.features.releases.schemas import (
+    DifferencePage,
+    NewRelease,
+    ReleaseList,
+    ReleaseName,
+    ReleaseView,
+)
+from labelfuse.features.releases.service import ReleaseService
+from labelfuse.projects.access import BACKEND, PROJECTS, Administered, Audit, Readable
+from labelfuse.runtime.web import paging
+
+router = APIRouter(prefix=PROJECTS, tags=["releases"])
+
+
+class _Backend(Protocol):
+    releases: ReleaseService
+
+
+Services = Annotated[_Backend, BACKEND]
+
+
+@router.post("/{name}/releases", status_code=201)
+def create_release(
+    body: NewRelease, project: Administered, services: Services, audit: Audit
+) -> ReleaseView:
+    """Freeze the present labels under a name. The reply comes once the release can be read."""
+    release = services.releases.create(project, body)
+    audit(project, "release.create", {"name": release.name, "tasks": release.tasks})
+    return release
+
+
+@router.get("/{name}/releases")
+def list_releases(project: Readable, services: Services) -> ReleaseList:
+    """List the releases, newest first."""
+    return ReleaseList(releases=services.releases.of_project(project))
+
+
+@router.get("/{name}/releases/{release}")
+def read_release(release: ReleaseName, project: Readable, services: Services) -> ReleaseView:
+    """Show a release's model, settings and counts."""
+    return services.releases.read(project, release)
+
+
+@router.get(
+    "/{name}/releases/{release}/labels",
+    response_class=JsonLines,
+    responses={200: {"content": {name: {} for name in MEDIA_TYPES.values()}}},
+)
+def read_release_labels(
+    release: ReleaseName,
+    project: Readable,
+    services: Services,
+    kind: Kind = JSONL,
+    raw: Raw = False,
+) -> JsonLines:
+    """Stream a release's labels, as the same bytes every time."""
+    content = services.releases.labels(project, release, kind, raw=raw)
+    return JsonLines(content, media_type=MEDIA_TYPES[kind])
+
+
+@router.get("/{name}/releases/{release}/difference", response_model=DifferencePage)
+def compare_releases(
+    release: ReleaseName,
+    project: Readable,
+    services: Services,
+    since: Annotated[ReleaseName, Query(description="The release to compare it with.")],
+    limit: paging.Limit = paging.DEFAULT_LIMIT,
+    cursor: paging.Cursor = None,
+) -> Any:
+    """List the tasks whose label or status differs between two releases."""
+    after = paging.name_after(cursor)
+    found, counts = services.releases.difference(
+        project, release, since, after=after, limit=limit + 1
+    )
+    return paging.page("differences", found, limit, attrgetter("task")) | {"counts": counts}
+
+
+@router.delete("/{name}/releases/{release}")
+def delete_release(
+    release: ReleaseName, project: Administered, services: Services, audit: Audit
+) -> dict[str, str]:
+    """Delete a release for good. Its spot checks stay."""
+    services.releases.delete(project, release)
+    audit(project, "release.delete", {"name": release})
+    return {"deleted": release}

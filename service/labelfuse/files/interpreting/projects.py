@@ -1,0 +1,90 @@
+"""A `project` column, which makes one file a pool of projects that share their annotators."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from labelfuse.errors import BadFile
+from labelfuse.files.formats.fields import USUAL_NAMES, shown
+from labelfuse.files.interpreting.parts import Part
+from labelfuse.files.interpreting.reading import Reading
+from labelfuse.files.interpreting.table import Table
+from labelfuse.files.options import Kind, Note, ReadOptions
+from labelfuse.files.sheets.sheet import Sheet, fold
+from labelfuse.files.values import cells
+from labelfuse.files.values.column import Column
+
+_OPT_OUT = "--project-field '' reads it as one project"
+
+Read = Callable[[Part, Path | None, ReadOptions, Note], Reading]
+
+
+def heading_in(sheets: Mapping[str, Sheet], options: ReadOptions) -> str | None:
+    """That of the projects' column, if the file has one that is to be read."""
+    wanted = options.project_field
+    if wanted and options.asks is not Kind.CLASS:
+        raise BadFile("--project-field is only for questions with one class as the answer")
+    if wanted == "" or options.asks is not Kind.CLASS:
+        return None
+    for sheet in sheets.values():
+        if not sheet.has(wanted or "project"):
+            if wanted:
+                raise sheet.error(sheet.header_place, f"no column named {wanted!r}; {shown(sheet)}")
+            return None
+    return wanted or "project"
+
+
+def read_with_projects(
+    read: Read, heading: str, part: Part, gold_path: Path | None, options: ReadOptions, note: Note
+) -> Reading:
+    """Read it as a whole, and say which project each task is of."""
+    table, found = part
+    is_taken = any(f"'{fold(heading)}'" in fold(one) for one in found.fields.values())
+    if not options.project_field and (found.is_export or is_taken):
+        return read(part, gold_path, options, note)
+    context = table.context(range(table.length))
+    given = next((one for name, one in context.items() if fold(name) == fold(heading)), [])
+    project = Column.merging(list(map(cells.text, given)), np.arange(len(given)))
+    if len({*project.values} - {""}) < 2:
+        return read(part, gold_path, options, note)
+    if (lost := project.is_empty() & ~table["label"].is_empty()).any():
+        raise table.error(lost, f"the project is empty ({_OPT_OUT})")
+
+    task = table["task"]
+    key = Column.joined([project, task])
+    if is_joined := len(key.values) > len(task.values):  # the same id in two projects is two tasks
+        blank = task.is_empty()
+        table.columns["task"] = Column.merging(
+            [*key.values, ""], np.where(blank, len(key.values), key.codes)
+        ).compact()
+        if gold_path is not None:
+            options = replace(options, task_field=_key_of_gold(gold_path, heading, options))
+    reading = read(part, gold_path, options, note)
+    names, rows = reading.rows.task, np.flatnonzero(reading.current)
+    firsts = rows[np.unique(names.codes[rows], return_index=True)[1]]
+    owner = np.zeros(len(names.values), dtype=np.intp)
+    owner[names.codes[firsts]] = project.codes[firsts]
+    if (mixed := reading.current & (owner[names.codes] != project.codes)).any():
+        raise table.error(mixed, "this task's id cannot be told from one in another project")
+    places = {
+        names[row]: (project[row], (task if is_joined else names)[row]) for row in firsts.tolist()
+    }
+    n_projects = len({one for one, _ in places.values()})
+    note(f"{table.name}: took its {n_projects} projects to share their annotators ({_OPT_OUT})")
+    return replace(reading, projects=places, shares_classes=bool(options.classes))
+
+
+def _key_of_gold(path: Path, heading: str, options: ReadOptions) -> str:
+    wanted = {"task": [*(options.task_field or "task").split(","), "task", *USUAL_NAMES["task"]]}
+    sheet = Table(
+        path, wanted, required=["task"], encoding=options.encoding, note=lambda _: None
+    ).sheet
+    own = [one.strip() for one in (options.task_field or "").split(",")]
+    usual = [name for name in ("task", *USUAL_NAMES["task"]) if sheet.has(name)][:1]
+    project = [name for name in (heading, "project") if sheet.has(name)][:1]
+    if not project:
+        cause = f"projects use the same task ids, so gold needs a column {heading!r} ({_OPT_OUT})"
+        raise sheet.error(sheet.header_place, cause)
+    return ",".join([*project, *(own if all(own) and sheet.has(*own) else usual)])

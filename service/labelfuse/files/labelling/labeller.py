@@ -1,0 +1,118 @@
+"""Runs a method on a file that has been read, whichever kind of question it asks."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import cast
+
+from labelfuse.errors import LabelfuseError, listing
+from labelfuse.files.interpreting.gold import unstated_gold_hint
+from labelfuse.files.interpreting.reading import Reading
+from labelfuse.files.labelling import ranking
+from labelfuse.files.labelling.datasets import dataset_of, kind_of
+from labelfuse.files.labelling.project_labels import label_projects
+from labelfuse.files.options import Kind, Note
+from labelfuse.files.writing.output import Results, label_results, tag_results
+from labelfuse.methods import Method
+from labelfuse_models.core.counts import counts_in
+from labelfuse_models.core.data import Dataset, Floats
+from labelfuse_models.core.model import Device, Training
+from labelfuse_models.core.picking import random_gold, unstated_gold
+from labelfuse_models.kinds import ratings
+from labelfuse_models.kinds.classes.methods.auto import gold_needed
+from labelfuse_models.kinds.comparisons.kind import Comparison
+from labelfuse_models.kinds.protocol import ModelPredictor, QuestionKind
+from labelfuse_models.kinds.ratings.kind import Rating
+from labelfuse_models.kinds.registry import KINDS
+from labelfuse_models.kinds.tags.kind import Tags
+
+_LEARNING_FROM_GOLD = (Method.AUTO, Method.DAWID_SKENE, Method.SUPERLA)
+
+
+def check_method(method: str, kind: Kind) -> None:
+    if method not in (methods := KINDS[kind].methods):
+        raise LabelfuseError(
+            f"there is no method {method!r} for the kind {kind}, only {listing(methods)}"
+        )
+
+
+@dataclass(frozen=True)
+class Labeller:
+    method: str
+    training: Training
+    device: Device
+    note: Note
+    """Is told what a reader of the results must know."""
+    remark: Note = lambda _: None
+    """Is told how the labelling went."""
+    as_pairs: bool = False
+    """Of comparisons, give each task's winner in place of the ranking."""
+
+    def __call__(self, read: Reading) -> Results:
+        return self.prepared(read)()
+
+    def prepared(self, read: Reading) -> Callable[[], Results]:
+        """Only the arrays are kept, since a large file's rows would add to the fit's memory."""
+        if read.projects:
+            how = (self.method, self.training, self.device, self.remark)
+            return partial(label_projects, read, *how)
+        if read.kind is Kind.TAGS and not read.classes:
+            raise LabelfuseError("nobody chose any option; name the options with --class")
+        if self.method not in (kind := kind_of(read)).methods:
+            return partial(self._tag_by_tag, read)
+        return partial(self._label, kind, dataset_of(read), read.texts if self.as_pairs else {})
+
+    def _label(self, kind: QuestionKind, dataset: Dataset, prompts: Mapping[str, str]) -> Results:
+        predictor = kind.trained_on(self.method, dataset, self.training, self.device)
+        if isinstance(kind, Comparison) and not self.as_pairs:
+            results = ranking.ranked(
+                kind, dataset, cast(ModelPredictor, predictor).model, self.note
+            )
+        else:
+            estimates = predictor(dataset.annotations, counts_in(dataset))
+            if self.method == Method.AUTO:
+                estimates = kind.with_gold(dataset, estimates)
+            results = self._table(kind, dataset, estimates, prompts)
+        self._tell(dataset)
+        return results
+
+    def _table(
+        self, kind: QuestionKind, dataset: Dataset, estimates: Floats, prompts: Mapping[str, str]
+    ) -> Results:
+        if isinstance(kind, Comparison):
+            return ranking.preferences(dataset, estimates, prompts, self.note)
+        if isinstance(kind, Rating):
+            low, high = ratings.interval(estimates, kind.scale)
+            numbers = {"label": estimates[:, 0], "low": low, "high": high}
+            return Results({"task": dataset.tasks}, numbers)
+        if isinstance(kind, Tags):
+            return tag_results(dataset.tasks, dict(zip(kind.classes, estimates.T, strict=True)))
+        return label_results(dataset, estimates, self.remark)
+
+    def _tag_by_tag(self, read: Reading) -> Results:
+        """A method for classes takes each tag as a question of its own, with no or yes."""
+        chances, size, dataset = {}, len(read.classes), dataset_of(read)
+        for at, name in enumerate(read.classes):
+            one = dataset_of(option := read.of_option(at))
+            part = self.training.between(at / size, (at + 1) / size)
+            predictor = kind_of(option).trained_on(self.method, one, part, self.device)
+            chances[name] = predictor(one.annotations, counts_in(one))[:, 1]
+        self._tell(dataset)
+        return tag_results(dataset.tasks, chances)
+
+    def _tell(self, dataset: Dataset) -> None:
+        given, n_gold = dataset.annotations, int(dataset.has_gold.sum())
+        at_random, unstated = (int(one(dataset).sum()) for one in (random_gold, unstated_gold))
+        self.remark(
+            f"labelled {given.n_tasks} tasks with {self.method}, from {len(given)} annotations "
+            f"by {len(given.annotators)} annotators and {n_gold} gold"
+        )
+        if unstated and self.method in _LEARNING_FROM_GOLD:
+            self.remark(unstated_gold_hint(unstated))
+        if (chosen := n_gold - at_random - unstated) and self.method in _LEARNING_FROM_GOLD:
+            self.remark(f"{chosen} gold tasks were chosen, so they check nothing")
+        if self.method == Method.AUTO and (needed := gold_needed(at_random)) and not unstated:
+            self.remark(
+                "the probabilities are unchecked, since a crowd can be wrong together; to check "
+                f"them, give --gold the true labels of {needed} more tasks, picked at random"
+            )

@@ -1,0 +1,86 @@
+"""The way in: a file of annotations in any format, and one of gold."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+from labelfuse.errors import BadFile, LabelfuseError, listing
+from labelfuse.files.interpreting.gold import read_gold, unstated_gold_hint
+from labelfuse.files.interpreting.parts import Part, open_all
+from labelfuse.files.interpreting.projects import heading_in, read_with_projects
+from labelfuse.files.interpreting.questions import by_question
+from labelfuse.files.interpreting.reading import GoldDetails, Reading
+from labelfuse.files.interpreting.stated_kind import as_stated
+from labelfuse.files.interpreting.votes import interpret
+from labelfuse.files.options import Note, ReadOptions
+from labelfuse.files.sheets.sheet import Sheet
+from labelfuse.files.values.metadata import Metadata
+
+__all__ = ["ReadOptions", "read_and_account", "read_file", "read_questions", "read_sheets"]
+
+
+def read_questions(
+    path: Path, gold_path: Path | None, options: ReadOptions, note: Note
+) -> dict[str, Reading]:
+    """By the question's name, which is empty where only one thing was asked."""
+    note = cache(note)  # what holds for each question is said once
+    sheets = open_all(path, options, note)
+    options = as_stated(next(iter(sheets.values())), options)
+    parts = _parts(sheets, options, note)
+    options = replace(options, all_questions=len(parts) > 1)
+    heading = heading_in(sheets, options)
+    read = partial(read_with_projects, _read, heading) if heading else _read
+    return {
+        name: read(part, gold_path, replace(options, question=name), note)
+        for name, part in parts.items()
+    }
+
+
+def read_file(path: Path, gold_path: Path | None, options: ReadOptions, note: Note) -> Reading:
+    return read_sheets(open_all(path, options, note), gold_path, options, note)
+
+
+def read_sheets(
+    sheets: Mapping[str, Sheet], gold_path: Path | None, options: ReadOptions, note: Note
+) -> Reading:
+    """Of one question."""
+    options = as_stated(next(iter(sheets.values())), options)
+    (name, part), *others = (parts := _parts(sheets, options, note := cache(note))).items()
+    if others:
+        raise BadFile(
+            f"{next(iter(sheets.values())).name} holds the questions {listing([*parts])}, and "
+            "only `aggregate` takes several; choose one with --question. If they are one question "
+            "about several items, name a column for each item in --task-field"
+        )
+    return _read(part, gold_path, replace(options, question=name, all_questions=False), note)
+
+
+def _parts(sheets: Mapping[str, Sheet], options: ReadOptions, note: Note) -> dict[str, Part]:
+    if options.keep_empty and not options.multi_label:
+        raise LabelfuseError("--keep-empty needs --multi-label")
+    return by_question(sheets, options, note)
+
+
+def _read(part: Part, gold_path: Path | None, options: ReadOptions, note: Note) -> Reading:
+    details: dict[str, GoldDetails] = {}
+    metadata: dict[str, Metadata] = {}
+    more_gold = (
+        None
+        if gold_path is None
+        else partial(read_gold, gold_path, options, note, details=details, metadata=metadata)
+    )
+    reading = interpret(*part, options, note, more_gold)
+    return replace(reading.with_gold_details(details), metadata={**metadata, **reading.metadata})
+
+
+def read_and_account(
+    path: Path, gold_path: Path | None, options: ReadOptions, note: Note
+) -> Reading:
+    """Read one question, and tell `note` what became of every row."""
+    reading = read_file(path, gold_path, options, note)
+    for line in reading.account.lines():
+        note(line)
+    if unstated := reading.unstated_gold:
+        note(unstated_gold_hint(unstated))
+    return reading

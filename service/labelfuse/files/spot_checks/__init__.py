@@ -1,0 +1,1 @@
+"""Spot checks of a labels file, with no server."""
