@@ -25,7 +25,10 @@ def label_fold(deployment: servers.Deployment, crowd: CrowdSet, fold: int) -> Fl
     project = ProjectClient.create(deployment.client(), classes)
     project.post_all("annotations", crowd.annotation_rows())
     project.post_all("gold", crowd.gold_rows(crowd.scored & (crowd.fold != fold)))
-    project.train("superla")
+    (trained,) = project.train("superla")["result"]["models"]
+    if trained["held_back"]:
+        print(f"{crowd.name}, fold {fold}, is promoted by hand: {trained['held_back']}")
+        project.post(f"models/{trained['version']}/promote")
     tasks = [one["task"] for one in crowd.gold_rows(crowd.fold == fold)]
     return np.array([project.probabilities(tasks, classes, method) for method in METHODS])
 

@@ -144,7 +144,7 @@ def test_a_bad_query(project, query, start):
     [
         ({"name": "a/b"}, "name: "),
         ({"name": "a\n"}, "name: "),
-        ({"classes": ["x"]}, "classes: a project needs at least 2"),
+        ({"classes": ["x"]}, "classes: a project of the kind 'class' needs at least 2"),
         ({"classes": ["1", 1]}, "classes: lists '1' more than once"),
         ({"classes": list(range(501))}, "classes: has 501 items"),
         ({"confidence_scale": [5, 1]}, "confidence_scale: must be the lowest"),

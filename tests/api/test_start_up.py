@@ -19,6 +19,6 @@ def test_onnx_runtime_keeps_no_telemetry(tmp_path):
     """With telemetry, it stores a device id and its unsent events in the cache folder."""
     environment = {name: one for name, one in os.environ.items() if "TELEMETRY" not in name}
     environment |= {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
-    script = "from labelfuse_models import runtime; runtime.provider_in_use('cpu')"
+    script = "from labelfuse_models.inference import runtime; runtime.provider_in_use('cpu')"
     subprocess.run([sys.executable, "-c", script], env=environment, check=True)
     assert list(tmp_path.iterdir()) == []

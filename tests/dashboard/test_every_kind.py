@@ -37,7 +37,7 @@ def test_its_own_figures_are_shown_and_those_of_classes_are_not(page, dashboard,
 
     dashboard.open(project)
     dashboard.shows("60 of 60 tasks")
-    assert dashboard.button("Evaluate").count() == 0
+    assert dashboard.button("Evaluate").count() == 1
 
     field, title, written = TRAIT[kind]
     trait = project.get("report/annotators", annotator="a5")["reports"][0]["traits"][field]

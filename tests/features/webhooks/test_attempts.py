@@ -21,9 +21,9 @@ def key(database):
     with database.write() as connection:
         settings = {"classes": ["x", "y"], "target_confidence": 0.9, "auto_retrain": False}
         project = projects.create(connection, secrets.token_hex(6), **settings)
-        (claimed,) = totals.claim_each(connection, [project.id])
+        (claimed,) = totals.claim(connection, [project.id])
         claimed.last_change = 1
-        totals.release_each(connection, [claimed])
+        totals.release(connection, [claimed])
         change = feed.Change(1, "t", 0, 0.5, 0, None, None, clock.now())
         feed.append(connection, project.id, [change])
         url, secret = "http://127.0.0.1/", messages.new_secret()

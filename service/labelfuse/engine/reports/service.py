@@ -21,7 +21,6 @@ from labelfuse.projects import store as projects
 from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
 from labelfuse_models.core import clock
-from labelfuse_models.kinds.report import report
 from labelfuse_models.reports.findings import Report
 
 REPORT_RULES = 3
@@ -42,6 +41,8 @@ class BuiltReport:
 
 
 def make_report(database: Database, models: LiveModels, project_id: int) -> BuiltReport:
+    from labelfuse_models.kinds.report import report  # it would double the time to start
+
     began = time.monotonic()
     with database.snapshot() as connection:
         project = projects.by_id(connection, project_id)
