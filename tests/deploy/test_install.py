@@ -77,6 +77,8 @@ def test_the_wheel_serves_and_trains_without_torch(installed, tmp_path):
     output = succeed(installed / "labelfuse", "demo", cwd=tmp_path)
     right = dict(line.split() for line in output.splitlines() if line.startswith("  "))
     assert int(right["auto:"]) > int(right["majority:"])
+    steps = [line.split()[-1] for line in output.splitlines() if " say" in line]
+    assert (steps[0], steps[-1]) == ("needs_annotations", "done")
 
 
 def test_auto_trains_on_plenty_of_gold_without_torch(installed, tmp_path):

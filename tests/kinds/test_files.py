@@ -1,10 +1,12 @@
 """Files run the same engine as the service, for every kind."""
 
+import csv
 import json
+from pathlib import Path
 
 import pytest
 
-from harness.kinds import crowd
+from harness.kinds import SETTINGS, crowd
 
 
 @pytest.fixture
@@ -50,3 +52,51 @@ def test_a_higher_target_buys_more_answers(arguments, command):
     bought = [one["share_bought"] for one in outcomes]
     assert bought == sorted(bought)
     assert bought[0] < bought[-1] <= 1
+
+
+def labels_file(kind, source, arguments, create, people, command):
+    """Give the file's name, the options that go with it, and each task's label."""
+    if source == "aggregate":
+        pairs = ["--pairs"] * (kind == "comparison")
+        command("aggregate", *arguments[:-1], *pairs, "-o", "labels.csv")
+        with Path("labels.csv").open(newline="") as file:
+            cells = {row["task"]: list(row.values())[1] for row in csv.DictReader(file)}
+        read = str if kind == "comparison" else json.loads
+        return "labels.csv", arguments[1:3], {task: read(one) for task, one in cells.items()}
+    project = create(kind)
+    project.post_all("annotations", people.annotations)
+    project.post_all("gold", people.gold(60))
+    exported = project.http.get(f"{project.path}/export/labels", params={"format": source})
+    Path(name := f"labels.{source}").write_bytes(exported.content)
+    return name, [], {one["task"]: one["label"] for one in project.all_pages("labels")}
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("source", ["aggregate", "csv", "jsonl", "parquet"])
+@pytest.mark.parametrize("deployment", ["embedded"], indirect=True)
+def test_a_files_spot_check_of_every_task_finds_the_true_accuracy(
+    kind, source, arguments, create, people, command
+):
+    name, gold, labels = labels_file(kind, source, arguments, create, people, command)
+    command("spot-check", "draw", name, *gold, "-o", "sheet.csv")
+    with Path("sheet.csv").open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == len(labels) - 60
+    for row in rows:
+        truth = people.truth[row["task"]]
+        row["label"] = (", ".join(truth).title() or "none") if kind == "tags" else truth
+        assert kind != "comparison" or row["left"] < row["right"]
+    with Path("sheet.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    scoring = ["spot-check", "score", name, "sheet.csv", *gold, "--json"]
+    if kind == "rating":
+        assert "give --tolerance" in command(*scoring)
+        scoring += ["--tolerance", 0.5]
+    found = json.loads(command(*scoring).out)
+    right = sum(people.is_right(*one) for one in labels.items()) / len(labels)
+    assert list(found["accuracy"].values()) == pytest.approx([right] * 3)
+    measures = {"rating": {"mae", "rmse", "bias"}, "tags": {"micro_f1"}, "comparison": set()}
+    assert found["measures"].keys() == measures[kind]
+    assert list(found["classes"]) == SETTINGS[kind]["classes"]

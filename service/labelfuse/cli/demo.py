@@ -23,13 +23,13 @@ if TYPE_CHECKING:
 PROJECT = "pets"
 CLASSES = ("cat", "dog", "rabbit")
 ACCURACIES = (0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.35, 0.35)
-N_TASKS, N_GOLD, N_SHOWN = 300, 50, 10
+N_TASKS, N_GOLD = 300, 50
 
 
 def demo(
     keep: Annotated[bool, typer.Option("--keep", help="Go on serving until Ctrl-C.")] = False,
 ) -> None:
-    """Start a throwaway service, load an example and show its labels."""
+    """Start a throwaway service, label an example and settle a dispute."""
     key = secrets.token_urlsafe(24)
     with _embedded_service(key) as (url, server):
         print(f"The embedded service is running at {url}.")
@@ -63,19 +63,30 @@ def _show_example(service: "Client") -> None:
     service.train(PROJECT)
 
     labels = {one: service.labels(PROJECT, scored, method=one) for one in ("auto", "majority")}
-    rows = [
-        [
-            label["task"],
-            " ".join(one["label"] for one in annotations if one["task"] == label["task"]),
-            *(label["label"], label["confidence"], label["status"]),
-            truth[label["task"]],
-        ]
-        for label in labels["auto"][:N_SHOWN]
-    ]
-    print_table(["task", "votes", "label", "confidence", "status", "truth"], rows)
-    print(f"\nRight labels among the {N_TASKS - N_GOLD} tasks without gold:")
+    print(f"Right labels among the {N_TASKS - N_GOLD} tasks without gold:")
     for method, page in labels.items():
         print(f"  {method}: {sum(one['label'] == truth[one['task']] for one in page)}")
+    done = [one for one in labels["auto"] if one["status"] == "done"]
+    right = sum(one["label"] == truth[one["task"]] for one in done)
+    print(f"{len(done)} of them are done, at a target of 90%, and {right} of those are right.")
+
+    disputed = min(labels["auto"], key=lambda one: one["confidence"])["task"]
+    votes = [one["label"] for one in annotations if one["task"] == disputed]
+    print(f"\nThe crowd is least sure of {disputed}. It is settled like this:\n")
+    rows = []
+
+    def show(step: str) -> None:
+        label = service.label(PROJECT, disputed)
+        rows.append([step, label["label"], label["confidence"], label["status"]])
+
+    show(f"three annotators say {', '.join(votes)}")
+    asked = {one["annotator"] for one in annotations if one["task"] == disputed}
+    fourth = next(one for one in given.annotators if one not in asked)
+    service.annotate(PROJECT, [{"task": disputed, "annotator": fourth, "label": truth[disputed]}])
+    show(f"a fourth says {truth[disputed]}")
+    service.set_gold(PROJECT, {disputed: truth[disputed]}, picked="chosen")
+    show(f"an expert says {truth[disputed]}")
+    print_table(["step", "label", "confidence", "status"], rows)
 
 
 @contextmanager

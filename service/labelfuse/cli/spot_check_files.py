@@ -62,6 +62,7 @@ def draw(
     from labelfuse.files.spot_checks.draws import Draw
     from labelfuse.files.spot_checks.labels import read_labels
     from labelfuse.files.spot_checks.sheet import read_texts, sheet_bytes
+    from labelfuse.files.spot_checks.spelling import HOW_TO_ANSWER
     from labelfuse_models.spot_checks import size_for_width
 
     if size and width:
@@ -77,7 +78,7 @@ def draw(
         raise LabelfuseError(f"{labels.name}: every label came from gold, so none needs a check")
     n_known = int(labels.known.sum())
     if width:
-        n_classes = len(labels.classes)
+        n_classes = len(labels.known)
         size = size_for_width(
             labels.label, labels.confidence, n_classes=n_classes, width=width, n_known=n_known
         )
@@ -89,7 +90,8 @@ def draw(
         shown = read_texts(texts, tasks, field=text_field, encoding=encoding, note=note)
     else:
         shown = {labels.tasks[one]: labels.texts[one] for one in positions if labels.texts[one]}
-    content = sheet_bytes(drawn, tasks, shown, raw=raw)
+    sides = {labels.tasks[one]: labels.sides[one] for one in positions}
+    content = sheet_bytes(drawn, sides, shown, raw=raw)
     if to is None:
         sys.stdout.buffer.writelines(content)
     else:
@@ -99,8 +101,9 @@ def draw(
     note(f"drew {size:,} of {len(labels.tasks):,} tasks{from_gold}")
     if labels.may_hide_gold:
         note("if some labels came from gold, give it as --gold, and they will not be drawn")
+    how = filter(None, [HOW_TO_ANSWER.get(labels.kind), listing(labels.classes, most=20)])
     note(
-        f"have an expert fill in the labels from the top ({listing(labels.classes, most=20)}), "
+        f"have an expert fill in the labels from the top ({': '.join(how)}), "
         f"and keep {labels.name} as it is for `labelfuse spot-check score`"
     )
 
@@ -128,17 +131,23 @@ def score(
         list[str] | None,
         typer.Option("--class", help="A class that the labels file lacks. Repeatable."),
     ] = None,
+    tolerance: Annotated[
+        float | None,
+        typer.Option(min=0, help="For ratings: how far a right one may be from the expert's."),
+    ] = None,
     encoding: options.Encoding = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Estimate accuracy, and each class's share, precision and recall, from a filled sheet."""
-    from labelfuse.files.spot_checks import scoring as scoring
+    from labelfuse.files.spot_checks import scoring
     from labelfuse.files.spot_checks.sheet import read_sheet
 
     filled = read_sheet(sheet, encoding=encoding, note=note, by=by)
     labels = scoring.labels_drawn_from(file, filled, gold=gold, by=by, encoding=encoding, note=note)
     more = [name for name in map(str.strip, classes or ()) if name]
-    reply = scoring.score(labels, filled, more_classes=more, by=by, width=width, note=note)
+    reply = scoring.score(
+        labels, filled, more_classes=more, by=by, width=width, tolerance=tolerance, note=note
+    )
     if as_json:
         print(json.dumps(reply, indent=2))
     else:

@@ -19,6 +19,11 @@ from labelfuse.projects.store import Project
 from labelfuse_models import spot_checks
 from labelfuse_models.core.data import NO_CLASS, Floats, Indices, Mask, look_up, positions
 from labelfuse_models.core.stopping import STATUSES, Status
+from labelfuse_models.spot_checks.other_kinds import (
+    TagSet,
+    rarest_tags,
+    tag_counts,
+)
 
 _TEXT = np.dtypes.StringDType()
 
@@ -97,27 +102,17 @@ def read(
         known = np.array([gold[one] for one in range(len(classes))])
         return Population(classes, tasks, label, confidence, known, **origin)
     known = np.array([gold.total(), *[0] * len(classes)])
-    by_tag = _tag_counts(gold) if classes else Counter()
-    group = _rarest_tags(label, classes) if classes else np.zeros(len(label), np.intp)
-    known_tags = [by_tag[name] for name in classes]
+    group, known_tags = np.zeros(len(label), np.intp), []
+    if classes:
+        uses = Counter(label.tolist())
+        as_set = {one: TagSet(orjson.loads(one)) for one in (*uses, *gold)}
+        rarest = rarest_tags({as_set[one]: n for one, n in uses.items()}, classes)
+        group = np.array([rarest[as_set[one]] for one in label.tolist()], np.intp)
+        by_tag = tag_counts({as_set[one]: n for one, n in gold.items()})
+        known_tags = [by_tag[name] for name in classes]
     return Population(
         classes, tasks, group, confidence, known, label, known_tags, tolerance, **origin
     )
-
-
-def _tag_counts(labels: Counter[str]) -> Counter[str]:
-    counts = Counter[str]()
-    for label, times in labels.items():
-        counts.update(dict.fromkeys(orjson.loads(label), times))
-    return counts
-
-
-def _rarest_tags(labels: NDArray[Any], classes: list[str]) -> Indices:
-    """Number each label by its rarest tag, from 1. A label with no tags gets 0."""
-    distinct, number = Counter(labels.tolist()), positions(["", *classes])
-    uses = _tag_counts(distinct)
-    rarest = {one: min(orjson.loads(one), key=uses.__getitem__, default="") for one in distinct}
-    return np.array([number[rarest[one]] for one in labels.tolist()], np.intp)
 
 
 def _as_json(labels: Iterable[Any]) -> NDArray[Any]:

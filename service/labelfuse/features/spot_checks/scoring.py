@@ -26,11 +26,11 @@ class Scoring:
         self._classes = self.classes.names
         meant = list(map(self.classes.meaning, design.classes))
         self._column = look_up(meant, positions(self._classes), missing=NO_CLASS)
+        self._reached = _reached(design, sample)
+        answers[self._reached :] = [None] * (len(sample) - self._reached)
         label, self._known, self._truth = self._compare(answers)
         self._strata = Strata(label, *map(np.array, (design.size, design.pool, design.confidence)))
         self._stratum = np.array([one.stratum for one in sample], np.intp)
-        self._reached = _reached(design, sample)
-        self._truth[self._reached :] = NO_CLASS
 
     def _compare(self, answers: list[Any]) -> tuple[Indices, Indices, Indices]:
         """Give each stratum's class, the gold labels by class, and each sampled task's truth."""

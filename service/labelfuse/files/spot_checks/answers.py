@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-
-from labelfuse.errors import listing
-from labelfuse.files.options import Note
+from labelfuse.files.options import Kind, Note
+from labelfuse.files.spot_checks.labels import Labels
 from labelfuse.files.spot_checks.sheet import Entry, FilledSheet
+from labelfuse.files.spot_checks.spelling import read_label
 from labelfuse.files.spot_checks.tables import ClassNames
 from labelfuse.files.values import cells
 from labelfuse.files.values.task_codes import is_respelled
-from labelfuse_models.core.data import NO_CLASS, Indices
 
 _SKIPS = ("?", "skip", "skipped")
 
@@ -20,36 +19,38 @@ _SKIPS = ("?", "skip", "skipped")
 class Answers:
     """Each has an entry for each drawn task, in the order to label them."""
 
-    truth: Indices
+    given: list[Any]
+    """As `read_label` gives them, or None."""
     is_declined: list[bool]
     """The expert marked it as one that could not be labelled."""
     groups: list[str | None]
 
 
 def match_answers(
-    sheet: FilledSheet, drawn: Sequence[str], names: ClassNames, note: Note
+    sheet: FilledSheet, labels: Labels, sampled: Sequence[int], names: ClassNames, note: Note
 ) -> Answers:
-    answers = Answers(np.full(len(drawn), NO_CLASS), [False] * len(drawn), [None] * len(drawn))
+    drawn = [labels.tasks[one] for one in sampled]
+    answers = Answers([None] * len(drawn), [False] * len(drawn), [None] * len(drawn))
     turns = {task: turn for turn, task in enumerate(drawn)}
     answered_on: dict[int, int] = {}
     respelled: list[tuple[str, str]] = []
     for entry in sheet.entries:
         try:
             turn = _turn(entry, drawn, turns)
-            truth = _truth(entry.label, names)
+            truth = _truth(entry.label, labels.kind, names, labels.sides[sampled[turn]])
         except ValueError as error:
             raise sheet.table.error(entry.place, str(error)) from None
         if entry.task != drawn[turn].strip():
             respelled.append((entry.task, drawn[turn]))
         answers.groups[turn] = entry.group or answers.groups[turn]
-        if truth == NO_CLASS:
+        if truth is None:
             answers.is_declined[turn] |= entry.label.lower() in _SKIPS
             continue
-        if answers.truth[turn] not in (NO_CLASS, truth):
+        if answers.given[turn] not in (None, truth):
             first = f"{sheet.table.unit} {answered_on[turn]}"
             cause = f"task {drawn[turn]!r} has another label on {first}; keep one of them"
             raise sheet.table.error(entry.place, cause)
-        answers.truth[turn], answered_on[turn] = truth, entry.place
+        answers.given[turn], answered_on[turn] = truth, entry.place
     if respelled:
         cell, task = respelled[0]
         note(
@@ -70,12 +71,12 @@ def _turn(entry: Entry, drawn: Sequence[str], turns: dict[str, int]) -> int:
     return turns[entry.task]
 
 
-def _truth(label: str, names: ClassNames) -> int:
-    if (found := names.find(label)) is not None:
-        return found
-    if cells.is_unstated(label) or label.lower() in _SKIPS:
-        return NO_CLASS
-    raise ValueError(
-        f"{label[:40]!r} is not one of the classes {listing(names.classes, most=20)}; correct it, "
-        "write ? to skip the task, or add the class with --class"
-    )
+def _truth(label: str, kind: Kind, names: ClassNames, sides: Sequence[str]) -> Any:
+    if not label:
+        return None
+    try:
+        return read_label(label, kind, names, sides)
+    except ValueError:
+        if cells.is_unstated(label) or label.lower() in _SKIPS:
+            return None
+        raise

@@ -26,7 +26,7 @@ class Draw:
     size: int
 
     def sample(self, labels: Labels) -> spot_checks.Sample:
-        n_classes = len(labels.classes)
+        n_classes = len(labels.known)
         return spot_checks.draw(
             labels.label, labels.confidence, n_classes=n_classes, size=self.size, seed=self.seed
         )

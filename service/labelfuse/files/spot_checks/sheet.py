@@ -32,12 +32,15 @@ class FilledSheet:
 
 
 def sheet_bytes(
-    draw: Draw, tasks: Sequence[str], texts: Mapping[str, str], *, raw: bool
+    draw: Draw, tasks: Mapping[str, Sequence[str]], texts: Mapping[str, str], *, raw: bool
 ) -> Iterator[bytes]:
-    columns = ["task", "label", *(["text"] if texts else []), DRAW_COLUMN]
+    """`tasks` has the items that each compares, if any."""
+    sides = ["left", "right"] * any(tasks.values())
+    columns = ["task", "label", *sides, *(["text"] if texts else []), DRAW_COLUMN]
     rows = [
         {"task": task, "label": None, "text": texts.get(task), DRAW_COLUMN: draw.code(turn)}
-        for turn, task in enumerate(tasks)
+        | dict(zip(sides, items, strict=True))
+        for turn, (task, items) in enumerate(tasks.items())
     ]
     return tables_out.table(TableFormat.CSV, dict.fromkeys(columns, str), [rows], raw=raw)
 

@@ -18,7 +18,7 @@ DRAW_COLUMN = "draw"
 
 _HEADINGS = {
     "task": (*USUAL_NAMES["task"], "id"),
-    "label": ("label", *USUAL_NAMES["gold"]),
+    "label": ("label", "labels", "chosen", *USUAL_NAMES["gold"]),
     "text": USUAL_NAMES["text"],
 }
 
