@@ -14,6 +14,7 @@ from labelfuse.files.formats import (
     mturk,
     nested,
     prodigy,
+    survey,
     toloka,
     wide,
 )
@@ -95,15 +96,15 @@ def _reader(sheet: Sheet, options: ReadOptions) -> Reader:
         cause = f"this does not look like a file from {options.input_format}; {shown(sheet)}"
         raise sheet.error(sheet.header_place, cause)
     if options.transpose:
-        return wide.read_turned
+        return survey.read
     if options.input_format is Format.LONG:
         return long.read
     usual = usual_names(options)
     has_annotator = options.annotator_field or any(map(sheet.has, usual["annotator"]))
     is_bare = not (options.task_field or options.label_field or options.no_header)
     has_ids = any(map(sheet.has, usual["task"] + usual["label"]))
-    if has_annotator and is_bare and not has_ids and wide.is_turned(sheet, options):
-        return wide.read_turned
+    if has_annotator and is_bare and not has_ids and survey.recognises(sheet, options):
+        return survey.read
     if options.input_format is Format.WIDE:
         return wide.read
     if has_annotator or options.annotator_field == "":

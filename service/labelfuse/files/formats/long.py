@@ -83,6 +83,10 @@ def _is_side_by_side(sheet: Sheet, options: ReadOptions) -> bool:
     return len(matching(sheet, "annotator", options.annotator_field or "annotator")) > 1
 
 
+def _is_missing(cell: str) -> bool:
+    return not cell or cell in cells.MISSING_BY_SOFTWARE
+
+
 def _usual_names(sheet: Sheet, options: ReadOptions) -> dict[str, list[str]]:
     """Where the headings leave a choice, the cells settle it."""
     usual = {role: list(names) for role, names in usual_names(options).items()}
@@ -98,7 +102,9 @@ def _usual_names(sheet: Sheet, options: ReadOptions) -> dict[str, list[str]]:
 
     if len(annotators := list(filter(sheet.has, usual["annotator"]))) > 1:
         # Those who are not signed in have a name but no number.
-        usual["annotator"] = sorted(annotators, key=lambda name: not all(sample(name)))
+        usual["annotator"] = sorted(
+            annotators, key=lambda name: any(map(_is_missing, sample(name)))
+        )
     if _is_side_by_side(sheet, options):
         usual["task"] += INDEX_NAMES
     elif sheet.has("id") and not any(map(sheet.has, usual["task"])):

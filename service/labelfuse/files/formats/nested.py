@@ -20,6 +20,9 @@ _ANNOTATORS = frozenset(USUAL_NAMES["annotator"])
 _SEVERAL = frozenset(f"{name}s" for name in _ANNOTATORS)
 _OF_THE_TASK = frozenset({"id", *USUAL_NAMES["task"], *USUAL_NAMES["text"]})
 
+_Unpacked = tuple[int, Sequence[Any], dict[str, Any]]
+"""A row's place, its cells, and what their JSON holds by path."""
+
 
 def unpacked(sheet: Sheet, options: ReadOptions) -> Sheet:
     """The sheet itself, unless a column that is to be read holds objects."""
@@ -44,9 +47,30 @@ def unpacked(sheet: Sheet, options: ReadOptions) -> Sheet:
             (place, row, _flat([(sheet.header[at], _value(row[at])) for at in nested]))
             for place, row in sheet.rows()
         )
-        return _widened(sheet, kept, list(rows))
+        return _widened(sheet, kept, _with_keys_as_answers(list(rows), named))
     except RecursionError:
         raise sheet.error(sheet.header_place, "a cell's JSON is nested too deeply") from None
+
+
+def _with_keys_as_answers(rows: list[_Unpacked], named: Sequence[str]) -> list[_Unpacked]:
+    """An object whose values never differ from `true` has its answer in its keys.
+
+    That is how Potato keeps a choice. A path that the user has `named` is left as it is.
+    """
+    holds_answer: dict[str, bool] = {}
+    for path, value in (leaf for _, _, leaves in rows for leaf in leaves.items()):
+        parent, _, key = path.rpartition(".")
+        is_mark = (
+            cells.text(value).lower() in ("true", key.lower()) and f"{fold(path)}." not in named
+        )
+        holds_answer[parent] = holds_answer.get(parent, bool(parent)) and is_mark
+    for _, _, leaves in rows:
+        for path in list(leaves):
+            parent, _, key = path.rpartition(".")
+            if holds_answer[parent]:
+                del leaves[path]
+                leaves.setdefault(parent, []).append(key)
+    return rows
 
 
 def _exploded(sheet: Sheet, sample: Sequence[Sequence[Any]]) -> Sheet | None:
@@ -96,9 +120,7 @@ def _answers_in(sheet: Sheet, row: Sequence[Any]) -> Iterator[tuple[int, list[di
                 yield at, [{k: one[n] for k, one in alike.items()} for n in range(len(listed))]
 
 
-def _widened(
-    sheet: Sheet, kept: Sequence[int], rows: Sequence[tuple[int, Sequence[Any], dict[str, Any]]]
-) -> Sheet:
+def _widened(sheet: Sheet, kept: Sequence[int], rows: Sequence[_Unpacked]) -> Sheet:
     added = list(dict.fromkeys(path for _, _, leaves in rows for path in leaves))
     if len(added) > _MOST_COLUMNS:
         raise sheet.error(sheet.header_place, f"its JSON has over {_MOST_COLUMNS:,} different keys")

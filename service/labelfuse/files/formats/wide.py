@@ -2,7 +2,6 @@
 
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -15,7 +14,6 @@ from labelfuse.files.formats.nested import ANSWERS
 from labelfuse.files.formats.ticks import own_parts
 from labelfuse.files.formats.wide_doubts import LEAST_SHARED, Sample
 from labelfuse.files.options import Format, Kind, Note, ReadOptions
-from labelfuse.files.sheets.rearranged import transposed
 from labelfuse.files.sheets.sheet import SAMPLE_ROWS, Sheet, fold
 from labelfuse.files.values import cells
 
@@ -24,14 +22,14 @@ __all__ = ["LEAST_SHARED", "NO_VOTE", "SAMPLE_ROWS", "read"]
 NO_VOTE = frozenset({"", "NaN", "nan", "<NA>", "#N/A"})
 SUMS = "a row of totals"
 
-_NOT_ANNOTATORS = {name for names in USUAL_NAMES.values() for name in names}
-_NOT_ANNOTATORS |= {*long.INDEX_NAMES[1:], *REMARKS, "fold", "split", "question"}
+NOT_ANNOTATORS = {name for names in USUAL_NAMES.values() for name in names}
+NOT_ANNOTATORS |= {*long.INDEX_NAMES[1:], *REMARKS, "fold", "split", "question"}
 _LEAST_FOR_A_FORMULA, _LEAST_DISPUTED, _MOST_SUMMARIES = 8, 30, 4
 
 
 def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     """Unless told that it is wide, it refuses a table that could be something else."""
-    sample = _sample(sheet)
+    sample = sample_of(sheet)
     task = _task_columns(sheet, options, sample)
     usual = {"text": USUAL_NAMES["text"], "gold": USUAL_NAMES["gold"], "question": ["question"]}
     extras = {role: locate(sheet, options, role, names) for role, names in usual.items()}
@@ -39,7 +37,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     extras |= fields.sides(sheet, options)
     taken = {*task, *(at for found in extras.values() for at in found)}
     offered = locate(sheet, options, "label", ()) or [
-        at for at in sample if sheet.folded[at] not in _NOT_ANNOTATORS
+        at for at in sample if sheet.folded[at] not in NOT_ANNOTATORS
     ]
     offered = [at for at in offered if at not in taken]
     headings = Counter(sheet.header[at] for at in offered)
@@ -82,32 +80,9 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     return Found("a wide table", shown, entries, guessed=fields.unasked(options), is_export=False)
 
 
-def read_turned(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
-    """With a row for each annotator and a column for each task."""
-    key, tasks = _turned_columns(sheet, options)
-    turned = transposed(sheet, key, tasks)
-    plain = replace(
-        options, input_format=Format.WIDE, label_field=None, task_field=None, no_header=False
-    )
-    found = read(turned, plain, note)
-    shown = {**found.fields, "task": listing([sheet.header[at] for at in tasks], most=5)}
-    return replace(found, title="a table with annotators in rows", fields=shown, sheet=turned)
-
-
-def is_turned(sheet: Sheet, options: ReadOptions) -> bool:
-    """Whether a sheet with a column for the annotator, and none for the task, has a row each."""
-    key, tasks = _turned_columns(sheet, options)
-    sample = _sample(sheet)
-    columns = {sheet.header[at]: sample[at] for at in tasks}
-    if options.input_format is Format.WIDE:
-        return True
-    is_alike = not wide_doubts.unshared(columns, are_ratings=options.asks is Kind.RATING)
-    return len(tasks) > 2 and is_alike and len(set(sample[key])) == len(sample[key]) > 1
-
-
 def is_matrix(sheet: Sheet) -> bool:
     """Whether a sheet with no header holds nothing but labels, as MACE's input does."""
-    sample = {sheet.header[at]: column for at, column in _sample(sheet).items()}
+    sample = {sheet.header[at]: column for at, column in sample_of(sheet).items()}
     slots = list(zip(*list(sample.values())[:2], strict=True))
     distinct = {slot for slot in slots if all(slot)}
     return (
@@ -123,22 +98,12 @@ def _is_summary(sheet: Sheet, place: int, name: str, labels: list[str], seen: se
     return bool(seen) and place in last and wide_doubts.numbers([labels]) is not None
 
 
-def _sample(sheet: Sheet) -> dict[int, list[str]]:
+def sample_of(sheet: Sheet) -> dict[int, list[str]]:
     rows = [list(map(cells.text, row)) for _, row in islice(sheet.rows(), SAMPLE_ROWS)]
     rows = [["" if cell in NO_VOTE else cell for cell in row] for row in rows if any(row)]
     sample = {at: [row[at] for row in rows] for at in range(len(sheet.header))}
     # A column with neither heading nor cells is a margin.
     return {at: column for at, column in sample.items() if sheet.header[at] or any(column)}
-
-
-def _turned_columns(sheet: Sheet, options: ReadOptions) -> tuple[int, list[int]]:
-    sample, derived = _sample(sheet), wide_headings.derived(sheet.header)
-    free = [at for at in sample if sheet.header[at] not in derived] or [0]
-    key = (locate(sheet, options, "annotator", USUAL_NAMES["annotator"]) or free)[0]
-    tasks = locate(sheet, options, "label", ()) or [
-        at for at in free if at != key and sheet.folded[at] not in {"", *_NOT_ANNOTATORS}
-    ]
-    return key, tasks
 
 
 def _task_columns(sheet: Sheet, options: ReadOptions, sample: Mapping[int, list[str]]) -> list[int]:
@@ -148,16 +113,18 @@ def _task_columns(sheet: Sheet, options: ReadOptions, sample: Mapping[int, list[
         return named
     if unnamed := [at for at in sample if not sheet.header[at]]:
         return unnamed[:1]
-    # Under any other heading, a column holds ids if none repeats and few are labels.
+    free = (at for at in sample if sheet.folded[at] not in NOT_ANNOTATORS)
+    return next(([at] for at in free if holds_ids(at, sample, options)), [])
+
+
+def holds_ids(at: int, sample: Mapping[int, list[str]], options: ReadOptions) -> bool:
+    """Under an unknown heading, a column holds ids if none repeats and few are labels."""
+    if not (all(ids := sample[at]) and len(set(ids)) == len(ids)):
+        return False
+    if options.asks is Kind.RATING and (rated := wide_doubts.numbers([ids])) is not None:
+        return at == min(sample) and len(ids) > 3 and bool((np.diff(rated) > 0).all())
     users = Counter(key for column in sample.values() for key in set(wide_doubts.keys(column)))
-    for at, ids in sample.items():
-        is_distinct = all(ids) and len(set(ids)) == len(ids)
-        is_apart = sum(users[cells.class_key(one)] < 2 for one in ids) * 2 > len(ids)
-        if options.asks is Kind.RATING and (rated := wide_doubts.numbers([ids])) is not None:
-            is_apart = at == min(sample) and len(ids) > 3 and bool((np.diff(rated) > 0).all())
-        if is_distinct and is_apart and sheet.folded[at] not in _NOT_ANNOTATORS:
-            return [at]
-    return []
+    return sum(users[cells.class_key(one)] < 2 for one in ids) * 2 > len(ids)
 
 
 def _check(

@@ -76,6 +76,7 @@ def interpret(
     named = _has_usable_name(table)
     extras = Extras(table, found, options, note)
     several = [] if edits else list(repeats.repeated(table["task"], table["annotator"], votes))
+    missing.check_ids(table, several, options)
     is_contested = any(len(set(answer[rows].tolist())) > 1 for rows in several)
     is_listed_by_rows = options.multi_label and is_contested and not found.is_export
     is_listed_by_rows &= all(len(one) <= 1 for one in answers.sets)

@@ -16,13 +16,17 @@ class Rearranged(Sheet):
         return self._rows()
 
 
-def transposed(sheet: Sheet, key: int, columns: Sequence[int]) -> Sheet:
-    """These columns as rows, with their headings under `task`. The `key` column is the header."""
+def transposed(sheet: Sheet, key: int | None, columns: Sequence[int]) -> Sheet:
+    """Make these columns rows, with their headings under `task`.
+
+    The `key` column becomes the header. With none, the rows are numbered from 1.
+    """
     rows = [(place, row) for place, row in sheet.rows() if any(map(cells.text, row))]
-    if nameless := [place for place, row in rows if not cells.text(row[key])]:
-        raise sheet.error(nameless[0], "the annotator is empty")
+    names = [str(n) if key is None else cells.text(row[key]) for n, (_, row) in enumerate(rows, 1)]
+    if "" in names:
+        cause = "the annotator is empty (--annotator-field names another column, or '' for none)"
+        raise sheet.error(rows[names.index("")][0], cause)
     turned = [(at + 1, [sheet.header[at], *(row[at] for _, row in rows)]) for at in columns]
-    header = ["task", *(cells.text(row[key]) for _, row in rows)]
-    result = Rearranged(sheet, header, turned.__iter__)
-    result.unit, result.header_place = "column", key + 1
+    result = Rearranged(sheet, ["task", *names], turned.__iter__)
+    result.unit, result.header_place = "column", (key or 0) + 1
     return result

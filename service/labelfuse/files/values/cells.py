@@ -34,6 +34,9 @@ class SpelledNumber(str):
     __slots__ = ()
 
 
+MISSING_BY_SOFTWARE = frozenset({"NA", "NaN", "nan", "<NA>", "#N/A", "NULL", "\\N"})
+
+
 def verbatim(value: Any) -> str:
     """As `text`, except that text is left just as it is."""
     return str(value) if isinstance(value, str) else text(value)
