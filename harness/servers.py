@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -169,6 +169,7 @@ class Deployment:
 
     redis: Redis
     usual_settings: Mapping[str, str] = {}
+    command: Sequence[str] = LABELFUSE
 
     def __init__(self, stack: ExitStack, folder: Path, settings: Mapping[str, str]) -> None:
         self._stack = stack
@@ -182,13 +183,13 @@ class Deployment:
 
     def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         environment = clean_environment(**self.settings, url=self.urls[0] if self.urls else "")
-        command = [*LABELFUSE, *arguments]
+        command = [*self.command, *arguments]
         return subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
 
     def start(self, *arguments: str) -> subprocess.Popen[bytes]:
         environment = clean_environment(**self.settings)
         child = self._stack.enter_context(
-            process([*LABELFUSE, *arguments], self.log, env=environment, cwd=self.folder)
+            process([*self.command, *arguments], self.log, env=environment, cwd=self.folder)
         )
         self.processes.append(child)
         return child
@@ -218,15 +219,26 @@ def embedded(folder: Path, **settings: str) -> Iterator[Deployment]:
 
 @contextmanager
 def production(
-    folder: Path, server: Postgres, *, replicas: int, workers: int, **settings: str
+    folder: Path,
+    server: Postgres,
+    *,
+    replicas: int,
+    workers: int,
+    command: Sequence[str] = LABELFUSE,
+    **settings: str,
 ) -> Iterator[Deployment]:
+    """`command` may be that of another release."""
     with ExitStack() as stack:
         redis = Redis(stack, folder)
         settings |= {"database_url": server.new_database(), "redis_url": redis.url}
         deployment = Deployment(stack, folder, settings)
-        deployment.redis = redis
-        with closing(Database(Settings(database_url=SecretStr(settings["database_url"])))) as new:
-            schema.migrate(new)  # a second sooner than the command
+        deployment.redis, deployment.command = redis, command
+        if command != LABELFUSE:
+            deployment.run("migrate").check_returncode()
+        else:
+            url = SecretStr(settings["database_url"])
+            with closing(Database(Settings(database_url=url))) as new:
+                schema.migrate(new)  # a second sooner than the command
         for _ in range(workers):
             deployment.start("worker")
         for _ in range(replicas):

@@ -31,6 +31,7 @@ def main() -> None:
     parser.add_argument("--tasks", type=int, default=1_000_000, help="of the largest project")
     parser.add_argument("--projects", type=int, default=1_000)
     parser.add_argument("--iterations", type=int, default=100, help="the most, for Dawid-Skene")
+    parser.add_argument("--against", metavar="COMMAND", help="an earlier release's `labelfuse`")
     arguments = parser.parse_args()
     if {"routes", "skew", "projects", "kinds"} & set(arguments.only) and not shutil.which("wrk"):
         raise SystemExit("this needs wrk on PATH, as from: apt-get install wrk")
@@ -38,7 +39,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as name, servers.postgres() as postgres:
             folder = Path(name)
             if part == "routes":
-                routes.measure(postgres, folder, arguments.size)
+                routes.measure(postgres, folder, arguments.size, arguments.against)
             elif part == "online":
                 online.measure(postgres, folder, arguments.data / "relevance")
             elif part == "files":

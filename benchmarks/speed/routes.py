@@ -1,8 +1,8 @@
 """The busy routes against the floor, in a small database and a large one, with their jobs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -49,9 +49,17 @@ class Service:
 
 
 @contextmanager
-def service(postgres: servers.Postgres, folder: Path, crowd: BigCrowd) -> Iterator[Service]:
+def service(
+    postgres: servers.Postgres, folder: Path, crowd: BigCrowd, release: str | None = None
+) -> Iterator[Service]:
+    """The updater has a process of its own. `release` is the command of an earlier one."""
     folder.mkdir()
-    with servers.production(folder, postgres, replicas=1, workers=1) as deployment:
+    command = [release] if release else servers.LABELFUSE
+    with servers.production(
+        folder, postgres, replicas=1, workers=1, command=command, updater="false"
+    ) as deployment:
+        if not release:
+            deployment.start("updater")
         project = ProjectClient.create(deployment.client(), crowd.classes)
         yield Service(deployment, project, len(crowd.task))
 
@@ -61,7 +69,7 @@ def fill(target: Target, crowd: BigCrowd, size: int) -> Pace:
     return target.post_batches([crowd.body(at, at + 5_000) for at in starts], size)
 
 
-def measure(postgres: servers.Postgres, folder: Path, large: int) -> None:
+def measure(postgres: servers.Postgres, folder: Path, large: int, release: str | None) -> None:
     with ExitStack() as stack:
         floor = stack.enter_context(load.floor(postgres, folder))
         fill(floor, big_crowd(SMALL), SMALL)
@@ -92,18 +100,29 @@ def measure(postgres: servers.Postgres, folder: Path, large: int) -> None:
             session.execute("CHECKPOINT")  # or the load's writes would land on whoever is measured
             (stored,) = session.execute("SELECT pg_database_size(current_database())").fetchall()[0]
         print(f"\nThe last database takes {stored / 2**20:,.0f} MB.")
-        _compare([(floor, SMALL), *((Target.of(one.project), one.size) for one in services)])
+        others = {"the floor": (floor, SMALL)}
+        if release:
+            crowd = big_crowd(SMALL)
+            old = stack.enter_context(service(postgres, folder / "release", crowd, release))
+            old.fill(crowd)
+            old.project.post_all("gold", crowd.gold(LEAST_GOLD))
+            for kind in ("auto", "superla"):
+                old.job(kind)
+            others["the earlier release"] = (Target.of(old.project), SMALL)
+        _compare([(Target.of(one.project), one.size) for one in services], others)
 
 
-def _compare(targets: Sequence[tuple[Target, int]]) -> None:
+def _compare(ours: Sequence[tuple[Target, int]], others: Mapping[str, tuple[Target, int]]) -> None:
     """The targets take turns, so that a slow spell of the machine falls on all of them."""
+    targets = [*others.values(), *ours]
     fresh = max(size for _, size in targets) // PER_TASK
-    more = big_crowd(ROUNDS * BATCHES_PER_ROUND * 1_000, seed=1, first_task=fresh + 100_000)
+    more = big_crowd(2 * ROUNDS * BATCHES_PER_ROUND * 1_000, seed=1, first_task=fresh + 100_000)
 
-    def batches(target: Target, _size: int, turn: int) -> Pace:
-        first = turn * BATCHES_PER_ROUND
+    def batches(target: Target, _size: int, turn: int, *, waiting: bool) -> Pace:
+        first = (turn + ROUNDS * waiting) * BATCHES_PER_ROUND
         numbers = range(first, first + BATCHES_PER_ROUND)
         bodies = [more.body(1_000 * number, 1_000 * (number + 1)) for number in numbers]
+        target = target if waiting else replace(target, catch_up=lambda: None)
         return target.post_batches(bodies, 1_000 * len(bodies))
 
     work: dict[str, Callable[[Target, int, int], Pace]] = {
@@ -112,22 +131,23 @@ def _compare(targets: Sequence[tuple[Target, int]]) -> None:
             "superla", size // PER_TASK, SECONDS
         ),
         "post one": lambda target, _, turn: target.post_singly(fresh + 20_000 * turn, SECONDS),
-        "post 1,000s": batches,
+        "post 1,000s": partial(batches, waiting=False),
+        "post 1,000s, and count them": partial(batches, waiting=True),
     }
-    header = ["work", "floor, a second", "labelfuse", "of the floor", "p99, times the floor's"]
-    print_header([*header, f"at {targets[-1][1]:,}", f"of the rate at {SMALL:,}"])
+    header = ["work", "a second", *(f"against {name}" for name in others), "p99 against the floor"]
+    print_header([*header, *(f"with {size:,} stored" for _, size in ours[1:])])
     for name, run in work.items():
         rounds = [[run(*target, turn) for target in targets] for turn in range(ROUNDS)]
-        floor, small, large = ([paces[at] for paces in rounds] for at in (0, 1, -1))
-        tails = [a.p99_ms / b.p99_ms for a, b in zip(small, floor, strict=True) if b.p99_ms]
+        paces = list(zip(*rounds, strict=True))
+        theirs, (small, *larger) = paces[: len(others)], paces[len(others) :]
+        tails = [a.p99_ms / b.p99_ms for a, b in zip(small, theirs[0], strict=True) if b.p99_ms]
         print_row(
             [
                 name,
-                *map(rate, (floor, small)),
-                ratio(small, floor),
+                rate(small),
+                *(ratio(small, one) for one in theirs),
                 f"{median(tails):.1f}" if tails else "",
-                rate(large),
-                ratio(large, small),
+                *(ratio(one, small) for one in larger),
             ]
         )
 

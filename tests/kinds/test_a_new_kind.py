@@ -91,5 +91,15 @@ def test_a_toy_kind_with_ragged_estimates_goes_through_the_features(service):
     assert found == pytest.approx(accuracy(labels))
     assert f"{found:.1%}" in project.http.get(f"{project.path}/releases/v1/report").text
 
+    project.change(pool="staff")
+    sister = ProjectClient.create(project.http, [], kind="word", pool="staff")
+    sister.post_all("annotations", said[:100])
+    project.caught_up()
+    sister.train("auto")
+    project.change(pool=None)
+    assert [job["kind"] for job in sister.get("jobs")["jobs"]] == ["auto", "auto"], (
+        "it had borrowed"
+    )
+
     project.post("annotators/erase", annotator="lazy")
     assert project.label("t200")["annotations"] == 4

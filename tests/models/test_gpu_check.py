@@ -14,7 +14,7 @@ ABSENT = "scipy onnxscript onnx_ir sqlalchemy fastapi pydantic orjson pyarrow sk
 def test_it_runs_without_our_dependencies_and_passes_only_on_a_gpu():
     program = (
         f"import runpy, sys; sys.modules.update(dict.fromkeys({ABSENT.split()})); "
-        "runpy.run_module('labelfuse_models.gpu_check', run_name='__main__')"
+        "runpy.run_module('harness.gpu_check', run_name='__main__')"
     )
     run = subprocess.run([sys.executable, "-c", program, "--small"], capture_output=True, text=True)
     assert "BERT, items a second" in run.stdout, run.stderr

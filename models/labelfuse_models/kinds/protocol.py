@@ -117,6 +117,10 @@ class QuestionKind(ABC):
         label: StoredLabel = stored
         return self.encode_label(self.decode_label(label)) if self.question.merged else label
 
+    def borrowed_label(self, stored: str, theirs: "QuestionKind", sister: str) -> str:
+        """Store as ours a label of another project in the pool, which asks the same question."""
+        return str(self.encode_label(theirs.decode_label(stored)))
+
     def faults_in(self, answers: Sequence[PostedAnswer]) -> Iterator[Fault]:
         for index, one in enumerate(answers):
             if one.label is not None and (cause := self.why_invalid(one.label)):

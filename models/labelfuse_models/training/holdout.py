@@ -7,6 +7,7 @@ Only the random gold among it is scored.
 """
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,13 +49,18 @@ def held_out_tasks(dataset: Dataset) -> Mask:
 
 
 def train_candidate(
-    kind: QuestionKind, method: str, dataset: Dataset, training: Training
+    kind: QuestionKind,
+    method: str,
+    dataset: Dataset,
+    training: Training,
+    with_more: Callable[[Dataset], Dataset] = lambda own: own,
 ) -> CandidateModel:
+    """`with_more` adds what is borrowed from a pool. Only the project's own gold is held out."""
     held_out = held_out_tasks(dataset)
     if not held_out.any():
-        return CandidateModel(kind.train(method, dataset, training), holdout_model=None)
-    model = kind.train(method, dataset, training.between(0, 0.5))
-    rest = dataset.hiding_gold(held_out)
+        return CandidateModel(kind.train(method, with_more(dataset), training), holdout_model=None)
+    model = kind.train(method, with_more(dataset), training.between(0, 0.5))
+    rest = with_more(dataset.hiding_gold(held_out))
     return CandidateModel(
         model, kind.train(method, rest, training.between(0.5, 1), as_holdout=True)
     )

@@ -132,15 +132,14 @@ def test_other_classes_share_no_evidence(pool):
 
 
 @ON_SQLITE_ALONE
-def test_a_large_pool_is_sampled_with_its_gold(pool, monkeypatch):
+def test_a_large_pool_is_sampled_with_its_gold(pool):
     large = pool.project(sister(300, seed=3, gold=np.arange(300) < 20)[0])
     small = pool.project(newcomer(10)[0])
     for project in (large, small):
         project.caught_up()
-    monkeypatch.setattr(histories, "MOST_ANNOTATIONS", 330)
     with pool.database.snapshot() as snapshot:
         members = pool_store.members(snapshot, Group(pool.name, ("x", "y")))
-        read = histories.read(snapshot, members, lambda _done: None)
+        read = histories.read(snapshot, members, lambda _done: None, most=330)
     assert len(read[small.name].annotations) == 30
     assert 250 < len(read[large.name].annotations) < 500
     assert read[large.name].has_gold.sum() == 20

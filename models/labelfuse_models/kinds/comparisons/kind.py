@@ -4,8 +4,9 @@ A stored answer lists the left item, the right item and the winner. Gold and a t
 list only the winner, and a task whose pair is not known yet has an empty list.
 """
 
+import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self, cast
 
 import numpy as np
@@ -26,6 +27,8 @@ from labelfuse_models.kinds.wording import Wording
 from labelfuse_models.reports.findings import Flag
 from labelfuse_models.workforce.values import Coarsening
 
+BORROWED = "\0"
+"""It starts the items of other projects that a model has learned from. No user's item has it."""
 _CERTAIN = np.eye(3)
 _SIDES = ("the right item", "the left item")
 
@@ -70,6 +73,11 @@ class Comparison(QuestionKind):
     def _encode_answer(self, answer: Any, label: Any) -> str:
         return as_stored([answer.left, answer.right, label])
 
+    def borrowed_label(self, stored: str, theirs: QuestionKind, sister: str) -> str:
+        """Its items are other things than ours, whatever they are called, and lose their names."""
+        names = (hashlib.sha256(f"{sister} {one}".encode()) for one in orjson.loads(stored))
+        return as_stored([BORROWED + one.hexdigest()[:16] for one in names])
+
     def decode_label(self, stored: Any, *, as_given: bool = False) -> str | None:
         return None if stored in (None, "[]") else str(orjson.loads(stored)[-1])
 
@@ -94,9 +102,8 @@ class Comparison(QuestionKind):
         table = np.array([(at[one[0]], at[one[1]]) if one else (-1, -1) for one in sides], np.intp)
         table = np.sort(table.reshape(-1, 2), axis=1)
         values = np.array([_value(*one) if len(one) == 3 else (0, 0) for one in labels], np.intp)
-        compared = _Compared(
-            **vars(given), pairs=Pairs(items, *table.T), values=values.reshape(-1, 2)
-        )
+        columns = {one.name: getattr(given, one.name) for one in fields(Annotations)}
+        compared = _Compared(**columns, pairs=Pairs(items, *table.T), values=values.reshape(-1, 2))
         return Dataset(dataset.tasks, compared, dataset.gold, dataset.picked)
 
     def values(self, given: Annotations) -> Values:
@@ -106,7 +113,8 @@ class Comparison(QuestionKind):
         given = dataset.annotations
         winners = [self.label_at(given, one) for one in dataset.gold[tasks].tolist()]
         named = zip(outcomes_of(given, tasks), winners, strict=True)
-        return np.array([one.index(it) if it in one else FIRST for one, it in named], np.intp)
+        found = [one.index(it) if it in one else TIE if one else FIRST for one, it in named]
+        return np.array(found, np.intp)
 
     def paired_truths(self, dataset: Dataset) -> Truths:
         """Gold says nothing of the items until its task's pair is known."""

@@ -25,16 +25,24 @@ class Pool(NamedTuple):
 
 
 class Group(NamedTuple):
-    """The projects of one pool that have the same classes. Only they share evidence."""
+    """The projects of one pool that ask the same question. Only they share evidence."""
 
     pool: str
     classes: tuple[str, ...]
+    kind: str = "class"
+    scale: tuple[float, ...] = ()
+
+    @classmethod
+    def asking_as(cls, project: Project) -> "Group | None":
+        if project.pool is None:
+            return None
+        classes, scale = tuple(sorted(project.classes)), tuple(project.scale or ())
+        return cls(project.pool, classes, project.kind, scale)
 
     @classmethod
     def of(cls, project: Project) -> "Group | None":
-        if project.pool is None or not project.question_kind.labels_are_classes:
-            return None
-        return cls(project.pool, tuple(sorted(project.classes)))
+        """Give the group whose model the project uses, which only projects of classes do."""
+        return cls.asking_as(project) if project.question_kind.labels_are_classes else None
 
     @property
     def question(self) -> str:
@@ -100,17 +108,17 @@ def members(connection: Connection, group: Group) -> list[Member]:
     """Oldest first."""
     mine, counted = projects.c, project_activity.c
     statement = (
-        select(mine.classes, mine.merged_classes, mine.id, mine.name)
+        select(mine.classes, mine.merged_classes, mine.scale, mine.id, mine.name)
         .add_columns(counted.annotations, counted.gold, counted.changed_at)
         .outerjoin(project_activity, counted.project_id == mine.id)
-        .where(mine.pool == group.pool, mine.kind == "class")
+        .where(mine.pool == group.pool, mine.kind == group.kind)
         .order_by(mine.id)
     )
     wanted = set(group.classes)
     return [
         Member(number, name, *(one or 0 for one in sizes))
-        for classes, merged, number, name, *sizes in connection.execute(statement)
-        if set(classes) - set(merged) == wanted
+        for classes, merged, scale, number, name, *sizes in connection.execute(statement)
+        if set(classes) - set(merged) == wanted and tuple(scale or ()) == group.scale
     ]
 
 

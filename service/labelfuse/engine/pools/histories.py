@@ -19,14 +19,14 @@ _TASKS_AT_ONCE = 5_000
 
 
 def read(
-    snapshot: Connection, members: Sequence[Member], progress: Callable[[float], None]
+    snapshot: Connection, members: Sequence[Member], progress: Callable[[float], None], most: int
 ) -> dict[str, Dataset]:
     histories, sizes = {}, [one.annotations for one in members]
     allowance = None
     for done, member in enumerate(members):
         progress(done / len(members))
         project = projects.by_id(snapshot, member.id)
-        budget = MOST_ANNOTATIONS / max(len(project.classes) / 10, 1)
+        budget = most / max(len(project.classes) / 10, 1)
         allowance = allowance or fair_share(sizes, budget)
         if member.annotations <= allowance:
             histories[member.name] = dataset_in(snapshot, project)

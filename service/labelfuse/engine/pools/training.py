@@ -1,7 +1,7 @@
 """The part of a training job that reads the project's sisters."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
@@ -13,14 +13,14 @@ from labelfuse.engine.model_versions.pool_store import Group, Member
 from labelfuse.engine.model_versions.pool_upkeep import request_training
 from labelfuse.engine.pools import histories, schedule
 from labelfuse.methods import JobKind
+from labelfuse.projects import activity
 from labelfuse.projects import store as projects
 from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
 from labelfuse_models import model_file
 from labelfuse_models.core import clock
-from labelfuse_models.core.data import Dataset
 from labelfuse_models.core.model import Training
-from labelfuse_models.pools import learning
+from labelfuse_models.pools import borrowing, learning
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Reading:
 @dataclass(frozen=True)
 class Sisters:
     reading: Reading
-    histories: Mapping[str, Dataset]
+    datasets: borrowing.Sisters
 
 
 @dataclass(frozen=True)
@@ -93,14 +93,16 @@ def fit_if_due(
             Reading.of(snapshot, group, began_at),
             pool_store.model_of(snapshot, group),
         )
-        members = reading.members
+        members, progress = reading.members, training.between(0, 0.5).progress
         is_due = (
             job.kind == JobKind.POOL
             or schedule.has_grown(stored, members)
             or (not job.automatic and schedule.is_small(members))
         )
         read = (
-            histories.read(snapshot, members, training.between(0, 0.5).progress) if is_due else {}
+            histories.read(snapshot, members, progress, histories.MOST_ANNOTATIONS)
+            if is_due
+            else {}
         )
     if not is_due:
         if stored and (due_at := schedule.due_after_small_change(stored, members)):
@@ -132,11 +134,19 @@ def train_pool(database: Database, job: Job, progress: Callable[[float], None]) 
 
 
 def read_sisters(snapshot: Connection, project: Project, training: Training) -> Sisters | None:
-    """Those that have gold, which is all that SuperLA learns from. None if there are none."""
-    if (group := Group.of(project)) is None:
+    """Read what the project's own training may borrow. None if there is nothing."""
+    if (group := Group.asking_as(project)) is None:
         return None
     reading = Reading.of(snapshot, group, clock.now())
     others = [one for one in reading.members if one.id != project.id]
-    read = histories.read(snapshot, others, training.progress)
-    sisters = {name: one for name, one in sorted(read.items()) if one.has_gold.any()}
-    return Sisters(reading, sisters) if sisters else None
+    if project.question_kind.labels_are_classes:  # SuperLA learns only from gold
+        read = histories.read(snapshot, others, training.progress, histories.MOST_ANNOTATIONS)
+        read = {name: one for name, one in read.items() if one.has_gold.any()}
+    else:
+        is_small = activity.size(snapshot, project.id)[0] <= borrowing.MOST_OWN_ANNOTATIONS
+        others.sort(key=lambda one: (one.gold, one.annotations), reverse=True)
+        others = others[: borrowing.MOST_SISTERS * is_small]
+        most = borrowing.MOST_BORROWED_ANNOTATIONS
+        read = histories.read(snapshot, others, training.progress, most)
+    kinds = {one.name: projects.by_id(snapshot, one.id).question_kind for one in others}
+    return Sisters(reading, {n: (kinds[n], read[n]) for n in sorted(read)}) if read else None

@@ -1,20 +1,24 @@
 """What a training job does: snapshot, fit, score on held-out gold, publish."""
 
 from collections.abc import Callable
+from functools import partial
 
 from labelfuse.engine.jobs import lease
 from labelfuse.engine.jobs.store import Job
 from labelfuse.engine.model_versions import store as versions
 from labelfuse.engine.model_versions.service import discard_tainted, publish
-from labelfuse.engine.pools.training import fit_if_due, read_sisters
+from labelfuse.engine.pools.training import Sisters, fit_if_due, read_sisters
 from labelfuse.engine.tasks.datasets import dataset_in
 from labelfuse.engine.training.schedule import note_training
 from labelfuse.projects import store as projects
 from labelfuse.runtime.database import Database
 from labelfuse_models import model_file
+from labelfuse_models.core.data import Dataset
 from labelfuse_models.core.model import Model, Training
 from labelfuse_models.errors import UnreadableModel
-from labelfuse_models.pools.learning import superla_candidate
+from labelfuse_models.kinds.protocol import QuestionKind
+from labelfuse_models.pools import borrowing
+from labelfuse_models.pools.learning import with_sisters_gold
 from labelfuse_models.training.holdout import train_candidate
 from labelfuse_models.training.versions import examine
 
@@ -29,33 +33,45 @@ def train_and_publish(database: Database, job: Job, progress: Callable[[float], 
 
 
 def _try_to_train(database: Database, job: Job, training: Training) -> bool:
-    """False if SuperLA has learned from evidence that has since had to leave the pool."""
+    """False if it has learned from evidence that has since had to leave the pool."""
     with database.snapshot() as connection:
         project = projects.by_id(connection, job.project_id)
         dataset = dataset_in(connection, project)
-        borrows = job.kind == "superla" and not job.options.get("alone")
-        borrowed = read_sisters(connection, project, training.between(0, 0)) if borrows else None
-    kind, trained = project.question_kind, []
+        kind, trained = project.question_kind, []
+        # Under `auto`, classes meet their pool's own model when they answer.
+        borrows = job.kind == "superla" or not kind.labels_are_classes
+        borrows &= not job.options.get("alone")
+        sisters = read_sisters(connection, project, training.between(0, 0)) if borrows else None
+    borrowed, with_more = _borrow(kind, dataset, sisters, training.between(0, 0))
     with_pool = job.kind == "auto" and project.pool is not None
     own = training.between(0, 0.5) if with_pool else training
     for index, method in enumerate(methods := kind.trained_by[job.kind]):
         part = own.between(index / len(methods), (index + 1) / len(methods))
-        if borrowed:
-            new = superla_candidate(list(borrowed.histories.values()), dataset, part)
-        else:
-            new = train_candidate(kind, method, dataset, part)
+        new = train_candidate(kind, method, dataset, part, with_more)
         values = examine(kind, method, new, _live_models(database, project.id, method), dataset)
-        trained.append(values | ({"sisters": list(borrowed.histories)} if borrowed else {}))
+        trained.append(values | ({"sisters": borrowed} if borrowed else {}))
     pool_fit = fit_if_due(database, job, project, training.between(0.5, 1)) if with_pool else None
     # One transaction, so a cancelled job publishes nothing and a succeeded one is already live.
     with database.write() as connection:
-        if borrowed and not borrowed.reading.still_holds(connection):
+        if sisters and borrowed and not sisters.reading.still_holds(connection):
             return False
         if pool_fit:
             pool_fit.publish(connection)
         published = [publish(connection, job, values) for values in trained]
         lease.succeed(connection, job, {"models": published})
     return True
+
+
+def _borrow(
+    kind: QuestionKind, dataset: Dataset, sisters: Sisters | None, training: Training
+) -> tuple[list[str], Callable[[Dataset], Dataset]]:
+    """Give the sisters that are learned from, and what adds their data to the project's."""
+    if sisters and kind.labels_are_classes:
+        theirs = [one for _, one in sisters.datasets.values()]
+        return list(sisters.datasets), partial(with_sisters_gold, theirs)
+    if sisters and (taken := borrowing.borrowed(kind, dataset, sisters.datasets, training)):
+        return list(taken), lambda own: borrowing.joined(kind, [own, *taken.values()])
+    return [], lambda own: own
 
 
 def give_up_tainted(database: Database, job: Job) -> None:

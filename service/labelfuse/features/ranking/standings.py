@@ -11,7 +11,7 @@ from labelfuse_models.core.data import Dataset, Indices, sort_names
 from labelfuse_models.core.model import Model
 from labelfuse_models.kinds import comparisons
 from labelfuse_models.kinds.comparisons import Pairs, Ranking
-from labelfuse_models.kinds.comparisons.kind import Comparison, pairs_of
+from labelfuse_models.kinds.comparisons.kind import BORROWED, Comparison, pairs_of
 from labelfuse_models.kinds.comparisons.ranking import INTERVAL_IN_DEVIATIONS
 
 
@@ -37,8 +37,12 @@ class Standings:
         score, margin = arrays["score"], INTERVAL_IN_DEVIATIONS * np.sqrt(arrays["score_variance"])
         score, margin = arrays.get("ranked", (score, margin))
         bounds = (score - margin, score + margin)
-        ranking = Ranking(items, score, *bounds, arrays["component"], involved.astype(np.intp))
-        return cls(ranking, Pairs(items, first, second), answers)
+        n = sum(one.startswith(BORROWED) for one in items)  # they come first
+        component = np.unique(arrays["component"][n:], return_inverse=True)[1]
+        score, low, high = (one[n:] for one in (score, *bounds))
+        ranking = Ranking(items[n:], score, low, high, component, involved[n:].astype(np.intp))
+        own = first >= n
+        return cls(ranking, Pairs(items[n:], first[own] - n, second[own] - n), answers[own])
 
     @cached_property
     def order(self) -> Indices:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from labelfuse.errors import BadFile
 from labelfuse.files.formats.fields import USUAL_NAMES, shown
 from labelfuse.files.interpreting.parts import Part
 from labelfuse.files.interpreting.reading import Reading
@@ -24,9 +23,7 @@ Read = Callable[[Part, Path | None, ReadOptions, Note], Reading]
 def heading_in(sheets: Mapping[str, Sheet], options: ReadOptions) -> str | None:
     """That of the projects' column, if the file has one that is to be read."""
     wanted = options.project_field
-    if wanted and options.asks is not Kind.CLASS:
-        raise BadFile("--project-field is only for questions with one class as the answer")
-    if wanted == "" or options.asks is not Kind.CLASS:
+    if wanted == "" or (wanted is None and options.asks is not Kind.CLASS):
         return None
     for sheet in sheets.values():
         if not sheet.has(wanted or "project"):

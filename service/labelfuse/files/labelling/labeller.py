@@ -1,7 +1,7 @@
 """Runs a method on a file that has been read, whichever kind of question it asks."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
 
@@ -10,9 +10,9 @@ from labelfuse.files.interpreting.gold import unstated_gold_hint
 from labelfuse.files.interpreting.reading import Reading
 from labelfuse.files.labelling import ranking
 from labelfuse.files.labelling.datasets import dataset_of, kind_of
-from labelfuse.files.labelling.project_labels import label_projects
+from labelfuse.files.labelling.project_labels import by_project, label_projects
 from labelfuse.files.options import Kind, Note
-from labelfuse.files.writing.output import Results, label_results, tag_results
+from labelfuse.files.writing.output import Results, by_question, label_results, tag_results
 from labelfuse.methods import Method
 from labelfuse_models.core.counts import counts_in
 from labelfuse_models.core.data import Dataset, Floats
@@ -25,6 +25,7 @@ from labelfuse_models.kinds.protocol import ModelPredictor, QuestionKind
 from labelfuse_models.kinds.ratings.kind import Rating
 from labelfuse_models.kinds.registry import KINDS
 from labelfuse_models.kinds.tags.kind import Tags
+from labelfuse_models.pools import borrowing
 
 _LEARNING_FROM_GOLD = (Method.AUTO, Method.DAWID_SKENE, Method.SUPERLA)
 
@@ -53,17 +54,42 @@ class Labeller:
 
     def prepared(self, read: Reading) -> Callable[[], Results]:
         """Only the arrays are kept, since a large file's rows would add to the fit's memory."""
-        if read.projects:
+        if read.projects and read.kind is Kind.CLASS:
             how = (self.method, self.training, self.device, self.remark)
             return partial(label_projects, read, *how)
         if read.kind is Kind.TAGS and not read.classes:
             raise LabelfuseError("nobody chose any option; name the options with --class")
         if self.method not in (kind := kind_of(read)).methods:
             return partial(self._tag_by_tag, read)
+        if read.projects:
+            return partial(self._with_sisters, kind, by_project(read))
         return partial(self._label, kind, dataset_of(read), read.texts if self.as_pairs else {})
 
-    def _label(self, kind: QuestionKind, dataset: Dataset, prompts: Mapping[str, str]) -> Results:
-        predictor = kind.trained_on(self.method, dataset, self.training, self.device)
+    def _with_sisters(self, kind: QuestionKind, projects: Mapping[str, Dataset]) -> Results:
+        results, quiet = {}, replace(self, remark=lambda _: None)
+        largest = sorted(
+            projects, key=lambda n: (-projects[n].has_gold.sum(), -len(projects[n].annotations))
+        )
+        for name, dataset in projects.items():
+            others = [one for one in largest if one != name and self.method == Method.AUTO]
+            sisters = {one: (kind, projects[one]) for one in others[: borrowing.MOST_SISTERS]}
+            own = kind.with_pairs(dataset, {})
+            taken = borrowing.borrowed(kind, own, sisters, self.training)
+            whole = borrowing.joined(kind, [own, *taken.values()]) if taken else own
+            results[name] = quiet._label(kind, own, {}, whole)
+            self.remark(
+                f"{name}: labelled {len(own.tasks)} tasks, with {len(taken)} other projects"
+            )
+        return by_question(results, column="project")
+
+    def _label(
+        self,
+        kind: QuestionKind,
+        dataset: Dataset,
+        prompts: Mapping[str, str],
+        trained_on: Dataset | None = None,
+    ) -> Results:
+        predictor = kind.trained_on(self.method, trained_on or dataset, self.training, self.device)
         if isinstance(kind, Comparison) and not self.as_pairs:
             results = ranking.ranked(
                 kind, dataset, cast(ModelPredictor, predictor).model, self.note

@@ -25,12 +25,7 @@ MISSED_BY_LUCK = 0.05
 def label_projects(
     reading: Reading, method: str, training: Training, device: Device, note: Note
 ) -> Results:
-    whole = dataset_of(reading)
-    places = defaultdict[str, list[int]](list)
-    for number, name in enumerate(whole.tasks):
-        if name in reading.projects:  # else it only has gold
-            places[reading.projects[name][0]].append(number)
-    histories = {name: _part(whole, np.array(places[name]), reading) for name in sorted(places)}
+    histories = by_project(reading)
     if not reading.shares_classes:
         classes = _classes_of(histories)
         histories = {name: _narrowed(one, classes[name]) for name, one in histories.items()}
@@ -47,6 +42,14 @@ def label_projects(
         )
     results = {n: label_results(one, labelled[n], lambda _: None) for n, one in histories.items()}
     return by_question(results, column="project")
+
+
+def by_project(reading: Reading) -> dict[str, Dataset]:
+    whole, places = dataset_of(reading), defaultdict[str, list[int]](list)
+    for number, name in enumerate(whole.tasks):
+        if name in reading.projects:  # else it only has gold
+            places[reading.projects[name][0]].append(number)
+    return {name: _part(whole, np.array(places[name]), reading) for name in sorted(places)}
 
 
 def _part(whole: Dataset, tasks: Indices, reading: Reading) -> Dataset:

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import torch
 
+from harness.gpu_check import placement, subjects
 from labelfuse_models.core.model import Device
 from labelfuse_models.core.probability import softmax
 from labelfuse_models.errors import ModelError
-from labelfuse_models.gpu_check import placement, subjects
 from labelfuse_models.inference import onnx_export, runtime
 from labelfuse_models.text import base_model, fine_tuning
 from labelfuse_models.text.recipe import Recipe
