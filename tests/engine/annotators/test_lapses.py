@@ -6,6 +6,7 @@ import pytest
 from harness import kinds
 from harness.project import ProjectClient
 from harness.servers import wait_until
+from labelfuse.engine.progress import status_updater
 from labelfuse_models.core.simulation import simulate_crowd
 from tests.support import crowds
 
@@ -44,6 +45,31 @@ def test_a_turncoat_is_noticed_their_tasks_reopen_and_they_can_recover(http):
     assert project.label("spoiled")["status"] == "needs_annotations"
     project.train("auto")
     assert project.label("spoiled")["status"] == "needs_annotations"
+
+
+@pytest.mark.slow
+def test_a_lapse_revises_only_that_annotators_tasks(in_process, monkeypatch):
+    project = ProjectClient.create(in_process.client(), target_confidence=0.8)
+    others = crowds.rows("elsewhere:annotator-0001=x")
+    project.post("annotations", annotations=work(0, 200, 0.99) + others)
+    project.train("auto")
+    project.settled()
+    revised, revise = set(), status_updater.statuses_of
+
+    def watched(labelled):
+        statuses = revise(labelled)
+        revised.update(statuses)
+        return statuses
+
+    monkeypatch.setattr(status_updater, "statuses_of", watched)
+    guesses = work(1, 40, 1 / 3)
+    project.post("annotations", annotations=guesses[:40] + crowds.rows(f"spoiled:{STAR}=x"))
+    project.post("annotations", annotations=guesses[40:])
+    wait_until(lambda: "0-task-000000" in revised, seconds=60)
+    project.settled()
+    reopened = project.get("labels", status="needs_annotations", limit=1000)["labels"]
+    assert "spoiled" in {one["task"] for one in reopened}
+    assert "elsewhere" not in revised
 
 
 @pytest.mark.slow

@@ -126,6 +126,12 @@ def latest_tasks(connection: Connection, project_id: int, annotator: str, limit:
     return set(connection.execute(both).scalars())
 
 
+def tasks_of(connection: Connection, project_id: int, annotators: Collection[str]) -> list[str]:
+    """The tasks that any of them has answered."""
+    theirs = annotations.c.project_id == project_id, annotations.c.annotator.in_(annotators)
+    return sorted(set(connection.execute(select(annotations.c.task).where(*theirs)).scalars()))
+
+
 def history_after(connection: Connection, project_id: int, after: Position) -> Sequence[AnyRow]:
     """The next entries of the whole project, by (task, annotator, recorded_at)."""
     pages = (_next_of(*part, project_id, after).subquery().select() for part in _entries())

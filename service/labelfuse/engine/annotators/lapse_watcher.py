@@ -1,7 +1,7 @@
 """Notices annotators who start to guess, or stop, between one training and the next.
 
 It reads each busy annotator's latest answers again and again. What it finds goes on the project,
-so a read needs nothing more, and the tasks that a guesser had settled are opened by the sweep.
+so a read needs nothing more, and the statuses of that annotator's tasks are worked out again.
 """
 
 import threading
@@ -16,12 +16,14 @@ from sqlalchemy import Connection
 
 from labelfuse.engine.annotations import store as annotations
 from labelfuse.engine.model_versions.live_models import LiveModels
+from labelfuse.engine.queues import status_queue
 from labelfuse.engine.tasks import portions
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.datasets import assemble
 from labelfuse.engine.tasks.gold_store import labels_of, stated_picks
 from labelfuse.projects import store as projects
 from labelfuse.projects.store import Project, ProjectGone
+from labelfuse.runtime import locks
 from labelfuse.runtime.database import Database
 from labelfuse_models.core.data import Dataset
 from labelfuse_models.workforce.lapses import SWITCH
@@ -90,10 +92,13 @@ class LapseWatcher:
         }
         if changed:
             with self._database.write() as connection:
+                locks.hold(connection, locks.Lock.STATISTICS, project_id)
                 locked = projects.by_id(connection, project_id, lock=True)
                 # An erasure raises the revision too, and must not see the name come back.
                 if locked.revision == project.revision:
-                    projects.set_lapses(connection, locked, {**known, **changed})
+                    locked = projects.set_lapses(connection, locked, {**known, **changed})
+                    theirs = annotations.tasks_of(connection, project_id, list(changed))
+                    status_queue.add_for_revision(connection, locked, theirs)
                 else:
                     self.notice(locked, list(changed) * NEWS_TO_LOOK)
 

@@ -98,6 +98,10 @@ class StatusUpdater:
             with self._database.read() as connection:
                 ids = [one.id for one, _ in claimed]
                 entries = status_queue.oldest(connection, ids, about=TASKS_PER_ROUND)
+            for one, totals in claimed:
+                for entry in entries[one.id].values():
+                    if entry.revision == totals.revision + 1:
+                        totals.revision += 1
             works = [
                 _Work(one, totals, entries[one.id], self._sweep_on(one, totals) if sweep else ())
                 for one, totals in claimed
@@ -152,7 +156,7 @@ class StatusUpdater:
                         work.model = None
                         continue
                     work.revise(connection, labelled, before[work.project.id])
-                    if work.entries:
+                    if work.has_new_work:
                         self._notice(labelled.project, (vote[1] for vote in labelled.states.votes))
 
     def _store(self, works: Sequence["_Work"]) -> None:
@@ -174,7 +178,7 @@ class StatusUpdater:
     def _sweep_on(self, project: Project, totals: ProjectTotals) -> Sequence[str]:
         """A sweep always runs to its end, or frequent changes would starve the last tasks."""
         if totals.swept_to is None:
-            if totals.revision == project.revision and not 0 < totals.sweep_due_at <= clock.now():
+            if totals.revision >= project.revision and not 0 < totals.sweep_due_at <= clock.now():
                 return []
             totals.revision, totals.sweep_due_at = project.revision, 0
         with self._database.read() as connection:
@@ -196,6 +200,7 @@ class _Work:
     ) -> None:
         self.project, self.totals, self.entries = project, totals, entries
         self.names = sorted({*swept, *(task for one in entries.values() for task in one.tasks)})
+        self.has_new_work = any(one.revision is None for one in entries.values())
         self.changed: dict[str, TaskStatus | None] = {}
         self.changes: list[Change] = []
         self.checks: list[StoredCheck] = []
@@ -218,7 +223,7 @@ class _Work:
         changed = differences(before, statuses_of(labelled), self.project.question_kind)
         # A model reads only newcomers' running statistics, so other work moves no other task.
         has_lost = any(entry.lost_annotations for entry in self.entries.values())
-        if self.entries and (asked or has_lost) and not totals.sweep_due_at:
+        if self.has_new_work and (asked or has_lost) and not totals.sweep_due_at:
             gap = max(LEAST_SWEEP_GAP_SECONDS, SWEEP_GAP_SECONDS_PER_TASK * totals.tasks)
             totals.sweep_due_at = clock.now() + int(gap * 1e6)
         self.changed |= changed

@@ -7,6 +7,8 @@ import orjson
 from sqlalchemy import Connection, select, tuple_
 
 from labelfuse.engine.queues.task_queue import TaskQueue
+from labelfuse.limits import MAX_BATCH_ITEMS
+from labelfuse.projects.store import Project
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import status_queue
 from labelfuse_models.core import clock
@@ -42,12 +44,21 @@ class Entry:
     rejudged: bool = False
     """Some gold has changed, or has a new verdict on how it was picked."""
     lost_annotations: bool = False
+    revision: int | None = None
+    """A revision of the project that moves only queued tasks, and so needs no sweep."""
 
 
 def add(connection: Connection, project_id: int, entry: Entry) -> None:
     """Hold the statistics' lock, which keeps the numbers in order."""
     row = (len(entry.tasks), orjson.dumps(entry).decode(), clock.now())
     _add.write(connection, project_id, [row])
+
+
+def add_for_revision(connection: Connection, project: Project, tasks: Sequence[str]) -> None:
+    """Queue all the tasks that the project's latest change can move, in its transaction."""
+    for start in range(0, len(tasks), MAX_BATCH_ITEMS):
+        part = tasks[start : start + MAX_BATCH_ITEMS]
+        add(connection, project.id, Entry(part, revision=project.revision))
 
 
 def remove(connection: Connection, project_id: int, numbers: Iterable[int]) -> None:
