@@ -210,9 +210,12 @@ class Deployment:
 
 
 @contextmanager
-def embedded(folder: Path, **settings: str) -> Iterator[Deployment]:
+def embedded(
+    folder: Path, *, command: Sequence[str] = LABELFUSE, **settings: str
+) -> Iterator[Deployment]:
     with ExitStack() as stack:
         deployment = Deployment(stack, folder, settings)
+        deployment.command = command
         deployment.add_replica()
         yield deployment
 

@@ -52,10 +52,9 @@ def installed(wheel, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def service(installed, tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(servers, "LABELFUSE", [installed / "labelfuse"])
-        with servers.embedded(tmp_path_factory.mktemp("service"), auto_retrain="false") as running:
-            yield running
+    folder, command = tmp_path_factory.mktemp("service"), [installed / "labelfuse"]
+    with servers.embedded(folder, command=command, auto_retrain="false") as running:
+        yield running
 
 
 def test_the_wheel_holds_every_source_file(wheel):

@@ -1,5 +1,6 @@
 """The exports of ratings, tags and comparisons import again too."""
 
+import csv
 import secrets
 from pathlib import Path
 
@@ -101,7 +102,7 @@ def test_an_export_tells_aggregate_its_kind(source, command):
 
 
 @pytest.mark.parametrize("ending", ["jsonl", "csv"])
-def test_a_spot_check_of_the_labels_file_is_refused(source, command, ending):
+def test_a_labels_file_gives_a_blind_sheet_of_its_tasks_without_gold(source, command, ending):
     Path("labels").write_bytes(download(source, "labels", ending))
-    kind = records(source, "annotations")[0]["kind"]
-    assert f"of the kind '{kind}'" in command("spot-check", "draw", "labels")
+    sheet = csv.DictReader(command("spot-check", "draw", "labels").out.splitlines())
+    assert {one["task"]: one["label"] for one in sheet} == {"left": "", "t": ""}
