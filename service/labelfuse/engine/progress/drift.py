@@ -1,6 +1,7 @@
 """Tests the live model on gold and work that came after its training."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from sqlalchemy import Connection
@@ -88,6 +89,8 @@ def _checks(connection: Connection, labelled: LabelledTasks, entry: Entry) -> li
         for task, who in zip(given.task.tolist(), given.annotator.tolist(), strict=True)
     ]
     given = given.where(np.array(is_new, dtype=np.bool_))
+    # A lapse that was noticed since training may have been found from this very gold.
+    given = replace(given, assumptions=replace(given.assumptions, lapses={}))
 
     def no_counts(annotators: Sequence[str]) -> AnnotatorCounts:
         """The running statistics have seen this gold by now."""
