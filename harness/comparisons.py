@@ -178,16 +178,6 @@ WORLDS |= {
     }.items()
     for design in ("on a tenth", "review", "third on disputes", "on doubts")
 }
-GOLD_WORLDS = (
-    "three answers a task",
-    "one answer a task",
-    "each item in one pair",
-    "spammers",
-    "ties",
-    "leaderboard",
-    "leaderboard, one careful answer",
-    "five copies of a model",
-)
 
 
 def draws(world: World) -> Iterator[Project]:

@@ -191,6 +191,10 @@ class Annotations:
         """Sum each task's votes by class: (tasks, classes)."""
         return tally(self.task, self.label, (self.n_tasks, self.n_classes), weights)
 
+    def without_noticed_lapses(self) -> Self:
+        """Only those that a model found in its training then count."""
+        return replace(self, assumptions=replace(self.assumptions, lapses={}))
+
     def where(self, keep: Mask | Indices) -> Self:
         """Keep only these entries. Every task keeps its index."""
         stated = self.distributions

@@ -105,9 +105,7 @@ class Workforce:
 
     def attentive(self, dataset: Dataset) -> Dataset:
         """What to train on. A guess tells nothing of how its author answers when they attend."""
-        given = replace(
-            dataset.annotations, assumptions=replace(dataset.annotations.assumptions, lapses={})
-        )
+        given = dataset.annotations.without_noticed_lapses()
         lapsed = chain.is_lapsed(given, self.lapses)
         return replace(dataset, annotations=given.where(~lapsed) if lapsed.any() else given)
 

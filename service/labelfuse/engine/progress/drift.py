@@ -1,7 +1,6 @@
 """Tests the live model on gold and work that came after its training."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from sqlalchemy import Connection
@@ -90,7 +89,7 @@ def _checks(connection: Connection, labelled: LabelledTasks, entry: Entry) -> li
     ]
     given = given.where(np.array(is_new, dtype=np.bool_))
     # A lapse that was noticed since training may have been found from this very gold.
-    given = replace(given, assumptions=replace(given.assumptions, lapses={}))
+    given = given.without_noticed_lapses()
 
     def no_counts(annotators: Sequence[str]) -> AnnotatorCounts:
         """The running statistics have seen this gold by now."""
