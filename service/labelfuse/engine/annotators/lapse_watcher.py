@@ -17,7 +17,7 @@ from sqlalchemy import Connection
 from labelfuse.engine.annotations import store as annotations
 from labelfuse.engine.model_versions.live_models import LiveModels
 from labelfuse.engine.queues import status_queue
-from labelfuse.engine.tasks import portions
+from labelfuse.engine.tasks import chunking
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.datasets import assemble
 from labelfuse.engine.tasks.gold_store import labels_of, stated_picks
@@ -108,7 +108,7 @@ def _latest_work(
 ) -> tuple[Dataset, dict[str, float]]:
     """Their latest answers with the others on those tasks, and when each one's window begins."""
     latest = {who: annotations.latest_tasks(snapshot, project.id, who, WINDOW) for who in names}
-    parts = portions.split(snapshot, {project.id: sorted(set().union(*latest.values()))})
+    parts = chunking.split(snapshot, {project.id: sorted(set().union(*latest.values()))})
     states = [tasks.states(snapshot, one, with_probabilities=True)[project.id] for one in parts]
     gold = {task: one for part in states for task, one in part.picks.items()}
     votes = (part.votes for part in states)

@@ -18,7 +18,7 @@ from labelfuse.engine.queues.draining import drain, in_groups
 from labelfuse.engine.queues.outbox import TASKS_PER_ROUND
 from labelfuse.engine.queues.status_queue import Entry
 from labelfuse.engine.queues.task_queue import FEW_TASKS, Backlog
-from labelfuse.engine.tasks import portions
+from labelfuse.engine.tasks import chunking
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.store import TaskStates
 from labelfuse.projects import activity
@@ -57,8 +57,8 @@ class StatisticsUpdater:
         """Return whether it was large, since more has then probably come meanwhile."""
         with self._database.write() as connection:
             names = outbox.take(connection, project_ids, about=TASKS_PER_ROUND)
-            for portion in portions.split(connection, names, portions.COUNTING):
-                self._recount(connection, portion)
+            for chunk in chunking.split(connection, names, chunking.COUNTING):
+                self._recount(connection, chunk)
         return sum(map(len, names.values())) > FEW_TASKS
 
     def _waiting(self, most_delay: float) -> list[Backlog]:

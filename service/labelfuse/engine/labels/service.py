@@ -15,7 +15,7 @@ from labelfuse.engine.labels.labelled_tasks import LabelledTasks
 from labelfuse.engine.labels.schemas import Label
 from labelfuse.engine.labels.shared_states import SharedStates
 from labelfuse.engine.model_versions.live_models import LiveModels
-from labelfuse.engine.tasks import kept_store, portions
+from labelfuse.engine.tasks import chunking, kept_store
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.limits import MAX_TASKS_PER_QUERY
 from labelfuse.projects.service import ProjectService
@@ -103,16 +103,16 @@ class LabelService:
         model = self._models.answering(project, method)
         return LabelledTasks.of(project, states, method, model, partial(read.counts, project))
 
-    def in_portions(
+    def in_chunks(
         self, project: Project, method: str, names: Iterable[str]
     ) -> Iterator[LabelledTasks]:
         """Label many tasks, in the order of their names, with few enough annotations at a time."""
         with self._database.read() as connection:
-            parts = portions.split(connection, {project.id: sorted(names)})
+            parts = chunking.split(connection, {project.id: sorted(names)})
         return (self.labelled(project, method, part[project.id]) for part in parts)
 
     def labels_in(self, project: Project, method: str, names: Iterable[str]) -> dict[str, Label]:
-        parts = self.in_portions(project, method, names)
+        parts = self.in_chunks(project, method, names)
         return {task: label for part in parts for task, label in part.labels().items()}
 
     def all_at(self, snapshot: Connection, project: Project) -> Iterator[LabelledTasks]:
@@ -121,7 +121,7 @@ class LabelService:
         counts = partial(statistics.counts, snapshot, project)
         limit = tasks_per_page(project)
         while names := tasks.names_page(snapshot, project.id, after=after, limit=limit):
-            for part in portions.split(snapshot, {project.id: names}):
+            for part in chunking.split(snapshot, {project.id: names}):
                 states = tasks.states(snapshot, part, with_probabilities=True)[project.id]
                 labelled = LabelledTasks.of(project, states, "auto", model, counts)
                 labelled = self._with_classifier(labelled, wait=True)
@@ -144,7 +144,7 @@ class LabelService:
         parts: Sequence[Mapping[int, Sequence[str]]] = [{n: sorted(it) for n, it in asked.items()}]
         if may_wait:
             with self._database.read() as connection:
-                parts = portions.split(connection, parts[0])
+                parts = chunking.split(connection, parts[0])
         questions = {(one.project.id, one.method): one.project for one in reads}
         labels = defaultdict[tuple[int, str], dict[str, Label]](dict)
         errors: dict[tuple[int, str], Exception] = {}

@@ -48,7 +48,7 @@ class KeptLabels:
                 names = names_page(connection, project.id, after=after, limit=TASKS_PER_PAGE)
             if not names:
                 return
-            for _ in self._labels.in_portions(project, "auto", names):
+            for _ in self._labels.in_chunks(project, "auto", names):
                 pass
             after = names[-1]
 
@@ -57,7 +57,7 @@ class KeptLabels:
         with self._database.read() as connection:
             names = statuses.most_doubted(connection, project.id, limit)
         still = {}
-        for labelled in self._labels.in_portions(project, "auto", names):
+        for labelled in self._labels.in_chunks(project, "auto", names):
             labels = labelled.labels()
             for task, doubt in zip(labelled.dataset.tasks, doubts(labelled), strict=True):
                 if doubt is not None:
@@ -71,7 +71,7 @@ class KeptLabels:
         if not project.keep_done:
             raise Conflict(f"project {project.name!r} keeps no labels, since keep_done is off")
         counts: dict[str, int] = {}
-        for labelled in self._labels.in_portions(project, "auto", set(names)):
+        for labelled in self._labels.in_chunks(project, "auto", set(names)):
             dataset = labelled.dataset
             counts |= zip(dataset.tasks, dataset.annotations.per_task.tolist(), strict=True)
         require_all(project.name, names, counts)

@@ -29,7 +29,7 @@ from labelfuse.engine.queues import outbox, status_queue
 from labelfuse.engine.queues.draining import drain, in_groups
 from labelfuse.engine.queues.status_queue import Entry
 from labelfuse.engine.queues.task_queue import FEW_TASKS
-from labelfuse.engine.tasks import portions
+from labelfuse.engine.tasks import chunking
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.projects import store as projects
 from labelfuse.projects.known import KnownProjects
@@ -142,7 +142,7 @@ class StatusUpdater:
     def _revise(self, works: Sequence["_Work"]) -> None:
         by_project = {one.project.id: one for one in works}
         with self._database.read() as connection:
-            parts = portions.split(connection, {n: one.names for n, one in by_project.items()})
+            parts = chunking.split(connection, {n: one.names for n, one in by_project.items()})
         # A text is worth waiting for where it holds up nothing else.
         wait = len(works) == 1 and len(works[0].names) <= TASKS_TO_WAIT_FOR_TEXTS
         for names in parts:

@@ -3,7 +3,7 @@ from typing import Annotated, Any, Protocol
 
 from fastapi import APIRouter, Query
 
-from labelfuse.engine.tasks import portions
+from labelfuse.engine.tasks import chunking
 from labelfuse.engine.tasks.schemas import Changed, TaskPage, TextBatch
 from labelfuse.engine.tasks.service import StatusListing, TaskService
 from labelfuse.errors import Fault, InvalidInput
@@ -56,5 +56,5 @@ def read_tasks(
         # A task that has just gone still counts toward the page, or the listing would end early.
         page = paging.page("names", names, limit, str)
     read = partial(services.tasks.named, project, listed=True)
-    parts = services.tasks.in_portions(project, page["names"], portions.LISTING)
+    parts = services.tasks.in_chunks(project, page["names"], chunking.LISTING)
     return list_reply(TaskPage, "tasks", parts, read, next_cursor=page["next_cursor"])

@@ -9,8 +9,8 @@ import orjson
 from labelfuse.engine.annotations import pairs
 from labelfuse.engine.annotations.service import Record
 from labelfuse.engine.queues import outbox
+from labelfuse.engine.tasks import chunking
 from labelfuse.engine.tasks import gold_store as stored_gold
-from labelfuse.engine.tasks import portions
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.gold_store import NO_GOLD, Gold
 from labelfuse.engine.tasks.metadata import as_stored
@@ -103,11 +103,11 @@ class TaskService:
             existing = tasks.existing(connection, project.id, list(set(names)))
         require_all(project.name, names, existing)
 
-    def in_portions(
-        self, project: Project, names: Sequence[str], work: portions.Footprint
+    def in_chunks(
+        self, project: Project, names: Sequence[str], work: chunking.Footprint
     ) -> list[Sequence[str]]:
         with self._database.read() as connection:
-            parts = portions.split(connection, {project.id: names}, work)
+            parts = chunking.split(connection, {project.id: names}, work)
         return [one[project.id] for one in parts]
 
     def texts(self, project: Project, names: Sequence[str]) -> dict[str, str | None]:

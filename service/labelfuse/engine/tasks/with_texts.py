@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from labelfuse.engine.tasks import portions
+from labelfuse.engine.tasks import chunking
 from labelfuse.engine.tasks.service import TaskService
 from labelfuse.projects.store import Project
 from labelfuse.runtime.web.long_replies import list_reply
@@ -23,4 +23,4 @@ def reply_with_texts(
         texts = tasks.texts(project, names)
         return [{"task": name, "text": texts.get(name), **listed[name]} for name in names]
 
-    return list_reply(view, "tasks", tasks.in_portions(project, list(listed), portions.TEXTS), read)
+    return list_reply(view, "tasks", tasks.in_chunks(project, list(listed), chunking.TEXTS), read)

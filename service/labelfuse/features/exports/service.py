@@ -13,8 +13,8 @@ from labelfuse.engine.annotations import store as annotations
 from labelfuse.engine.annotations.service import Record, in_slices
 from labelfuse.engine.annotators.service import AnnotatorService
 from labelfuse.engine.labels.service import LabelService, tasks_per_page
+from labelfuse.engine.tasks import chunking
 from labelfuse.engine.tasks import gold_store as gold
-from labelfuse.engine.tasks import portions
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.service import gold_details
 from labelfuse.errors import Conflict
@@ -326,7 +326,7 @@ class ExportService:
         for names, _ in self._pages(project, read, "", str):
             asked = {project.id: names}
             with self._database.read() as connection:
-                parts = portions.split(connection, asked, portions.LABELLING_WITH_TEXTS)
+                parts = chunking.split(connection, asked, chunking.LABELLING_WITH_TEXTS)
             yield from (one[project.id] for one in parts)
 
     def _pages(

@@ -9,7 +9,7 @@ import orjson
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, TypeAdapter
 
-Portion = TypeVar("Portion")
+Chunk = TypeVar("Chunk")
 
 _THREAD = ThreadPoolExecutor(1, thread_name_prefix="long-reply")
 
@@ -37,19 +37,19 @@ class LongReply(StreamingResponse):
 def list_reply(
     view: type[BaseModel],
     field: str,
-    portions: Sequence[Portion],
-    read: Callable[[Portion], Sequence[Any]],
+    chunks: Sequence[Chunk],
+    read: Callable[[Chunk], Sequence[Any]],
     **others: Any,
 ) -> Any:
-    """A `view` whose list is made a portion at a time, so that it is never all in memory."""
-    if len(portions) <= 1:
-        return {field: read(portions[0]) if portions else [], **others}
+    """A `view` whose list is made a chunk at a time, so that it is never all in memory."""
+    if len(chunks) <= 1:
+        return {field: read(chunks[0]) if chunks else [], **others}
     items: TypeAdapter[Any] = TypeAdapter(get_type_hints(view)[field])
 
     def parts() -> Iterator[bytes]:
         yield orjson.dumps({**others, field: []}).removesuffix(b"]}")
         comma = b""
-        for found in filter(None, map(read, portions)):
+        for found in filter(None, map(read, chunks)):
             yield comma + items.dump_json(items.validate_python(found), by_alias=True)[1:-1]
             comma = b","
         yield b"]}"

@@ -12,8 +12,8 @@ from sqlalchemy import Connection
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import annotations, tasks
 
-PORTION_BYTES = 10 * 2**20
-"""Rows are unpacked without a pause, so a larger portion would also hold up other requests."""
+CHUNK_BYTES = 10 * 2**20
+"""Rows are unpacked without a pause, so a larger chunk would also hold up other requests."""
 
 
 class Footprint(NamedTuple):
@@ -61,22 +61,22 @@ def split(
 ) -> list[Mapping[int, Sequence[str]]]:
     """Give consecutive runs of the projects' tasks. One that is too large by itself is alone.
 
-    Each project is in some portion, even if it has no names.
+    Each project is in some chunk, even if it has no names.
     """
     if sum(map(len, names.values())) <= 1:
         return [names]
-    sizes, room = _sizes(connection, names, work), PORTION_BYTES
-    portions: list[dict[int, list[str]]] = [{}]
+    sizes, room = _sizes(connection, names, work), CHUNK_BYTES
+    chunks: list[dict[int, list[str]]] = [{}]
     for project_id, its_names in sorted(names.items()):
         if not its_names:
-            portions[-1][project_id] = []
+            chunks[-1][project_id] = []
         for name in its_names:
-            if (size := sizes[project_id, name]) > room and room < PORTION_BYTES:
-                portions.append({})
-                room = PORTION_BYTES
-            portions[-1].setdefault(project_id, []).append(name)
+            if (size := sizes[project_id, name]) > room and room < CHUNK_BYTES:
+                chunks.append({})
+                room = CHUNK_BYTES
+            chunks[-1].setdefault(project_id, []).append(name)
             room -= size
-    return list(portions)
+    return list(chunks)
 
 
 def _sizes(

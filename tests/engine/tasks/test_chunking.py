@@ -1,4 +1,4 @@
-"""Work on many tasks reads a portion at a time, and comes out as if it had read them at once."""
+"""Work on many tasks reads a chunk at a time, and comes out as if it had read them at once."""
 
 import json
 
@@ -6,7 +6,7 @@ import pytest
 
 from harness.project import ProjectClient
 from labelfuse.engine.annotations import service as annotations
-from labelfuse.engine.tasks import portions
+from labelfuse.engine.tasks import chunking
 from labelfuse.engine.tasks import store as tasks
 from tests.support.in_process import in_process
 
@@ -22,9 +22,9 @@ ANSWERS = [
 
 @pytest.fixture(scope="module", params=["sqlite", "postgres"])
 def database(request, tmp_path_factory):
-    """The API on each database, in this process so that the size of a portion can be set."""
+    """The API on each database, in this process so that the size of a chunk can be set."""
     url = request.param == "postgres" and request.getfixturevalue("postgres").new_database()
-    with in_process(tmp_path_factory.mktemp("portions"), database_url=url or None) as deployment:
+    with in_process(tmp_path_factory.mktemp("chunks"), database_url=url or None) as deployment:
         yield deployment
 
 
@@ -35,8 +35,8 @@ def project(database):
 
 def shrink(monkeypatch):
     """Return a list that gets the most annotations of each read from now on."""
-    monkeypatch.setattr(portions, "PORTION_BYTES", MOST_VOTES * portions.LABELLING.annotation)
-    monkeypatch.setattr(portions, "COUNTING", portions.LABELLING)
+    monkeypatch.setattr(chunking, "CHUNK_BYTES", MOST_VOTES * chunking.LABELLING.annotation)
+    monkeypatch.setattr(chunking, "COUNTING", chunking.LABELLING)
     monkeypatch.setattr(annotations, "CELLS_AT_ONCE", 12)
     sizes, read, answers = [], tasks.states, tasks.annotations_of
 
@@ -89,7 +89,7 @@ def test_every_reply_is_the_same(project, monkeypatch):
         return {route: rounded_lines(reply) for route, reply in found.items()}
 
     whole, sizes = replies("whole"), shrink(monkeypatch)
-    assert replies("in-portions") == whole
+    assert replies("in-chunks") == whole
     assert 0 < max(sizes) <= MOST_VOTES
 
 
@@ -105,15 +105,15 @@ def test_statistics_and_statuses_are_the_same(database, project, monkeypatch):
     assert 0 < max(sizes) <= MOST_VOTES
 
 
-def test_portions_keep_the_order_and_hold_a_task_that_is_too_large_alone(
+def test_chunks_keep_the_order_and_hold_a_task_that_is_too_large_alone(
     database, project, monkeypatch
 ):
     fill(project)
-    monkeypatch.setattr(portions, "PORTION_BYTES", 6)
+    monkeypatch.setattr(chunking, "CHUNK_BYTES", 6)
     number = project.http.get(project.path).json()["id"]
     asked = {number: ["t00", "t01", "t02", "t09", "absent", "t02", "t02", "t00"], number + 99: []}
     with database.backend.database.read() as connection:
-        assert portions.split(connection, asked, portions.Footprint(annotation=1)) == [
+        assert chunking.split(connection, asked, chunking.Footprint(annotation=1)) == [
             {number: ["t00", "t01", "t02"]},
             {number: ["t09"]},
             {number: ["absent", "t02", "t02"]},
