@@ -20,7 +20,7 @@ Results = dict[tuple[str, str], dict[str, Scores]]
 
 
 def scores_of(crowd: CrowdSet, tables: Sequence[Floats], scored: Sequence[Mask]) -> Scores:
-    return score(np.concatenate(tables), np.concatenate([crowd.history.gold[m] for m in scored]))
+    return score(np.concatenate(tables), np.concatenate([crowd.dataset.gold[m] for m in scored]))
 
 
 def run_auto(crowds: Sequence[CrowdSet], results: Results) -> None:

@@ -23,7 +23,7 @@ TUNING_SETS |= {"zencrowd_all", "zencrowd_in", "zencrowd_us"}
 @dataclass(frozen=True)
 class CrowdSet:
     name: str
-    history: Dataset
+    dataset: Dataset
     """With all of its gold."""
     fold: Indices
 
@@ -46,13 +46,13 @@ class CrowdSet:
 
     def showing(self, tasks: Mask) -> Dataset:
         """With the gold of these tasks, declared as random."""
-        return replace(self.history.hiding_gold(~tasks), picked=tasks * Picked.RANDOM.value)
+        return replace(self.dataset.hiding_gold(~tasks), picked=tasks * Picked.RANDOM.value)
 
     def annotation_rows(self, entries: Iterable[int] | None = None) -> list[dict[str, str]]:
-        given = self.history.annotations
+        given = self.dataset.annotations
         return [
             {
-                "task": self.history.tasks[given.task[entry]],
+                "task": self.dataset.tasks[given.task[entry]],
                 "annotator": given.annotators[given.annotator[entry]],
                 "label": given.classes[given.label[entry]],
             }
@@ -60,9 +60,9 @@ class CrowdSet:
         ]
 
     def gold_rows(self, tasks: Mask) -> list[dict[str, str]]:
-        classes, gold = self.history.annotations.classes, self.history.gold
+        classes, gold = self.dataset.annotations.classes, self.dataset.gold
         return [
-            {"task": self.history.tasks[task], "label": classes[gold[task]], "picked": "random"}
+            {"task": self.dataset.tasks[task], "label": classes[gold[task]], "picked": "random"}
             for task in np.flatnonzero(tasks).tolist()
         ]
 
@@ -72,12 +72,12 @@ def _ignore(_note: str) -> None:
 
 
 def read_set(folder: Path) -> CrowdSet:
-    history = dataset_of(
+    dataset = dataset_of(
         read_and_account(folder / "annotations.csv", folder / "gold.csv", ReadOptions(), _ignore)
     )
     with (folder / "gold.csv").open(newline="") as file:
         fold = {row["task"]: int(row["fold"]) for row in csv.DictReader(file)}
-    return CrowdSet(folder.name, history, np.array([fold.get(t, NO_FOLD) for t in history.tasks]))
+    return CrowdSet(folder.name, dataset, np.array([fold.get(t, NO_FOLD) for t in dataset.tasks]))
 
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:

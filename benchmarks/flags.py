@@ -20,19 +20,19 @@ Tally = dict[str, list[float]]
 
 def planted(crowd: CrowdSet, seed: int) -> Dataset:
     """One more annotator of each kind and volume, on tasks whose truth is known."""
-    history, random = crowd.history, np.random.default_rng(seed)
-    given, n_classes = history.annotations, history.annotations.n_classes
+    dataset, random = crowd.dataset, np.random.default_rng(seed)
+    given, n_classes = dataset.annotations, dataset.annotations.n_classes
     names, columns = list(given.annotators), [(given.task, given.annotator, given.label)]
     for kind in KINDS:
         for volume in VOLUMES:
-            tasks = random.permutation(np.flatnonzero(history.has_gold))[:volume]
+            tasks = random.permutation(np.flatnonzero(dataset.has_gold))[:volume]
             slips = (random.random(len(tasks)) > REVERSER_ACCURACY) * random.integers(
                 1, n_classes, len(tasks)
             )
             labels = {
                 "random": random.integers(n_classes, size=len(tasks)),
                 "constant": np.full(len(tasks), random.integers(n_classes)),
-                "reversed": n_classes - 1 - (history.gold[tasks] + slips) % n_classes,
+                "reversed": n_classes - 1 - (dataset.gold[tasks] + slips) % n_classes,
             }
             columns.append((tasks, np.full(len(tasks), len(names)), labels[kind]))
             names.append(f"planted {kind} {volume}")
@@ -45,12 +45,12 @@ def planted(crowd: CrowdSet, seed: int) -> Dataset:
         annotator=annotator,
         label=label,
     )
-    return replace(history, annotations=annotations)
+    return replace(dataset, annotations=annotations)
 
 
-def gold_accuracies(history: Dataset) -> dict[str, float]:
-    given = history.annotations
-    gold = history.gold[given.task]
+def gold_accuracies(dataset: Dataset) -> dict[str, float]:
+    given = dataset.annotations
+    gold = dataset.gold[given.task]
     n, right = (
         np.bincount(given.annotator, one) for one in (gold != NO_CLASS, gold == given.label)
     )
@@ -58,7 +58,7 @@ def gold_accuracies(history: Dataset) -> dict[str, float]:
 
 
 def count(tally: Tally, crowd: CrowdSet, annotators: list[Any]) -> None:
-    accuracies = gold_accuracies(crowd.history)
+    accuracies = gold_accuracies(crowd.dataset)
     median = np.median(list(accuracies.values()))
     for one in annotators:
         who, flags, estimate = one["annotator"], one["flags"], one["estimated_accuracy"]
@@ -82,8 +82,8 @@ def run(crowd: CrowdSet, situation: str, tally: Tally) -> None:
     splits = list(crowd.splits(situation))
     for draw in range(DRAWS):
         shown = crowd.showing(splits[draw % len(splits)][0])
-        history = replace(shown, annotations=planted(crowd, draw).annotations)
-        count(tally, crowd, public.as_json("report", history)["annotators"])
+        dataset = replace(shown, annotations=planted(crowd, draw).annotations)
+        count(tally, crowd, public.as_json("report", dataset)["annotators"])
 
 
 def main() -> None:

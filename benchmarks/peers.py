@@ -19,13 +19,13 @@ def _run(peer: str, crowd: CrowdSet, gold: Mask | None) -> Floats:
     from crowdkit import aggregation
 
     warnings.simplefilter("ignore")
-    given = crowd.history.annotations
+    given = crowd.dataset.annotations
     frame = pd.DataFrame({"task": given.task, "worker": given.annotator, "label": given.label})
     model = getattr(aggregation, peer)(**({"n_iter": 100} if peer == "DawidSkene" else {}))
     if gold is None:
         model.fit(frame)
     else:
-        model.fit(frame, pd.Series(crowd.history.gold[gold], index=np.flatnonzero(gold)))
+        model.fit(frame, pd.Series(crowd.dataset.gold[gold], index=np.flatnonzero(gold)))
     table = model.probas_.reindex(index=range(given.n_tasks), columns=range(given.n_classes))
     return normalise(table.fillna(0).to_numpy(dtype=np.float64))
 

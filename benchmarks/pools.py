@@ -1,4 +1,4 @@
-"""Pools: what a project gains or loses by its sisters, through `labelfuse aggregate`."""
+"""Pools: what a project gains or loses by the other members, through `labelfuse aggregate`."""
 
 import argparse
 import io
@@ -17,7 +17,7 @@ from benchmarks.crowd_data import FOLDS, print_header, print_row, read_set
 from labelfuse_models.core.data import Annotations, Dataset, Floats, Indices, Picked
 
 VOTES = 3
-SISTER_VOTES, SISTER_GOLD, MOST_TASKS, LEAST_TASKS = 10, 150, 1_600, 800
+MEMBER_VOTES, MEMBER_GOLD, MOST_TASKS, LEAST_TASKS = 10, 150, 1_600, 800
 """With fewer than the least, a single label would be worth over a point."""
 OWN_GOLD = (0, 60)
 
@@ -63,7 +63,7 @@ def in_a_pool(projects: Projects) -> dict[str, Floats]:
     }
 
 
-def new_projects(folder: Path, draws: int, sister_gold: int) -> None:
+def new_projects(folder: Path, draws: int, member_gold: int) -> None:
     """In each draw, every project is new once."""
     projects, by_draw = read_pool(folder), []
     for random in map(default_rng, range(draws)):
@@ -72,7 +72,7 @@ def new_projects(folder: Path, draws: int, sister_gold: int) -> None:
             new = {n: thinned(projects[n], VOTES, random) for n in order[fold :: len(FOLDS)]}
             for classes in sorted({one.annotations.classes for one in new.values()}):
                 shown = {
-                    name: keeping_gold(new.get(name, one), sister_gold * (name not in new), random)
+                    name: keeping_gold(new.get(name, one), member_gold * (name not in new), random)
                     for name, one in projects.items()
                     if one.annotations.classes == classes
                 }
@@ -87,7 +87,7 @@ def new_projects(folder: Path, draws: int, sister_gold: int) -> None:
         *(f"{one:.1f}" for one in np.mean(by_draw, axis=0)),
         f"{gains.mean():+.1f} ± {error:.1f}",
     ]
-    print_row([folder.name, "yes" if sister_gold else "no", *cells])
+    print_row([folder.name, "yes" if member_gold else "no", *cells])
 
 
 def renamed(crowd: Dataset, prefix: str) -> Dataset:
@@ -111,42 +111,42 @@ def part_of(crowd: Dataset, tasks: Indices) -> Dataset:
     return Dataset(names, crowd.annotations.take(tasks), crowd.gold[tasks], picked)
 
 
-def halved(sister: Dataset) -> list[Dataset]:
-    return [part_of(sister, np.arange(half, len(sister.gold), 2)) for half in range(2)]
+def halved(member: Dataset) -> list[Dataset]:
+    return [part_of(member, np.arange(half, len(member.gold), 2)) for half in range(2)]
 
 
-def with_false_gold(sister: Dataset, labels: Indices) -> Dataset:
-    return replace(sister, gold=labels, picked=np.full(len(labels), Picked.RANDOM.value))
+def with_false_gold(member: Dataset, labels: Indices) -> Dataset:
+    return replace(member, gold=labels, picked=np.full(len(labels), Picked.RANDOM.value))
 
 
 def made_up_pools(folders: Sequence[Path]) -> None:
-    """Cut each single-label set into sisters and a new project, and also pair them wrongly."""
+    """Cut each single-label set into members and a new project, and also pair them wrongly."""
     random, halves = default_rng(0), {}
     for folder in folders:
-        crowd = read_set(folder).history
+        crowd = read_set(folder).dataset
         tasks = random.permutation(np.flatnonzero(crowd.has_gold))[:MOST_TASKS]
         if len(tasks) >= LEAST_TASKS:
             crowd, cut = renamed(crowd, "w"), len(tasks) // len(FOLDS)
-            sister = thinned(part_of(crowd, tasks[cut:]), SISTER_VOTES, random)
-            halves[folder.name] = sister, thinned(part_of(crowd, tasks[:cut]), VOTES, random)
+            member = thinned(part_of(crowd, tasks[cut:]), MEMBER_VOTES, random)
+            halves[folder.name] = member, thinned(part_of(crowd, tasks[:cut]), VOTES, random)
 
     cases: dict[str, list[tuple[list[Dataset], Dataset]]] = defaultdict(list)
     for name, (whole, new) in halves.items():
-        sister, n_classes = keeping_gold(whole, SISTER_GOLD, random), new.annotations.n_classes
+        member, n_classes = keeping_gold(whole, MEMBER_GOLD, random), new.annotations.n_classes
         swapped = with_false_gold(whole, (whole.gold + 1) % n_classes)
-        cases["one sister"].append(([sister], new))
-        cases["two sisters"].append((halved(sister), new))
-        cases["one sister with swapped gold"].append(([swapped], new))
-        cases["the same, beside two honest ones"].append(([swapped, *halved(sister)], new))
-        cases["one sister whose gold is all one class"].append(
+        cases["one member"].append(([member], new))
+        cases["two members"].append((halved(member), new))
+        cases["one member with swapped gold"].append(([swapped], new))
+        cases["the same, beside two honest ones"].append(([swapped, *halved(member)], new))
+        cases["one member whose gold is all one class"].append(
             ([with_false_gold(whole, 0 * whole.gold)], new)
         )
         others = [one for n, (one, _) in halves.items() if n != name]
         others = [one for one in others if one.annotations.n_classes == n_classes]
         for at in random.permutation(len(others))[:2]:
-            other = keeping_gold(others[at], SISTER_GOLD, random)
-            cases["one sister with another question"].append(([other], new))
-            cases["two sisters with that question"].append((halved(other), new))
+            other = keeping_gold(others[at], MEMBER_GOLD, random)
+            cases["one member with another question"].append(([other], new))
+            cases["two members with that question"].append((halved(other), new))
 
     print_header(["the pool has", "pairs", *(f"{n} own gold" for n in OWN_GOLD)])
     for title, pairs in cases.items():
@@ -154,9 +154,9 @@ def made_up_pools(folders: Sequence[Path]) -> None:
         print_row([title, len(pairs), *(f"{np.mean(one):+.1f} ({min(one):+.1f})" for one in gains)])
 
 
-def _gain(sisters: Sequence[Dataset], new: Dataset, own_gold: int, random: Generator) -> float:
+def _gain(members: Sequence[Dataset], new: Dataset, own_gold: int, random: Generator) -> float:
     shown = keeping_gold(new, own_gold, random)
-    pooled = in_a_pool({"new": shown} | {f"sister {n}": one for n, one in enumerate(sisters)})
+    pooled = in_a_pool({"new": shown} | {f"member {n}": one for n, one in enumerate(members)})
     tables = (pooled["new"], public.probabilities(shown))
     pool, alone = (right(one, new, new.has_gold & ~shown.has_gold) for one in tables)
     return float((pool - alone).mean())
@@ -174,10 +174,10 @@ def main() -> None:
     if options.made_up:
         made_up_pools(folders)
         return
-    print_header(["set", "the sisters' gold", "vote", "alone", "in the pool", "gain"])
+    print_header(["set", "the members' gold", "vote", "alone", "in the pool", "gain"])
     for folder in folders:
-        for sister_gold in (MOST_TASKS, 0):
-            new_projects(folder, options.draws, sister_gold)
+        for member_gold in (MOST_TASKS, 0):
+            new_projects(folder, options.draws, member_gold)
 
 
 if __name__ == "__main__":

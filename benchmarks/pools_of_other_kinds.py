@@ -1,6 +1,6 @@
 """What a small project of ratings or tags gains from its pool, through `labelfuse aggregate`.
 
-Each set is cut into a new project, with three answers a task and no gold, and its sisters.
+Each set is cut into a new project, with three answers a task and no gold, and the other members.
 """
 
 import argparse
@@ -16,13 +16,13 @@ from benchmarks import public
 from benchmarks.crowd_data import print_header, print_row
 
 DRAWS, VOTES, MOST_NEW_TASKS = 5, 3, 150
-POOLS = ("alone", "one sister", "two sisters", "one with false gold", "one with mixed-up names")
+POOLS = ("alone", "one member", "two members", "one with false gold", "one with mixed-up names")
 Part = tuple[pd.DataFrame, pd.DataFrame]
 """Annotations and gold."""
 
 
 def pools_of(votes: pd.DataFrame, gold: pd.DataFrame, draw: int) -> tuple[Part, list[list[Part]]]:
-    """Give the new project, and its sisters in each of `POOLS`."""
+    """Give the new project, and the other members in each of `POOLS`."""
     random = np.random.default_rng(draw)
     chosen = gold["task"].sample(min(len(gold) // 4, MOST_NEW_TASKS), random_state=draw)
 
@@ -44,11 +44,11 @@ def pools_of(votes: pd.DataFrame, gold: pd.DataFrame, draw: int) -> tuple[Part, 
     ]
 
 
-def score(kind: str, new: Part, sisters: Sequence[Part]) -> float:
+def score(kind: str, new: Part, members: Sequence[Part]) -> float:
     """Give the RMSE of ratings, or the micro-F1 of tags in per cent."""
-    said = [one.assign(project=f"sister {n}") for n, (one, _) in enumerate(sisters)]
+    said = [one.assign(project=f"member {n}") for n, (one, _) in enumerate(members)]
     frame = pd.concat([new[0].assign(project="new"), *said])
-    gold = pd.concat([new[1][:0], *(one for _, one in sisters)])
+    gold = pd.concat([new[1][:0], *(one for _, one in members)])
     options = ("--kind", kind, "--project-field", "project", "--picked", "random")
     printed = public.run("aggregate", frame, gold, *options)
     labels = pd.read_csv(io.StringIO(printed), dtype={"task": str}).set_index("task")

@@ -20,9 +20,9 @@ _PICKED = np.array([None if one == Picked.UNSTATED else one.name.lower() for one
 _START = pd.Timestamp("2026-01-01", tz="UTC")
 
 
-def tables_of(history: Dataset) -> tuple[pd.DataFrame, pd.DataFrame]:
+def tables_of(dataset: Dataset) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The annotations and the gold, with tasks and classes by number."""
-    given = history.annotations
+    given = dataset.annotations
     names = np.array(given.annotators, dtype=object)
     frame = pd.DataFrame(
         {"task": given.task, "worker": names[given.annotator], "label": given.label}
@@ -36,21 +36,21 @@ def tables_of(history: Dataset) -> tuple[pd.DataFrame, pd.DataFrame]:
     if (stated := given.distributions) is not None:
         for label, column in enumerate(stated.table.T):
             frame[f"p_{label}"] = np.where(stated.row == NO_ROW, np.nan, column[stated.row])
-    task = np.flatnonzero(history.gold != NO_CLASS)
-    picked = np.zeros_like(task) if history.picked is None else history.picked[task]
-    return frame, gold_table(task, history.gold[task], picked)
+    task = np.flatnonzero(dataset.gold != NO_CLASS)
+    picked = np.zeros_like(task) if dataset.picked is None else dataset.picked[task]
+    return frame, gold_table(task, dataset.gold[task], picked)
 
 
 def gold_table(task: Indices, label: Any, picked: Indices) -> pd.DataFrame:
     return pd.DataFrame({"task": task, "label": label, "picked": _PICKED[picked]})
 
 
-def probabilities(history: Dataset, method: str = "auto") -> Floats:
+def probabilities(dataset: Dataset, method: str = "auto") -> Floats:
     """(tasks, classes), by `labelfuse.probabilities`."""
-    given = history.annotations
+    given = dataset.annotations
     with warnings.catch_warnings(action="ignore"):
         table = labelfuse.probabilities(
-            *tables_of(history), method=method, machines=given.assumptions.machines
+            *tables_of(dataset), method=method, machines=given.assumptions.machines
         )
     table = table.reindex(columns=range(given.n_classes), fill_value=0)
     return np.asarray(table.reindex(range(given.n_tasks), fill_value=1 / given.n_classes), float)
@@ -89,6 +89,6 @@ def printed(*arguments: object) -> str:
     return result.stdout
 
 
-def as_json(command: str, history: Dataset) -> Any:
-    machines = (f"--machines={one}" for one in history.annotations.assumptions.machines)
-    return json.loads(run(command, *tables_of(history), "--json", *machines))
+def as_json(command: str, dataset: Dataset) -> Any:
+    machines = (f"--machines={one}" for one in dataset.annotations.assumptions.machines)
+    return json.loads(run(command, *tables_of(dataset), "--json", *machines))

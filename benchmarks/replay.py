@@ -12,7 +12,7 @@ STAGES = {"1 annotation": (0, 1), "2 annotations": (1, 2), "all annotations": (2
 
 def replay(deployment: Deployment, crowd: CrowdSet, shown: Mask, scored: Mask) -> Floats:
     """The scored tasks' probabilities after each stage: (stages, tasks, classes)."""
-    given = crowd.history.annotations
+    given = crowd.dataset.annotations
     project, unseen = ProjectClient.create(deployment.client(), given.classes), scored[given.task]
     project.post_all("annotations", crowd.annotation_rows(np.flatnonzero(~unseen).tolist()))
     project.post_all("gold", crowd.gold_rows(shown))

@@ -83,7 +83,7 @@ def main() -> None:
     sets = [
         (
             public.probabilities(one.showing(np.zeros_like(one.scored)))[one.scored],
-            one.history.gold[one.scored],
+            one.dataset.gold[one.scored],
         )
         for one in map(read_set, set_folders(arguments))
         if one.scored.sum() >= LEAST_GOLD

@@ -21,7 +21,7 @@ METHODS = ("superla", "majority")
 
 def label_fold(deployment: servers.Deployment, crowd: CrowdSet, fold: int) -> Floats:
     """(methods, the fold's tasks, classes)"""
-    classes = crowd.history.annotations.classes
+    classes = crowd.dataset.annotations.classes
     project = ProjectClient.create(deployment.client(), classes)
     project.post_all("annotations", crowd.annotation_rows())
     project.post_all("gold", crowd.gold_rows(crowd.scored & (crowd.fold != fold)))
@@ -52,7 +52,7 @@ def main() -> None:
             crowd = crowd_data.read_set(path)
             folds = [pool.submit(label_fold, running, crowd, fold) for fold in FOLDS]
             probabilities = np.concatenate([fold.result() for fold in folds], axis=1)
-            gold = np.concatenate([crowd.history.gold[crowd.fold == fold] for fold in FOLDS])
+            gold = np.concatenate([crowd.dataset.gold[crowd.fold == fold] for fold in FOLDS])
             ours, vote = (score(table, gold) for table in probabilities)
             figures.append([100 * vote.accuracy, 100 * ours.accuracy, ours.log_loss, ours.ece])
             print_figures(crowd.name, figures[-1])

@@ -22,11 +22,11 @@ def accuracy(crowds: Sequence[CrowdSet]) -> None:
         by_set, sure = {}, []
         for crowd in crowds:
             draws = []
-            for spoiled in (spoil(crowd.history, design, draw) for draw in range(DRAWS)):
-                truth, scored = crowd.history.gold[spoiled.scored], spoiled.scored
-                ours = public.probabilities(spoiled.history)[scored]
+            for spoiled in (spoil(crowd.dataset, design, draw) for draw in range(DRAWS)):
+                truth, scored = crowd.dataset.gold[spoiled.scored], spoiled.scored
+                ours = public.probabilities(spoiled.dataset)[scored]
                 right, is_sure = credit(ours, truth), ours.max(axis=1) >= 0.9
-                draws.append([credit(by_vote(spoiled.history)[scored], truth).mean(), right.mean()])
+                draws.append([credit(by_vote(spoiled.dataset)[scored], truth).mean(), right.mean()])
                 sure.append([is_sure.mean(), (right * is_sure).mean()])
             by_set[crowd.name] = 100 * np.mean(draws, axis=0)
         gaps = {name: ours - vote for name, (vote, ours) in by_set.items()}
@@ -42,8 +42,8 @@ def flags(crowds: Sequence[CrowdSet]) -> None:
     for design in ("as it is", "suggestions", "pasters", "ring", "turncoats"):
         seen, flagged = Counter[bool](), Counter[tuple[str, bool]]()
         for crowd in crowds:
-            spoiled = spoil(crowd.history, design, seed=0)
-            for one in public.as_json("report", spoiled.history)["annotators"]:
+            spoiled = spoil(crowd.dataset, design, seed=0)
+            for one in public.as_json("report", spoiled.dataset)["annotators"]:
                 if one["annotations"] >= LEAST_ANSWERS and not one["machine"]:
                     seen[is_culprit := one["annotator"] in spoiled.culprits] += 1
                     flagged.update((flag["kind"], is_culprit) for flag in one["flags"])
@@ -59,12 +59,12 @@ def rates(crowds: Sequence[CrowdSet]) -> None:
     for gold in ("none", "50 tasks"):
         rows = []
         for crowd in (one for one in crowds if one.scored.all()):
-            n_classes = crowd.history.annotations.n_classes
-            truth = np.bincount(crowd.history.gold, minlength=n_classes) / len(crowd.scored)
-            for history in (crowd.showing(shown) for shown, _ in crowd.splits(gold)):
-                labels = public.probabilities(history).argmax(axis=1)
+            n_classes = crowd.dataset.annotations.n_classes
+            truth = np.bincount(crowd.dataset.gold, minlength=n_classes) / len(crowd.scored)
+            for dataset in (crowd.showing(shown) for shown, _ in crowd.splits(gold)):
+                labels = public.probabilities(dataset).argmax(axis=1)
                 counted = np.bincount(labels, minlength=n_classes) / len(labels)
-                found = public.as_json("report", history)["project"]["rates"]
+                found = public.as_json("report", dataset)["project"]["rates"]
                 value, low, high = np.array([[one["value"], *one["interval"]] for one in found]).T
                 holds = (low <= truth) & (truth <= high)
                 rows.append(

@@ -108,8 +108,8 @@ def with_gold(crowd: Dataset, design: str, auto: Floats, seed: int) -> tuple[Dat
     return shown, np.isin(np.arange(len(picked)), scored)
 
 
-def undeclared(history: Dataset) -> Dataset:
-    return replace(history, picked=None)
+def undeclared(dataset: Dataset) -> Dataset:
+    return replace(dataset, picked=None)
 
 
 OVERLAP_DESIGNS: dict[str, Callable[[Mask, Mask, Floats], Indices]] = {

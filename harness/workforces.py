@@ -13,7 +13,7 @@ SECOND = 1e6
 
 @dataclass(frozen=True)
 class Spoiled:
-    history: Dataset
+    dataset: Dataset
     scored: Mask
     culprits: frozenset[str]
 
@@ -67,9 +67,9 @@ class Workshop:
             is_scored &= np.bincount(given.task, scored, given.n_tasks) > 0
             tasks = self.random.permutation(np.flatnonzero(self.crowd.has_gold & ~is_scored))[:50]
             gold[tasks] = self.truth[tasks]
-        history = Dataset(self.crowd.tasks, given, gold, np.full(len(gold), Picked.RANDOM.value))
+        dataset = Dataset(self.crowd.tasks, given, gold, np.full(len(gold), Picked.RANDOM.value))
         culprits = frozenset(given.annotators[who] for who in np.unique(given.annotator[where]))
-        return Spoiled(history, is_scored, culprits)
+        return Spoiled(dataset, is_scored, culprits)
 
 
 def _suggestions(shop: Workshop, *, declared: bool = False, recorded: bool = False) -> Spoiled:
@@ -78,12 +78,12 @@ def _suggestions(shop: Workshop, *, declared: bool = False, recorded: bool = Fal
     )
     model = both.annotations.people_and_machines()[1].label[shop.given.task]
     spoiled = shop.spoiled(shop.people(0.5) & shop.sometimes(0.8), model)
-    given = replace(spoiled.history.annotations, suggested=model if recorded else None)
+    given = replace(spoiled.dataset.annotations, suggested=model if recorded else None)
     if declared:
         label = both.annotations.label.copy()
         label[~both.annotations.is_machine[both.annotations.annotator]] = given.label
         given = replace(both.annotations, label=label)
-    return replace(spoiled, history=replace(spoiled.history, annotations=given))
+    return replace(spoiled, dataset=replace(spoiled.dataset, annotations=given))
 
 
 def _turncoats(shop: Workshop, labels: Indices, start: float = 0.6, end: float = 1) -> Spoiled:

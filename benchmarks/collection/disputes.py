@@ -22,7 +22,7 @@ def settle_disputes(project: ProjectClient, crowd: CrowdSet) -> dict[str, float]
         project.settled()
         return {one["task"]: one for one in project.all_pages("labels", limit=10_000)}
 
-    truth = {one["task"]: one["label"] for one in crowd.gold_rows(crowd.history.has_gold)}
+    truth = {one["task"]: one["label"] for one in crowd.gold_rows(crowd.dataset.has_gold)}
     project.post_all("annotations", crowd.annotation_rows())
     before = trained()
     listed = [one["task"] for one in project.get("disputes", limit=SETTLED)["labels"]]
@@ -54,6 +54,6 @@ def run(crowds: Sequence[CrowdSet]) -> None:
         servers.production(Path(folder), postgres, replicas=1, workers=1) as deployment,
     ):
         for crowd in (one for one in crowds if one.name in SETS):
-            project = ProjectClient.create(deployment.client(), crowd.history.annotations.classes)
+            project = ProjectClient.create(deployment.client(), crowd.dataset.annotations.classes)
             shares = settle_disputes(project, crowd).values()
             print_row([crowd.name, *(f"{100 * one:.1f}" for one in shares)])

@@ -20,7 +20,7 @@ def _gains(crowd: Dataset, design: str, blind: Floats, draw: int) -> list[float]
 
 
 def run(crowds: Sequence[CrowdSet]) -> None:
-    sets = {crowd.name: crowd.history for crowd in crowds if crowd.name in TEN_SETS}
+    sets = {crowd.name: crowd.dataset for crowd in crowds if crowd.name in TEN_SETS}
     blind = {name: probabilities(designs.without_gold(one)) for name, one in sets.items()}
     print_header(["gold", "undeclared", "worst set", "declared", "worst set"])
     for design in designs.GOLD_DESIGNS:

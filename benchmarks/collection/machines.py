@@ -32,9 +32,9 @@ def _shown(crowd: Dataset, n_gold: int, draw: int) -> tuple[Dataset, Mask]:
 
 def _real(whole: Dataset, n_gold: int, draw: int) -> list[float]:
     crowd = designs.with_overlap(whole, "three each", draw)
-    history, scored = _shown(crowd, n_gold, draw)
+    dataset, scored = _shown(crowd, n_gold, draw)
     sides = [replace(crowd, annotations=one) for one in crowd.annotations.people_and_machines()]
-    tables = [*map(by_vote, (*sides, crowd)), probabilities(history)]
+    tables = [*map(by_vote, (*sides, crowd)), probabilities(dataset)]
     return [right(table, crowd, scored).mean() for table in tables]
 
 
@@ -75,7 +75,7 @@ def run(data: Path, crowds: Sequence[CrowdSet]) -> None:
     for title, model in SIMULATED.items():
         for n_gold in (0, 50):
             gains = {
-                one.name: mean(_gain(one.history, model, n_gold, n) for n in range(DRAWS))
+                one.name: mean(_gain(one.dataset, model, n_gold, n) for n in range(DRAWS))
                 for one in crowds
                 if one.name in TEN_SETS
             }

@@ -35,7 +35,7 @@ def run(crowds: Sequence[CrowdSet]) -> None:
     for design in designs.OVERLAP_DESIGNS:
         by_set = {
             crowd.name: against_vote(
-                [designs.with_overlap(crowd.history, design, draw) for draw in range(DRAWS)],
+                [designs.with_overlap(crowd.dataset, design, draw) for draw in range(DRAWS)],
             )
             for crowd in crowds
         }

@@ -14,8 +14,8 @@ TEN_SETS = ("dog", "face", "ms", "product", "relevance", "rte", "sp", "tweet", "
 DRAWS = 3
 
 
-def by_vote(history: Dataset) -> Floats:
-    return normalise(history.annotations.votes())
+def by_vote(dataset: Dataset) -> Floats:
+    return normalise(dataset.annotations.votes())
 
 
 def right(table: Floats, crowd: Dataset, scored: Mask | None = None) -> Floats:

@@ -21,10 +21,10 @@ def measure(postgres: servers.Postgres, folder: Path, data: Path) -> None:
 
     crowd = crowd_data.read_set(data)
     rows = crowd.annotation_rows(
-        np.random.default_rng(0).permutation(len(crowd.history.annotations))
+        np.random.default_rng(0).permutation(len(crowd.dataset.annotations))
     )
     with servers.production(folder, postgres, replicas=1, workers=1) as deployment:
-        project = ProjectClient.create(deployment.client(), crowd.history.annotations.classes)
+        project = ProjectClient.create(deployment.client(), crowd.dataset.annotations.classes)
         project.post_all("annotations", rows[ARRIVALS:])
         project.post_all("gold", crowd.gold_rows(crowd.scored & (crowd.fold != 0)))
         project.train("auto")

@@ -89,7 +89,7 @@ def test_a_large_file_is_read_by_columns_and_a_fault_in_it_has_its_line(tmp_path
 
 @given(st.text(min_size=1), st.floats(0, 1))
 def test_any_name_and_number_reads_back_exactly(name, probability):
-    history = crowds.history([{"task": name, "annotator": "a", "label": name}], [name, name + "z"])
+    history = crowds.dataset([{"task": name, "annotator": "a", "label": name}], [name, name + "z"])
     file, row = io.StringIO(newline=""), [1.0, probability]
     results = label_results(history, np.array([row]), lambda _: None)
     write_results(file, results, escape=False, note=lambda _: None)

@@ -29,15 +29,15 @@ def scores_with_gold(crowd, count, method="auto", scored_from=1000):
 
 def ask(predictor, known, annotations):
     """The answer for task `t`, when the service holds `known` and these annotations."""
-    history = crowds.history(known + crowds.rows(annotations), "xyz")
-    task = history.annotations.take(np.array([history.tasks.index("t")]))
-    return predictor(task, counts_in(history))[0]
+    dataset = crowds.dataset(known + crowds.rows(annotations), "xyz")
+    task = dataset.annotations.take(np.array([dataset.tasks.index("t")]))
+    return predictor(task, counts_in(dataset))[0]
 
 
 def test_it_is_unsure_of_a_split_vote():
-    history = crowds.history("t1:a=x,b=x,c=y t2:a=y,b=y,c=y t3:a=x,d=y")
-    assert label_all("auto", history, Training(), "cpu")[2].max() < 0.8
-    assert registry.UNTRAINED["auto"](history.annotations, counts_in(history))[2].max() < 0.8
+    dataset = crowds.dataset("t1:a=x,b=x,c=y t2:a=y,b=y,c=y t3:a=x,d=y")
+    assert label_all("auto", dataset, Training(), "cpu")[2].max() < 0.8
+    assert registry.UNTRAINED["auto"](dataset.annotations, counts_in(dataset))[2].max() < 0.8
 
 
 @pytest.mark.parametrize("trained", [False, True])
@@ -48,13 +48,13 @@ def test_it_is_unsure_of_a_split_vote():
 def test_ten_gold_tasks_put_one_expert_above_two_guessers(trained, truth, guesses):
     answers = zip(truth, *guesses, strict=True)
     text = " ".join(f"g{n}:a={a},b={b},c={c}" for n, (a, b, c) in enumerate(answers))
-    history = crowds.history(
+    dataset = crowds.dataset(
         f"{text} t:a=x,b=y,c=y", gold={f"g{n}": k for n, k in enumerate(truth)}
     )
     predictor = (
-        trained_on(history, "auto", Training(), "cpu") if trained else registry.UNTRAINED["auto"]
+        trained_on(dataset, "auto", Training(), "cpu") if trained else registry.UNTRAINED["auto"]
     )
-    assert predictor(history.annotations, counts_in(history))[-1, 0] > 0.5
+    assert predictor(dataset.annotations, counts_in(dataset))[-1, 0] > 0.5
 
 
 @pytest.mark.thorough
@@ -87,8 +87,8 @@ def test_probabilities_are_honest_at_any_number_of_annotations(count):
             classes="xyz", accuracies=accuracies, n_tasks=n_tasks, per_task=per_task, seed=seed
         )
 
-    history, unseen = with_gold(crowd(5, 2000, seed=0), 500), crowd(count, 4000, seed=1)
-    table = trained_on(history, "auto", Training(), "cpu")(unseen.annotations, counts_in(history))
+    dataset, unseen = with_gold(crowd(5, 2000, seed=0), 500), crowd(count, 4000, seed=1)
+    table = trained_on(dataset, "auto", Training(), "cpu")(unseen.annotations, counts_in(dataset))
     assert score(table, unseen.gold).ece < 0.06
 
 
@@ -148,10 +148,10 @@ def test_the_weights_do_not_learn_from_leaked_gold():
 
 @pytest.mark.parametrize("method", ["auto", "dawid_skene"])
 def test_chunks_do_not_change_the_answers(monkeypatch, method):
-    history = with_gold(crowds.mixed_crowd(), 60)
-    whole = label_all(method, history, Training(), "cpu")
+    dataset = with_gold(crowds.mixed_crowd(), 60)
+    whole = label_all(method, dataset, Training(), "cpu")
     monkeypatch.setattr(data, "CHUNK_CELLS", 500)
-    np.testing.assert_allclose(label_all(method, history, Training(), "cpu"), whole, atol=1e-6)
+    np.testing.assert_allclose(label_all(method, dataset, Training(), "cpu"), whole, atol=1e-6)
 
 
 @pytest.mark.slow

@@ -14,7 +14,7 @@ def evaluated(dataset, methods, training):
 def test_a_vote_is_scored_on_every_gold_task_once():
     text = " ".join(f"t{n}:a=x,b=x,c=x,d=y" for n in range(20))
     gold = {f"t{n}": "x" if n < 12 else "y" for n in range(20)} | {"unannotated": "x"}
-    evaluation = evaluated(crowds.history(text, gold=gold), ["majority"], Training())
+    evaluation = evaluated(crowds.dataset(text, gold=gold), ["majority"], Training())
     (vote,) = evaluation.methods
     assert (evaluation.gold_tasks, vote.accuracy) == (20, 0.6)
     assert vote.accuracy_interval == pytest.approx((0.3866, 0.7812), abs=1e-4)

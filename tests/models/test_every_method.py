@@ -20,18 +20,18 @@ NEED_NO_GOLD = [one.value for one in Method if one != Method.SUPERLA]
 
 def answers(method, annotations, classes="xy", gold=None):
     """{task: (label, tie, probabilities)} from a fit on these annotations alone."""
-    history = crowds.history(annotations, classes, gold)
-    return described(history, label_all(method, history, Training(), "cpu"))
+    dataset = crowds.dataset(annotations, classes, gold)
+    return described(dataset, label_all(method, dataset, Training(), "cpu"))
 
 
-def described(history, table):
+def described(dataset, table):
     assert np.isfinite(table).all()
     assert (table >= 0).all()
     np.testing.assert_allclose(table.sum(axis=1), 1)
-    names = history.annotations.classes
+    names = dataset.annotations.classes
     return {
         task: (names[label], tie, dict(zip(names, row, strict=True)))
-        for task, label, tie, row in zip(history.tasks, *decide(table), table.tolist(), strict=True)
+        for task, label, tie, row in zip(dataset.tasks, *decide(table), table.tolist(), strict=True)
     }
 
 
@@ -99,9 +99,9 @@ def ask(request, crowd):
         predictor = registry.load(model_file.parse(stored), "cpu")
 
     def ask(annotations, classes="xyz"):
-        history = crowds.history(annotations, classes)
-        known = crowds.history(crowds.as_rows(crowd)[0], classes)
-        return described(history, predictor(history.annotations, counts_in(known)))
+        dataset = crowds.dataset(annotations, classes)
+        known = crowds.dataset(crowds.as_rows(crowd)[0], classes)
+        return described(dataset, predictor(dataset.annotations, counts_in(known)))
 
     return ask
 

@@ -19,13 +19,13 @@ from tests.support import crowds
 pytestmark = pytest.mark.usefixtures("without_superla")
 
 
-def objection(history):
-    live = trained_on(designs.without_gold(history), "auto", Training(), "cpu")
+def objection(dataset):
+    live = trained_on(designs.without_gold(dataset), "auto", Training(), "cpu")
     return gate.why_overturning(
-        crowds.kind_of(history),
-        trained_on(history, "auto", Training(), "cpu"),
+        crowds.kind_of(dataset),
+        trained_on(dataset, "auto", Training(), "cpu"),
         live,
-        history,
+        dataset,
         Workforce.unknown(),
     )
 
@@ -42,13 +42,13 @@ def test_corrections_that_claim_to_be_random_are_stopped():
 def test_random_gold_may_overturn_what_it_shows_to_be_wrong():
     crowd = crowds.mixed_crowd(n_tasks=1500)
     truth = np.where(crowd.gold == 2, 1, crowd.gold)  # the crowd sees a class that is not there
-    history = replace(crowd, gold=truth).hiding_gold(np.arange(1500) >= 100)
-    history = replace(history, picked=np.ones(1500, dtype=int))
-    labels = trained_on(history, "auto", Training(), "cpu")(history.annotations, None).argmax(
+    dataset = replace(crowd, gold=truth).hiding_gold(np.arange(1500) >= 100)
+    dataset = replace(dataset, picked=np.ones(1500, dtype=int))
+    labels = trained_on(dataset, "auto", Training(), "cpu")(dataset.annotations, None).argmax(
         axis=1
     )
     assert (labels != crowd.gold).mean() > 2 * gate.MOST_OVERTURNED
-    assert objection(history) is None
+    assert objection(dataset) is None
 
 
 def test_a_handful_of_tasks_decides_nothing():
@@ -59,15 +59,15 @@ def test_a_handful_of_tasks_decides_nothing():
 
 def test_chosen_gold_gives_no_held_out_score():
     crowd = crowds.mixed_crowd()
-    history = replace(crowd, picked=np.where(np.arange(400) < 100, 1, 2))
-    model = registry.fit("dawid_skene", history, Training())
-    scored = sum(map(holdout.is_held_out, history.tasks[:100]))
+    dataset = replace(crowd, picked=np.where(np.arange(400) < 100, 1, 2))
+    model = registry.fit("dawid_skene", dataset, Training())
+    scored = sum(map(holdout.is_held_out, dataset.tasks[:100]))
 
     def scores(dataset):
         new = holdout.CandidateModel(model, None)
         return examine(crowds.kind_of(crowd), "dawid_skene", new, None, dataset)["held_out"]
 
-    assert scores(history)["tasks"] == scored
+    assert scores(dataset)["tasks"] == scored
     assert scores(replace(crowd, picked=np.full(400, 2))) is None
 
 

@@ -58,7 +58,7 @@ def test_a_strong_model_is_not_drowned_by_a_weak_crowd_or_by_copies(n_gold, leas
 
 def test_before_training_copies_count_as_about_one():
     def confidence(copies):
-        given = crowds.history("t:" + ",".join(f"llm{n}=x" for n in range(copies)))
+        given = crowds.dataset("t:" + ",".join(f"llm{n}=x" for n in range(copies)))
         given = replace(given.annotations, assumptions=data.Assumptions(("llm*",)))
         return registry.UNTRAINED["auto"](given, None)[0, 0]
 
@@ -97,18 +97,18 @@ def test_a_stored_panel_answers_alike_alone_in_chunks_and_with_a_new_class(monke
     crowd = stating(
         designs.with_model(people(0.7, "xy", n_tasks=200), **WEAK_COPIES), honestly=True
     )
-    history, given = with_gold(crowd, 30), crowd.annotations
-    stored = model_file.dump(registry.fit("auto", history, Training()))
+    dataset, given = with_gold(crowd, 30), crowd.annotations
+    stored = model_file.dump(registry.fit("auto", dataset, Training()))
     predictor = registry.load(model_file.parse(stored), "cpu")
-    whole = predictor(given, counts_in(history))
-    assert whole[30:] == pytest.approx(label_all("auto", history, Training(), "cpu")[30:])
-    assert predictor(given.take(np.array([7])), counts_in(history))[0] == pytest.approx(whole[7])
+    whole = predictor(given, counts_in(dataset))
+    assert whole[30:] == pytest.approx(label_all("auto", dataset, Training(), "cpu")[30:])
+    assert predictor(given.take(np.array([7])), counts_in(dataset))[0] == pytest.approx(whole[7])
     monkeypatch.setattr(data, "CHUNK_CELLS", 300)
-    assert predictor(given, counts_in(history)) == pytest.approx(whole)
+    assert predictor(given, counts_in(dataset)) == pytest.approx(whole)
 
     stated = replace(given.distributions, table=np.pad(given.distributions.table, [(0, 0), (0, 1)]))
     wider = replace(given, classes=("x", "y", "z"), distributions=stated)
-    assert predictor(wider, counts_in(replace(history, annotations=wider)))[:, :2] == pytest.approx(
+    assert predictor(wider, counts_in(replace(dataset, annotations=wider)))[:, :2] == pytest.approx(
         whole
     )
 

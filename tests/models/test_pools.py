@@ -15,15 +15,15 @@ from labelfuse_models.pools import learning
 from labelfuse_models.pools import offline as pooled
 from labelfuse_models.pools.answering import Pool
 from tests.support import crowds
-from tests.support.pools import accuracy, newcomer, sister
+from tests.support.pools import accuracy, member, newcomer
 
 pytestmark = pytest.mark.usefixtures("without_superla")
 
-OLD, SECOND = sister(75, seed=1)[0], sister(75, seed=2)[0]
+OLD, SECOND = member(75, seed=1)[0], member(75, seed=2)[0]
 
 
-def pool_of(**histories):
-    return Pool(model_file.parse(model_file.dump(learning.fit(histories, Training()))))
+def pool_of(**datasets):
+    return Pool(model_file.parse(model_file.dump(learning.fit(datasets, Training()))))
 
 
 @pytest.fixture(scope="module")
@@ -31,8 +31,8 @@ def pool():
     return pool_of(old=OLD, second=SECOND)
 
 
-def share(pool, history, gold=0):
-    leaning = pool.leaning("new", Profile.of(history.annotations), gold)
+def share(pool, dataset, gold=0):
+    leaning = pool.leaning("new", Profile.of(dataset.annotations), gold)
     return leaning.share if leaning else 0
 
 
@@ -46,7 +46,7 @@ def test_a_new_project_gains_before_and_after_its_first_training(pool):
     )["new"]
     alone = offline.label_all("auto", new, Training(), "cpu")
     assert accuracy(trained, truth) > accuracy(alone, truth) + 0.04
-    assert trained.max() <= 0.998 + 1e-9  # its sister's gold has checked nothing here
+    assert trained.max() <= 0.998 + 1e-9  # the other project's gold has checked nothing here
 
 
 def test_strangers_and_a_lone_member_are_left_to_the_project(pool):
@@ -81,7 +81,7 @@ def test_skills_that_do_not_recur_mean_another_question():
     assert pool.leaning("new", other, 0) is None
 
 
-def test_one_sister_is_enough_to_tell_the_experts():
+def test_one_member_is_enough_to_tell_the_experts():
     def crowd(n_tasks, seed):
         skills = [0.97, 0.97, 0.5, 0.5, 0.5, 0.5]
         return simulate_crowd(
@@ -89,7 +89,7 @@ def test_one_sister_is_enough_to_tell_the_experts():
         )
 
     new, blend = crowd(300, 1), pool_of(old=crowd(300, 0)).blended("new", auto.untrained, None, 0)
-    asked = (new.annotations, counts_in(crowds.history("", "xy")))
+    asked = (new.annotations, counts_in(crowds.dataset("", "xy")))
     assert accuracy(blend(*asked), new.gold) > accuracy(auto.untrained(*asked), new.gold) + 0.08
 
 
@@ -100,10 +100,10 @@ FALSE_GOLD = {"swapped": lambda gold: 1 - gold, "all y": np.ones_like, "all x": 
 @pytest.mark.parametrize("lie", FALSE_GOLD)
 @pytest.mark.parametrize(("n_tasks", "own_gold"), [(300, 0), (2000, 60)])
 @pytest.mark.parametrize("honest", [{}, {"old": OLD, "second": SECOND}])
-def test_a_project_with_false_gold_costs_its_sister_at_most_two_points(
+def test_a_project_with_false_gold_costs_its_member_at_most_two_points(
     lie, n_tasks, own_gold, honest
 ):
-    liar, (new, truth) = sister(n_tasks, seed=5)[0], newcomer(260, gold=True)
+    liar, (new, truth) = member(n_tasks, seed=5)[0], newcomer(260, gold=True)
     liar, new = (
         replace(liar, gold=FALSE_GOLD[lie](liar.gold)),
         new.hiding_gold(np.arange(260) >= own_gold),

@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness import designs, vaxx
-from labelfuse_models.core import picking
+from labelfuse_models.core import selection
 from labelfuse_models.core.counts import counts_in
 from labelfuse_models.core.data import Assumptions, Picked
 from labelfuse_models.core.metrics import credit, score
@@ -31,12 +31,12 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("without_superla")]
 SEEDS = range(500, 508)
 
 
-def auto(history):
-    return label_all("auto", history, Training(), "cpu")
+def auto(dataset):
+    return label_all("auto", dataset, Training(), "cpu")
 
 
-def untrained(history):
-    return registry.UNTRAINED["auto"](history.annotations, counts_in(history))
+def untrained(dataset):
+    return registry.UNTRAINED["auto"](dataset.annotations, counts_in(dataset))
 
 
 def accuracy(table, crowd, scored=slice(None)):
@@ -60,8 +60,8 @@ def test_no_way_of_picking_gold_makes_the_other_labels_worse(design):
     for seed in SEEDS:
         crowd, blind = crowd_and_labels(seed)
         shown, scored = designs.with_gold(crowd, design, blind, seed)
-        histories = (designs.undeclared(shown), shown, picking.with_random_gold(shown))
-        judged, told, random_part = (accuracy(auto(one), crowd, scored) for one in histories)
+        datasets = (designs.undeclared(shown), shown, selection.with_random_gold(shown))
+        judged, told, random_part = (accuracy(auto(one), crowd, scored) for one in datasets)
         undeclared.append(judged - accuracy(blind, crowd, scored))
         declared.append(told - random_part)
     assert np.mean(undeclared) > -0.7
@@ -74,17 +74,17 @@ def test_no_way_of_picking_gold_makes_the_other_labels_worse(design):
 def test_corrections_do_not_reverse_lone_annotations(overlap, method):
     crowd = designs.with_overlap(crowds.mixed_crowd(1200), overlap, seed=0)
 
-    def answer(history):
+    def answer(dataset):
         return (
-            untrained(history)
+            untrained(dataset)
             if method == "untrained"
-            else label_all(method, history, Training(), "cpu")
+            else label_all(method, dataset, Training(), "cpu")
         )
 
     blind = answer(designs.without_gold(crowd))
     shown, scored = designs.with_gold(crowd, "50 corrections", blind, seed=0)
-    for history in (shown, designs.undeclared(shown)):
-        assert accuracy(answer(history), crowd, scored) > accuracy(blind, crowd, scored) - 1.5
+    for dataset in (shown, designs.undeclared(shown)):
+        assert accuracy(answer(dataset), crowd, scored) > accuracy(blind, crowd, scored) - 1.5
 
 
 @pytest.mark.parametrize("design", designs.OVERLAP_DESIGNS)
@@ -115,28 +115,28 @@ def test_the_common_class_does_not_swallow_a_unanimous_rare_one(n_gold):
         for task in range(120)
         for who in random.choice(40, 3, replace=False)
     ] + crowds.rows("rare:a1=y,a2=y,a3=y alone:a4=y")
-    history = crowds.history(rows, gold={f"t{task:03}": "x" for task in range(n_gold)})
-    history = replace(history, picked=np.ones(len(history.tasks), dtype=int))
+    dataset = crowds.dataset(rows, gold={f"t{task:03}": "x" for task in range(n_gold)})
+    dataset = replace(dataset, picked=np.ones(len(dataset.tasks), dtype=int))
     # Gold that shows every lone `y` to be a slip may overrule another.
-    assert auto(history)[bool(n_gold) : 2].argmax(axis=1).all()
+    assert auto(dataset)[bool(n_gold) : 2].argmax(axis=1).all()
 
 
 def test_a_declaration_is_believed():
     crowd, blind = crowd_and_labels(SEEDS[0])
     shown = designs.with_gold(crowd, "50 corrections", blind, seed=0)[0]
-    assert not picking.random_gold(designs.undeclared(shown)).any()
+    assert not selection.random_gold(designs.undeclared(shown)).any()
     as_random = replace(shown, picked=np.ones_like(shown.picked))
-    assert (picking.random_gold(as_random) == shown.has_gold).all()
+    assert (selection.random_gold(as_random) == shown.has_gold).all()
 
 
 def test_chosen_test_questions_still_show_who_the_expert_is():
     answers = zip("xyxyxyxyxy", "yxxyxyyxxy", "xxyyyyxxxy", strict=True)
     text = " ".join(f"g{n}:a={a},b={b},c={c}" for n, (a, b, c) in enumerate(answers))
-    history = crowds.history(
+    dataset = crowds.dataset(
         f"{text} t:a=x,b=y,c=y", gold={f"g{n}": "xy"[n % 2] for n in range(10)}
     )
-    chosen = replace(history, picked=np.full(11, 2))
-    assert auto(chosen)[-1, 0] > auto(designs.without_gold(history))[-1, 0] + 0.2
+    chosen = replace(dataset, picked=np.full(11, 2))
+    assert auto(chosen)[-1, 0] > auto(designs.without_gold(dataset))[-1, 0] + 0.2
 
 
 @pytest.mark.parametrize("classes", ["xy", "xyz", "xyzabcdefg"])
@@ -144,14 +144,14 @@ def test_chosen_test_questions_still_show_who_the_expert_is():
 def test_a_clear_majority_of_thousands_is_done_and_not_certain(classes, method):
     labels = ["x"] * 4063 + [classes[1 + n % (len(classes) - 1)] for n in range(937)]
     rows = [{"task": "t", "annotator": f"a{n}", "label": one} for n, one in enumerate(labels)]
-    assert 0.95 < method(crowds.history(rows, classes))[0, sorted(classes).index("x")] < 0.999
+    assert 0.95 < method(crowds.dataset(rows, classes))[0, sorted(classes).index("x")] < 0.999
 
 
 @pytest.mark.parametrize("kind", ["auto", "dawid_skene"])
 def test_one_vote_for_a_new_class_is_believed_and_not_certain(kind):
     crowd = crowds.mixed_crowd()
     predictor = registry.load(registry.fit(kind, crowd, Training()), "cpu")
-    asked = crowds.history("t:stranger=new", ["new", *"xyz"])
+    asked = crowds.dataset("t:stranger=new", ["new", *"xyz"])
     assert 0.5 < predictor(asked.annotations, counts_in(asked))[0, 0] < 0.85
 
 
@@ -161,10 +161,10 @@ def test_lone_tweets_are_not_overruled_because_only_disputes_got_a_second_look(p
         one.annotations[0] for one in test
     ]
     rows = [one | {"confidence": 0.5 + one.get("confidence", np.nan) / 10} for one in rows]
-    history = crowds.history(rows, vaxx.CLASSES)
-    is_test = np.char.startswith(history.tasks, "test")
-    said = history.annotations.votes()[is_test].argmax(axis=1)
-    assert score(auto(history)[is_test], said).accuracy > 0.99
+    dataset = crowds.dataset(rows, vaxx.CLASSES)
+    is_test = np.char.startswith(dataset.tasks, "test")
+    said = dataset.annotations.votes()[is_test].argmax(axis=1)
+    assert score(auto(dataset)[is_test], said).accuracy > 0.99
 
 
 @settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 60)))
@@ -176,15 +176,15 @@ def test_lone_tweets_are_not_overruled_because_only_disputes_got_a_second_look(p
     st.lists(st.sampled_from(Picked), min_size=1, max_size=3),
     st.sampled_from([(), ("m",), ("[mn]",), ("*",)]),
 )
-def test_any_small_history_gets_probabilities_and_a_report(votes, gold, picks, machines):
+def test_any_small_dataset_gets_probabilities_and_a_report(votes, gold, picks, machines):
     rows = [{"task": str(t), "annotator": who, "label": one} for (t, who), one in votes.items()]
-    history = crowds.history(rows, "xyz", gold)
-    history = replace(
-        history,
-        annotations=replace(history.annotations, assumptions=Assumptions(machines)),
-        picked=np.resize(picks, len(history.tasks)),
+    dataset = crowds.dataset(rows, "xyz", gold)
+    dataset = replace(
+        dataset,
+        annotations=replace(dataset.annotations, assumptions=Assumptions(machines)),
+        picked=np.resize(picks, len(dataset.tasks)),
     )
-    for table in (auto(history), untrained(history)):
+    for table in (auto(dataset), untrained(dataset)):
         assert (table >= 0).all()
         np.testing.assert_allclose(table.sum(axis=1), 1)
-    json.dumps(asdict(report(history, registry.UNTRAINED["auto"])), allow_nan=False)
+    json.dumps(asdict(report(dataset, registry.UNTRAINED["auto"])), allow_nan=False)

@@ -19,7 +19,7 @@ N_TASKS = 200
 
 
 def plainly(*arguments, **options):
-    return report(crowds.history(*arguments, **options), registry.UNTRAINED["auto"])
+    return report(crowds.dataset(*arguments, **options), registry.UNTRAINED["auto"])
 
 
 def test_alpha_on_worked_cases():
@@ -114,20 +114,20 @@ def test_a_report_from_a_file(answers, n_gold, command, tmp_path):
 
 
 def test_it_is_the_same_in_chunks(answers, monkeypatch):
-    history = crowds.history(answers[0], "xyz", dict(list(answers[1].items())[::5]))
-    predictor = trained_on(history, "dawid_skene", Training(), "cpu")
-    whole = report(history, predictor)
+    dataset = crowds.dataset(answers[0], "xyz", dict(list(answers[1].items())[::5]))
+    predictor = trained_on(dataset, "dawid_skene", Training(), "cpu")
+    whole = report(dataset, predictor)
     monkeypatch.setattr(data, "CHUNK_CELLS", 500)
-    for one, other in zip(whole.annotators, report(history, predictor).annotators, strict=True):
+    for one, other in zip(whole.annotators, report(dataset, predictor).annotators, strict=True):
         assert (one.confusion, one.standing) == (other.confusion, other.standing)
         assert one.estimated_accuracy.value == pytest.approx(other.estimated_accuracy.value)
 
 
 def test_nobody_is_judged_by_their_own_answer_or_by_the_excluded():
-    history = crowds.history("t:a=x,b=y u:a=x")
-    a, b = report(history, registry.UNTRAINED["auto"]).annotators
+    dataset = crowds.dataset("t:a=x,b=y u:a=x")
+    a, b = report(dataset, registry.UNTRAINED["auto"]).annotators
     assert (a.confusion, b.confusion) == ({"y": {"x": 1}}, {"x": {"y": 1}})
-    a, b = report(history, registry.UNTRAINED["auto"], excluded={"b"}).annotators
+    a, b = report(dataset, registry.UNTRAINED["auto"], excluded={"b"}).annotators
     assert (a.estimated_accuracy, a.agreement, b.agreement) == (None, None, 0)
 
 
@@ -148,14 +148,14 @@ def test_confused_classes_and_gold_in_doubt():
 )
 def test_any_history_gives_valid_json(votes, gold, excluded):
     rows = [{"task": str(t), "annotator": who, "label": one} for (t, who), one in votes.items()]
-    made = report(crowds.history(rows, gold=gold), registry.UNTRAINED["auto"], excluded=excluded)
+    made = report(crowds.dataset(rows, gold=gold), registry.UNTRAINED["auto"], excluded=excluded)
     json.dumps(asdict(made), allow_nan=False)
     assert sum(one.annotations for one in made.annotators) == len(rows)
 
 
 def test_nobody_is_flagged_because_reviewers_only_object():
     crowd = simulate_crowd(classes="xy", accuracies=[0.85] * 8, n_tasks=1500, per_task=3)
-    history = designs.without_gold(designs.with_overlap(crowd, "review", seed=0))
-    made = report(history, registry.UNTRAINED["auto"])
+    dataset = designs.without_gold(designs.with_overlap(crowd, "review", seed=0))
+    made = report(dataset, registry.UNTRAINED["auto"])
     assert {one.standing for one in made.annotators} == {"unknown"}
     assert "only leaves a mark to object" in made.project.caveats[0]

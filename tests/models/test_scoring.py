@@ -34,12 +34,12 @@ def test_the_held_out_tasks_never_change():
 
 
 def test_a_holdout_model_never_sees_held_out_gold():
-    history = crowds.mixed_crowd()
-    held_out = holdout.held_out_tasks(history)
-    poisoned = replace(history, gold=np.where(held_out, (history.gold + 1) % 3, history.gold))
+    dataset = crowds.mixed_crowd()
+    held_out = holdout.held_out_tasks(dataset)
+    poisoned = replace(dataset, gold=np.where(held_out, (dataset.gold + 1) % 3, dataset.gold))
     clean, dirty = (
         holdout.train_candidate(crowds.kind_of(h), "dawid_skene", h, Training())
-        for h in (history, poisoned)
+        for h in (dataset, poisoned)
     )
     assert (clean.holdout_model.arrays["expected"] == dirty.holdout_model.arrays["expected"]).all()
     assert (clean.model.arrays["expected"] != dirty.model.arrays["expected"]).any()

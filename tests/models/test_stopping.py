@@ -23,7 +23,7 @@ from tests.support import crowds
 
 
 def test_a_replay_stops_where_the_rule_does():
-    crowd = crowds.history("t:a=x,b=x,c=x,d=x u:a=y,b=y v:a=x", gold={"t": "x", "u": "x", "v": "x"})
+    crowd = crowds.dataset("t:a=x,b=x,c=x,d=x u:a=y,b=y v:a=x", gold={"t": "x", "u": "x", "v": "x"})
     replay = Replay.of(crowds.kind_of(crowd), majority, crowd, counts_in(crowd), seed=0)
     outcome = replay.under(StopRule(0.9, least=2))
     assert (outcome.share_bought, outcome.accuracy) == (5 / 7, 2 / 3)
@@ -48,7 +48,7 @@ def test_a_higher_target_buys_more_and_keeps_its_promise():
 def test_a_replayed_task_has_taught_the_model_nothing():
     """Each task has its own annotator, whom only a leak could have made known."""
     answers = " ".join(f"t{n}:a{n}={'xy'[n // 2 % 2]}" for n in range(60))
-    crowd = crowds.history(answers, gold={f"t{n}": "xy"[n % 2] for n in range(60)})
+    crowd = crowds.dataset(answers, gold={f"t{n}": "xy"[n % 2] for n in range(60)})
     assert simulate(crowds.kind_of(crowd), crowd, 1, None, Training()).by_target[0].accuracy < 0.65
 
 
@@ -81,7 +81,7 @@ def test_an_answer_is_worth_most_where_the_annotator_can_tell_the_classes_apart(
     answers = " ".join(
         f"{task}:a={said[one][n // 4 % 2]}" for n, (task, one) in enumerate(gold.items())
     )
-    crowd = crowds.history(answers, "wxyz", gold)
+    crowd = crowds.dataset(answers, "wxyz", gold)
     confusion = running_confusion(count(crowd.annotations, crowd.gold))
     open_tasks = np.array([[0.5, 0.5, 0, 0], [0, 0, 0.5, 0.5]])
     clear, murky = expected_gain(open_tasks, np.array([2, 2]), confusion)

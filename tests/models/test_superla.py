@@ -32,7 +32,7 @@ def random_network(seed=0):
 
 
 def test_accuracy_vectors():
-    annotations = crowds.history("t1:a=x t2:a=x,b=z", "xyz").annotations
+    annotations = crowds.dataset("t1:a=x t2:a=x,b=z", "xyz").annotations
     vectors = accuracy_vectors(annotations, np.array([0.8, 0.8, 0.5]))
     np.testing.assert_allclose(vectors, [[0.8, 0.1, 0.1, 0.4], [1.05, 0.35, 0.6, 0.9]], rtol=1e-6)
 
@@ -73,7 +73,7 @@ def test_it_learns_whom_to_trust(model):
 
 def test_training_repeats_with_its_seed_whatever_the_tasks_are_called(model):
     annotations, gold = crowds.as_rows(crowds.mixed_crowd())
-    renamed = crowds.history(
+    renamed = crowds.dataset(
         [one | {"task": one["task"][::-1]} for one in annotations],
         "xyz",
         {one["task"][::-1]: one["label"] for one in gold},

@@ -20,9 +20,9 @@ from tests.support import crowds
 LENGTHS = st.lists(st.integers(1, 300), min_size=1, max_size=200).map(np.array)
 
 
-def gathered(history, texts=None, *, hard=False):
-    texts = {task: (f"about {task}", 0) for task in history.tasks} if texts is None else texts
-    return gather(history, texts, labelling=voting.majority, auto=auto.untrained, hard=hard, seed=0)
+def gathered(dataset, texts=None, *, hard=False):
+    texts = {task: (f"about {task}", 0) for task in dataset.tasks} if texts is None else texts
+    return gather(dataset, texts, labelling=voting.majority, auto=auto.untrained, hard=hard, seed=0)
 
 
 @given(LENGTHS, st.integers(1, 40))
@@ -55,19 +55,19 @@ def test_macro_f1_is_scikit_learns(seed, size):
 
 
 def test_examples_need_a_text_and_a_label_and_gold_wins():
-    history = crowds.history("1:a=x,b=y,c=x 2:a=x 3:a=y", gold={"2": "y", "4": "x"})
-    examples = gathered(history, dict.fromkeys("1245", ("text", 7)))
+    dataset = crowds.dataset("1:a=x,b=y,c=x 2:a=x 3:a=y", gold={"2": "y", "4": "x"})
+    examples = gathered(dataset, dict.fromkeys("1245", ("text", 7)))
     assert examples.tasks == ["1", "2", "4"]
     assert examples.targets == pytest.approx(np.array([[2 / 3, 1 / 3], [0, 1], [1, 0]]))
     again = Examples.parse(examples.dump())
     assert (again.tasks, again.revisions.tolist()) == (examples.tasks, [7, 7, 7])
     with pytest.raises(TooLittleData, match="there are 0; 1 tasks have a text"):
-        gathered(history, {"5": ("text", 0)})
+        gathered(dataset, {"5": ("text", 0)})
 
 
 def test_hard_labels_draw_their_ties_and_ties_are_not_scored():
     ties = " ".join(f"{n}:a{n}=x,b{n}=y" for n in range(200))
-    examples = gathered(crowds.history(f"{ties} won:a=y,b=y,c=x"), hard=True)
+    examples = gathered(crowds.dataset(f"{ties} won:a=y,b=y,c=x"), hard=True)
     assert set(examples.targets.ravel()) == {0, 1}
     assert examples.targets[-1].tolist() == [0, 1]
     assert 0.4 < examples.targets[:, 0].mean() < 0.6

@@ -14,9 +14,9 @@ from tests.support import crowds, reference
 
 
 def probabilities(method, annotations, classes="xy", gold=None):
-    history = crowds.history(annotations, classes, gold)
-    table = label_all(method, history, Training(), "cpu")
-    return dict(zip(history.tasks, table.tolist(), strict=True))
+    dataset = crowds.dataset(annotations, classes, gold)
+    table = label_all(method, dataset, Training(), "cpu")
+    return dict(zip(dataset.tasks, table.tolist(), strict=True))
 
 
 @pytest.mark.parametrize(
@@ -73,11 +73,11 @@ def test_soft_labels_follow_the_formulas(annotations, method):
 
 @given(annotation_sets, st.dictionaries(st.sampled_from("0123"), st.sampled_from("xyz")))
 def test_counts_follow_their_definitions(annotations, gold):
-    history = crowds.history(annotations, "xyz", gold)
-    counts = count(history.annotations, history.gold)
+    dataset = crowds.dataset(annotations, "xyz", gold)
+    counts = count(dataset.annotations, dataset.gold)
     labels = {(one["task"], one["annotator"]): one["label"] for one in annotations}
     assert reference.nonzero_counts(
-        counts, history.annotations.annotators, "xyz"
+        counts, dataset.annotations.annotators, "xyz"
     ) == reference.recount(labels, gold)
 
 

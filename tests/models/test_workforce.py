@@ -34,8 +34,8 @@ def accuracy(table, spoiled):
     return credit(table[spoiled.scored], CROWD.gold[spoiled.scored]).mean()
 
 
-def flagged(history, kind):
-    reports = public.as_json("report", history)["annotators"]
+def flagged(dataset, kind):
+    reports = public.as_json("report", dataset)["annotators"]
     return {
         one["annotator"]: flag["evidence"]
         for one in reports
@@ -50,8 +50,8 @@ def flagged(history, kind):
 )
 def test_it_beats_the_vote_and_is_right_where_it_is_sure(design):
     spoiled = spoil(CROWD, design, seed=0)
-    table = public.probabilities(spoiled.history)
-    assert accuracy(table, spoiled) > accuracy(spoiled.history.annotations.votes(), spoiled) + 0.02
+    table = public.probabilities(spoiled.dataset)
+    assert accuracy(table, spoiled) > accuracy(spoiled.dataset.annotations.votes(), spoiled) + 0.02
     sure = replace(spoiled, scored=spoiled.scored & (table.max(axis=1) >= 0.9))
     assert (sure.scored.sum() > 20, accuracy(table, sure) > 0.9) == (True, True)
 
@@ -61,14 +61,14 @@ def test_it_beats_the_vote_and_is_right_where_it_is_sure(design):
 )
 def test_the_report_says_who_copies_whom(design, whom):
     spoiled = spoil(CROWD, design, seed=0)
-    found = flagged(spoiled.history, "copies")
+    found = flagged(spoiled.dataset, "copies")
     assert found.keys() == spoiled.culprits
     assert all(one["whom"][0] in {whom, *([] if whom else found)} for one in found.values())
 
 
 def test_the_report_says_who_changed_and_when():
     spoiled = spoil(CROWD, "turncoats", seed=0)
-    found = flagged(spoiled.history, "changed")
+    found = flagged(spoiled.dataset, "changed")
     assert len(found.keys() - spoiled.culprits) <= 1
     turn = pd.Timestamp("2026-01-01", tz="UTC") + pd.Timedelta(seconds=600)
     assert all(
@@ -80,8 +80,8 @@ def test_the_report_says_who_changed_and_when():
 def test_honest_crowds_raise_few_alarms():
     accused = everyone = 0
     for seed in range(12):
-        history = spoil(designs.varied_crowd(seed, n_tasks=400), "as it is", seed).history
-        reports = public.as_json("report", history)["annotators"]
+        dataset = spoil(designs.varied_crowd(seed, n_tasks=400), "as it is", seed).dataset
+        reports = public.as_json("report", dataset)["annotators"]
         kinds = [
             {flag["kind"] for flag in one["flags"]} for one in reports if one["annotations"] >= 20
         ]
@@ -92,12 +92,12 @@ def test_honest_crowds_raise_few_alarms():
 
 @pytest.mark.parametrize("design", ["ring", "a lapse that ends", "suggestions, in the field alone"])
 def test_a_stored_model_weighs_a_task_alone_as_among_the_others(design):
-    history = spoil(CROWD, design, seed=1).history
-    model = model_file.parse(model_file.dump(registry.fit("auto", history, Training())))
+    dataset = spoil(CROWD, design, seed=1).dataset
+    model = model_file.parse(model_file.dump(registry.fit("auto", dataset, Training())))
     assert Workforce.stored_in(model).has_findings
-    predictor, counts, tasks = registry.load(model, "cpu"), counts_in(history), np.arange(30)
-    singly = [predictor(history.annotations.take(task), counts)[0] for task in tasks[:, None]]
-    np.testing.assert_allclose(singly, predictor(history.annotations, counts)[tasks])
+    predictor, counts, tasks = registry.load(model, "cpu"), counts_in(dataset), np.arange(30)
+    singly = [predictor(dataset.annotations.take(task), counts)[0] for task in tasks[:, None]]
+    np.testing.assert_allclose(singly, predictor(dataset.annotations, counts)[tasks])
 
 
 @given(st.lists(st.floats(-9, 9), min_size=1, max_size=8))
@@ -130,8 +130,8 @@ def test_a_share_that_the_models_get_wrong_is_corrected_by_a_few_people():
     both = designs.with_model(crowd, accuracy=1, copies=1, noise=0, seed=0).annotations
     by_model = both.is_machine[both.annotator]
     biased = replace(both, label=np.where(by_model & (both.task % 2 == 0), 0, both.label))
-    history = replace(crowd, annotations=biased.where(by_model | (both.task < 200)))
-    rate = public.as_json("report", designs.without_gold(history))["project"]["rates"][1]
+    dataset = replace(crowd, annotations=biased.where(by_model | (both.task < 200)))
+    rate = public.as_json("report", designs.without_gold(dataset))["project"]["rates"][1]
     assert rate["value"] == pytest.approx(crowd.gold.mean(), abs=0.07)
     assert rate["interval"][0] < crowd.gold.mean() < rate["interval"][1]
 
@@ -162,7 +162,7 @@ def test_none_and_a_tag_are_not_both_likely():
     [("trec", "44 of one class and 6 of another"), ("dog", "50 at random and 25 corrections")],
 )
 def test_undeclared_gold_does_not_harm_a_real_crowd(public_data, name, design):
-    crowd = read_set(public_data / "crowd" / name).history
+    crowd = read_set(public_data / "crowd" / name).dataset
     blind = public.probabilities(designs.without_gold(crowd))
     shown, scored = designs.with_gold(crowd, design, blind, seed=0)
     tables = (blind, public.probabilities(designs.undeclared(shown)))

@@ -27,7 +27,7 @@ def rows(text):
     return annotations
 
 
-def history(annotations, classes="xy", gold=None):
+def dataset(annotations, classes="xy", gold=None):
     annotations = rows(annotations) if isinstance(annotations, str) else annotations
     gold = gold or {}
     classes = list(classes)
@@ -59,7 +59,7 @@ def mixed_crowd(n_tasks=400, seed=0):
 
 
 def as_rows(crowd):
-    """A history's annotations and gold, as the API takes them."""
+    """A dataset's annotations and gold, as the API takes them."""
     given = crowd.annotations
     annotations = [
         {"task": crowd.tasks[t], "annotator": given.annotators[a], "label": given.classes[k]}

@@ -9,8 +9,8 @@ EXPERTS, LEANERS = 2, 6
 ON_SQLITE_ALONE = pytest.mark.parametrize("service", ["sqlite"], indirect=True)
 
 
-def sister(n_tasks, seed, *, per_task=5, gold=True, people="person", share_of_y=0.5):
-    """Give the history and its truth. A leaner says `x` to half of the tasks that are `y`."""
+def member(n_tasks, seed, *, per_task=5, gold=True, people="person", share_of_y=0.5):
+    """Give the dataset and its truth. A leaner says `x` to half of the tasks that are `y`."""
     random = np.random.default_rng(seed)
     truth = (random.random(n_tasks) < share_of_y).astype(np.intp)
     task = np.repeat(np.arange(n_tasks), per_task)
@@ -31,7 +31,7 @@ def sister(n_tasks, seed, *, per_task=5, gold=True, people="person", share_of_y=
 
 
 def newcomer(n_tasks=200, seed=9, **options):
-    return sister(n_tasks, seed, **{"per_task": 3, "gold": False} | options)
+    return member(n_tasks, seed, **{"per_task": 3, "gold": False} | options)
 
 
 def accuracy(probabilities, truth):

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from labelfuse_models.core import picking
+from labelfuse_models.core import selection
 from labelfuse_models.core.data import (
     NO_CLASS,
     Annotations,
@@ -121,7 +121,7 @@ def counts_in(dataset: Dataset) -> CountsSource:
 
     @cache
     def table_with_empty_row() -> Counts:
-        gold = picking.without_chosen_gold(dataset).gold
+        gold = selection.without_chosen_gold(dataset).gold
         return np.pad(count(dataset.annotations, gold).table, [(0, 1), (0, 0), (0, 0)])
 
     return lambda names: AnnotatorCounts(

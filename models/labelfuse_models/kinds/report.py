@@ -6,12 +6,12 @@ from typing import cast
 
 import numpy as np
 
-from labelfuse_models.core import picking
+from labelfuse_models.core import selection
 from labelfuse_models.core.data import NO_CLASS, Dataset, Floats, Indices, Mask
 from labelfuse_models.core.model import Model, Predictor
 from labelfuse_models.kinds.protocol import ModelPredictor, QuestionKind
 from labelfuse_models.reports import agreement, building
-from labelfuse_models.reports.copying import find_echoes
+from labelfuse_models.reports.copying import find_correlated_models
 from labelfuse_models.reports.findings import (
     DoubtedGold,
     ProjectReport,
@@ -36,8 +36,8 @@ def report(
     given, model = dataset.annotations, cast(ModelPredictor, predictor).model
     included = np.array([name not in excluded for name in given.annotators], dtype=np.bool_)
     counted = given.where(included[given.annotator])
-    is_random = picking.random_gold(replace(dataset, annotations=counted))
-    fair, scored = dataset.hiding_gold(~is_random), picking.without_chosen_gold(dataset)
+    is_random = selection.random_gold(replace(dataset, annotations=counted))
+    fair, scored = dataset.hiding_gold(~is_random), selection.without_chosen_gold(dataset)
     heard = included & ~given.is_machine
     judged, estimates = _judge(kind, fair, model, heard)
 
@@ -66,7 +66,7 @@ def report(
         machines=compare_with_people(
             counted, kind.backing, _on_gold(kind, replace(fair, annotations=counted))
         ),
-        echoes=find_echoes(coarse.annotations.where(included[given.annotator])),
+        echoes=find_correlated_models(coarse.annotations.where(included[given.annotator])),
         rates=kind.rates(replace(fair, annotations=counted), model),
     )
     backing, others = np.zeros((2, len(given)))

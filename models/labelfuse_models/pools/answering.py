@@ -22,7 +22,7 @@ from labelfuse_models.pools.joining import people_of
 
 NEGLIGIBLE = 0.02
 MOST_BORROWED_ANSWERS = 20
-"""What the sisters say of an annotator is worth at most this many answers in the project."""
+"""What other projects say of an annotator is worth at most this many answers in this one."""
 _TINY = 1e-300
 _COPIES = 3
 """Roughly how much more than its arrays a loaded model takes."""
@@ -35,7 +35,7 @@ class Leaning:
     share: float
     """The pool's part in the log probabilities, on a task whose annotators it knows."""
     likeness: float
-    """How far its annotators' skills seem to be those that they have in the sisters."""
+    """How far its annotators' skills seem to be those that they have in the other projects."""
     known: float
     """How well it knows the project's crowd, which also speaks for a stranger in that crowd."""
     own_rows: Indices
@@ -69,7 +69,7 @@ class Pool:
         return own if leaning is None else Blend(self, leaning, own)
 
     def leaning(self, project: str, profile: Profile | None, own_gold: int) -> Leaning | None:
-        """None where the sisters have nothing to add.
+        """None where the other projects have nothing to add.
 
         `profile` and `own_gold` are those of the project's model, if it has one.
         """
@@ -127,17 +127,17 @@ class Blend:
 
     def _skills(self, annotators: Sequence[str]) -> Floats:
         rows = self.pool.rows(annotators)
-        in_sisters = self._work_in_sisters(rows) / np.maximum(self.pool.records[rows, WORK], 1)
-        answers = np.minimum(in_sisters * self.pool.answers_seen[rows], MOST_BORROWED_ANSWERS)
+        elsewhere = self._work_elsewhere(rows) / np.maximum(self.pool.records[rows, WORK], 1)
+        answers = np.minimum(elsewhere * self.pool.answers_seen[rows], MOST_BORROWED_ANSWERS)
         return np.column_stack([self.pool.leads[rows], answers * self.leaning.likeness])
 
-    def _work_in_sisters(self, rows: Indices) -> Floats:
+    def _work_elsewhere(self, rows: Indices) -> Floats:
         own = rows_at(self.leaning.own_rows, self.leaning.own_records, rows)
         return np.asarray((self.pool.records[rows] - own)[:, WORK])
 
     def _shares(self, people: Annotations, per_task: Indices) -> Floats:
         rows, leaning = self.pool.rows(people.annotators), self.leaning
-        known = trust.how_known(self._work_in_sisters(rows))[people.annotator]
+        known = trust.how_known(self._work_elsewhere(rows))[people.annotator]
         mean = np.bincount(people.task, known, people.n_tasks) / np.maximum(people.per_task, 1)
         mean = np.maximum(mean, leaning.known)
         # The pool does not see the votes of models, so it yields their part of the task.

@@ -1,4 +1,4 @@
-"""How a project whose labels are not classes learns from its pool: it trains on its sisters too.
+"""Lets a project whose labels are not classes train on its pool's other projects too.
 
 Their answers are taken only if they cost nothing in predicting the project's own. Their gold could
 shift every label with no sign of it in the answers, so that is taken only if it is corroborated.
@@ -16,23 +16,23 @@ from labelfuse_models.pools.corroboration import is_corroborated
 
 MOST_OWN_ANNOTATIONS = 10_000
 """A larger project knows its annotators by itself."""
-MOST_SISTERS, MOST_BORROWED_ANNOTATIONS = 8, 30_000
+MOST_MEMBERS, MOST_BORROWED_ANNOTATIONS = 8, 30_000
 LEAST_CHECKED_TASKS = 10
 MOST_COST = 0.02
 """The share by which the error of those predictions may rise, which allows for luck."""
 
-Sisters = Mapping[str, tuple[QuestionKind, Dataset]]
+Members = Mapping[str, tuple[QuestionKind, Dataset]]
 """Each one's kind says what its stored labels mean."""
 
 
 def borrowed(
-    kind: QuestionKind, own: Dataset, sisters: Sisters, training: Training
+    kind: QuestionKind, own: Dataset, others: Members, training: Training
 ) -> dict[str, Dataset]:
     """Give what the project may train on beside its own data, as `joined` takes it."""
     checked = np.flatnonzero(own.annotations.people_per_task > 1)
     if len(own.annotations) > MOST_OWN_ANNOTATIONS or len(checked) < LEAST_CHECKED_TASKS:
         return {}
-    found = {name: _translated(kind, name, *one) for name, one in sorted(sisters.items())}
+    found = {name: _translated(kind, name, *one) for name, one in sorted(others.items())}
     if not (found := {name: one for name, one in found.items() if len(one.annotations)}):
         return {}
     blind = {name: one.hiding_gold(one.gold != NO_CLASS) for name, one in found.items()}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from labelfuse_models.core import picking
+from labelfuse_models.core import selection
 from labelfuse_models.core.data import Dataset, Floats
 
 Losses = Callable[[Sequence[Dataset], Sequence[Dataset]], list[Floats]]
@@ -14,17 +14,19 @@ Losses = Callable[[Sequence[Dataset], Sequence[Dataset]], list[Floats]]
 def is_corroborated(members: Sequence[Dataset], losses: Losses) -> bool:
     """Whether each half of the projects with random gold is better off with the pool than alone.
 
-    A half is scored with its own gold hidden, and each project has one voice. So a project whose
+    A half is scored with its own gold hidden, and each project counts once. So a project whose
     data is wrong, however much it has, fails the test on the half that it is not in.
     """
-    checked = [at for at, one in enumerate(members) if picking.random_gold(one).any()]
+    checked = [at for at, one in enumerate(members) if selection.random_gold(one).any()]
     if len(checked) < 2:
         return False
     for half in (checked[::2], checked[1::2]):
         shown = list(members)
         for at in half:
             shown[at] = members[at].hiding_gold(members[at].has_gold)
-        scored = [members[at].take(np.flatnonzero(picking.random_gold(members[at]))) for at in half]
+        scored = [
+            members[at].take(np.flatnonzero(selection.random_gold(members[at]))) for at in half
+        ]
         gains = [
             (losses([shown[at]], [tasks])[0] - pooled).mean()
             for at, tasks, pooled in zip(half, scored, losses(shown, scored), strict=True)

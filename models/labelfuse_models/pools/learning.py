@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from labelfuse_models.core import picking
+from labelfuse_models.core import selection
 from labelfuse_models.core.counts import counts_in
 from labelfuse_models.core.data import Dataset, Floats, look_up, positions
 from labelfuse_models.core.metrics import log_losses
@@ -41,7 +41,7 @@ def fit(datasets: Mapping[str, Dataset], training: Training) -> Model | None:
         "doubt": np.array(UNCHECKED_DOUBT),
         "corroborated": np.array(is_believed),
         "members": np.array(list(people)),
-        "member_gold": np.array([picking.random_gold(one).sum() for one in members]),
+        "member_gold": np.array([selection.random_gold(one).sum() for one in members]),
         "member_labels": np.array([one.labels for one in profiles]),
         "member_ends": np.cumsum([one.sum() for one in worked]),
         "member_rows": np.concatenate(
@@ -61,6 +61,6 @@ def _losses(
     return [log_losses(predictor(one.annotations, counts), one.gold) for one in scored]
 
 
-def with_sisters_gold(sisters: Sequence[Dataset], dataset: Dataset) -> Dataset:
+def with_members_gold(others: Sequence[Dataset], dataset: Dataset) -> Dataset:
     """SuperLA trains on everyone's gold."""
-    return joined([dataset, *map(of_people, sisters)])
+    return joined([dataset, *map(of_people, others)])

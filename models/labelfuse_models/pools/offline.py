@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from labelfuse_models.core import picking
+from labelfuse_models.core import selection
 from labelfuse_models.core.counts import counts_in
 from labelfuse_models.core.data import Dataset, Floats
 from labelfuse_models.core.model import Device, Training
@@ -46,7 +46,7 @@ def _label_alike(
         if pool is None:
             labelled[name] = offline.label_all(method, dataset, part, device)
             continue
-        model, gold = registry.fit(method, dataset, part), int(picking.random_gold(dataset).sum())
+        model, gold = registry.fit(method, dataset, part), int(selection.random_gold(dataset).sum())
         blend = pool.blended(name, registry.load(model, device), Profile.stored_in(model), gold)
         labelled[name] = set_to_gold(blend(dataset.annotations, counts_in(dataset)), dataset.gold)
     return labelled

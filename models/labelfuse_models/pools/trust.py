@@ -1,7 +1,7 @@
-"""How far a project may lean on its sisters. Each factor is from 0 to 1, and they multiply.
+"""How far a project may lean on its pool. Each factor is from 0 to 1, and they multiply.
 
-The same class names do not make the same question: `yes` and `no` are everywhere. So the sisters
-count only as far as the project's own annotations look like theirs.
+Equal class names do not make one question, since `yes` and `no` are everywhere. The other projects
+therefore count only as far as the project's own annotations look like theirs.
 """
 
 import math
@@ -12,7 +12,7 @@ from labelfuse_models.core.data import Floats
 from labelfuse_models.core.profile import AGREEING, SHARED
 
 KNOWN_AT = 5
-"""With this many annotations in the sisters, an annotator is half known."""
+"""With this many annotations in other projects, an annotator is half known."""
 ENOUGH_KNOWN = 0.5
 
 GOLD_TO_TRUST = 20
@@ -34,12 +34,12 @@ def for_acquaintance(known: Floats) -> Floats:
     return np.minimum(known / ENOUGH_KNOWN, 1)
 
 
-def how_known(work_in_sisters: Floats) -> Floats:
-    return work_in_sisters / (work_in_sisters + KNOWN_AT)
+def how_known(work_elsewhere: Floats) -> Floats:
+    return work_elsewhere / (work_elsewhere + KNOWN_AT)
 
 
 def for_evidence(own_work: float, own_gold: int, their_work: float, their_gold: int) -> float:
-    """Own gold displaces the sisters' gold, and own annotations displace their mere agreement.
+    """Own gold displaces the others' gold, and own annotations displace their mere agreement.
 
     A task of own gold is worth more the more there are, since enough of them can show what is
     special about the project.
@@ -60,7 +60,7 @@ def for_labels(own: Floats, theirs: Floats) -> float:
 
 
 def for_skills(own: Floats, theirs: Floats, their_total: Floats) -> float:
-    """Whether those who agree with others in the sisters do so here. The rows are `records`."""
+    """Whether those who agree with others in other projects do so here. The rows are `records`."""
     shared, agreeing = own[:, SHARED], own[:, AGREEING]
     if not shared.any():
         return 1.0

@@ -7,14 +7,14 @@ from itertools import chain
 
 import numpy as np
 
-from labelfuse_models.core import picking
+from labelfuse_models.core import selection
 from labelfuse_models.core.counts import counts_in
 from labelfuse_models.core.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
 from labelfuse_models.core.metrics import accuracy_interval
 from labelfuse_models.core.model import Predictor
 from labelfuse_models.core.probability import leaders, normalise
 from labelfuse_models.reports import agreement
-from labelfuse_models.reports.copying import copy_flags, find_echoes
+from labelfuse_models.reports.copying import copy_flags, find_correlated_models
 from labelfuse_models.reports.findings import (
     LEAST_TO_JUDGE,
     Accuracy,
@@ -58,7 +58,7 @@ def report(
     seconds = np.full(len(given), np.nan) if seconds is None else seconds
     included = np.array([name not in excluded for name in given.annotators], dtype=np.bool_)
     counted = given.where(included[given.annotator])
-    fair = picking.with_random_gold(replace(dataset, annotations=counted))
+    fair = selection.with_random_gold(replace(dataset, annotations=counted))
     only_disputes = (
         np.count_nonzero(counted.per_task > 1) >= LEAST_TO_JUDGE
         and Overlap.of(counted).hidden_share > MOST_HIDDEN_SHARE
@@ -73,7 +73,7 @@ def report(
     trusted = included.copy()
     trusted[[who for who, _ in guessers]] = False
 
-    scored, fair_tasks = picking.without_chosen_gold(dataset), np.flatnonzero(fair.has_gold)
+    scored, fair_tasks = selection.without_chosen_gold(dataset), np.flatnonzero(fair.has_gold)
     truths = (fair_tasks, np.eye(given.n_classes)[fair.gold[fair_tasks]])
 
     def estimator(asked: Annotations) -> tuple[Floats, Floats]:
@@ -102,7 +102,7 @@ def report(
             lambda one: _backing(one, np.ones_like(included))[0],
             _on_gold(counted, fair.gold),
         ),
-        echoes=find_echoes(counted),
+        echoes=find_correlated_models(counted),
         rates=estimate_rates(given.classes, counted, estimator, truths),
     )
     peers, on_gold = _backing(given, included), _on_gold(given, scored.gold)

@@ -7,13 +7,13 @@ from itertools import combinations
 import numpy as np
 
 from labelfuse_models.core.data import NO_CLASS, Annotations, Assumptions, Indices
-from labelfuse_models.reports.findings import LEAST_TO_JUDGE, Echo, Flag
+from labelfuse_models.reports.findings import LEAST_TO_JUDGE, CorrelatedModels, Flag
 from labelfuse_models.workforce.sources import DECLARED, NO_SOURCE, find_sources
 
 LEAST_SAVED, LEAST_COPIED = 0.5, 0.6
 """For a group, and for one of its members. Less already costs weight, but accuses nobody."""
-MOST_NAMED, MOST_ECHOES = 5, 100
-LEAST_ECHO = 0.3
+MOST_NAMED, MOST_PAIRS = 5, 100
+LEAST_STRENGTH = 0.3
 SUGGESTIONS = "the suggestions"
 
 
@@ -50,7 +50,7 @@ def copy_flags(given: Annotations) -> Iterator[tuple[int, Flag]]:
             yield who, Flag("copies", said, {**evidence, "whom": whom})
 
 
-def find_echoes(given: Annotations) -> list[Echo]:
+def find_correlated_models(given: Annotations) -> list[CorrelatedModels]:
     """Pairs of models that share a source when nobody is declared to."""
     if given.is_machine.sum() < 2:
         return []
@@ -58,12 +58,16 @@ def find_echoes(given: Annotations) -> list[Echo]:
     models = np.flatnonzero(given.is_machine & (source != NO_SOURCE)).tolist()
     pairs = [(a, b) for a, b in combinations(models, 2) if source[a] == source[b]]
     found = []
-    for pair in sorted(pairs, key=lambda pair: -rate[list(pair)].prod())[:MOST_ECHOES]:
+    for pair in sorted(pairs, key=lambda pair: -rate[list(pair)].prod())[:MOST_PAIRS]:
         one, other = (_labels_of(given, who) for who in pair)
         both, strength = (one != NO_CLASS) & (other != NO_CLASS), float(rate[list(pair)].prod())
-        if both.any() and strength >= LEAST_ECHO:
+        if both.any() and strength >= LEAST_STRENGTH:
             names = (given.annotators[pair[0]], given.annotators[pair[1]])
-            found.append(Echo(names, int(both.sum()), float((one == other)[both].mean()), strength))
+            found.append(
+                CorrelatedModels(
+                    names, int(both.sum()), float((one == other)[both].mean()), strength
+                )
+            )
     return found
 
 

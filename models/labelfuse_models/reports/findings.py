@@ -72,7 +72,7 @@ class MachineReport:
 
 
 @dataclass(frozen=True)
-class Echo:
+class CorrelatedModels:
     annotators: tuple[str, str]
     tasks: int
     agreement: float
@@ -122,7 +122,7 @@ class ProjectReport:
     """Those of `gold_tasks` whose plain vote, or mean, is another label."""
     caveats: list[str] = field(default_factory=list, kw_only=True)
     machines: list[MachineReport] = field(default_factory=list, kw_only=True)
-    echoes: list[Echo] = field(default_factory=list, kw_only=True)
+    echoes: list[CorrelatedModels] = field(default_factory=list, kw_only=True)
     rates: list[Rate] = field(default_factory=list, kw_only=True)
 
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from labelfuse_models.core import picking
+from labelfuse_models.core import selection
 from labelfuse_models.core.counts import CountsSource, counts_in
 from labelfuse_models.core.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
 from labelfuse_models.core.model import Predictor
@@ -107,7 +107,7 @@ def gather(
     """Gold overrules `labelling`. `texts` has each text with its revision."""
     rows = labelled_rows(dataset, texts)
     annotations, gold = dataset.annotations.take(rows), dataset.gold[rows]
-    random_gold = picking.with_random_gold(dataset).gold[rows]
+    random_gold = selection.with_random_gold(dataset).gold[rows]
     counts, random = counts_in(dataset), np.random.default_rng(seed)
     targets = with_gold(labelling(annotations, counts), gold)
     if hard:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelfuse_models.core import picking
+from labelfuse_models.core import selection
 from labelfuse_models.core.counts import counts_in
 from labelfuse_models.core.data import Dataset, Mask
 from labelfuse_models.core.metrics import (
@@ -75,6 +75,6 @@ def evaluate(
 
 def gold_folds(dataset: Dataset, seed: int, purpose: str) -> list[Mask]:
     """Divide the gold that is not known to be chosen."""
-    picking.require_gold(dataset, LEAST_GOLD, purpose)
-    tasks = picking.without_chosen_gold(dataset).gold_order(seed)
+    selection.require_gold(dataset, LEAST_GOLD, purpose)
+    tasks = selection.without_chosen_gold(dataset).gold_order(seed)
     return [np.isin(np.arange(len(dataset.tasks)), tasks[n::FOLDS]) for n in range(FOLDS)]

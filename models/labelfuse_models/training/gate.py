@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from labelfuse_models.core import picking
+from labelfuse_models.core import selection
 from labelfuse_models.core.answers import Values
 from labelfuse_models.core.counts import counts_in
 from labelfuse_models.core.data import NO_CLASS, Dataset, Floats, Indices, Mask
@@ -58,7 +58,7 @@ def why_overturning(
     )
     if (at_least := accuracy_interval(changed / size, size)[0]) <= MOST_OVERTURNED:
         return None
-    if len((fair := sample(picking.random_gold(dataset))).tasks) >= LEAST_GOLD_TO_OVERTURN:
+    if len((fair := sample(selection.random_gold(dataset))).tasks) >= LEAST_GOLD_TO_OVERTURN:
         checked, said = agreed(fair)
         wrong = ~kind.is_right(said, kind.truths(checked).value)
         at_most = accuracy_interval(wrong.mean(), len(wrong))[1] if len(wrong) else 1

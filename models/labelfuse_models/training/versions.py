@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from labelfuse_models import model_file
-from labelfuse_models.core import metrics, picking
+from labelfuse_models.core import metrics, selection
 from labelfuse_models.core.counts import counts_in
 from labelfuse_models.core.data import Dataset
 from labelfuse_models.core.model import Model
@@ -27,10 +27,10 @@ def examine(
     """`live` has the method's live model and that one's hold-out model."""
     if live and kind.is_outdated(live[0]):
         live = None
-    examined = picking.taking_unstated_as_random(dataset) if method == "superla" else dataset
+    examined = selection.taking_unstated_as_random(dataset) if method == "superla" else dataset
     rival, rival_holdout = [kind.load(one, "cpu") for one in live] if live else (None, None)
     held_out, scores, held_back = holdout.held_out_tasks(examined), None, None
-    if (is_scored := held_out & picking.random_gold(examined)).any():
+    if (is_scored := held_out & selection.random_gold(examined)).any():
         scored, counts = examined.take(np.flatnonzero(is_scored)), examined.hiding_gold(held_out)
         inputs = (scored.annotations, counts_in(counts))
         estimates = kind.load(new.holdout_model or new.model, "cpu")(*inputs)
@@ -52,7 +52,7 @@ def examine(
         "kind": method,
         "annotations": len(dataset.annotations),
         "gold_tasks": int(dataset.has_gold.sum()),
-        "random_gold_tasks": int(picking.random_gold(dataset).sum()),
+        "random_gold_tasks": int(selection.random_gold(dataset).sum()),
         "held_out": scores,
         "held_back": held_back,
         "model": model_file.dump(new.model),

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from labelfuse_models.core import picking
+from labelfuse_models.core import selection
 from labelfuse_models.core.caching import cached_property
 from labelfuse_models.core.data import (
     Annotations,
@@ -66,7 +66,7 @@ class Workforce:
 
     def find_lapses(self, dataset: Dataset, least: float = 0) -> tuple[Lapses, Floats]:
         """Give each annotator's skill too. Those whose skill is known are held to it."""
-        given, gold = dataset.annotations, picking.with_random_gold(dataset).gold
+        given, gold = dataset.annotations, selection.with_random_gold(dataset).gold
         witnesses = chain.Witnesses(given, gold, self.independence(given, given.label))
         known, attention = self.skill[self.rows(given)], np.ones(len(given))
         # Lapses hide skill, and it takes skill to see a lapse.

@@ -12,7 +12,6 @@ from labelfuse.engine.jobs.service import JobService
 from labelfuse.engine.labels.service import LabelService
 from labelfuse.engine.model_versions.live_models import LiveModels
 from labelfuse.engine.model_versions.service import VersionService
-from labelfuse.engine.pools.service import PoolService
 from labelfuse.engine.progress.kept import KeptLabels
 from labelfuse.engine.progress.service import ProgressService
 from labelfuse.engine.reports.service import ReportService
@@ -24,6 +23,7 @@ from labelfuse.features.deletion.service import DeletionService
 from labelfuse.features.exports.service import ExportService
 from labelfuse.features.gold.service import GoldService
 from labelfuse.features.gold.suggestions import GoldSuggester
+from labelfuse.features.pools.service import PoolService
 from labelfuse.features.quality_report.service import QualityReports
 from labelfuse.features.ranking.service import RankingService
 from labelfuse.features.releases.service import ReleaseService

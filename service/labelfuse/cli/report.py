@@ -17,7 +17,7 @@ from labelfuse.files.options import ReadOptions
 
 Record = Mapping[str, Any]
 
-_DOUBTED_SHOWN = _ECHOES_SHOWN = 10
+_DOUBTED_SHOWN = _PAIRS_SHOWN = 10
 
 
 @reads_files
@@ -161,15 +161,15 @@ def _print_machines(whole: Record) -> None:
             ["model", "than a person", "on gold", "a person", "agrees with people", "people agree"],
             rows,
         )
-    if echoes := whole["echoes"]:
+    if pairs := whole["echoes"]:
         print()
         rows = [
             [*one["annotators"], _share(one["agreement"]), f"{one['strength']:.2f}"]
-            for one in echoes[:_ECHOES_SHOWN]
+            for one in pairs[:_PAIRS_SHOWN]
         ]
         print_table(["model", "echoes", "agreement", "strength"], rows)
-        if len(echoes) > _ECHOES_SHOWN:
-            print(f"--json lists {len(echoes) - _ECHOES_SHOWN} more")
+        if len(pairs) > _PAIRS_SHOWN:
+            print(f"--json lists {len(pairs) - _PAIRS_SHOWN} more")
 
 
 def _print_annotator(one: Record) -> None:

@@ -9,8 +9,8 @@ from functools import partial
 from labelfuse.engine.annotators import lapse_watcher
 from labelfuse.engine.annotators.statistics_updater import StatisticsUpdater
 from labelfuse.engine.labels.service import LabelService
-from labelfuse.engine.model_versions import pool_upkeep
 from labelfuse.engine.model_versions.live_models import LiveModels
+from labelfuse.engine.pools import schedule as pool_schedule
 from labelfuse.engine.progress.status_updater import StatusUpdater
 from labelfuse.engine.progress.totals import HOLD_SECONDS
 from labelfuse.engine.training import schedule
@@ -42,14 +42,14 @@ class Updater:
         watcher = lapse_watcher.LapseWatcher(database, models)
         self._statistics = StatisticsUpdater(database, patient=True)
         self._statuses = StatusUpdater(database, labels, watcher.notice)
-        train_pools = partial(pool_upkeep.queue_due_jobs, database)
+        train_pools = partial(pool_schedule.queue_due_jobs, database)
         self.threads = [
             after_writes("small backlogs", self._small_backlogs, POLL_SECONDS),
             after_writes("bulk statistics", self._statistics.large_backlogs, POLL_SECONDS),
             after_writes("bulk statuses", self._large_statuses, POLL_SECONDS),
             Periodic("status claims", self._statuses.renew_claims, every=HOLD_SECONDS / 4),
             Periodic("lapses", watcher.look_where_due, every=lapse_watcher.POLL_SECONDS),
-            Periodic("pools", train_pools, every=pool_upkeep.POLL_SECONDS),
+            Periodic("pools", train_pools, every=pool_schedule.POLL_SECONDS),
         ]
         if settings.auto_retrain:
             retrain = partial(schedule.queue_due_jobs, database)

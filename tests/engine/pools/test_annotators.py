@@ -5,7 +5,7 @@ import secrets
 import pytest
 
 from harness.project import ProjectClient
-from labelfuse.engine.pools import service as pool_service
+from labelfuse.features.pools import service as pool_service
 from tests.support.crowds import rows
 from tests.support.pools import ON_SQLITE_ALONE
 
@@ -112,10 +112,10 @@ def test_an_erasure_in_one_project_reaches_the_model_of_the_pool(pool):
 
 @pytest.mark.thorough
 @ON_SQLITE_ALONE
-def test_a_project_key_cannot_choose_its_pool_or_learn_of_its_sisters(pool):
-    sister, mine = with_votes(pool, "secret-person"), with_votes(pool)
+def test_a_project_key_cannot_choose_its_pool_or_learn_of_its_pool(pool):
+    member, mine = with_votes(pool, "secret-person"), with_votes(pool)
     pool.post("exclude", annotator="secret-person")
-    pool.post("exclude", annotator="bad", reason=f"spam in {sister.name}")
+    pool.post("exclude", annotator="bad", reason=f"spam in {member.name}")
     pool.train(mine)
     http = pool.service.client(key=mine.post("keys", scopes=["admin"])["key"])
     for change in ({"pool": "another"}, {"pool": None, "gold_rate": 0.5}):
@@ -123,7 +123,7 @@ def test_a_project_key_cannot_choose_its_pool_or_learn_of_its_sisters(pool):
     assert (http.get(mine.path).json()["gold_rate"], http.get(pool.path).status_code) == (0.1, 403)
     routes = ["", "/labels", "/annotators", "/models", "/jobs", "/audit", "/report/annotators"]
     said = "".join(http.get(mine.path + one).raise_for_status().text for one in routes)
-    assert ("bad" in said, sister.name in said, "secret-person" in said) == (True, False, False)
+    assert ("bad" in said, member.name in said, "secret-person" in said) == (True, False, False)
     release = http.post(f"{mine.path}/releases", json={"name": "r"}).json()
     assert release["settings"]["excluded_annotators"] == 1
     guess = http.post(f"{mine.path}/annotators/include", json={"annotator": "secret-person"})

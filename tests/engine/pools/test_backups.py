@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from harness.project import ProjectClient
-from labelfuse.engine.model_versions import pool_store
+from labelfuse.engine.pools import store as pool_store
 from labelfuse.features.backups.service import BackupService
 from labelfuse.runtime.database import Database
 from labelfuse.settings import Settings

@@ -5,17 +5,17 @@ import pytest
 from sqlalchemy import event
 
 from labelfuse.engine.jobs import store as jobs
-from labelfuse.engine.model_versions import pool_store, pool_upkeep
-from labelfuse.engine.model_versions.pool_store import Group, Member, PoolModel
-from labelfuse.engine.pools import histories, schedule
+from labelfuse.engine.pools import datasets, schedule
+from labelfuse.engine.pools import store as pool_store
+from labelfuse.engine.pools.store import Group, Member, PoolModel
 from labelfuse_models.core import clock
 from labelfuse_models.core.model import Training
 from labelfuse_models.pools import learning, offline
 from tests.support.crowds import rows
-from tests.support.pools import ON_SQLITE_ALONE, accuracy, newcomer, sister
+from tests.support.pools import ON_SQLITE_ALONE, accuracy, member, newcomer
 
-OLD, OTHER = sister(100, seed=1)[0], sister(60, seed=2, people="other")[0]
-SECOND = sister(100, seed=3)[0]
+OLD, OTHER = member(100, seed=1)[0], member(60, seed=2, people="other")[0]
+SECOND = member(100, seed=3)[0]
 NEW, TRUTH = newcomer(100)
 
 
@@ -111,10 +111,10 @@ def test_a_fit_that_read_a_departed_project_is_not_published(pool, monkeypatch):
 def test_a_cancelled_job_comes_back(pool, monkeypatch):
     new, old = pool.project(NEW), pool.project(OLD)
     pool.train(new, "pool")
-    monkeypatch.setattr(pool_upkeep, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(schedule, "RETRY_SECONDS", 0)
     old.change(pool=None)
     new.post(f"jobs/{new.get('jobs')['jobs'][0]['id']}/cancel")
-    pool_upkeep.queue_due_jobs(pool.database)
+    schedule.queue_due_jobs(pool.database)
     assert "pool" in pool.run_jobs()
     assert pool.view()["models"][0]["projects"] == [new.name]
 
@@ -133,13 +133,13 @@ def test_other_classes_share_no_evidence(pool):
 
 @ON_SQLITE_ALONE
 def test_a_large_pool_is_sampled_with_its_gold(pool):
-    large = pool.project(sister(300, seed=3, gold=np.arange(300) < 20)[0])
+    large = pool.project(member(300, seed=3, gold=np.arange(300) < 20)[0])
     small = pool.project(newcomer(10)[0])
     for project in (large, small):
         project.caught_up()
     with pool.database.snapshot() as snapshot:
         members = pool_store.members(snapshot, Group(pool.name, ("x", "y")))
-        read = histories.read(snapshot, members, lambda _done: None, most=330)
+        read = datasets.read(snapshot, members, lambda _done: None, most=330)
     assert len(read[small.name].annotations) == 30
     assert 250 < len(read[large.name].annotations) < 500
     assert read[large.name].has_gold.sum() == 20

@@ -9,7 +9,7 @@ import pytest
 from labelfuse_models.core.model import Training
 from labelfuse_models.pools import offline
 from tests.support.crowds import as_rows, rows, write_csv
-from tests.support.pools import newcomer, sister
+from tests.support.pools import member, newcomer
 
 
 def labelled(command, *arguments):
@@ -24,17 +24,17 @@ def write_votes(folder, **projects):
 
 @pytest.mark.thorough
 def test_projects_that_use_the_same_task_ids_help_each_other(command, tmp_path):
-    histories = {"old": sister(80, seed=1)[0], "new": newcomer(60)[0]}
+    datasets = {"old": member(80, seed=1)[0], "new": newcomer(60)[0]}
     for at, file in enumerate(("votes.csv", "gold.csv")):
-        items = [{"project": n} | one for n, h in histories.items() for one in as_rows(h)[at]]
+        items = [{"project": n} | one for n, h in datasets.items() for one in as_rows(h)[at]]
         write_csv(tmp_path / file, items)
     table = labelled(command, "--gold", "gold.csv", "--picked", "random")
     new = [one for one in table if one["project"] == "new"]
-    assert [one["task"] for one in new] == list(histories["new"].tasks)
-    expected = offline.label_all("auto", histories, Training(), "cpu")["new"]
+    assert [one["task"] for one in new] == list(datasets["new"].tasks)
+    expected = offline.label_all("auto", datasets, Training(), "cpu")["new"]
     assert np.allclose([float(one["p_y"]) for one in new], expected[:, 1])
 
-    write_csv(tmp_path / "gold.csv", as_rows(histories["old"])[1])
+    write_csv(tmp_path / "gold.csv", as_rows(datasets["old"])[1])
     assert "gold needs a column 'project'" in labelled(command, "--gold", "gold.csv")
 
 

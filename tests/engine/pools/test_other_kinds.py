@@ -1,4 +1,4 @@
-"""A project whose labels are not classes trains on its sisters too, where that is borne out."""
+"""A project whose labels are not classes trains on its pool too, where that is borne out."""
 
 import csv
 import io
@@ -53,10 +53,10 @@ def trained(pool, project):
 
 @ON_SQLITE_ALONE
 @pytest.mark.parametrize("kind", SETTINGS)
-def test_it_gains_from_its_sisters_and_forgets_them_when_they_leave(pool, kind, monkeypatch):
+def test_it_gains_from_its_pool_and_forgets_them_when_they_leave(pool, kind, monkeypatch):
     people, parts = split(kind)
     backwards = {"classes": TAGS[::-1]} if kind == "tags" else {}
-    sisters = [filled(pool, kind, *parts[name], **backwards) for name in ("first", "second")]
+    members = [filled(pool, kind, *parts[name], **backwards) for name in ("first", "second")]
     alone = trained(pool, solo(pool, kind, parts))
     new = filled(pool, kind, parts["new"][0])
     together = trained(pool, new)
@@ -67,7 +67,7 @@ def test_it_gains_from_its_sisters_and_forgets_them_when_they_leave(pool, kind, 
         monkeypatch.setattr(ranking, "MOST_RANKED_AFRESH", 0)
         assert {one["item"] for one in new.get("ranking")["ranking"]} == afresh
 
-    for one in sisters:
+    for one in members:
         one.change(pool=None)
     pool.run_jobs()
     assert [one["label"] for one in new.all_pages("labels")] == [one["label"] for one in alone]
@@ -82,7 +82,7 @@ def solo(pool, kind, parts):
 
 @ON_SQLITE_ALONE
 @pytest.mark.parametrize("lie", ["gold", "answers"])
-def test_a_sister_that_lies_does_no_harm(pool, lie):
+def test_a_member_that_lies_does_no_harm(pool, lie):
     people, parts = split("rating")
     said, gold = parts["first"]
     if lie == "gold":
@@ -103,13 +103,13 @@ def test_another_scale_is_another_question_and_an_erasure_reaches_the_borrower(p
     filled(
         pool, "rating", [*parts["first"][0], stranger | {"annotator": "elsewhere"}], scale=[0, 9]
     )
-    sister = filled(pool, "rating", [*parts["second"][0], stranger])
+    member = filled(pool, "rating", [*parts["second"][0], stranger])
     pool.train(filled(pool, "rating", parts["new"][0]))
     assert "model_versions" in pool.tables_holding("only-there")
     assert "model_versions" not in pool.tables_holding("elsewhere")
-    sister.post("annotators/erase", annotator="only-there")
+    member.post("annotators/erase", annotator="only-there")
     pool.run_jobs()
-    sister.caught_up()
+    member.caught_up()
     assert not pool.tables_holding("only-there")
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models.core import picking
+from labelfuse_models.core import selection
 from labelfuse_models.core.counts import CountsSource
 from labelfuse_models.core.data import NO_CLASS, Annotations, Dataset, Floats, look_up, positions
 from labelfuse_models.core.model import Device, Model, Predictor, TrainedMethod, Training
@@ -31,11 +31,11 @@ TRAINED: dict[str, TrainedMethod] = {
 
 def fit(kind: str, dataset: Dataset, training: Training) -> Model:
     method = TRAINED[kind]
-    picking.require_gold(dataset, method.least_gold, kind)
+    selection.require_gold(dataset, method.least_gold, kind)
     if not len(dataset.annotations):
         raise TooLittleData(f"{kind} has no annotations to train on")
     model = method.fit(dataset, training)
-    given, gold = dataset.annotations, dataset.gold[picking.random_gold(dataset)]
+    given, gold = dataset.annotations, dataset.gold[selection.random_gold(dataset)]
     is_familiar = np.bincount(given.label, minlength=given.n_classes) >= ANNOTATIONS_TO_KNOW_A_CLASS
     is_familiar[gold] = True
     return replace(model, arrays={**model.arrays, "familiar": is_familiar})

@@ -19,8 +19,8 @@ from labelfuse_models.kinds.comparisons.trust import Overlap, sharpness_bounds
 MOST_ROUNDS = 60
 FEWEST_ROUNDS = 15
 VERDICTS_IN_ALL_ROUNDS = 15_000_000
-"""A large dataset settles in fewer rounds, because each of them sees more."""
-SETTLED = 0.003
+"""A large dataset converges in fewer rounds, because each of them sees more."""
+CONVERGED = 0.003
 
 SHARPNESS_VARIANCE = 0.25
 LEAST_SHARPNESS_VARIANCE = 0.5
@@ -64,7 +64,7 @@ def learn(
         beliefs.head_start += advantage * fixed_side
         beliefs.lead += advantage * fixed_side
         parameters = _in_typical_units(parameters, beliefs)
-        if max(moved, np.abs(parameters.sharpness - before.sharpness).max()) < SETTLED:
+        if max(moved, np.abs(parameters.sharpness - before.sharpness).max()) < CONVERGED:
             break
     return parameters, beliefs.scores
 

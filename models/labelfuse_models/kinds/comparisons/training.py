@@ -21,7 +21,7 @@ from labelfuse_models.workforce.values import Coarsening, as_classes, independen
 
 KIND = "comparison"
 MOST_SWEEPS = 40
-SETTLED = 0.001
+CONVERGED = 0.001
 """As a share of the prior's width."""
 CREDITED_SHARE = 0.5
 """Of the untested variance. With all of it, noise adds up too freely along a chain."""
@@ -60,7 +60,7 @@ def fit(answers: Answers, pairs: Pairs, gold: Truths, training: Training) -> Mod
         of_pairs = {"pair_variances": np.array([pooled.item_variance, pooled.task_variance])}
     if len(random_gold) < len(gold) or apart is not answers:
         evidence = Evidence.of(answers, pairs, gold)
-    beliefs = _settled(evidence, parameters, scores, training.between(0.75, 0.95))
+    beliefs = _converged(evidence, parameters, scores, training.between(0.75, 0.95))
     graph, ties = evidence.graph, Ties.learn(apart, random_gold)
     difference = beliefs.scores[graph.first] - beliefs.scores[graph.second]
     arrays = parameters.arrays() | {
@@ -106,7 +106,7 @@ def rank(model: Model | None, answers: Answers, pairs: Pairs, gold: Truths) -> R
     parameters = _credited_to_items(parameters, evidence)
     is_random = gold.picked[pairs.first[gold.task] >= 0] == Picked.RANDOM
     evidence = evidence.with_models_apart(answers.is_machine, is_random)
-    beliefs = _settled(evidence, parameters, start, Training())
+    beliefs = _converged(evidence, parameters, start, Training())
     scores, counts = beliefs.scores, evidence.answers_per_edge()
     margin = INTERVAL_IN_DEVIATIONS * np.sqrt(_score_variances(beliefs, parameters))
     comparisons = evidence.graph.gathered(counts, counts).astype(np.intp)
@@ -131,13 +131,13 @@ def _credited_to_items(parameters: Parameters, evidence: Evidence) -> Parameters
     )
 
 
-def _settled(
+def _converged(
     evidence: Evidence, parameters: Parameters, start: Floats, training: Training
 ) -> Beliefs:
     beliefs = Beliefs(evidence, parameters, start)
     for done in range(MOST_SWEEPS):
         training.progress(done / MOST_SWEEPS)
-        if beliefs.sweep(parameters) < SETTLED * np.sqrt(parameters.item_variance) and done > 2:
+        if beliefs.sweep(parameters) < CONVERGED * np.sqrt(parameters.item_variance) and done > 2:
             break
     return beliefs
 

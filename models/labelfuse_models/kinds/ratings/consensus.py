@@ -49,7 +49,7 @@ class Consensus:
         level, weight, pull, own_precision = self._table.take(row, axis=0).T
         say = answers.weights
         weight, pull, own_precision = say * weight, say * pull, say * own_precision
-        voices = np.maximum(np.bincount(task, say, n_tasks), 1.0)
+        total_weight = np.maximum(np.bincount(task, say, n_tasks), 1.0)
         # The plain mean hears every model in full, in case they agree because they know better.
         heard = np.where(answers.is_machine[answers.annotator], 1, say)
         size = np.maximum(np.bincount(task, heard, n_tasks), 1e-9)
@@ -59,12 +59,12 @@ class Consensus:
         known = precision + self._prior
         shrunk = evidence / known
         # Only a task whose annotators are worse than usual is still drawn towards the centre.
-        usual = voices * self._usual_precision
+        usual = total_weight * self._usual_precision
         unshrunk = evidence / np.maximum(precision, known * usual / (usual + self._prior))
         plain = np.bincount(task, heard * (rating - self.centre), n_tasks) / size
 
         misfit = np.bincount(task, weight * deviation * deviation, n_tasks) - evidence * shrunk
-        freedom = EXPECTED_DISAGREEMENT_RATINGS + voices
+        freedom = EXPECTED_DISAGREEMENT_RATINGS + total_weight
         disagreement = (EXPECTED_DISAGREEMENT_RATINGS + misfit) / freedom
         return Reading(
             self._to_features @ np.array([unshrunk, shrunk, plain]), disagreement / known

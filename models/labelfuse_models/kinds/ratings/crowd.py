@@ -88,7 +88,7 @@ def learn_crowd(answers: Answers, training: Training) -> Crowd:
         compared = _compare(paired, crowd)
         habits = pool(_regression(compared, crowd), crowd.variety)
         variety = variety_of(habits, crowd.variety, crowd.usual_noise)
-        shift, habits = _anchored(habits, work / (work + HALF_SAY_RATINGS), team, crowd)
+        shift, habits = _identified(habits, work / (work + HALF_SAY_RATINGS), team, crowd)
         noise, usual_noise, quality_variance = _variances(compared, crowd, variance)
         crowd = Crowd(
             centre=crowd.centre + STEP * shift,
@@ -160,7 +160,7 @@ def _regression(compared: _Comparison, crowd: Crowd) -> NormalEquations:
     )
 
 
-def _anchored(
+def _identified(
     habits: Habits, experience: Floats, team: Indices, crowd: Crowd
 ) -> tuple[float, Habits]:
     """Fix where the scale lies, which agreement cannot show. Returns the centre's shift too.

@@ -89,4 +89,6 @@ def _positions(known: Sequence[str], names: Sequence[str]) -> Indices:
 def _newcomer(model: Model) -> Floats:
     """The crowd's median habits, with a whole vote and no correction of their own."""
     median = Annotators(*np.median(model.arrays["annotators"], axis=1, keepdims=True))
-    return np.array(median._replace(voice=np.ones(1), shift=np.zeros(1), tick_shift=np.zeros(1)))
+    return np.array(
+        median._replace(vote_weight=np.ones(1), shift=np.zeros(1), tick_shift=np.zeros(1))
+    )

@@ -15,7 +15,7 @@ EVEN, UNEVEN = 0.05, 0.15
 """The spread of the annotators' tags per answer, as a share of the mean."""
 BALANCED, MISSING = 0.85, 1.4
 """Missed tags for each invented one."""
-FULL_VOICE = 0.5
+FULL_WEIGHT = 0.5
 """The share of the crowd's informedness that earns a whole vote."""
 
 
@@ -34,15 +34,15 @@ def unevenness(shared: Answers) -> float:
     return float(np.interp(spread, [EVEN, UNEVEN], [0, 1]))
 
 
-def voices(tally: Tally) -> Floats:
+def vote_weights(tally: Tally) -> Floats:
     """Each annotator's weight in the vote. It is near 0 for one who ticks blindly, or never."""
     informedness = np.maximum(np.subtract(*tally.rates()), 1e-3)
     usual = np.average(informedness, weights=tally.present + tally.absent + 1e-9)
-    return np.asarray(np.minimum(informedness / (FULL_VOICE * usual), 1))
+    return np.asarray(np.minimum(informedness / (FULL_WEIGHT * usual), 1))
 
 
 def missing(tally: Tally) -> float:
     """From 0 to 1: how clearly missed tags outnumber invented ones, leaving spammers aside."""
-    weight = voices(tally) ** 2
+    weight = vote_weights(tally) ** 2
     ratio = (weight @ (tally.present - tally.found) + 1) / (weight @ tally.invented + 1)
     return float(np.interp(ratio, [BALANCED, MISSING], [0, 1]))

@@ -96,7 +96,7 @@ def _learn_from_agreement(
     )
     vote_weight = np.full(len(habits.tags.prior), 1 - trust * (1 - least))
     return (
-        habits.people._replace(voice=balance.voices(habits.tally)),
+        habits.people._replace(vote_weight=balance.vote_weights(habits.tally)),
         habits.tags._replace(vote_weight=vote_weight),
         lean * n_ticks / (n_ticks + HALF_LEAN_TICKS),
     )

@@ -27,7 +27,7 @@ class Annotators(NamedTuple):
     attention: Floats
     eagerness: Floats
     carelessness: Floats
-    voice: Floats
+    vote_weight: Floats
     """Their weight in the vote, which is 1 unless their ticks say little about the truth."""
     shift: Floats
     """What gold adds to the log odds of every tag of a task that they answer."""

@@ -45,14 +45,14 @@ def weighted(values: Floats, weight: Floats | None, answer: Indices | None = Non
 
 def score(answers: Answers, people: Annotators, tags: Tags, lean: float) -> Scores:
     weight = answers.weight
-    voice = weighted(people.voice[answers.annotator], weight)
+    vote_weight = weighted(people.vote_weight[answers.annotator], weight)
     answer, tag = answers.value.nonzero()
     task, who = answers.task[answer], answers.annotator[answer]
     cell = task * len(tags.prior) + tag
 
-    voices = np.bincount(answers.task, voice)[task]
-    yes = np.bincount(cell, voice[answer])[cell] + VOTE_SMOOTHING
-    share = yes / (voices + 2 * VOTE_SMOOTHING)
+    total_weight = np.bincount(answers.task, vote_weight)[task]
+    yes = np.bincount(cell, vote_weight[answer])[cell] + VOTE_SMOOTHING
+    share = yes / (total_weight + 2 * VOTE_SMOOTHING)
 
     notice = people.attention[who] * tags.visibility[tag]
     slip = people.eagerness[who] * tags.lure[tag] + people.carelessness[who]
@@ -62,7 +62,7 @@ def score(answers: Answers, people: Annotators, tags: Tags, lean: float) -> Scor
     silence = np.bincount(answers.task, attention, answers.n_tasks)[:, None] * tags.visibility
     evidence = np.bincount(cell, tick_evidence)[cell] - silence.take(cell)
     if lean:
-        evidence /= 1 + lean * LEAN_DAMPING * np.maximum(voices - UNDAMPED_ANSWERS, 0)
+        evidence /= 1 + lean * LEAN_DAMPING * np.maximum(total_weight - UNDAMPED_ANSWERS, 0)
         silence *= 1 - lean * LEAN_DOUBT
 
     modelled = tags.prior[tag] + evidence

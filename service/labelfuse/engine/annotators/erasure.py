@@ -7,9 +7,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from labelfuse.engine.annotators import erasure_store
-from labelfuse.engine.model_versions import pool_store
 from labelfuse.engine.model_versions import store as versions
 from labelfuse.engine.model_versions.service import discard, retrain
+from labelfuse.engine.pools import store as pool_store
 from labelfuse.engine.queues import outbox
 from labelfuse.engine.reports import store as reports
 from labelfuse.engine.tasks import kept_store

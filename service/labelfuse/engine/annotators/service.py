@@ -12,8 +12,8 @@ from labelfuse.engine.annotators.erasure import (
     pool_models_name,
 )
 from labelfuse.engine.annotators.schemas import Erased
-from labelfuse.engine.model_versions import pool_store
-from labelfuse.engine.model_versions.pool_upkeep import withdraw
+from labelfuse.engine.model_versions.withdrawal import withdraw
+from labelfuse.engine.pools import store as pool_store
 from labelfuse.engine.queues import outbox
 from labelfuse.engine.tasks import kept_store
 from labelfuse.errors import Conflict, NotFound

@@ -8,7 +8,7 @@ from typing import Any
 from cachetools import LRUCache
 
 from labelfuse.engine.model_versions import store as versions
-from labelfuse.engine.model_versions.pool_models import PoolModels
+from labelfuse.engine.pools.loading import PoolModels
 from labelfuse.errors import Conflict
 from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database

@@ -1,1 +1,1 @@
-"""Pools: projects that share their annotators' ids and histories, and nothing else."""
+"""What a pool's projects learn from each other: its model, and when that is trained."""

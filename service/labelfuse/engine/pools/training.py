@@ -1,4 +1,4 @@
-"""The part of a training job that reads the project's sisters."""
+"""The part of a training job that reads the pool's other projects."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -8,10 +8,9 @@ from sqlalchemy import Connection
 
 from labelfuse.engine.jobs import lease
 from labelfuse.engine.jobs.store import Job
-from labelfuse.engine.model_versions import pool_store
-from labelfuse.engine.model_versions.pool_store import Group, Member
-from labelfuse.engine.model_versions.pool_upkeep import request_training
-from labelfuse.engine.pools import histories, schedule
+from labelfuse.engine.pools import datasets, schedule
+from labelfuse.engine.pools import store as pool_store
+from labelfuse.engine.pools.store import Group, Member
 from labelfuse.methods import JobKind
 from labelfuse.projects import activity
 from labelfuse.projects import store as projects
@@ -45,9 +44,9 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Sisters:
+class OtherProjects:
     reading: Reading
-    datasets: borrowing.Sisters
+    datasets: borrowing.Members
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class PoolFit:
     def publish(self, connection: Connection) -> None:
         group, members = self.reading.group, self.reading.members
         if not self.reading.still_holds(connection):
-            request_training(connection, group)
+            schedule.request_training(connection, group)
             return
         stored = pool_store.model_of(connection, group)
         if stored and stored.read_at > self.reading.read_at:
@@ -100,9 +99,7 @@ def fit_if_due(
             or (not job.automatic and schedule.is_small(members))
         )
         read = (
-            histories.read(snapshot, members, progress, histories.MOST_ANNOTATIONS)
-            if is_due
-            else {}
+            datasets.read(snapshot, members, progress, datasets.MOST_ANNOTATIONS) if is_due else {}
         )
     if not is_due:
         if stored and (due_at := schedule.due_after_small_change(stored, members)):
@@ -133,20 +130,22 @@ def train_pool(database: Database, job: Job, progress: Callable[[float], None]) 
         lease.succeed(connection, job, {})
 
 
-def read_sisters(snapshot: Connection, project: Project, training: Training) -> Sisters | None:
+def read_other_projects(
+    snapshot: Connection, project: Project, training: Training
+) -> OtherProjects | None:
     """Read what the project's own training may borrow. None if there is nothing."""
     if (group := Group.asking_as(project)) is None:
         return None
     reading = Reading.of(snapshot, group, clock.now())
     others = [one for one in reading.members if one.id != project.id]
     if project.question_kind.labels_are_classes:  # SuperLA learns only from gold
-        read = histories.read(snapshot, others, training.progress, histories.MOST_ANNOTATIONS)
+        read = datasets.read(snapshot, others, training.progress, datasets.MOST_ANNOTATIONS)
         read = {name: one for name, one in read.items() if one.has_gold.any()}
     else:
         is_small = activity.size(snapshot, project.id)[0] <= borrowing.MOST_OWN_ANNOTATIONS
         others.sort(key=lambda one: (one.gold, one.annotations), reverse=True)
-        others = others[: borrowing.MOST_SISTERS * is_small]
+        others = others[: borrowing.MOST_MEMBERS * is_small]
         most = borrowing.MOST_BORROWED_ANNOTATIONS
-        read = histories.read(snapshot, others, training.progress, most)
+        read = datasets.read(snapshot, others, training.progress, most)
     kinds = {one.name: projects.by_id(snapshot, one.id).question_kind for one in others}
-    return Sisters(reading, {n: (kinds[n], read[n]) for n in sorted(read)}) if read else None
+    return OtherProjects(reading, {n: (kinds[n], read[n]) for n in sorted(read)}) if read else None

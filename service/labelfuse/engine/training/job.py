@@ -7,7 +7,7 @@ from labelfuse.engine.jobs import lease
 from labelfuse.engine.jobs.store import Job
 from labelfuse.engine.model_versions import store as versions
 from labelfuse.engine.model_versions.service import discard_tainted, publish
-from labelfuse.engine.pools.training import Sisters, fit_if_due, read_sisters
+from labelfuse.engine.pools.training import OtherProjects, fit_if_due, read_other_projects
 from labelfuse.engine.tasks.datasets import dataset_in
 from labelfuse.engine.training.schedule import note_training
 from labelfuse.projects import store as projects
@@ -18,7 +18,7 @@ from labelfuse_models.core.model import Model, Training
 from labelfuse_models.errors import UnreadableModel
 from labelfuse_models.kinds.protocol import QuestionKind
 from labelfuse_models.pools import borrowing
-from labelfuse_models.pools.learning import with_sisters_gold
+from labelfuse_models.pools.learning import with_members_gold
 from labelfuse_models.training.holdout import train_candidate
 from labelfuse_models.training.versions import examine
 
@@ -41,8 +41,10 @@ def _try_to_train(database: Database, job: Job, training: Training) -> bool:
         # Under `auto`, classes meet their pool's own model when they answer.
         borrows = job.kind == "superla" or not kind.labels_are_classes
         borrows &= not job.options.get("alone")
-        sisters = read_sisters(connection, project, training.between(0, 0)) if borrows else None
-    borrowed, with_more = _borrow(kind, dataset, sisters, training.between(0, 0))
+        others = (
+            read_other_projects(connection, project, training.between(0, 0)) if borrows else None
+        )
+    borrowed, with_more = _borrow(kind, dataset, others, training.between(0, 0))
     with_pool = job.kind == "auto" and project.pool is not None
     own = training.between(0, 0.5) if with_pool else training
     for index, method in enumerate(methods := kind.trained_by[job.kind]):
@@ -53,7 +55,7 @@ def _try_to_train(database: Database, job: Job, training: Training) -> bool:
     pool_fit = fit_if_due(database, job, project, training.between(0.5, 1)) if with_pool else None
     # One transaction, so a cancelled job publishes nothing and a succeeded one is already live.
     with database.write() as connection:
-        if sisters and borrowed and not sisters.reading.still_holds(connection):
+        if others and borrowed and not others.reading.still_holds(connection):
             return False
         if pool_fit:
             pool_fit.publish(connection)
@@ -63,13 +65,13 @@ def _try_to_train(database: Database, job: Job, training: Training) -> bool:
 
 
 def _borrow(
-    kind: QuestionKind, dataset: Dataset, sisters: Sisters | None, training: Training
+    kind: QuestionKind, dataset: Dataset, others: OtherProjects | None, training: Training
 ) -> tuple[list[str], Callable[[Dataset], Dataset]]:
-    """Give the sisters that are learned from, and what adds their data to the project's."""
-    if sisters and kind.labels_are_classes:
-        theirs = [one for _, one in sisters.datasets.values()]
-        return list(sisters.datasets), partial(with_sisters_gold, theirs)
-    if sisters and (taken := borrowing.borrowed(kind, dataset, sisters.datasets, training)):
+    """Give the projects that are learned from, and what adds their data to the project's."""
+    if others and kind.labels_are_classes:
+        theirs = [one for _, one in others.datasets.values()]
+        return list(others.datasets), partial(with_members_gold, theirs)
+    if others and (taken := borrowing.borrowed(kind, dataset, others.datasets, training)):
         return list(taken), lambda own: borrowing.joined(kind, [own, *taken.values()])
     return [], lambda own: own
 

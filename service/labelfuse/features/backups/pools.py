@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, Table, insert, select
 
-from labelfuse.engine.model_versions import pool_store
-from labelfuse.engine.model_versions.pool_upkeep import retire
-from labelfuse.engine.pools import membership
-from labelfuse.engine.pools import store as pools
+from labelfuse.engine.model_versions.withdrawal import retire
+from labelfuse.engine.pools import store as pool_store
+from labelfuse.features.pools import membership
+from labelfuse.features.pools import store as pools
 from labelfuse.projects import store as projects
 from labelfuse.projects.caller import ADMIN
 from labelfuse.projects.store import Project

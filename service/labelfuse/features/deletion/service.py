@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from labelfuse.engine.jobs import store as jobs
 from labelfuse.engine.jobs.service import discard_working_files
-from labelfuse.engine.model_versions import pool_store
 from labelfuse.engine.model_versions import store as versions
-from labelfuse.engine.model_versions.pool_upkeep import withdraw
 from labelfuse.engine.model_versions.service import discard
+from labelfuse.engine.model_versions.withdrawal import withdraw
+from labelfuse.engine.pools import store as pool_store
 from labelfuse.engine.progress.deleted import record_deletion
 from labelfuse.engine.queues import outbox
 from labelfuse.engine.reports import store as reports

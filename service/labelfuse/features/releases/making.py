@@ -9,11 +9,11 @@ import numpy as np
 from sqlalchemy import Connection
 
 from labelfuse.engine.labels.service import LabelService
-from labelfuse.engine.pools.store import excluded_from
 from labelfuse.engine.progress.schemas import ProgressView
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.store import TaskDetails
 from labelfuse.errors import Conflict
+from labelfuse.features.pools.store import excluded_from
 from labelfuse.features.releases import store
 from labelfuse.features.releases.layout import Layout
 from labelfuse.features.releases.schemas import NewRelease

@@ -17,7 +17,7 @@ from labelfuse.methods import Method
 from labelfuse_models.core.counts import counts_in
 from labelfuse_models.core.data import Dataset, Floats
 from labelfuse_models.core.model import Device, Training
-from labelfuse_models.core.picking import random_gold, unstated_gold
+from labelfuse_models.core.selection import random_gold, unstated_gold
 from labelfuse_models.kinds import ratings
 from labelfuse_models.kinds.classes.methods.auto import gold_needed
 from labelfuse_models.kinds.comparisons.kind import Comparison
@@ -72,7 +72,7 @@ class Labeller:
         )
         for name, dataset in projects.items():
             others = [one for one in largest if one != name and self.method == Method.AUTO]
-            sisters = {one: (kind, projects[one]) for one in others[: borrowing.MOST_SISTERS]}
+            sisters = {one: (kind, projects[one]) for one in others[: borrowing.MOST_MEMBERS]}
             own = kind.with_pairs(dataset, {})
             taken = borrowing.borrowed(kind, own, sisters, self.training)
             whole = borrowing.joined(kind, [own, *taken.values()]) if taken else own

@@ -13,8 +13,8 @@ from labelfuse.files.options import Note
 from labelfuse.files.writing.output import Results, by_question, label_results
 from labelfuse_models.core.data import NO_CLASS, Dataset, Floats, Indices, Mask, reindex
 from labelfuse_models.core.model import Device, Training
-from labelfuse_models.core.picking import random_gold
 from labelfuse_models.core.probability import normalise
+from labelfuse_models.core.selection import random_gold
 from labelfuse_models.kinds.classes.methods.auto import gold_needed
 from labelfuse_models.pools.offline import label_all
 

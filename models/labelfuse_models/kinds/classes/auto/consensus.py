@@ -13,7 +13,7 @@ from labelfuse_models.kinds.classes.auto.confusion import Confusions
 
 ITERATIONS = 15
 """More would trade the classes for whatever else explains the annotations."""
-SETTLED = 0.001
+CONVERGED = 0.001
 """The share of the annotations that still move from one class to another."""
 DIFFICULTIES, SEPARATION = 3, 8
 """The difficulties start as bands of vote share, not at random, so no name or order matters."""
@@ -69,7 +69,7 @@ def fit_dense(taught: Taught, shares: Floats, training: Training) -> tuple[Float
         confusions = Confusions(answers, cells, len(given.annotators), shares)
         before, (cells, sizes) = cells, blocks.expect(confusions.log_likelihoods(answers), update)
         training.progress((iteration + 1) / ITERATIONS)
-        if np.abs((cells - before).reshape(-1, len(bands)).sum(axis=1)).sum() < SETTLED * len(
+        if np.abs((cells - before).reshape(-1, len(bands)).sum(axis=1)).sum() < CONVERGED * len(
             given
         ):
             break

@@ -30,13 +30,13 @@ class Counter:
         self._given = given = dataset.annotations
         self._gold = dataset.gold[random]
         self.is_wide = is_wide(given)
-        voices = np.bincount(given.task, weight, given.n_tasks)
+        total_weight = np.bincount(given.task, weight, given.n_tasks)
         votes = np.bincount(given.label, weight, given.n_classes)
         self._shares = normalise(votes.astype(np.float64) + 1)
 
         # Lone answers only confirm themselves, so they count as far as second opinions are usual.
         # Without them, tasks that got one for what their first answer said would mislead the fit.
-        is_shared = (voices > LONE_BELOW) & (given.people_per_task > 0)
+        is_shared = (total_weight > LONE_BELOW) & (given.people_per_task > 0)
         is_lone = given.per_task == 1
         usual = min(is_shared.sum() / max(is_lone.sum(), 1), 1)
         confirmed = Overlap.of(given.where((is_shared | is_lone)[given.task])).confirmed_share

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from labelfuse_models.core import picking
+from labelfuse_models.core import selection
 from labelfuse_models.core.data import Annotations, Dataset, Floats, Indices, Mask
 from labelfuse_models.core.model import Training
 from labelfuse_models.errors import MissingExtra
@@ -50,7 +50,7 @@ def learn(dataset: Dataset, training: Training, *, with_network: bool = True) ->
     workforce = Workforce.learn(dataset)
     dataset = workforce.attentive(dataset)
     given, random = dataset.annotations, np.random.default_rng(training.seed)
-    tasks = picking.with_random_gold(dataset).gold_order(training.seed)
+    tasks = selection.with_random_gold(dataset).gold_order(training.seed)
     weight = workforce.weights(given, given.label)
     counter = Counter(dataset, weight, tasks, training.between(0, 0.2))
     story = counter.story(without=np.zeros(len(tasks), dtype=np.bool_))

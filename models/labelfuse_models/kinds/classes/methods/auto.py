@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from labelfuse_models.core import picking
+from labelfuse_models.core import selection
 from labelfuse_models.core.counts import CountsSource
 from labelfuse_models.core.data import Annotations, Dataset, Floats, look_up, positions
 from labelfuse_models.core.model import Device, Model, Predictor, Training
@@ -31,7 +31,7 @@ def fit(dataset: Dataset, training: Training, *, with_network: bool = True) -> M
     if len(classes) == 1:
         return Model("auto", classes, (), {})
     learned = learn(dataset, training.between(0, 0.9), with_network=with_network)
-    is_checked = not gold_needed(int(picking.random_gold(dataset).sum()))
+    is_checked = not gold_needed(int(selection.random_gold(dataset).sum()))
     arrays = {
         **learned.workforce.arrays(),
         **learned.story.arrays(),

@@ -6,7 +6,7 @@ annotators x classes x classes.
 
 import numpy as np
 
-from labelfuse_models.core import picking
+from labelfuse_models.core import selection
 from labelfuse_models.core.blocks import Blocks, Expectation
 from labelfuse_models.core.data import (
     Annotations,
@@ -41,7 +41,7 @@ def _pseudo_counts(n_classes: int) -> Floats:
 
 def fit(dataset: Dataset, training: Training) -> Model:
     # Chosen gold may replace a guess. On a lone annotation it would add a biased task to the fit.
-    is_fair = picking.random_gold(dataset) | (dataset.annotations.per_task > 1)
+    is_fair = selection.random_gold(dataset) | (dataset.annotations.per_task > 1)
     dataset = dataset.hiding_gold(~is_fair)
     annotations, gold = dataset.annotations, dataset.gold
     if not dataset.informative.all():

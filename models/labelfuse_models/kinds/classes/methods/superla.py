@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from labelfuse_models.core import picking
+from labelfuse_models.core import selection
 from labelfuse_models.core.data import Annotations, Dataset, Floats
 from labelfuse_models.core.model import Device, Model, Predictor, Training
 from labelfuse_models.core.probability import softmax
@@ -16,7 +16,7 @@ VALIDATION_ONE_IN = 5
 
 
 def fit(dataset: Dataset, training: Training) -> Model:
-    tasks = picking.without_chosen_gold(dataset).gold_order(training.seed)
+    tasks = selection.without_chosen_gold(dataset).gold_order(training.seed)
     annotations, gold = dataset.annotations.take(tasks), dataset.gold[tasks]
     validation = np.arange(len(gold)) % VALIDATION_ONE_IN == 0
     trained = trainer()(annotations, gold, validation, training.between(0, 0.8))

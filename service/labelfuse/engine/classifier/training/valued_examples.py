@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from labelfuse_models.core import picking
+from labelfuse_models.core import selection
 from labelfuse_models.core.counts import counts_in
 from labelfuse_models.core.data import Annotations, Dataset, Floats
 from labelfuse_models.core.model import Predictor
@@ -42,7 +42,7 @@ def gather_values(
         names = kind.classes
 
     # One annotation needs something independent to be judged by.
-    can_spare_one = given.per_task + picking.random_gold(history) > 1
+    can_spare_one = given.per_task + selection.random_gold(history) > 1
     shown = given.random_arrival(np.random.default_rng(seed)) == 0
     from_the_rest = with_gold(auto, given.where(~shown))
     from_the_rest[~can_spare_one[rows]] = np.nan

@@ -1,11 +1,11 @@
-"""Reads the histories of a pool's projects, and only a sample where they are many or large."""
+"""Reads the datasets of a pool's projects, and only a sample where they are many or large."""
 
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 
 from sqlalchemy import Connection
 
-from labelfuse.engine.model_versions.pool_store import Member
+from labelfuse.engine.pools.store import Member
 from labelfuse.engine.tasks import gold_store
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.datasets import assemble, dataset_in
@@ -21,7 +21,7 @@ _TASKS_AT_ONCE = 5_000
 def read(
     snapshot: Connection, members: Sequence[Member], progress: Callable[[float], None], most: int
 ) -> dict[str, Dataset]:
-    histories, sizes = {}, [one.annotations for one in members]
+    datasets, sizes = {}, [one.annotations for one in members]
     allowance = None
     for done, member in enumerate(members):
         progress(done / len(members))
@@ -29,10 +29,10 @@ def read(
         budget = most / max(len(project.classes) / 10, 1)
         allowance = allowance or fair_share(sizes, budget)
         if member.annotations <= allowance:
-            histories[member.name] = dataset_in(snapshot, project)
+            datasets[member.name] = dataset_in(snapshot, project)
         else:
-            histories[member.name] = _sample(snapshot, project, allowance / member.annotations)
-    return histories
+            datasets[member.name] = _sample(snapshot, project, allowance / member.annotations)
+    return datasets
 
 
 def fair_share(sizes: Sequence[int], budget: float) -> float:

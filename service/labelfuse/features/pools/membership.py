@@ -4,14 +4,14 @@ from sqlalchemy import Connection
 
 from labelfuse.engine.annotators import erasure_store
 from labelfuse.engine.annotators.erasure import erase_from
-from labelfuse.engine.model_versions import pool_store
-from labelfuse.engine.model_versions.pool_store import Group, Pool
-from labelfuse.engine.model_versions.pool_upkeep import request_training, retire, withdraw
+from labelfuse.engine.model_versions.withdrawal import retire, withdraw
 from labelfuse.engine.pools import schedule
-from labelfuse.engine.pools import store as pools
+from labelfuse.engine.pools import store as pool_store
+from labelfuse.engine.pools.store import Group, Pool
 from labelfuse.engine.queues import outbox
 from labelfuse.engine.tasks import kept_store
 from labelfuse.engine.tasks import store as tasks
+from labelfuse.features.pools import store as pools
 from labelfuse.projects import store as projects
 from labelfuse.projects.audit import store as audit
 from labelfuse.projects.caller import Caller
@@ -58,7 +58,7 @@ def follow(connection: Connection, caller: Caller, before: Project, pool: Pool |
         has_tasks = tasks.names_page(connection, project.id, after="", limit=1)
         stored = pool_store.model_of(connection, group)
         if has_tasks or schedule.has_grown(stored, pool_store.members(connection, group)):
-            request_training(connection, group)
+            schedule.request_training(connection, group)
     return projects.by_id(connection, project.id)
 
 

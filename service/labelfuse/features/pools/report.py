@@ -8,9 +8,9 @@ import orjson
 from sqlalchemy import Connection
 
 from labelfuse.engine.annotators.store import sum_over_labels
-from labelfuse.engine.model_versions.pool_store import Pool
-from labelfuse.engine.pools import store as pools
-from labelfuse.engine.pools.store import Record
+from labelfuse.engine.pools.store import Pool
+from labelfuse.features.pools import store as pools
+from labelfuse.features.pools.store import Record
 from labelfuse.projects import store as projects
 
 

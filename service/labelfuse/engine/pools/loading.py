@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from labelfuse.engine.model_versions import pool_store
-from labelfuse.engine.model_versions.pool_store import Group
+from labelfuse.engine.pools import store as pool_store
+from labelfuse.engine.pools.store import Group
 from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
 from labelfuse_models import model_file

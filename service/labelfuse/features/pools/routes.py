@@ -5,9 +5,9 @@ from typing import Annotated, Any, Protocol
 from fastapi import APIRouter, Query
 
 from labelfuse.engine.annotators.schemas import AnnotatorName, Exclusion
-from labelfuse.engine.pools import schemas
-from labelfuse.engine.pools.schemas import PoolErased, PoolName, PoolRecounted
-from labelfuse.engine.pools.service import PoolService
+from labelfuse.features.pools import schemas
+from labelfuse.features.pools.schemas import PoolErased, PoolName, PoolRecounted
+from labelfuse.features.pools.service import PoolService
 from labelfuse.projects.access import ADMIN_KEY_ONLY, BACKEND, CurrentCaller
 from labelfuse.runtime.web import paging
 from labelfuse.runtime.web.fields import Name

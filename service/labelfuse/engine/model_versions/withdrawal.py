@@ -1,25 +1,16 @@
-"""Has a pool's models trained again, above all when a project's evidence must leave them."""
+"""Takes a project's evidence out of its pool's models and those of the other members."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 
 from sqlalchemy import Connection
 
-from labelfuse.engine.jobs import store as jobs
-from labelfuse.engine.model_versions import pool_store
 from labelfuse.engine.model_versions import store as versions
-from labelfuse.engine.model_versions.pool_store import Group
 from labelfuse.engine.model_versions.service import discard, retrain
-from labelfuse.methods import JobKind
+from labelfuse.engine.pools import store as pool_store
+from labelfuse.engine.pools.schedule import Queued, request_training
+from labelfuse.engine.pools.store import Group
 from labelfuse.projects import store as projects
-from labelfuse.runtime.database import Database
-from labelfuse_models.core import clock
-
-POLL_SECONDS = 5
-RETRY_SECONDS = 600
-
-Queued = tuple[int, str]
-"""A project's id, and that of a job in it."""
 
 
 def withdraw(
@@ -32,7 +23,7 @@ def withdraw(
 ) -> list[Queued]:
     """Call it once these projects have lost evidence, or `for_good` once they have gone.
 
-    A model goes on answering until it has been replaced, or every sister's labels would change
+    A model goes on answering until it has been replaced, or every member's labels would change
     twice. It goes at once if it had no other source.
     """
     pool_store.hold(connection, pool)
@@ -64,34 +55,6 @@ def retire(connection: Connection, unwanted: Iterable[tuple[int, int]]) -> list[
         if live:
             queued += [(project_id, job) for job in retrain(connection, locked, live)]
     return queued
-
-
-def request_training(
-    connection: Connection, group: Group, *, host: int | None = None
-) -> list[Queued]:
-    """Hold the pool's lock. A job belongs to a project, which is `host` if that is a member."""
-    ids = [one.id for one in pool_store.members(connection, group)]
-    if not ids:
-        pool_store.remove(connection, group)
-        return []
-    hosts: Sequence[int] = [host] if host is not None and host in ids else ids
-    pool_store.save(connection, group, due_at=clock.now() + RETRY_SECONDS * 10**6)
-    # One that is running has read the pool already.
-    job = jobs.queued_among(connection, hosts, JobKind.POOL)
-    job = job or jobs.add(connection, hosts[0], JobKind.POOL, {}, automatic=True)
-    return [(job.project_id, job.id)]
-
-
-def queue_due_jobs(database: Database) -> None:
-    """For changes that were put off, and for jobs that were cancelled or failed."""
-    with database.read() as connection:
-        due = pool_store.due_by(connection, clock.now())
-    for one in due:
-        with database.write() as connection:
-            pool_store.hold(connection, one.pool)
-            now = pool_store.model_of(connection, one.group)
-            if now and now.due_at == one.due_at:  # every replica does this
-                request_training(connection, one.group)
 
 
 def _drop(connection: Connection, group: Group) -> None:

@@ -1,4 +1,4 @@
-"""What the admin key does with pools: joining, reporting, excluding and erasing."""
+"""Moves projects between pools, and reports on, excludes or erases an annotator across one."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,14 +8,15 @@ from sqlalchemy import Connection
 
 from labelfuse.engine.annotators import erasure_store
 from labelfuse.engine.annotators.erasure import erase_from, forget_in_pool, pool_models_name
-from labelfuse.engine.model_versions import pool_store
-from labelfuse.engine.model_versions.pool_store import Pool
-from labelfuse.engine.model_versions.pool_upkeep import Queued, withdraw
-from labelfuse.engine.pools import membership
-from labelfuse.engine.pools import store as pools
-from labelfuse.engine.pools.report import report_on
-from labelfuse.engine.pools.schemas import PoolErased, PoolRecounted, PoolSummary, ProjectJob
+from labelfuse.engine.model_versions.withdrawal import withdraw
+from labelfuse.engine.pools import store as pool_store
+from labelfuse.engine.pools.schedule import Queued
+from labelfuse.engine.pools.store import Pool
 from labelfuse.errors import Conflict, NotFound
+from labelfuse.features.pools import membership
+from labelfuse.features.pools import store as pools
+from labelfuse.features.pools.report import report_on
+from labelfuse.features.pools.schemas import PoolErased, PoolRecounted, PoolSummary, ProjectJob
 from labelfuse.limits import MAX_EXCLUDED
 from labelfuse.projects import store as projects
 from labelfuse.projects.audit import store as audit

@@ -1,4 +1,4 @@
-"""The ways of fitting that only large histories take give the answers of the plain way."""
+"""The ways of fitting that only large datasets take give the answers of the plain way."""
 
 from dataclasses import replace
 
@@ -28,29 +28,29 @@ def simulated(n_classes, n_gold):
     return replace(crowd, annotations=given).hiding_gold(np.arange(1500) >= n_gold), crowd.gold
 
 
-def answers(kind, history):
-    model = model_file.parse(model_file.dump(registry.fit(kind, history, Training())))
-    return model, registry.load(model, "cpu")(history.annotations, counts_in(history))
+def answers(kind, dataset):
+    model = model_file.parse(model_file.dump(registry.fit(kind, dataset, Training())))
+    return model, registry.load(model, "cpu")(dataset.annotations, counts_in(dataset))
 
 
 @pytest.mark.thorough
 @pytest.mark.parametrize("n_classes", [2, 4])
 @pytest.mark.parametrize("kind", KINDS)
 def test_blocks_change_nothing(kind, n_classes, monkeypatch):
-    history, _ = simulated(n_classes, n_gold=4)
-    _, whole = answers(kind, history)
+    dataset, _ = simulated(n_classes, n_gold=4)
+    _, whole = answers(kind, dataset)
     monkeypatch.setattr(blocks, "BLOCK_CELLS", 500)
-    assert answers(kind, history)[1] == pytest.approx(whole, abs=1e-4)
+    assert answers(kind, dataset)[1] == pytest.approx(whole, abs=1e-4)
 
 
 @pytest.mark.thorough
 @pytest.mark.parametrize("n_gold", [0, 60])
 @pytest.mark.parametrize("kind", KINDS)
 def test_shortlists_are_sparse_and_as_accurate(kind, n_gold, monkeypatch):
-    history, truth = simulated(30, n_gold)
-    _, full = answers(kind, history)
+    dataset, truth = simulated(30, n_gold)
+    _, full = answers(kind, dataset)
     monkeypatch.setattr(shortlists, "MOST_DENSE_CELLS", 0)
-    model, shortlisted = answers(kind, history)
+    model, shortlisted = answers(kind, dataset)
     assert issparse(model.arrays["cells" if kind == "auto" else "expected"])
     ours, plain = (score(table[n_gold:], truth[n_gold:]) for table in (shortlisted, full))
     assert ours.accuracy > plain.accuracy - 0.01
@@ -62,13 +62,13 @@ def test_shortlists_are_sparse_and_as_accurate(kind, n_gold, monkeypatch):
 @pytest.mark.parametrize("kind", KINDS)
 def test_shortlists_cope_with_lone_votes_and_gold_that_nobody_chose(kind, given, gold, monkeypatch):
     monkeypatch.setattr(shortlists, "MOST_DENSE_CELLS", 0)
-    _, table = answers(kind, crowds.history(given, "abcdefghijklmnopq", gold))
+    _, table = answers(kind, crowds.dataset(given, "abcdefghijklmnopq", gold))
     assert table.sum(axis=1) == pytest.approx(1)
 
 
 def test_answers_that_are_scored_in_blocks_add_up_to_the_same(monkeypatch):
-    history, _ = simulated(4, n_gold=0)
-    given, counts = history.annotations, counts_in(history)
+    dataset, _ = simulated(4, n_gold=0)
+    given, counts = dataset.annotations, counts_in(dataset)
     whole = registry.UNTRAINED["auto"](given, counts)
     monkeypatch.setattr(data, "CHUNK_CELLS", 2000)
     assert registry.UNTRAINED["auto"](given, counts) == pytest.approx(whole, abs=1e-12)

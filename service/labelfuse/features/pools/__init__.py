@@ -1,0 +1,1 @@
+"""What the admin key does with pools: joining, reporting, excluding and erasing."""
