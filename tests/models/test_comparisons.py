@@ -170,7 +170,7 @@ def test_a_project_without_answers_has_a_level_ranking_and_no_model(n_items):
     assert ranking.score.tolist() == [0] * n_items
     assert len(set(comparisons.suggest(ranking, pairs, answers.per_task, 10, seed=0))) == n_items
     assert comparisons.share(answers).tolist() == [[0.5, 0.5, 0]]
-    with pytest.raises(TooLittleData, match="at least one comparison"):
+    with pytest.raises(TooLittleData, match="at least one annotation"):
         comparisons.fit(answers, pairs, NO_GOLD, Training())
 
 

@@ -138,7 +138,7 @@ def test_unanimous_ratings_are_kept():
 
 
 def test_training_needs_a_rating():
-    with pytest.raises(TooLittleData, match="no ratings"):
+    with pytest.raises(TooLittleData, match="at least one annotation"):
         ratings.fit(crowd().answers.where(np.zeros(0, np.intp)), NO_GOLD, SCALE, Training())
 
 

@@ -297,7 +297,7 @@ class Dataset:
         picked: Mapping[int, int] | None = None,
         **columns: Any,
     ) -> Self:
-        """As `Annotations.build`, sorting the tasks by name too. `gold` maps task to class."""
+        """Sort the tasks by name, and build their `Annotations`. `gold` maps task to class."""
         sorted_tasks, task_rank = sort_names(tasks)
         annotations = Annotations.build(
             classes=classes,
@@ -323,6 +323,13 @@ class Dataset:
     def informative(self) -> Mask:
         """The tasks that say something of their annotators. A lone vote only confirms itself."""
         return (self.annotations.per_task > 1) | self.has_gold
+
+    @property
+    def picks(self) -> Indices:
+        """Each task's `Picked`, also where no gold says."""
+        if self.picked is None:
+            return np.full(len(self.gold), Picked.UNSTATED.value)
+        return self.picked
 
     def gold_order(self, seed: int) -> Indices:
         """The tasks of `has_gold`, in a seeded order that depends on content and not on names."""
@@ -382,6 +389,15 @@ def look_up(names: Sequence[str], known: Mapping[str, int], *, missing: int) -> 
     return np.fromiter((known.get(name, missing) for name in names), np.intp, len(names))
 
 
+def places_in(known: Iterable[str], names: Sequence[str]) -> Indices:
+    """Give each name's place among the known ones, or -1.
+
+    >>> places_in("abc", "cz").tolist()
+    [2, -1]
+    """
+    return look_up(names, positions(known), missing=-1)
+
+
 def reindex(classes: Indices, new_index: Indices) -> Indices:
     """Map class indices through `new_index`, leaving NO_CLASS as it is."""
     return np.append(new_index, NO_CLASS)[classes]
@@ -415,6 +431,11 @@ def tally(
     """Add up weights (1 each by default) in a table."""
     cells = np.bincount(rows * shape[1] + columns, weights, shape[0] * shape[1])
     return cells.reshape(shape).astype(np.float64, copy=False)
+
+
+def sums(groups: Indices, values: ArrayLike | None = None, n_groups: int = 0) -> Floats:
+    """Add up values (1 each by default) by their group."""
+    return np.asarray(np.bincount(groups, values, n_groups), dtype=np.float64)
 
 
 def sum_rows(groups: Indices, values: Table, n_groups: int) -> Floats:

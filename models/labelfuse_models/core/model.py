@@ -1,11 +1,13 @@
 """What a method must provide."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
+import numpy as np
+
 from labelfuse_models.core.counts import CountsSource
-from labelfuse_models.core.data import Annotations, Dataset, Floats
+from labelfuse_models.core.data import Annotations, Dataset, Floats, places_in
 
 Device = Literal["auto", "cuda", "cpu"]
 
@@ -30,6 +32,11 @@ class Model:
     format_version: int = FORMAT_VERSION
     """That of the release that trained it. Its arrays are always those of the present one."""
 
+    def of_annotators(self, names: Sequence[str], **known: Floats) -> dict[str, Floats]:
+        """Look these names up in arrays that go by `annotators`. A stranger gets NaN."""
+        rows = places_in(self.annotators, names)
+        return {field: np.append(values, np.nan)[rows] for field, values in known.items()}
+
 
 def _ignore(_fraction: float) -> None:
     pass
@@ -47,7 +54,7 @@ class Training:
     """Of Dawid and Skene's EM."""
 
     def between(self, start: float, end: float) -> "Training":
-        """The same settings, for the part of the work that spans these fractions."""
+        """Give the settings for the part of the work that spans these fractions."""
         return replace(self, progress=lambda done: self.progress(start + done * (end - start)))
 
 

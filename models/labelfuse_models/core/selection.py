@@ -14,26 +14,26 @@ from labelfuse_models.errors import TooLittleData
 
 def random_gold(dataset: Dataset) -> Mask:
     """The annotated tasks whose gold was drawn at random."""
-    return dataset.has_gold & _is(dataset, Picked.RANDOM)
+    return np.asarray(dataset.has_gold & (dataset.picks == Picked.RANDOM))
 
 
 def with_random_gold(dataset: Dataset) -> Dataset:
     """The dataset as if no other gold had been given."""
-    return dataset.hiding_gold(~_is(dataset, Picked.RANDOM))
+    return dataset.hiding_gold(dataset.picks != Picked.RANDOM)
 
 
 def unstated_gold(dataset: Dataset) -> Mask:
-    return dataset.has_gold & _is(dataset, Picked.UNSTATED)
+    return np.asarray(dataset.has_gold & (dataset.picks == Picked.UNSTATED))
 
 
 def without_chosen_gold(dataset: Dataset) -> Dataset:
     """For a plain count of right answers, which is true of its tasks however they were picked."""
-    return dataset.hiding_gold(_is(dataset, Picked.CHOSEN))
+    return dataset.hiding_gold(dataset.picks == Picked.CHOSEN)
 
 
 def taking_unstated_as_random(dataset: Dataset) -> Dataset:
     """For a method that a user asked for by name, and that cannot work without gold."""
-    picked = np.where(_is(dataset, Picked.CHOSEN), Picked.CHOSEN, Picked.RANDOM)
+    picked = np.where(dataset.picks == Picked.CHOSEN, Picked.CHOSEN, Picked.RANDOM)
     return replace(dataset, picked=picked)
 
 
@@ -42,9 +42,3 @@ def require_gold(dataset: Dataset, needed: int, purpose: str) -> None:
     if present < needed:
         chosen = int(dataset.has_gold.sum()) - present
         raise TooLittleData.of_gold(purpose, needed=needed, present=present, chosen=chosen)
-
-
-def _is(dataset: Dataset, how: Picked) -> Mask:
-    if dataset.picked is None:
-        return np.full(len(dataset.gold), how == Picked.UNSTATED)
-    return np.asarray(dataset.picked == how)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models.core.data import NO_CLASS, Dataset, Floats, Picked, positions
+from labelfuse_models.core.data import NO_CLASS, Dataset, Floats, positions
 from labelfuse_models.core.model import Model, Training
 from labelfuse_models.kinds.protocol import QuestionKind
 from labelfuse_models.pools.corroboration import is_corroborated
@@ -79,9 +79,8 @@ def joined(kind: QuestionKind, datasets: Sequence[Dataset]) -> Dataset:
                 none * np.nan if given.moment is None else given.moment,
             ]
         )
-        unstated = np.full(given.n_tasks, Picked.UNSTATED.value)
         gold += label[dataset.gold].tolist()
-        picked += (unstated if dataset.picked is None else dataset.picked).tolist()
+        picked += dataset.picks.tolist()
         first += given.n_tasks
     task, annotator, label, suggested, moment = map(np.concatenate, zip(*columns, strict=True))
     whole = Dataset.build(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models.core.data import Annotations, Dataset, Picked, look_up, positions
+from labelfuse_models.core.data import Annotations, Dataset, look_up, positions
 from labelfuse_models.kinds.classes.auto.stated import with_implied_confidence
 
 
@@ -36,10 +36,6 @@ def joined(datasets: Sequence[Dataset]) -> Dataset:
         confidence=np.concatenate([one.confidence for one in parts]),
         second_choice=np.concatenate([one.second_choice for one in parts]),
     )
-    picks = [
-        np.full(len(one.gold), Picked.UNSTATED.value) if one.picked is None else one.picked
-        for one in datasets
-    ]
     names = [f"{number:09}" for number in range(given.n_tasks)]
     gold = np.concatenate([one.gold for one in datasets])
-    return Dataset(names, given, gold, np.concatenate(picks))
+    return Dataset(names, given, gold, np.concatenate([one.picks for one in datasets]))

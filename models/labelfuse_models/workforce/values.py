@@ -10,6 +10,7 @@ import numpy as np
 
 from labelfuse_models.core.answers import Answers, Truths, Values
 from labelfuse_models.core.data import NO_CLASS, Annotations, Assumptions, Dataset, Indices
+from labelfuse_models.errors import TooLittleData
 from labelfuse_models.workforce.weights import Workforce
 
 
@@ -42,6 +43,16 @@ def weighed(answers: Answers, workforce: Workforce, alike: Indices | None = None
         accepts = is_shown & (value == answers.value).reshape(len(answers), -1).all(axis=1)
         given = replace(given, suggested=np.where(accepts, 0, NO_CLASS))
     return replace(answers, weight=workforce.weights(given, alike))
+
+
+def weighed_for_training(
+    answers: Answers, gold: Truths, coarsening: Coarsening, alike: Indices | None = None
+) -> tuple[Answers, Workforce]:
+    """Learn the workforce, and weigh by that alone. Lapses that were noticed earlier are moot."""
+    if not len(answers):
+        raise TooLittleData("training needs at least one annotation, and there are none")
+    workforce = Workforce.learn(as_classes(answers, gold, coarsening))
+    return weighed(replace(answers, lapses={}), workforce, alike), workforce
 
 
 def independent(answers: Answers) -> Answers:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from labelfuse_models.core.answers import Answers
-from labelfuse_models.core.data import CHUNK_CELLS, Floats, Indices
+from labelfuse_models.core.data import CHUNK_CELLS, Floats, Indices, look_up, positions, sums, tally
 from labelfuse_models.core.model import Model
 from labelfuse_models.kinds.comparisons.pairs import FIRST, SECOND, TIE, Pairs
 from labelfuse_models.kinds.comparisons.parameters import Parameters
@@ -34,8 +34,7 @@ def load(model: Model | None) -> Callable[[Answers, Pairs], Floats]:
 
 def share(answers: Answers) -> Floats:
     """Each task's shares of the three outcomes, and (0.5, 0.5, 0) with no answers."""
-    cells = np.bincount(3 * answers.task + answers.value[:, 0], minlength=3 * answers.n_tasks)
-    counts = cells.reshape(-1, 3).astype(np.float64)
+    counts = tally(answers.task, answers.value[:, 0], (answers.n_tasks, 3))
     counts[answers.per_task == 0, :TIE] = 1
     return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
@@ -63,7 +62,7 @@ class _Predictor:
             ties = Ties(float(model.arrays["tie_log_odds"]), model.arrays["tie_evidence"])
         self._scores = _FrozenScores(model, parameters.item_variance)
         self._task_variance, self._ties = parameters.task_variance, ties
-        self._annotators = {name: at for at, name in enumerate(names)}
+        self._annotators = positions(names)
         self._sharpness = np.append(parameters.sharpness, 1.0)
         self._bias = np.append(parameters.bias, 0.0)
         self._workforce = Workforce.stored_in(model)
@@ -77,8 +76,7 @@ class _Predictor:
 
     def __call__(self, answers: Answers, pairs: Pairs) -> Floats:
         task, outcome, n_tasks = answers.task, answers.value[:, 0], answers.n_tasks
-        known = [self._annotators.get(name, -1) for name in answers.annotators]
-        who = np.array(known, dtype=np.intp)[answers.annotator]
+        who = look_up(answers.annotators, self._annotators, missing=-1)[answers.annotator]
         sharpness, half = self._sharpness[who], _DIRECTION[outcome] / 2
         slope, shift = half * sharpness, half * self._bias[who] * (2 * answers.value[:, 1] - 1)
         weight = weighed(answers, self._workforce, outcome).weights
@@ -105,8 +103,8 @@ class _Predictor:
             if overruled.any():
                 rows[overruled, :TIE] = 0.5 + JUST_AHEAD * vote[overruled, None] * _DIRECTION[:TIE]
 
-        for_a_tie = np.bincount(task, weight * self._ties.evidence[who, outcome], n_tasks)
-        tied = self._ties.chance(np.asarray(for_a_tie, np.float64), answers.per_task > 0)
+        for_a_tie = sums(task, weight * self._ties.evidence[who, outcome], n_tasks)
+        tied = self._ties.chance(for_a_tie, answers.per_task > 0)
         rows *= ((1 - tied) / rows.sum(axis=1))[:, None]
         rows[:, TIE] = tied
         return rows
@@ -127,7 +125,7 @@ class _FrozenScores:
         def stored(name: str, unseen: float) -> Floats:
             return np.append(model.arrays[name], unseen) if model else np.array([unseen])
 
-        self._items = {name: at for at, name in enumerate(model.classes if model else ())}
+        self._items = positions(model.classes if model else ())
         self._score = stored("score", 0.0)
         self._variance = stored("score_variance", item_variance)
         self._component = stored("component", -1).astype(np.intp)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models.core.data import Floats
+from labelfuse_models.core.data import Floats, sums
 from labelfuse_models.core.model import Training
 from labelfuse_models.kinds.comparisons.evidence import Evidence
 from labelfuse_models.kinds.comparisons.parameters import (
@@ -13,7 +13,7 @@ from labelfuse_models.kinds.comparisons.parameters import (
     TASK_VARIANCE,
     Parameters,
 )
-from labelfuse_models.kinds.comparisons.propagation import Beliefs, by_verdict, sums
+from labelfuse_models.kinds.comparisons.propagation import Beliefs, by_verdict
 from labelfuse_models.kinds.comparisons.trust import Overlap, sharpness_bounds
 
 MOST_ROUNDS = 60

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-from labelfuse_models.core.data import Floats, Indices
+from labelfuse_models.core.data import Floats, places_in
 from labelfuse_models.core.model import Model
 
 LOGISTIC_AS_NORMAL = np.pi / 8
@@ -37,7 +37,7 @@ class Parameters:
     @classmethod
     def of(cls, model: Model, annotators: Sequence[str]) -> Self:
         """Those of these annotators, with the prior's for strangers."""
-        known, arrays = positions(model.annotators, annotators), model.arrays
+        known, arrays = places_in(model.annotators, annotators), model.arrays
         return cls(
             float(arrays["item_variance"]),
             float(arrays["task_variance"]),
@@ -49,12 +49,6 @@ class Parameters:
         return {name: np.asarray(value) for name, value in vars(self).items()}
 
 
-def positions(known: Sequence[str], names: Sequence[str]) -> Indices:
-    """Where each name is in `known`, or -1."""
-    position = {name: at for at, name in enumerate(known)}
-    return np.array([position.get(name, -1) for name in names], dtype=np.intp)
-
-
 def traits(model: Model, annotators: Sequence[str]) -> dict[str, Floats]:
     """Each annotator's `reliability` and `left_bias`, or NaN for a stranger.
 
@@ -62,11 +56,7 @@ def traits(model: Model, annotators: Sequence[str]) -> dict[str, Floats]:
     0.5 is guessing, and less is answering in reverse. `left_bias` is the chance of choosing left
     minus that of choosing right when the items are equal, from -1 to 1.
     """
-    learned = Parameters.of(model, annotators)
+    learned = Parameters.of(model, model.annotators)
     spread = np.sqrt(2 * learned.item_variance + learned.task_variance)
     right = 0.5 + np.arctan(learned.sharpness * spread * np.sqrt(LOGISTIC_AS_NORMAL)) / np.pi
-    stranger = positions(model.annotators, annotators) < 0
-    return {
-        "reliability": np.where(stranger, np.nan, right),
-        "left_bias": np.where(stranger, np.nan, 2 * expit(learned.bias) - 1),
-    }
+    return model.of_annotators(annotators, reliability=right, left_bias=2 * expit(learned.bias) - 1)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from labelfuse_models.core.data import Floats, Indices
+from labelfuse_models.core.data import Floats, sums
 from labelfuse_models.kinds.comparisons.evidence import Evidence
 from labelfuse_models.kinds.comparisons.parameters import LOGISTIC_AS_NORMAL, Parameters
 
@@ -115,7 +115,3 @@ def by_verdict(parameters: Parameters, evidence: Evidence) -> tuple[Floats, Floa
     """Each verdict's sharpness and bias."""
     who = evidence.annotator
     return np.append(parameters.sharpness, GOLD_SHARPNESS)[who], np.append(parameters.bias, 0)[who]
-
-
-def sums(groups: Indices, weights: Floats, length: int = 0) -> Floats:
-    return np.asarray(np.bincount(groups, weights, length), dtype=np.float64)

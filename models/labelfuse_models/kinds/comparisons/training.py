@@ -5,19 +5,23 @@ from dataclasses import replace
 import numpy as np
 
 from labelfuse_models.core.answers import Answers, Truths
-from labelfuse_models.core.data import Floats, Picked
+from labelfuse_models.core.data import Floats, Picked, places_in
 from labelfuse_models.core.model import Model, Training
-from labelfuse_models.errors import TooLittleData
 from labelfuse_models.kinds.comparisons.evidence import Evidence
 from labelfuse_models.kinds.comparisons.learning import learn
 from labelfuse_models.kinds.comparisons.pairs import Pairs
-from labelfuse_models.kinds.comparisons.parameters import Parameters, positions
+from labelfuse_models.kinds.comparisons.parameters import Parameters
 from labelfuse_models.kinds.comparisons.propagation import Beliefs
 from labelfuse_models.kinds.comparisons.ranking import INTERVAL_IN_DEVIATIONS, Ranking
 from labelfuse_models.kinds.comparisons.ties import Ties
 from labelfuse_models.kinds.comparisons.trust import Overlap, judge_overlap
 from labelfuse_models.workforce import Workforce
-from labelfuse_models.workforce.values import Coarsening, as_classes, independent, weighed
+from labelfuse_models.workforce.values import (
+    Coarsening,
+    independent,
+    weighed,
+    weighed_for_training,
+)
 
 KIND = "comparison"
 MOST_SWEEPS = 40
@@ -41,10 +45,8 @@ def fit(answers: Answers, pairs: Pairs, gold: Truths, training: Training) -> Mod
 
     Nothing in the fit is random, so the seed has no effect.
     """
-    if not len(answers):
-        raise TooLittleData("training needs at least one comparison; add some annotations")
-    workforce = Workforce.learn(as_classes(answers, gold, coarsening(answers)))
-    answers = weighed(replace(answers, lapses={}), workforce, answers.value[:, 0])
+    outcome = answers.value[:, 0]
+    answers, workforce = weighed_for_training(answers, gold, coarsening(answers), outcome)
     apart, random_gold = independent(answers), gold.at_random()
     evidence = Evidence.of(apart, pairs, random_gold)
     overlap = judge_overlap(evidence)
@@ -98,7 +100,7 @@ def rank(model: Model | None, answers: Answers, pairs: Pairs, gold: Truths) -> R
     else:
         answers = weighed(answers, Workforce.stored_in(model), answers.value[:, 0])
         parameters = Parameters.of(model, answers.annotators)
-        start = np.append(model.arrays["score"], 0.0)[positions(model.classes, pairs.items)]
+        start = np.append(model.arrays["score"], 0.0)[places_in(model.classes, pairs.items)]
     evidence = Evidence.of(answers, pairs, gold)
     if model is not None and "pair_variances" in model.arrays:
         evidence, (of_items, of_tasks) = evidence.by_pair(), model.arrays["pair_variances"]

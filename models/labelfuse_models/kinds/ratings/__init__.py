@@ -1,9 +1,8 @@
 """Ratings on a scale, in steps or continuous. A task's row is (estimate, spread of its error)."""
 
-from labelfuse_models.kinds.ratings.answering import load, mean
+from labelfuse_models.kinds.ratings.answering import load, mean, traits
 from labelfuse_models.kinds.ratings.learning import coarsening, fit
 from labelfuse_models.kinds.ratings.scale import Scale
-from labelfuse_models.kinds.ratings.traits import traits
 from labelfuse_models.kinds.ratings.uncertainty import chance_of, expected_gain, interval
 
 __all__ = [

@@ -1,12 +1,12 @@
 """Answers each task from its own ratings, with a row of (estimate, spread of its error)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
 from labelfuse_models.core.answers import Answers
-from labelfuse_models.core.data import Floats
+from labelfuse_models.core.data import Floats, sums
 from labelfuse_models.core.model import Model
 from labelfuse_models.kinds.ratings.consensus import Consensus
 from labelfuse_models.kinds.ratings.correction import SHARED_SPREAD
@@ -22,9 +22,7 @@ def mean(answers: Answers, scale: Scale) -> Floats:
     """The plain mean, with a spread from the task's own disagreement."""
 
     def total(values: Floats | float) -> Floats:
-        return np.asarray(
-            np.bincount(answers.task, answers.weights * values, answers.n_tasks), float
-        )
+        return sums(answers.task, answers.weights * values, answers.n_tasks)
 
     rating, counted = to_unit(answers.value, scale), np.maximum(total(1), 1e-9)
     squares, size = total((rating - (total(rating) / counted)[answers.task]) ** 2), counted.clip(1)
@@ -66,3 +64,18 @@ class _Predictor:
         variance = self._own_factor * own_variance + self._least_variance + doubt
         spread = np.sqrt(variance) * (self._trained_scale[1] - self._trained_scale[0])
         return to_rows(self._level + self._weights @ features, spread, self._scale)
+
+
+def traits(model: Model, annotators: Sequence[str]) -> dict[str, Floats]:
+    """Each annotator's `offset`, `scale_use` and `noise`, or NaN if the model does not know them.
+
+    The offset is negative for the harsh, and like the noise it is in the scale's units. A
+    `scale_use` of 1 is like the crowd's, 0 ignores the task, and a negative one is reversed.
+    """
+    arrays, width = model.arrays, np.ptp(model.arrays["scale"])
+    return model.of_annotators(
+        annotators,
+        offset=arrays["offset"] * width,
+        scale_use=arrays["scale_use"],
+        noise=np.sqrt(arrays["noise"]) * width,
+    )

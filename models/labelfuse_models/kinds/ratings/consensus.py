@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from labelfuse_models.core.answers import Answers
-from labelfuse_models.core.data import Floats
+from labelfuse_models.core.data import Floats, look_up, positions
 
 EXPECTED_DISAGREEMENT_RATINGS = 4.0
 """What the annotators' usual noise is worth against a task's own disagreement."""
@@ -27,7 +27,7 @@ class Consensus:
         self.centre = float(arrays["centre"])
         self._prior = 1 / float(arrays["quality_variance"])
         self._usual_precision = float(arrays["usual_precision"])
-        self._row_of = {name: row for row, name in enumerate(annotators)}
+        self._row_of = positions(annotators)
 
         # The last row is for strangers.
         use = np.append(arrays["scale_use"], 1.0)
@@ -44,8 +44,7 @@ class Consensus:
     def read(self, answers: Answers, rating: Floats) -> Reading:
         """`rating` holds the answers' values on the unit scale."""
         task, n_tasks = answers.task, answers.n_tasks
-        rows = np.array([self._row_of.get(name, -1) for name in answers.annotators], np.intp)
-        row = rows[answers.annotator]
+        row = look_up(answers.annotators, self._row_of, missing=-1)[answers.annotator]
         level, weight, pull, own_precision = self._table.take(row, axis=0).T
         say = answers.weights
         weight, pull, own_precision = say * weight, say * pull, say * own_precision

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from labelfuse_models.core.answers import Answers
-from labelfuse_models.core.data import Floats, Indices
+from labelfuse_models.core.data import Floats, Indices, sums
 from labelfuse_models.core.model import Training
 from labelfuse_models.kinds.ratings.habits import (
     Habits,
@@ -72,8 +72,7 @@ class _Comparison(NamedTuple):
     """The others' estimate of the quality, times its precision."""
 
     def by_annotator(self, values: Floats) -> Floats:
-        totals = np.bincount(self.paired.annotator, values, len(self.paired.annotators))
-        return np.asarray(totals, np.float64)
+        return sums(self.paired.annotator, values, len(self.paired.annotators))
 
 
 def learn_crowd(answers: Answers, training: Training) -> Crowd:

@@ -7,13 +7,15 @@ import numpy as np
 from labelfuse_models.core.answers import Answers, Truths
 from labelfuse_models.core.data import Floats, Indices
 from labelfuse_models.core.model import Model, Training
-from labelfuse_models.errors import TooLittleData
 from labelfuse_models.kinds.ratings.consensus import Consensus, Reading
 from labelfuse_models.kinds.ratings.correction import learn_correction
 from labelfuse_models.kinds.ratings.crowd import learn_crowd
 from labelfuse_models.kinds.ratings.scale import Scale, to_unit
-from labelfuse_models.workforce import Workforce
-from labelfuse_models.workforce.values import Coarsening, as_classes, independent, weighed
+from labelfuse_models.workforce.values import (
+    Coarsening,
+    independent,
+    weighed_for_training,
+)
 
 KIND = "rating"
 MOST_SHRINKAGE, HALF_SHRINKAGE_TASKS = 0.5, 5
@@ -31,11 +33,8 @@ def coarsening(answers: Answers) -> Coarsening:
 
 def fit(answers: Answers, gold: Truths, scale: Scale, training: Training) -> Model:
     """Nothing in the fit is random, so the seed has no effect."""
-    if not len(answers):
-        raise TooLittleData("there are no ratings to learn from; add annotations first")
     training.progress(0.0)
-    workforce = Workforce.learn(as_classes(answers, gold, coarsening(answers)))
-    answers = weighed(replace(answers, lapses={}), workforce)
+    answers, workforce = weighed_for_training(answers, gold, coarsening(answers))
     answers = replace(answers, value=to_unit(answers.value, scale))
     arrays = {**_crowd_arrays(answers, training.between(0.1, 0.9)), **workforce.arrays()}
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from labelfuse_models.core.answers import Answers
-from labelfuse_models.core.data import Floats, Indices
+from labelfuse_models.core.data import Floats, look_up, places_in, positions
 from labelfuse_models.core.model import Model
 from labelfuse_models.kinds.tags import parameters
 from labelfuse_models.kinds.tags.parameters import Annotators, Crowd, Tags
@@ -33,14 +33,14 @@ def load(model: Model | None, classes: tuple[str, ...]) -> Callable[[Answers], F
     names = model.annotators if model else ()
     new = np.arange(len(classes))
     if model:
-        column = _positions(model.classes, classes)
+        column = places_in(model.classes, classes)
         new = np.flatnonzero(column < 0)
         tag_table = np.where(column < 0, tag_table, model.arrays["tags"][:, column])
         crowd = Crowd(*model.arrays["crowd"].tolist())
         table = np.column_stack([model.arrays["annotators"], _newcomer(model)])
-        rivals = _positions(classes, model.classes)[model.arrays["rivals"]]
+        rivals = places_in(classes, model.classes)[model.arrays["rivals"]]
         rivals = rivals[(rivals >= 0).all(axis=1)]
-    tags, row = Tags(*tag_table), {name: index for index, name in enumerate(names)}
+    tags, row = Tags(*tag_table), positions(names)
     has_gold = crowd != Crowd(lean=crowd.lean)
 
     def answer(answers: Answers, people: Annotators) -> Floats:
@@ -52,7 +52,7 @@ def load(model: Model | None, classes: tuple[str, ...]) -> Callable[[Answers], F
         return chance
 
     def predict(answers: Answers) -> Floats:
-        rows = np.array([row.get(name, -1) for name in answers.annotators], dtype=np.intp)
+        rows = look_up(answers.annotators, row, missing=-1)
         people, answers = Annotators(*table.take(rows, axis=1)), weighed(answers, workforce)
         if answers.value.size <= BLOCK_CELLS:
             return answer(answers, people)
@@ -77,13 +77,7 @@ def traits(model: Model, annotators: Sequence[str]) -> dict[str, Floats]:
     """For each annotator, the shares of present tags (`recall`) and of absent ones (`false_rate`)
     that they give. Both are NaN for an annotator whom the model was not trained on.
     """
-    rows = _positions(model.annotators, annotators)
-    return {name: np.where(rows < 0, np.nan, model.arrays[name][rows]) for name in TRAITS}
-
-
-def _positions(known: Sequence[str], names: Sequence[str]) -> Indices:
-    position = {name: index for index, name in enumerate(known)}
-    return np.array([position.get(name, -1) for name in names], dtype=np.intp)
+    return model.of_annotators(annotators, **{name: model.arrays[name] for name in TRAITS})
 
 
 def _newcomer(model: Model) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from labelfuse_models.core.answers import Answers
-from labelfuse_models.core.data import Floats, Indices
+from labelfuse_models.core.data import Floats, Indices, sums
 from labelfuse_models.core.model import Training
 from labelfuse_models.kinds.tags import parameters
 from labelfuse_models.kinds.tags.parameters import Annotators, Tags
@@ -124,10 +124,8 @@ def _start(answers: Answers, people: Annotators) -> tuple[Annotators, Floats]:
     """
     size = len(answers.annotators)
     left_out = answers.value.shape[1] - np.count_nonzero(answers.value, axis=1)
-    usual = _total(answers.task, left_out, answers.n_tasks) / answers.per_task
-    own, expected = (
-        _total(answers.annotator, one, size) for one in (left_out, usual[answers.task])
-    )
+    usual = sums(answers.task, left_out, answers.n_tasks) / answers.per_task
+    own, expected = (sums(answers.annotator, one, size) for one in (left_out, usual[answers.task]))
     is_blind = own + 1 < BLIND_SHARE * expected
     carelessness = np.where(is_blind, BLIND_CARELESSNESS, people.carelessness)
     belief = vote(answers.where(~is_blind[answers.annotator]))
@@ -141,7 +139,7 @@ def _expect(ticks: _Ticks, people: Annotators, tags: Tags, belief: Floats | None
     lure, careless = people.eagerness[who] * tags.lure[tag], people.carelessness[who]
     if_absent, if_present = -np.expm1(-lure - careless), -np.expm1(-lure - careless - notice)
     attention = ticks.answer_weight * people.attention[answers.annotator]
-    attention = _total(answers.task, attention, answers.n_tasks)
+    attention = sums(answers.task, attention, answers.n_tasks)
     if belief is None:
         evidence = ticks.weight * (np.log(if_present / if_absent) + notice)
         odds = tags.prior - np.outer(attention, tags.visibility)
@@ -152,28 +150,24 @@ def _expect(ticks: _Ticks, people: Annotators, tags: Tags, belief: Floats | None
     lured = slips_per_rate * lure
 
     def by_answer(of_task: Floats) -> Floats:
-        return _total(answers.annotator, of_task[answers.task], n_people)
+        return sums(answers.annotator, of_task[answers.task], n_people)
 
     return _Counts(
-        noticed_by=_total(who, noticed, n_people),
+        noticed_by=sums(who, noticed, n_people),
         visible_to=by_answer(belief @ tags.visibility),
-        lured_by=_total(who, lured, n_people),
-        careless_by=_total(who, slips_per_rate * careless, n_people),
-        answers_by=_total(answers.annotator, None, n_people),
+        lured_by=sums(who, lured, n_people),
+        careless_by=sums(who, slips_per_rate * careless, n_people),
+        answers_by=sums(answers.annotator, None, n_people),
         present_to=by_answer(belief @ np.ones(n_tags)),
-        found_by=_total(who, is_right, n_people),
-        ticks_by=_total(who, None, n_people),
-        ticks=_total(tag, None, n_tags),
-        noticed=_total(tag, ticks.weight * noticed, n_tags),
+        found_by=sums(who, is_right, n_people),
+        ticks_by=sums(who, None, n_people),
+        ticks=sums(tag, None, n_tags),
+        noticed=sums(tag, ticks.weight * noticed, n_tags),
         attended=attention @ belief,
-        lured=_total(tag, lured, n_tags),
+        lured=sums(tag, lured, n_tags),
         present=np.ones(answers.n_tasks) @ belief,
         tasks=np.array(float(answers.n_tasks)),
     )
-
-
-def _total(index: Indices, values: Floats | None, size: int) -> Floats:
-    return np.asarray(np.bincount(index, values, size), dtype=np.float64)
 
 
 def _maximise(

@@ -1,7 +1,5 @@
 """Trains a model of tags: habits from the crowd's agreement, then a correction from gold."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
@@ -9,7 +7,6 @@ from scipy.special import expit, logit
 from labelfuse_models.core.answers import Answers, Truths, Values
 from labelfuse_models.core.data import Floats, Indices, Mask
 from labelfuse_models.core.model import Model, Training
-from labelfuse_models.errors import TooLittleData
 from labelfuse_models.kinds.tags import balance, parameters
 from labelfuse_models.kinds.tags.correction import fit_correction
 from labelfuse_models.kinds.tags.habits import Tally, fit_habits
@@ -17,8 +14,7 @@ from labelfuse_models.kinds.tags.parameters import Annotators, Crowd, Tags
 from labelfuse_models.kinds.tags.rivals import find_rivals
 from labelfuse_models.kinds.tags.scoring import correct, score
 from labelfuse_models.kinds.tags.tasks import blocks, of_tasks, sample
-from labelfuse_models.workforce import Workforce
-from labelfuse_models.workforce.values import Coarsening, as_classes, weighed
+from labelfuse_models.workforce.values import Coarsening, weighed_for_training
 
 LEAST_VOTE_WEIGHT, LEANING_VOTE_WEIGHT = 0.05, 0.6
 UNEVEN_SHARE = 0.3
@@ -49,10 +45,7 @@ def coarsening(answers: Answers) -> Coarsening:
 
 def fit(answers: Answers, gold: Truths, classes: tuple[str, ...], training: Training) -> Model:
     """`answers.value` and `gold.value` have a column of booleans for each of `classes`."""
-    if not len(answers):
-        raise TooLittleData("training needs at least one annotation and there are none")
-    workforce = Workforce.learn(as_classes(answers, gold, coarsening(answers)))
-    answers = weighed(replace(answers, lapses={}), workforce)
+    answers, workforce = weighed_for_training(answers, gold, coarsening(answers))
     is_shared = np.bincount(answers.task, answers.weight, answers.n_tasks) > 1.5
     people, tags, lean = _learn_from_agreement(answers, is_shared, training.between(0, 0.8))
     crowd, rivals = Crowd(), find_rivals(answers, gold.value)

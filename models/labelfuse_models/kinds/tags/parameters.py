@@ -56,7 +56,7 @@ class Crowd(NamedTuple):
     slope: float = 1.0
     """What gold multiplies the log odds by where nobody ticked the tag."""
     tick_slope: float = 1.0
-    """And where somebody did."""
+    """What gold multiplies them by where somebody did."""
     share_slope: float = 0.0
     """What gold adds for the share of the votes beyond a half, where somebody did."""
 

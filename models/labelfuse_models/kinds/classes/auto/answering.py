@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from labelfuse_models.core.counts import CountsSource
-from labelfuse_models.core.data import Annotations, Floats
+from labelfuse_models.core.data import Annotations, Floats, Indices
 from labelfuse_models.core.probability import softmax
 from labelfuse_models.kinds.classes.auto.calibration import Calibration, Network, scores
 from labelfuse_models.kinds.classes.auto.story import Story
@@ -24,12 +24,14 @@ class AutoPredictor:
     doubt: float
 
     def __call__(self, annotations: Annotations, counts: CountsSource, /) -> Floats:
-        probabilities = softmax(
-            np.concatenate([self._logits(part, counts) for part in annotations.chunks()])
-        )
+        rows = self.story.rows(annotations)
+        # Once for all the chunks, since asking for the counts may cost a query.
+        skill = self.story.skills(annotations, rows, counts)
+        logits = [self._logits(part, rows, skill) for part in annotations.chunks()]
+        probabilities = softmax(np.concatenate(logits))
         return (1 - self.doubt) * probabilities + self.doubt / annotations.n_classes
 
-    def _logits(self, given: Annotations, counts: CountsSource) -> Floats:
+    def _logits(self, given: Annotations, rows: Indices, skill: Floats | None) -> Floats:
         weight = self.workforce.weights(given, given.label)
-        scored = scores(given, weight, self.story, counts, self.network)
-        return self.calibration.logits(given, weight, self.story.rows(given), scored)
+        scored = scores(given, rows, weight, self.story, skill, self.network)
+        return self.calibration.logits(given, weight, rows, scored)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from labelfuse_models.core.counts import CountsSource
 from labelfuse_models.core.data import Annotations, Floats, Indices, Mask, rows_at
 from labelfuse_models.core.probability import normalise, softmax
 from labelfuse_models.kinds.classes.auto.regression import fit_softmax
@@ -46,9 +45,10 @@ def damping(given: Annotations, weight: Floats) -> Floats:
 
 def scores(
     given: Annotations,
+    rows: Indices,
     weight: Floats,
     story: Story,
-    counts: CountsSource | None,
+    skill: Floats | None,
     network: Network | None,
 ) -> list[Floats]:
     """Each is (tasks, classes), in the order of `SCORES`.
@@ -59,9 +59,9 @@ def scores(
     models = of_models = superla = np.zeros((given.n_tasks, given.n_classes))
     if by_model.any():
         people, machines = given.people_and_machines()
-        of_models = story.log_posterior(machines, weight[by_model], None) - story.log_class_prior
+        of_models = story.log_posterior(machines, rows, weight[by_model]) - story.log_class_prior
         models = of_models * damping(machines, weight[by_model])
-    of_people = story.log_posterior(people, weight[~by_model], counts)
+    of_people = story.log_posterior(people, rows, weight[~by_model], skill)
     if network is not None:
         # It knows no weights, so it is heard as far as the task's answers count in full.
         share = np.bincount(given.task, weight, given.n_tasks) / np.maximum(given.per_task, 1)

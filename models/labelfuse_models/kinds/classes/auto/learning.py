@@ -110,7 +110,7 @@ def _scored(
     network: Network | None,
 ) -> tuple[Floats, csr_array]:
     weight = workforce.weights(given, given.label)
-    table = scores(given, weight, story, None, network)
+    table = scores(given, story.rows(given), weight, story, None, network)
     shifted = np.isin(given.answer, answers)
     places = (given.task[shifted], np.searchsorted(answers, given.answer[shifted]))
     damped = (weight * damping(given, weight)[given.task, 0])[shifted]

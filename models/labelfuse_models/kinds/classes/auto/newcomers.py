@@ -19,7 +19,7 @@ def skills(
     shares: Floats,
 ) -> Floats | None:
     """For each of `given.annotators`, or None where training has the last word on them all."""
-    if not (is_new := (work < NEWCOMER_BELOW)[given.annotator]).any():
+    if not (is_new := ((work < NEWCOMER_BELOW) & ~given.is_machine)[given.annotator]).any():
         return None
     new = np.flatnonzero(np.bincount(given.annotator[is_new]))
     running = counts([given.annotators[one] for one in new.tolist()])

@@ -51,15 +51,15 @@ class Story:
     def rows(self, given: Annotations) -> Indices:
         return look_up(given.annotators, self._rows, missing=len(self.annotators))
 
+    def skills(self, given: Annotations, rows: Indices, counts: CountsSource) -> Floats | None:
+        """Judge the newcomers among the people by their running statistics."""
+        return newcomers.skills(given, counts, self._work[rows], rows, self.confusions, self.shares)
+
     def log_posterior(
-        self, given: Annotations, weight: Floats, counts: CountsSource | None
+        self, given: Annotations, rows: Indices, weight: Floats, skill: Floats | None = None
     ) -> Floats:
-        """(tasks, classes), less a constant. Without `counts`, newcomers are like the crowd."""
-        n_classes, rows = given.n_classes, self.rows(given)
-        skill = None
-        if counts is not None:
-            work = self._work[rows]
-            skill = newcomers.skills(given, counts, work, rows, self.confusions, self.shares)
+        """(tasks, classes), less a constant. Without `skill`, newcomers are like the crowd."""
+        n_classes = given.n_classes
 
         def log_likelihoods(answers: Indices) -> Floats:
             who, label = np.divmod(answers, n_classes)
