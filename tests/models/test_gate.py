@@ -53,8 +53,8 @@ def test_random_gold_may_overturn_what_it_shows_to_be_wrong():
 
 def test_a_handful_of_tasks_decides_nothing():
     right, gold = np.tile([0.9, 0.1], (gate.LEAST_TASKS, 1)), np.zeros(gate.LEAST_TASKS, dtype=int)
-    assert "accuracy is 0.000" in holdout.why_worse(1 - right, right, gold)
-    assert holdout.why_worse(1 - right[1:], right[1:], gold[1:]) is None
+    assert "accuracy is 0.000" in crowds.head_of([0.5, 0.5]).why_worse(1 - right, right, gold)
+    assert crowds.head_of([0.5, 0.5]).why_worse(1 - right[1:], right[1:], gold[1:]) is None
 
 
 def test_chosen_gold_gives_no_held_out_score():
@@ -75,10 +75,10 @@ def test_a_classifier_must_beat_a_constant():
     random, prior = np.random.default_rng(0), np.array([0.8, 0.2])
     truth = (random.random(300) < 0.2).astype(int)
 
-    def objection(opinions):
-        return gate.why_constant(opinions, truth, prior, tasks="tasks")
+    def objection(predicted):
+        return crowds.head_of(prior).why_no_better(predicted, np.tile(prior, (300, 1)), truth)
 
-    assert "no better than a constant" in objection(np.tile(prior, (300, 1)))
-    assert "no better than a constant" in objection(random.dirichlet([4, 1], 300))
+    assert "for the most common class" in objection(np.tile(prior, (300, 1)))
+    assert "for the most common class" in objection(random.dirichlet([4, 1], 300))
     # Its label is always the common class, but its doubt is informative.
     assert objection(np.where(truth[:, None], [0.55, 0.45], [0.9, 0.1])) is None

@@ -60,7 +60,9 @@ def answers(right, wrong, confidence=0.8):
     ],
 )
 def test_the_gate(candidate, reason):
-    verdict = holdout.why_worse(candidate, answers(80, 20), np.zeros(100, dtype=int))
+    verdict = crowds.head_of([0.5, 0.5]).why_worse(
+        candidate, answers(80, 20), np.zeros(100, dtype=int)
+    )
     assert verdict is None if reason is None else reason in verdict
 
 

@@ -10,9 +10,12 @@ from labelfuse_models.core.data import NO_CLASS
 from labelfuse_models.core.metrics import score_text
 from labelfuse_models.core.probability import normalise
 from labelfuse_models.errors import TooLittleData
+from labelfuse_models.kinds.classes.head import ClassHead
+from labelfuse_models.kinds.classes.kind import SingleClass
 from labelfuse_models.kinds.classes.methods import auto, voting
-from labelfuse_models.text import evidence
+from labelfuse_models.kinds.question import Question
 from labelfuse_models.text.card import fingerprints
+from labelfuse_models.text.evidence import TextEvidence
 from labelfuse_models.text.examples import Examples, gather, is_held_out
 from labelfuse_models.text.tokens import serving_batches, training_batches
 from tests.support import crowds
@@ -22,7 +25,10 @@ LENGTHS = st.lists(st.integers(1, 300), min_size=1, max_size=200).map(np.array)
 
 def gathered(dataset, texts=None, *, hard=False):
     texts = {task: (f"about {task}", 0) for task in dataset.tasks} if texts is None else texts
-    return gather(dataset, texts, labelling=voting.majority, auto=auto.untrained, hard=hard, seed=0)
+    head = ClassHead.untrained(crowds.kind_of(dataset))
+    return gather(
+        head, dataset, texts, labelling=voting.majority, auto=auto.untrained, hard=hard, seed=0
+    )
 
 
 @given(LENGTHS, st.integers(1, 40))
@@ -90,20 +96,26 @@ def test_the_evidence_is_weighed_by_how_much_it_tells(skill, least, most):
         slip = (random.random(2000) > accuracy) * random.integers(1, 3, size=2000)
         return np.where(np.eye(3)[(truth + slip) % 3], 0.8, 0.1)
 
-    from_text = evidence.log_likelihood_ratio(says(skill), np.full(3, 1 / 3))
-    assert least <= evidence.fit_weight(says(0.8), from_text, truth) <= most
+    from_text = says(skill)
+    assert least <= crowds.head_of([1 / 3] * 3).fit_weight(says(0.8), from_text, truth) <= most
 
 
 @given(st.integers(0, 1000))
 def test_the_evidence_fades_as_the_crowd_grows_and_silence_changes_nothing(seed):
     random = np.random.default_rng(seed)
-    crowd, opinion = (np.tile(random.dirichlet(np.ones(3)), (4, 1)) for _ in range(2))
-    opinion[3] = 0
-    heard = evidence.TextEvidence(
-        opinion, evidence.log_likelihood_ratio(opinion, np.full(3, 1 / 3))
-    )
+    crowd, predicted = (np.tile(random.dirichlet(np.ones(3)), (4, 1)) for _ in range(2))
+    predicted[3] = 0
+    heard = TextEvidence(crowds.head_of([1 / 3] * 3), 1.0, predicted)
     joined = heard.join(crowd, np.array([0, 1, 9, 1]))
     assert joined == pytest.approx(normalise(joined))
-    assert (joined[0].tolist(), joined[3].tolist()) == (opinion[0].tolist(), crowd[3].tolist())
-    favourite = opinion[0].argmax()
+    assert (joined[0].tolist(), joined[3].tolist()) == (predicted[0].tolist(), crowd[3].tolist())
+    favourite = predicted[0].argmax()
     assert joined[1, favourite] > joined[2, favourite] > crowd[2, favourite]
+
+
+def test_merged_classes_add_up_and_an_added_one_has_no_chance_and_no_evidence():
+    kind = SingleClass(Question(("a", "b", "c", "added"), merged={"b": "c"}))
+    head = ClassHead(kind, ("a", "b", "c"), np.array([0.5, 0.25, 0.25]))
+    assert head.estimates(np.array([[0.25, 0.25, 0.5]])).tolist() == [[0.25, 0, 0.75]]
+    crowd = np.array([[0.1, 0.8, 0.1]])
+    assert TextEvidence(head, 1.0, head.prior[None]).join(crowd, np.ones(1)) == pytest.approx(crowd)

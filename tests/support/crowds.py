@@ -7,6 +7,7 @@ import numpy as np
 from harness.project import ProjectClient
 from labelfuse_models.core.data import NO_CLASS, Dataset, Picked
 from labelfuse_models.core.simulation import simulate_crowd
+from labelfuse_models.kinds.classes.head import ClassHead
 from labelfuse_models.kinds.classes.kind import SingleClass
 from labelfuse_models.kinds.question import Question
 
@@ -102,3 +103,9 @@ def with_tasks(http, count, **settings):
 
 def kind_of(dataset: Dataset) -> SingleClass:
     return SingleClass(Question(dataset.annotations.classes))
+
+
+def head_of(prior) -> ClassHead:
+    """The head of a classifier whose classes are the first letters, with these shares."""
+    classes = tuple("abcdefgh"[: len(prior)])
+    return ClassHead(SingleClass(Question(classes)), classes, np.array(prior))

@@ -58,12 +58,8 @@ def log_losses(probabilities: Floats, gold: Indices) -> Floats:
     return -np.log(np.maximum(probabilities[np.arange(len(gold)), gold], LOG_LOSS_FLOOR))
 
 
-def reliability(probabilities: Floats, gold: Indices) -> list[ReliabilityBin]:
-    """The top label's probability against how often it is right, in each bin that has tasks."""
-    return binned(probabilities.max(axis=1), credit(probabilities, gold))
-
-
 def binned(confidence: Floats, right: Floats) -> list[ReliabilityBin]:
+    """Set labels' confidence against how often they are right, in each bin that has tasks."""
     bins = calibration_bin(confidence)
     members = (bins == number for number in np.unique(bins))
     return [
@@ -77,14 +73,15 @@ def calibration_error(bins: list[ReliabilityBin]) -> float:
     return gaps / sum(one.tasks for one in bins)
 
 
-def score(probabilities: Floats, gold: Indices) -> Scores:
+def summary(right: Floats, confidence: Floats, losses: Floats) -> Scores:
     """Score at least one task."""
-    return Scores(
-        tasks=len(gold),
-        accuracy=float(credit(probabilities, gold).mean()),
-        log_loss=float(log_losses(probabilities, gold).mean()),
-        ece=calibration_error(reliability(probabilities, gold)),
-    )
+    ece = calibration_error(binned(confidence, right))
+    return Scores(len(right), float(right.mean()), float(losses.mean()), ece)
+
+
+def score(probabilities: Floats, gold: Indices) -> Scores:
+    confidence = probabilities.max(axis=1)
+    return summary(credit(probabilities, gold), confidence, log_losses(probabilities, gold))
 
 
 def score_text(probabilities: Floats, gold: Indices) -> TextScores:

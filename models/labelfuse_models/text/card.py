@@ -11,10 +11,14 @@ from numpy.typing import NDArray
 
 from labelfuse_models.core.data import Floats, Mask
 from labelfuse_models.core.model import Model
+from labelfuse_models.kinds.head import Head
+from labelfuse_models.kinds.protocol import QuestionKind
+from labelfuse_models.kinds.registry import head_of
 
 KIND = "bert"
 
 _ARRAYS = ("class_prior", "trained_on")
+_STORED_WEIGHT = "voice_weight"
 
 
 def fingerprints(names: Sequence[str]) -> NDArray[np.uint64]:
@@ -32,8 +36,8 @@ class Card:
     folder: str
     files: Mapping[str, str]
     """The SHA-256 of each file in the folder."""
-    voice_weight: float
-    """The weight of its evidence in `auto`. Model files store it under this name."""
+    weight: float
+    """Of its evidence in `auto`."""
     class_prior: Floats
     """The mean of its training labels."""
     trained_on: NDArray[np.uint64]
@@ -43,6 +47,9 @@ class Card:
     spread_factor: float = 1.0
     """What the spread of a rating is multiplied by."""
 
+    def head(self, kind: QuestionKind) -> Head:
+        return head_of(self.question)(kind, self.classes, self.class_prior, self.spread_factor)
+
     def has_trained_on(self, tasks: Sequence[str]) -> Mask:
         wanted = fingerprints(tasks)
         found = np.minimum(np.searchsorted(self.trained_on, wanted), len(self.trained_on) - 1)
@@ -50,6 +57,7 @@ class Card:
 
     def as_model(self) -> Model:
         details = {one.name: getattr(self, one.name) for one in fields(self)[1:]}
+        details[_STORED_WEIGHT] = details.pop("weight")
         arrays = {name: details.pop(name) for name in _ARRAYS}
         arrays["details"] = np.frombuffer(json.dumps(details).encode(), dtype=np.uint8)
         return Model(KIND, self.classes, (), arrays)
@@ -57,4 +65,5 @@ class Card:
     @classmethod
     def from_model(cls, model: Model) -> Self:
         details = json.loads(model.arrays["details"].tobytes())
+        details["weight"] = details.pop(_STORED_WEIGHT)
         return cls(model.classes, **details | {name: model.arrays[name] for name in _ARRAYS})

@@ -4,17 +4,16 @@ import io
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from labelfuse_models.core import selection
-from labelfuse_models.core.counts import CountsSource, counts_in
-from labelfuse_models.core.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
+from labelfuse_models.core.counts import counts_in
+from labelfuse_models.core.data import NO_CLASS, Dataset, Floats, Indices, Mask
 from labelfuse_models.core.model import Predictor
-from labelfuse_models.core.probability import decide, leaders, set_to_gold
 from labelfuse_models.errors import TooLittleData
+from labelfuse_models.kinds.head import Head, References
 from labelfuse_models.text.card import fingerprints
 
 HELD_OUT_ONE_IN = 10
@@ -23,18 +22,17 @@ LEAST_TEXTS = 2
 
 @dataclass(frozen=True)
 class Examples:
-    """For tags and ratings, `reference` and `from_the_rest` are rows of estimates, or of NaN."""
-
     classes: tuple[str, ...]
+    """The names of the network's outputs."""
     tasks: list[str]
     texts: list[str]
     targets: Floats
-    reference: NDArray[Any]
-    """The class to score against: gold, or else `auto`'s label. NO_CLASS for a tie."""
+    reference: References
+    """What to score against: gold, or else `auto`'s answer."""
     from_one: Floats
     """`auto`'s answer from one of the task's annotations, or from none if that is all it has."""
-    from_the_rest: NDArray[Any]
-    """Gold, or else `auto`'s label from the other annotations. NO_CLASS for a tie."""
+    from_the_rest: References
+    """Gold, or else `auto`'s answer from the other annotations."""
     has_gold: Mask
     per_task: Indices
     revisions: Indices
@@ -79,11 +77,7 @@ def _text_numbers(texts: Sequence[str]) -> Indices:
     return (fingerprints(folded) >> np.uint64(1)).astype(np.intp)
 
 
-def with_gold(probabilities: Floats, gold: Indices) -> Floats:
-    return set_to_gold(probabilities.copy(), gold)
-
-
-def labelled_rows(dataset: Dataset, texts: Collection[str]) -> Indices:
+def _labelled_rows(dataset: Dataset, texts: Collection[str]) -> Indices:
     """The tasks that have a text, and gold or annotations."""
     rows = np.flatnonzero([task in texts for task in dataset.tasks])
     rows = rows[(dataset.gold[rows] != NO_CLASS) | (dataset.annotations.per_task[rows] > 0)]
@@ -96,6 +90,7 @@ def labelled_rows(dataset: Dataset, texts: Collection[str]) -> Indices:
 
 
 def gather(
+    head: Head,
     dataset: Dataset,
     texts: Mapping[str, tuple[str, int]],
     *,
@@ -105,37 +100,26 @@ def gather(
     seed: int,
 ) -> Examples:
     """Gold overrules `labelling`. `texts` has each text with its revision."""
-    rows = labelled_rows(dataset, texts)
-    annotations, gold = dataset.annotations.take(rows), dataset.gold[rows]
-    random_gold = selection.with_random_gold(dataset).gold[rows]
     counts, random = counts_in(dataset), np.random.default_rng(seed)
-    targets = with_gold(labelling(annotations, counts), gold)
-    if hard:
-        # A tie is drawn, since always giving it to the first class would teach that class.
-        drawn = (leaders(targets) * (1 + random.random(targets.shape))).argmax(axis=1)
-        targets = with_gold(targets, drawn)
+    part = dataset.take(_labelled_rows(dataset, texts))
+    given, with_gold = part.annotations, head.kind.with_gold
+    labels = with_gold(part, labelling(given, counts))
+    targets = head.targets(head.hardened(labels, random) if hard else labels)
 
-    can_spare_one = (random_gold != NO_CLASS) | (annotations.per_task > 1)
-    shown = (annotations.random_arrival(random) == 0) & can_spare_one[annotations.task]
-    tasks = [dataset.tasks[row] for row in rows.tolist()]
+    # One annotation needs something independent to be judged by.
+    can_spare_one = (selection.with_random_gold(part).gold != NO_CLASS) | (given.per_task > 1)
+    shown = (given.random_arrival(random) == 0) & can_spare_one[given.task]
+    rest = with_gold(part.hiding_gold(~can_spare_one), auto(given.where(~shown), counts))
+    is_judged = (can_spare_one & (given.per_task > 0)) | head.trusts_lone_answers
     return Examples(
-        classes=annotations.classes,
-        tasks=tasks,
-        texts=[texts[task][0] for task in tasks],
+        classes=head.outputs,
+        tasks=list(part.tasks),
+        texts=[texts[task][0] for task in part.tasks],
         targets=targets,
-        reference=_label(auto, annotations, counts, gold),
-        from_one=auto(annotations.where(shown), counts),
-        from_the_rest=_label(
-            auto, annotations.where(~shown), counts, np.where(can_spare_one, gold, NO_CLASS)
-        ),
-        has_gold=gold != NO_CLASS,
-        per_task=annotations.per_task,
-        revisions=np.array([texts[task][1] for task in tasks]),
+        reference=head.references(with_gold(part, auto(given, counts)), np.ones_like(is_judged)),
+        from_one=auto(given.where(shown), counts),
+        from_the_rest=head.references(rest, is_judged),
+        has_gold=part.gold != NO_CLASS,
+        per_task=given.per_task,
+        revisions=np.array([texts[task][1] for task in part.tasks]),
     )
-
-
-def _label(
-    auto: Predictor, annotations: Annotations, counts: CountsSource, gold: Indices
-) -> Indices:
-    label, is_tie = decide(with_gold(auto(annotations, counts), gold))
-    return np.where(is_tie, NO_CLASS, label)

@@ -5,19 +5,16 @@ import numpy as np
 from labelfuse_models.core import selection
 from labelfuse_models.core.answers import Values
 from labelfuse_models.core.counts import counts_in
-from labelfuse_models.core.data import NO_CLASS, Dataset, Floats, Indices, Mask
-from labelfuse_models.core.metrics import accuracy_interval, credit, log_losses
+from labelfuse_models.core.data import NO_CLASS, Dataset, Mask
+from labelfuse_models.core.metrics import accuracy_interval
 from labelfuse_models.core.model import Predictor
+from labelfuse_models.core.significance import LEAST_TASKS
 from labelfuse_models.kinds.protocol import QuestionKind
 from labelfuse_models.workforce import Workforce
 
-LEAST_TASKS = 20
-"""No comparison decides anything on fewer."""
 MOST_TASKS, MOST_CELLS = 20_000, 2_000_000
 MOST_OVERTURNED = 0.15
 LEAST_GOLD_TO_OVERTURN = 10
-LEAST_LOG_LOSS_GAIN = 0.01
-LEAST_ERROR_SHARE = 0.01
 
 
 def why_overturning(
@@ -69,29 +66,4 @@ def why_overturning(
     return (
         f"it overturns {changed:,} of {size:,} labels ({changed / size:.0%}) on which "
         f"{agreeing} agree, and no fair sample of gold backs so large a change"
-    )
-
-
-def is_clearly_smaller(errors: Floats, others: Floats) -> bool:
-    """Whether these errors of some tasks are smaller by both a hundredth and a standard error."""
-    gain = others - errors
-    return bool(gain.mean() > max(gain.std() / len(gain) ** 0.5, LEAST_ERROR_SHARE * others.mean()))
-
-
-def why_constant(
-    opinions: Floats, truth: Indices, class_prior: Floats, *, tasks: str
-) -> str | None:
-    """Object to a classifier that does no better than one that never reads the text."""
-    constant = np.broadcast_to(class_prior, opinions.shape)
-    right, by_constant = credit(opinions, truth), credit(constant, truth)
-    gains = (
-        (log_losses(constant, truth) - log_losses(opinions, truth), 1, LEAST_LOG_LOSS_GAIN),
-        (right - by_constant, 2, 0),
-    )
-    for gain, standard_errors, least in gains:
-        if gain.mean() > max(standard_errors * gain.std() / np.sqrt(len(gain)), least):
-            return None
-    return (
-        f"on {len(truth)} {tasks} it is no better than a constant answer: its accuracy is "
-        f"{right.mean():.3f}, against {by_constant.mean():.3f} for the most common class"
     )

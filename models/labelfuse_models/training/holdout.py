@@ -1,4 +1,4 @@
-"""Held-out scores, and the gate that keeps a worse model from going live.
+"""The gold that is held out to score a new model, and the two fits that this takes.
 
 One gold task in five is held out. It is chosen by its name, so the choice never shifts as the data
 grows. Each training run fits twice: the model sees all the gold, and the hold-out model does not
@@ -12,14 +12,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelfuse_models.core.data import Dataset, Floats, Indices, Mask
-from labelfuse_models.core.metrics import Scores, credit, log_losses
+from labelfuse_models.core.data import Dataset, Mask
 from labelfuse_models.core.model import Model, Training
 from labelfuse_models.kinds.protocol import QuestionKind
-from labelfuse_models.training import gate
 
 ONE_IN = 5
-LEAST_MARGIN = 0.01
 
 
 @dataclass(frozen=True)
@@ -27,13 +24,6 @@ class CandidateModel:
     model: Model
     holdout_model: Model | None
     """None where no gold is held out, since the model itself then serves."""
-
-
-@dataclass(frozen=True)
-class Verdict:
-    scores: Scores | None
-    """None where no gold is held out."""
-    held_back: str | None
 
 
 def is_held_out(task: str) -> bool:
@@ -64,35 +54,3 @@ def train_candidate(
     return CandidateModel(
         model, kind.train(method, rest, training.between(0.5, 1), as_holdout=True)
     )
-
-
-def why_worse(
-    candidate: Floats, live: Floats, gold: Indices, *, tasks: str = "gold tasks", errors: int = 1
-) -> str | None:
-    right, losses = ((one(candidate, gold), one(live, gold)) for one in (credit, log_losses))
-    return why_short(right, losses, tasks=tasks, errors=errors)
-
-
-def why_short(
-    right: tuple[Floats, Floats],
-    losses: tuple[Floats, Floats],
-    *,
-    tasks: str = "gold tasks",
-    errors: int = 1,
-) -> str | None:
-    """Say how the candidate falls short of the live model, if it does by so many standard errors.
-
-    Each pair has the candidate's figures for the tasks, and then the live model's. Two equally
-    good fits never score quite alike, and then the fresher one should win.
-    """
-    if (count := len(right[0])) < gate.LEAST_TASKS:
-        return None
-    for name, (ours, theirs), sign in (("accuracy", right, -1), ("log loss", losses, 1)):
-        shortfall = sign * (ours - theirs)
-        standard_error = shortfall.std() / np.sqrt(count - 1)
-        if shortfall.mean() > max(LEAST_MARGIN, errors * standard_error) + 1e-9:
-            return (
-                f"on {count} held-out {tasks} its {name} is {ours.mean():.3f}, "
-                f"against {theirs.mean():.3f} for the live model"
-            )
-    return None

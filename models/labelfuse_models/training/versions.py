@@ -1,5 +1,6 @@
 """Examines a newly trained model, and gives the columns of its version."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from labelfuse_models.core import metrics, selection
 from labelfuse_models.core.counts import counts_in
 from labelfuse_models.core.data import Dataset
 from labelfuse_models.core.model import Model
+from labelfuse_models.core.significance import why_short
 from labelfuse_models.kinds.protocol import QuestionKind
 from labelfuse_models.training import gate, holdout
 from labelfuse_models.workforce import Workforce
@@ -35,16 +37,12 @@ def examine(
         inputs = (scored.annotations, counts_in(counts))
         estimates = kind.load(new.holdout_model or new.model, "cpu")(*inputs)
         ours = kind.marks(scored, estimates)
-        scores = {
-            "tasks": len(ours.right),
-            "accuracy": float(ours.right.mean()),
-            "log_loss": float(ours.loss.mean()),
-            "ece": metrics.calibration_error(metrics.binned(ours.confidence, ours.right)),
-        } | kind.further_scores(estimates, kind.truths(scored).value)
+        further = kind.further_scores(estimates, kind.truths(scored).value)
+        scores = asdict(metrics.summary(*ours)) | further
         if other := rival_holdout or kind.untrained(method):
             theirs = kind.marks(scored, other(*inputs))
             pairs = (ours.right, theirs.right), (ours.loss, theirs.loss)
-            held_back = holdout.why_short(*pairs, errors=1 if live else ERRORS_FOR_A_FIRST)
+            held_back = why_short(*pairs, errors=1 if live else ERRORS_FOR_A_FIRST)
     held_back = held_back or gate.why_overturning(
         kind, kind.load(new.model, "cpu"), rival, examined, Workforce.stored_in(new.model)
     )

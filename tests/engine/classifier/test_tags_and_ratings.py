@@ -1,20 +1,20 @@
 """The training labels, evidence and gate of a classifier of tags or ratings, with no network."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from harness import kinds
-from labelfuse.engine.classifier.outputs import described, estimates_of
-from labelfuse.engine.classifier.training.valued_examples import gather_values
-from labelfuse.engine.classifier.training.valued_scoring import ValuedTrial
+from labelfuse.engine.classifier.service import described
 from labelfuse.engine.tasks.datasets import assemble
 from labelfuse.projects.store import Project
+from labelfuse_models.kinds.ratings.head import RatingHead
+from labelfuse_models.kinds.registry import head_of
 from labelfuse_models.text.card import Card
-from labelfuse_models.text.heads import RatingHead
-from labelfuse_models.text.valued_evidence import ValuedEvidence
+from labelfuse_models.text.evidence import TextEvidence
+from labelfuse_models.text.examples import gather
+from labelfuse_models.text.trial import Trial
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -23,7 +23,7 @@ PROJECTS = {
     "rating": replace(BLANK, kind="rating", scale=(1, 5), tolerance=0.5),
     "tags": replace(BLANK, kind="tags", classes=kinds.TAGS),
 }
-HEAD = RatingHead.over((1, 5))
+HEAD = RatingHead.untrained(PROJECTS["rating"].question_kind)
 HELD_OUT, TRAINED = np.arange(200), np.arange(200, 300)
 
 
@@ -35,10 +35,11 @@ def gathered(question, annotations, gold=None, *, hard=False):
         for one in annotations
     ]
     stored = {task: kind.encode_label(label) for task, label in (gold or {}).items()}
-    history = assemble(project, [votes], stored)
-    texts, plain = {task: (task, 0) for task in history.tasks}, kind.untrained(kind.methods[1])
+    dataset = assemble(project, [votes], stored)
+    texts, plain = {task: (task, 0) for task in dataset.tasks}, kind.untrained(kind.methods[1])
     auto = kind.untrained("auto")
-    return gather_values(kind, history, texts, labelling=plain, auto=auto, hard=hard, seed=0)
+    head = head_of(question).untrained(kind)
+    return gather(head, dataset, texts, labelling=plain, auto=auto, hard=hard, seed=0)
 
 
 def answers(**labels):
@@ -65,11 +66,14 @@ class Case:
         self.card = Card(self.examples.classes, "", 8, 0, "", {}, 0, prior, nothing, question)
 
     def trial(self, table, **changes):
-        return ValuedTrial(replace(self.project, **changes), self.examples, self.card, table)
+        return Trial(
+            replace(self.project, **changes).question_kind, self.examples, self.card, table
+        )
 
     def against_live(self, ours, theirs):
-        live = SimpleNamespace(card=lambda *_: self.card, predict=lambda *_: theirs[HELD_OUT])
-        return self.trial(ours, promotions={"bert": [1]}).verdict(HELD_OUT, live)
+        trial = self.trial(ours)
+        objection = trial.why_worse(HELD_OUT, self.card, lambda _: theirs[HELD_OUT])
+        return trial.scores(HELD_OUT), objection
 
 
 @pytest.fixture(scope="module", params=PROJECTS)
@@ -94,9 +98,9 @@ def test_a_rating_keeps_its_doubt_and_a_lone_annotation_judges_nothing():
 
 
 def test_only_a_classifier_that_helps_gets_a_weight(case):
-    assert case.trial(case.knowing).finished_card().voice_weight >= 0.5
-    assert case.trial(case.blind).finished_card().voice_weight == 0
-    assert case.trial(np.zeros_like(case.knowing)).finished_card().voice_weight == 0
+    assert case.trial(case.knowing).finished_card().weight >= 0.5
+    assert case.trial(case.blind).finished_card().weight == 0
+    assert case.trial(np.zeros_like(case.knowing)).finished_card().weight == 0
 
 
 def test_the_gate_wants_more_than_a_constant(case):
@@ -119,13 +123,15 @@ def test_the_gate_keeps_a_better_live_classifier(case):
 def test_the_intervals_of_an_overconfident_network_are_widened():
     case = Case("rating")
     card = case.trial(case.blind).finished_card()
-    predicted = described(case.project, estimates_of(case.project, card, case.blind))
+    predicted = described(case.project, card, case.blind)
     crowds = zip(predicted, case.examples.reference[:, 0], strict=True)
     assert 0.85 < np.mean([one["low"] <= said <= one["high"] for one, said in crowds]) < 0.97
 
 
 def test_the_evidence_on_a_rating_fades_as_the_crowd_grows():
-    heard = ValuedEvidence(HEAD, 1.0, np.tile([4.0, 1], (4, 1)), np.array([True] * 3 + [False]))
+    table = np.zeros((4, len(HEAD.outputs)))
+    table[:3, np.isin(HEAD.points, [3, 5])] = 0.5  # a rating of 4, with a spread of 1
+    heard = TextEvidence(HEAD, 1.0, table)
     alone, one, nine, silent = heard.join(np.tile([2.0, 1], (4, 1)), np.array([0, 1, 9, 1]))
     assert (alone.tolist(), silent.tolist()) == ([4, 1], [2, 1])
     assert one == pytest.approx([3, 0.5**0.5])
@@ -136,11 +142,27 @@ def test_merged_tags_have_their_highest_chance_and_added_ones_none():
     names = ["food", "news", "added"]
     merged = {"art": "news", "sport": "news"}
     project = replace(PROJECTS["tags"], classes=names, merged_classes=merged)
-    table = estimates_of(project, Case("tags").card, np.array([[0.7, 0.2, 0.1, 0.4]]))
+    table = (
+        Case("tags").card.head(project.question_kind).estimates(np.array([[0.7, 0.2, 0.1, 0.4]]))
+    )
     assert table.tolist() == [[0, 0.2, 0.7]]
 
 
+def test_a_tag_that_is_renamed_or_added_during_the_job_changes_no_score():
+    case = Case("tags")
+    since = {"classes": [*kinds.TAGS, "arts", "added"], "merged_classes": {"art": "arts"}}
+    before, after = case.trial(case.knowing), case.trial(case.knowing, **since)
+    assert after.scores(HELD_OUT) == before.scores(HELD_OUT)
+    assert after.finished_card().weight == before.finished_card().weight
+
+
+def test_a_rating_between_two_points_is_shared_by_them():
+    head = replace(HEAD, outputs=("1", "2", "3"))
+    assert head.targets(np.array([[2.25, 0]])).tolist() == [[0, 0.75, 0.25]]
+
+
 def test_a_card_reads_back(case):
-    card = replace(case.card, spread_factor=2.0)
+    card = replace(case.card, weight=0.3, spread_factor=2.0)
     again = Card.from_model(card.as_model())
-    assert (again.question, again.spread_factor) == (case.project.kind, 2.0)
+    assert (again.question, again.weight, again.spread_factor) == (case.project.kind, 0.3, 2.0)
+    assert b'"voice_weight": 0.3' in card.as_model().arrays["details"].tobytes()

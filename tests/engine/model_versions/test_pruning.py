@@ -58,7 +58,7 @@ def test_old_classifiers_go_with_their_files(
                 padding_id=0,
                 folder=str(number),
                 files={},
-                voice_weight=1.0,
+                weight=1.0,
                 class_prior=np.full(2, 0.5),
                 trained_on=np.zeros(0, np.uint64),
             )

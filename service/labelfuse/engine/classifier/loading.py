@@ -21,6 +21,7 @@ from labelfuse.runtime.file_store import FileStore, MissingFile, StoreUnavailabl
 from labelfuse.settings import Settings
 from labelfuse_models.core.data import Floats, Indices
 from labelfuse_models.errors import UnreadableModel
+from labelfuse_models.kinds.registry import head_of
 from labelfuse_models.text.card import Card
 from labelfuse_models.text.classifier import ONNX_FILES, TOKENIZER, Classifier
 
@@ -126,5 +127,5 @@ class Classifiers:
                 self._settings.device,
                 max_length=card.max_length,
                 padding_id=card.padding_id,
-                multi_label=card.question == "tags",
+                multi_label=head_of(card.question).multi_label,
             )

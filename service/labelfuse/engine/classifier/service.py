@@ -5,19 +5,16 @@ from collections.abc import Sequence
 from typing import cast
 
 from labelfuse.engine.classifier.loading import TEXTS_PER_TURN, Classifiers, turns
-from labelfuse.engine.classifier.outputs import described, estimates_of
 from labelfuse.engine.classifier.schemas import Prediction
 from labelfuse.engine.model_versions.live_models import not_trained
+from labelfuse.engine.tasks.datasets import assemble
 from labelfuse.errors import TooBusy
 from labelfuse.limits import MAX_WAITING_TEXTS
 from labelfuse.projects.service import ProjectService
 from labelfuse.projects.store import Project
 from labelfuse.runtime.batcher import Batcher
 from labelfuse_models.core.data import Floats
-from labelfuse_models.core.probability import decide
-from labelfuse_models.kinds.classes.merging import merge_columns
 from labelfuse_models.text.card import KIND, Card
-from labelfuse_models.text.evidence import over_classes
 
 
 class PredictionService:
@@ -57,20 +54,15 @@ class PredictionService:
         project = self._projects.latest(name, project_id)
         texts = [text for request in requests for text in request]
         table = self._classifiers.predict(project, version, texts)
-        predictions = iter(_predictions(project, self._classifiers.card(project, version), table))
+        predictions = iter(described(project, self._classifiers.card(project, version), table))
         return [[next(predictions) for _ in request] for request in requests]
 
 
-def _predictions(project: Project, card: Card, table: Floats) -> list[Prediction]:
-    if card.question != "class":
-        return cast("list[Prediction]", described(project, estimates_of(project, card, table)))
-    classes = tuple(sorted(project.classes))
-    table = over_classes(*merge_columns(table, card.classes, project.merged_classes), classes)
-    return [
-        Prediction(
-            label=classes[label],
-            confidence=row[label],
-            probabilities=dict(zip(classes, row, strict=True)),
-        )
-        for label, row in zip(decide(table)[0].tolist(), table.tolist(), strict=True)
-    ]
+def described(project: Project, card: Card, table: Floats) -> list[Prediction]:
+    """Give each row's label, and how sure that is, as a read of a task would."""
+    kind, blank = (
+        project.question_kind,
+        assemble(project, [], dict.fromkeys(map(str, range(len(table))))),
+    )
+    decisions = kind.decide(blank, card.head(kind).estimates(table), gold_wins=False)
+    return cast("list[Prediction]", kind.describe(blank, decisions))

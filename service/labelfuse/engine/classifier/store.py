@@ -13,7 +13,7 @@ from labelfuse.runtime.tables import opinions, tasks
 _ROWS_AT_ONCE = 5_000
 
 
-class Opinion(NamedTuple):
+class TaskPrediction(NamedTuple):
     task: str
     text_revision: int
     probabilities: list[float]
@@ -44,7 +44,9 @@ def of_tasks(
     return {task: stored and orjson.loads(stored) for task, stored in rows}
 
 
-def store(connection: Connection, project_id: int, version: int, new: Sequence[Opinion]) -> None:
+def store(
+    connection: Connection, project_id: int, version: int, new: Sequence[TaskPrediction]
+) -> None:
     rows = [
         (task, version, revision, orjson.dumps(probabilities).decode())
         for task, revision, probabilities in sorted(new)

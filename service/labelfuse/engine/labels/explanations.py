@@ -15,13 +15,15 @@ from labelfuse_models.core.metrics import LOG_LOSS_FLOOR
 
 
 def explain_text(labelled: LabelledTasks) -> TextEffect | None:
-    """What the classifier adds to the label of the one task, if it has an opinion of it."""
-    if labelled.classifier is None or not labelled.classifier.evidence.has_opinion[0]:
+    """What the classifier adds to the label of the one task, if it has a prediction for it."""
+    if labelled.classifier is None or not labelled.classifier.evidence.has_prediction[0]:
         return None
     kind, without = labelled.project.question_kind, labelled.from_annotations
     (estimate,) = labelled.estimates.values()
-    opinion = kind.decide(labelled.dataset, labelled.classifier.evidence.opinions, gold_wins=False)
-    (said,) = kind.describe(labelled.dataset, opinion)
+    predicted = kind.decide(
+        labelled.dataset, labelled.classifier.evidence.predictions, gold_wins=False
+    )
+    (said,) = kind.describe(labelled.dataset, predicted)
     return TextEffect(
         model_version=labelled.classifier.version,
         label=said["label"],

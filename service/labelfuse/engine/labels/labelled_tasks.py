@@ -116,11 +116,11 @@ class LabelledTasks:
         # Only these methods fit their probabilities to gold.
         needed = gold_needed(self.model.gold_tasks) if self.method in ("auto", "superla") else None
         familiar, classifier = self.model.checked_classes, self.classifier
-        has_opinion = (
-            classifier.evidence.has_opinion if classifier else np.zeros_like(decided.status)
+        has_prediction = (
+            classifier.evidence.has_prediction if classifier else np.zeros_like(decided.status)
         )
         per_task = self.dataset.annotations.per_task
-        columns = (per_task, decided.is_tie, decided.status, decided.is_gold, has_opinion)
+        columns = (per_task, decided.is_tie, decided.status, decided.is_gold, has_prediction)
         described = self.project.question_kind.describe(self.dataset, decided)
         replies: dict[str, Any] = {}
         for task, answer, count, tie, status, is_gold, is_classified in zip(

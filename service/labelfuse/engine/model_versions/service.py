@@ -86,7 +86,7 @@ def discard(connection: Connection, locked: Project, unwanted: Sequence[Version]
     if not numbers:
         return locked
     for version in (one.version for one in unwanted if one.kind == KIND):
-        versions.remove_opinions(connection, locked.id, version)
+        versions.remove_predictions(connection, locked.id, version)
         with suppress(UnreadableModel):
             discard_files(connection, [read_card(connection, locked.id, version).folder])
     versions.remove(connection, locked.id, numbers)

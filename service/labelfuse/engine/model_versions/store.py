@@ -109,7 +109,7 @@ def read_card(connection: Connection, project_id: int, version: int) -> Card:
     return Card.from_model(parse(model_file(connection, project_id, version)))
 
 
-def remove_opinions(connection: Connection, project_id: int, version: int) -> None:
+def remove_predictions(connection: Connection, project_id: int, version: int) -> None:
     connection.execute(
         delete(opinions).where(opinions.c.project_id == project_id, opinions.c.version == version)
     )

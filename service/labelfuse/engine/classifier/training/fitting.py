@@ -10,6 +10,7 @@ import numpy as np
 from labelfuse.engine.classifier.training.workspace import Checkpoints, Workspace
 from labelfuse_models.core.data import Floats, Indices
 from labelfuse_models.core.model import Device, Training
+from labelfuse_models.kinds.head import Head
 from labelfuse_models.text import base_model, export, fine_tuning
 from labelfuse_models.text.base_model import Network
 from labelfuse_models.text.examples import Examples
@@ -28,7 +29,7 @@ class Fitter:
     device: Device
     examples: Examples
     workspace: Workspace
-    question: str = "class"
+    head: type[Head]
 
     def fit(self, stage: str, rows: Indices, training: Training) -> Network:
         device = fine_tuning.choose_device(self.device)
@@ -38,9 +39,9 @@ class Fitter:
             self.examples.classes,
             max_length=self.recipe.max_length,
             seed=self.recipe.seed,
-            multi_label=self.question == "tags",
+            multi_label=self.head.multi_label,
         )
-        if self.question != "class":
+        if self.head.starts_from_prior:
             base_model.start_from(network, self.examples.targets[rows].mean(axis=0))
         fine_tuning.fine_tune(
             network,
@@ -55,7 +56,7 @@ class Fitter:
 
     def out_of_fold(self, rows: Indices, n_folds: int, training: Training) -> Floats:
         """Predict each of the rows with a model fitted on the other folds. Else it is zeros."""
-        opinions = np.zeros((len(rows), len(self.examples.classes)))
+        table = np.zeros((len(rows), len(self.examples.classes)))
         folds = self.examples.folds(n_folds)[rows]
         for fold in range(n_folds):
             left_out = folds == fold
@@ -63,8 +64,8 @@ class Fitter:
                 part = training.between(fold / n_folds, (fold + 1) / n_folds)
                 make = partial(self._fold, f"fold-{fold}", rows[~left_out], rows[left_out], part)
                 content = self.workspace.once(f"fold-{fold}.npy", make)
-                opinions[left_out] = np.load(io.BytesIO(content), allow_pickle=False)
-        return opinions
+                table[left_out] = np.load(io.BytesIO(content), allow_pickle=False)
+        return table
 
     def predict(self, network: Network, texts: list[str], training: Training) -> Floats:
         parts = [np.empty((0, len(self.examples.classes)))]

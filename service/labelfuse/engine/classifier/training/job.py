@@ -1,7 +1,7 @@
 """What a `bert` job does: snapshot, fine-tune, score on held-out texts, export, publish."""
 
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import fields
 from functools import partial
 from itertools import islice
@@ -10,28 +10,31 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from labelfuse.engine.classifier import store as opinions
+from labelfuse.engine.classifier import store as predictions
 from labelfuse.engine.classifier.loading import Classifiers
-from labelfuse.engine.classifier.store import Opinion
-from labelfuse.engine.classifier.training.scoring import ClassTrial
+from labelfuse.engine.classifier.store import TaskPrediction
 from labelfuse.engine.classifier.training.snapshot import take_snapshot
-from labelfuse.engine.classifier.training.valued_scoring import ValuedTrial
 from labelfuse.engine.classifier.training.workspace import Workspace
 from labelfuse.engine.jobs import lease
 from labelfuse.engine.jobs.store import Job
+from labelfuse.engine.model_versions.live_models import UnusableModel
 from labelfuse.engine.model_versions.service import publish
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.projects import store as projects
+from labelfuse.projects.store import Project
 from labelfuse.runtime.bulk import AnyRow
 from labelfuse.runtime.database import Database
 from labelfuse.runtime.file_store import sha256_of
 from labelfuse.settings import Settings
 from labelfuse_models import model_file
+from labelfuse_models.core.data import Indices
 from labelfuse_models.core.model import Training
 from labelfuse_models.errors import MissingExtra
+from labelfuse_models.kinds.registry import head_of
 from labelfuse_models.text.card import KIND, Card, fingerprints
 from labelfuse_models.text.examples import Examples
 from labelfuse_models.text.recipe import Recipe
+from labelfuse_models.text.trial import Trial
 
 if TYPE_CHECKING:
     from labelfuse.engine.classifier.training.fitting import Fitter
@@ -56,7 +59,7 @@ def train_classifier(
         except ModuleNotFoundError as error:
             raise MissingExtra.of("bert", work="training bert", module=error.name) from error
         fitter = Fitter(
-            name, recipe, settings.device, Examples.parse(snapshot), workspace, question
+            name, recipe, settings.device, Examples.parse(snapshot), workspace, head_of(question)
         )
         with explaining_memory():
             training = Training(progress=progress)
@@ -67,14 +70,14 @@ def train_classifier(
         # One transaction, so a cancelled job publishes nothing and a succeeded one is already live.
         with database.write() as connection:
             published = publish(connection, job, values)
-            opinions.store(connection, job.project_id, published["version"], guessed)
+            predictions.store(connection, job.project_id, published["version"], guessed)
             lease.succeed(connection, job, {"models": [published]})
 
 
 def _train(
     settings: Settings, database: Database, job: Job, fitter: "Fitter", training: Training
-) -> tuple[dict[str, Any], list[Opinion], list[Path]]:
-    """Return the version's row, its opinions of tasks, and its files."""
+) -> tuple[dict[str, Any], list[TaskPrediction], list[Path]]:
+    """Return the version's row, its predictions for tasks, and its files."""
     examples, n_folds = fitter.examples, job.options.get("folds", 1)
     is_held_out = examples.held_out() & job.options.get("hold_out", True)
     trained, held_out = np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
@@ -92,6 +95,8 @@ def _train(
     guesses = fitter.predict(network, [row.text for row in waiting], training.between(0.92, 0.95))
     files = sorted(fitter.export(network).iterdir())
 
+    with database.read() as connection:
+        project = projects.by_id(connection, job.project_id)
     card = Card(
         classes=examples.classes,
         base_model=fitter.name,
@@ -99,36 +104,44 @@ def _train(
         padding_id=network.tokenization.padding_id,
         folder=fitter.workspace.destination,
         files={file.name: sha256_of(file) for file in files},
-        voice_weight=0.0,
+        weight=0.0,
         class_prior=examples.targets[trained].mean(axis=0),
         trained_on=np.sort(fingerprints(examples.tasks_at(trained))),
-        question=fitter.question,
+        question=project.kind,
     )
-    with database.read() as connection:
-        project = projects.by_id(connection, job.project_id)
-    trial_of = ClassTrial if card.question == "class" else ValuedTrial
-    trial = trial_of(project, examples, card, unbiased)
+    trial = Trial(project.question_kind, examples, card, unbiased)
     reread = partial(fitter.predict, network, training=training.between(0.95, 0.95))
     is_constant = trial.why_constant(held_out, trained, reread)
     del network, reread  # before the live classifier is loaded
-    with closing(Classifiers(database, settings)) as classifiers:
-        scores, is_worse = trial.verdict(held_out, classifiers)
+    held_back = is_constant or _why_worse(trial, held_out, project, database, settings)
     values = {
         "kind": KIND,
         "annotations": int(examples.per_task[trained].sum()),
         "gold_tasks": int(examples.has_gold[trained].sum()),
-        "held_out": scores,
-        "held_back": is_constant or is_worse,
+        "held_out": trial.scores(held_out),
+        "held_back": held_back,
         "model": model_file.dump(trial.finished_card().as_model()),
     }
     guessed = [
-        Opinion(examples.tasks[row], int(examples.revisions[row]), unbiased[row].tolist())
+        TaskPrediction(examples.tasks[row], int(examples.revisions[row]), unbiased[row].tolist())
         for row in np.flatnonzero(unbiased.any(axis=1))
     ] + [
-        Opinion(row.task, row.text_revision, guess)
+        TaskPrediction(row.task, row.text_revision, guess)
         for row, guess in zip(waiting, guesses.tolist(), strict=True)
     ]
     return values, guessed, files
+
+
+def _why_worse(
+    trial: Trial, held_out: Indices, project: Project, database: Database, settings: Settings
+) -> str | None:
+    if (version := project.live_models.get(KIND)) is None:
+        return None
+    # A damaged classifier is no rival.
+    with closing(Classifiers(database, settings)) as live, suppress(UnusableModel):
+        classify = partial(live.predict, project, version)
+        return trial.why_worse(held_out, live.card(project, version), classify)
+    return None
 
 
 def _unlabelled(database: Database, job: Job, examples: Examples, *, most: int) -> list[AnyRow]:

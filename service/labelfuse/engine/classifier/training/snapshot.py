@@ -1,16 +1,12 @@
 """The project's texts and labels at the start of a `bert` job. Every attempt trains on the same."""
 
-from functools import partial
-
-from labelfuse.engine.classifier.training.valued_examples import gather_values
 from labelfuse.engine.model_versions.live_models import LiveModels
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.datasets import dataset_in
 from labelfuse.methods import Method
 from labelfuse.projects import store as projects
 from labelfuse.runtime.database import Database
-from labelfuse_models.kinds.ratings.kind import Rating
-from labelfuse_models.kinds.tags.kind import Tags
+from labelfuse_models.kinds.registry import head_of
 from labelfuse_models.text.examples import Examples, gather
 
 
@@ -24,8 +20,8 @@ def take_snapshot(database: Database, project_id: int, method: str | None, seed:
     models = LiveModels(database, "cpu")
     kind = project.question_kind
     method = method or kind.soft_method
-    examples_of = partial(gather_values, kind) if isinstance(kind, Rating | Tags) else gather
-    return examples_of(
+    return gather(
+        head_of(kind.name).untrained(kind),
         dataset,
         texts,
         labelling=models.answering(project, method).predictor,
