@@ -1,7 +1,7 @@
 """When a task needs no more annotations, and how much one more would tell."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,11 +17,36 @@ USUAL_ACCURACY = 0.75
 PRIOR_ANNOTATIONS = 10
 
 
+OUT_OF_REACH = 2.0
+"""As a bar, it says that even the surest labels are wrong too often."""
+ODDS_TO_REOPEN = 0.3
+"""A done task stays done until the odds of its label fall under this share of the bar's."""
+LEAST_TO_GIVE_UP, USUAL_MOST = 6, 20
+
+
+def with_odds_times(chance: float, factor: Any) -> Any:
+    """
+    >>> round(with_odds_times(0.9, 1 / 3), 3), with_odds_times(0.9, 1)
+    (0.75, 0.9)
+    """
+    return chance * factor / (1 + chance * (factor - 1))
+
+
 @dataclass(frozen=True)
 class StopRule:
     target: float
     least: int = 1
     most: int | None = None
+    moved_bar: float | None = None
+    """Where the expert's checks have shown that done tasks need more or less than the target."""
+
+    @property
+    def bar(self) -> float:
+        return self.moved_bar or self.target
+
+    @property
+    def reopens_under(self) -> float:
+        return float(with_odds_times(min(self.bar, 1), ODDS_TO_REOPEN))
 
     def statuses(
         self, confidence: Floats, annotations: Indices, by_machines: Mask | bool = False
@@ -33,9 +58,25 @@ class StopRule:
         >>> StopRule(0.9, 2, 3).statuses(np.array([0.95, 0.95, 0.6, 0.6]), np.array([1, 2, 2, 3]))
         array([1, 0, 1, 2])
         """
-        is_done = (confidence >= self.target) & (annotations + by_machines >= self.least)
+        has_least = annotations + by_machines >= self.least
         is_spent = annotations >= (np.inf if self.most is None else self.most)
-        return np.where(is_done, DONE, NEEDS_ANNOTATIONS + is_spent)
+        if self.bar == OUT_OF_REACH:  # more answers would only make a wrong model surer
+            is_spent |= has_least & (confidence >= self.target)
+        if annotations.max(initial=0) >= LEAST_TO_GIVE_UP:
+            is_spent |= has_least & self._is_stalled(confidence, annotations)
+        return np.where(has_least & (confidence >= self.bar), DONE, NEEDS_ANNOTATIONS + is_spent)
+
+    def _is_stalled(self, confidence: Floats, annotations: Indices) -> Mask:
+        """Past half of its answers, a task's log odds must keep pace with those that it uses.
+
+        >>> StopRule(0.9, most=10)._is_stalled(np.array([0.6, 0.6, 0.8]), np.array([6, 8, 9]))
+        array([False,  True, False])
+        """
+        used = annotations / (self.most or USUAL_MOST) - 0.5
+        target = min(self.target, 0.999)
+        pace = with_odds_times(0.5, (target / (1 - target)) ** np.minimum(used, 1))
+        is_behind = (confidence < pace) | (used >= 1)
+        return np.asarray((annotations >= LEAST_TO_GIVE_UP) & (used > 0) & is_behind)
 
     def of_tasks(self, confidence: Floats, given: Annotations) -> Indices:
         people = given.people_per_task

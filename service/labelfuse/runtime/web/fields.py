@@ -125,15 +125,15 @@ BATCH = at_most(limits.MAX_BATCH_ITEMS)
 LabelValue = str | float | list[str]
 """A class or a winner, a rating, or tags."""
 
-_NAME: TypeAdapter[Any] = TypeAdapter(Name)
-_LABEL_SHAPES: dict[type, TypeAdapter[Any]] = {
-    float: TypeAdapter(Number),
-    list: TypeAdapter(Annotated[list[Name], at_most(limits.MAX_CLASSES)]),
-}
+_NAME, _RATING, _TAGS = (
+    TypeAdapter(shape).validator.validate_python
+    for shape in (Name, Number, Annotated[list[Name], at_most(limits.MAX_CLASSES)])
+)
+_LABEL_SHAPES = {float: _RATING, list: _TAGS}
 PostedLabel = Annotated[
     LabelValue,
     PlainValidator(
-        lambda value: _LABEL_SHAPES.get(type(value), _NAME).validate_python(value),
+        lambda value: _LABEL_SHAPES.get(type(value), _NAME)(value),
         json_schema_input_type=str | float | list[str | int],
     ),
 ]

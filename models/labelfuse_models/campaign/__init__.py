@@ -1,0 +1,1 @@
+"""What the expert labels next, what the answers prove, and when a campaign is over."""
