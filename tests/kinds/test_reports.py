@@ -5,7 +5,7 @@ import pytest
 
 from harness.kinds import TAGS, crowd
 from harness.servers import wait_until
-from labelfuse_models.reports.vectors import Alpha
+from labelfuse_models.kinds.agreement import Alpha
 
 TRAITS = {
     "rating": {"offset", "scale_use", "noise"},
@@ -112,3 +112,29 @@ def test_every_kind_says_how_good_each_model_is(kind, create):
         one["annotator"]: one["against_people"] for one in project.get("report")["machines"]
     }
     assert verdicts == {"a0": "worse", "llm:good": "better"}
+
+
+def test_ratings_have_both_alphas_of_krippendorffs_own_example(create):
+    coders = {"A": "123321412...", "B": "1233224125.3", "C": ".3332342251.", "D": "12332441251."}
+    project = create("rating")
+    assert project.get("report")["ordinal_alpha"] is None
+    answers = [
+        {"task": str(unit), "annotator": coder, "label": int(label)}
+        for coder, labels in coders.items()
+        for unit, label in enumerate(labels)
+        if label != "."
+    ]
+    project.post("annotations", annotations=answers)
+    project.caught_up()
+    whole = project.get("report")
+    assert [whole["alpha"], whole["ordinal_alpha"]] == pytest.approx([0.849, 0.815], abs=5e-4)
+
+
+def test_an_excluded_annotator_is_still_set_against_the_others(kind, create):
+    project, one = create(kind), crowd(kind).annotations[0]
+    project.post("annotations", annotations=[one | {"annotator": name} for name in "abc"])
+    for name in "bc":
+        project.post("annotators/exclude", annotator=name)
+    project.caught_up()
+    found = {name: one["agreement"] for name, one in reports(project).items()}
+    assert found == {"a": None, "b": 1, "c": 1}

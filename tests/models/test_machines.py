@@ -15,7 +15,6 @@ from labelfuse_models.core.model import Training
 from labelfuse_models.core.simulation import simulate_crowd
 from labelfuse_models.kinds.classes import registry
 from labelfuse_models.kinds.classes.offline import label_all
-from labelfuse_models.reports.building import report
 from labelfuse_models.training import spending
 from tests.support import crowds
 
@@ -117,7 +116,7 @@ def test_a_stored_panel_answers_alike_alone_in_chunks_and_with_a_new_class(monke
 def test_the_report_compares_models_with_people_and_finds_the_copies(n_gold):
     crowd = designs.with_model(people(0.8), **STRONG)
     crowd = designs.with_model(designs.with_model(crowd, **STRONG | {"seed": 4}), **WEAK_COPIES)
-    made = report(with_gold(crowd, n_gold), registry.UNTRAINED["auto"])
+    made = crowds.report_on(with_gold(crowd, n_gold))
     verdicts = {one.annotator: one.against_people for one in made.project.machines}
     copies = {f"llm:{n}" for n in range(14, 19)}
     assert verdicts == {"llm:12": "better", "llm:13": "better"} | dict.fromkeys(copies, "worse")

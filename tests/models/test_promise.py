@@ -23,7 +23,6 @@ from labelfuse_models.core.model import Training
 from labelfuse_models.core.probability import normalise
 from labelfuse_models.kinds.classes import registry
 from labelfuse_models.kinds.classes.offline import label_all
-from labelfuse_models.reports.building import report
 from tests.support import crowds
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("without_superla")]
@@ -187,4 +186,4 @@ def test_any_small_dataset_gets_probabilities_and_a_report(votes, gold, picks, m
     for table in (auto(dataset), untrained(dataset)):
         assert (table >= 0).all()
         np.testing.assert_allclose(table.sum(axis=1), 1)
-    json.dumps(asdict(report(dataset, registry.UNTRAINED["auto"])), allow_nan=False)
+    json.dumps(asdict(crowds.report_on(dataset)), allow_nan=False)

@@ -11,7 +11,9 @@ from labelfuse_models.core import data
 from labelfuse_models.core.model import Training
 from labelfuse_models.core.simulation import simulate_crowd
 from labelfuse_models.kinds.classes import registry
+from labelfuse_models.kinds.classes.kind import SingleClass
 from labelfuse_models.kinds.classes.offline import trained_on
+from labelfuse_models.kinds.question import Question
 from labelfuse_models.reports.building import report
 from tests.support import crowds
 
@@ -19,7 +21,7 @@ N_TASKS = 200
 
 
 def plainly(*arguments, **options):
-    return report(crowds.dataset(*arguments, **options), registry.UNTRAINED["auto"])
+    return crowds.report_on(crowds.dataset(*arguments, **options))
 
 
 def test_alpha_on_worked_cases():
@@ -116,18 +118,20 @@ def test_a_report_from_a_file(answers, n_gold, command, tmp_path):
 def test_it_is_the_same_in_chunks(answers, monkeypatch):
     dataset = crowds.dataset(answers[0], "xyz", dict(list(answers[1].items())[::5]))
     predictor = trained_on(dataset, "dawid_skene", Training(), "cpu")
-    whole = report(dataset, predictor)
+    whole = crowds.report_on(dataset, predictor)
     monkeypatch.setattr(data, "CHUNK_CELLS", 500)
-    for one, other in zip(whole.annotators, report(dataset, predictor).annotators, strict=True):
+    for one, other in zip(
+        whole.annotators, crowds.report_on(dataset, predictor).annotators, strict=True
+    ):
         assert (one.confusion, one.standing) == (other.confusion, other.standing)
         assert one.estimated_accuracy.value == pytest.approx(other.estimated_accuracy.value)
 
 
 def test_nobody_is_judged_by_their_own_answer_or_by_the_excluded():
     dataset = crowds.dataset("t:a=x,b=y u:a=x")
-    a, b = report(dataset, registry.UNTRAINED["auto"]).annotators
+    a, b = crowds.report_on(dataset).annotators
     assert (a.confusion, b.confusion) == ({"y": {"x": 1}}, {"x": {"y": 1}})
-    a, b = report(dataset, registry.UNTRAINED["auto"], excluded={"b"}).annotators
+    a, b = crowds.report_on(dataset, excluded={"b"}).annotators
     assert (a.estimated_accuracy, a.agreement, b.agreement) == (None, None, 0)
 
 
@@ -148,7 +152,7 @@ def test_confused_classes_and_gold_in_doubt():
 )
 def test_any_history_gives_valid_json(votes, gold, excluded):
     rows = [{"task": str(t), "annotator": who, "label": one} for (t, who), one in votes.items()]
-    made = report(crowds.dataset(rows, gold=gold), registry.UNTRAINED["auto"], excluded=excluded)
+    made = crowds.report_on(crowds.dataset(rows, gold=gold), excluded=excluded)
     json.dumps(asdict(made), allow_nan=False)
     assert sum(one.annotations for one in made.annotators) == len(rows)
 
@@ -156,6 +160,14 @@ def test_any_history_gives_valid_json(votes, gold, excluded):
 def test_nobody_is_flagged_because_reviewers_only_object():
     crowd = simulate_crowd(classes="xy", accuracies=[0.85] * 8, n_tasks=1500, per_task=3)
     dataset = designs.without_gold(designs.with_overlap(crowd, "review", seed=0))
-    made = report(dataset, registry.UNTRAINED["auto"])
+    made = crowds.report_on(dataset)
     assert {one.standing for one in made.annotators} == {"unknown"}
     assert "only leaves a mark to object" in made.project.caveats[0]
+
+
+def test_a_project_with_merged_classes_is_reported_on_in_the_present_ones():
+    dataset = crowds.dataset("t:a=x,b=x,c=x,d=y", gold={"t": "y"})
+    kind = SingleClass(Question(("y", "old", "x"), merged={"old": "x"}))
+    made = report(kind, dataset, registry.UNTRAINED["auto"])
+    assert [one.agreement for one in made.annotators] == [2 / 3] * 3 + [0]
+    assert [(one.gold, one.crowd) for one in made.project.doubted_gold] == [("y", "x")]

@@ -7,9 +7,11 @@ import numpy as np
 from harness.project import ProjectClient
 from labelfuse_models.core.data import NO_CLASS, Dataset, Picked
 from labelfuse_models.core.simulation import simulate_crowd
+from labelfuse_models.kinds.classes import registry
 from labelfuse_models.kinds.classes.head import ClassHead
 from labelfuse_models.kinds.classes.kind import SingleClass
 from labelfuse_models.kinds.question import Question
+from labelfuse_models.reports.building import report
 
 
 def rows(text):
@@ -109,3 +111,7 @@ def head_of(prior) -> ClassHead:
     """The head of a classifier whose classes are the first letters, with these shares."""
     classes = tuple("abcdefgh"[: len(prior)])
     return ClassHead(SingleClass(Question(classes)), classes, np.array(prior))
+
+
+def report_on(dataset: Dataset, predictor=registry.UNTRAINED["auto"], **options):
+    return report(kind_of(dataset), dataset, predictor, **options)

@@ -240,12 +240,16 @@ class Annotations:
     def of_tasks(self, keep: Mask) -> Self:
         return self.take(np.flatnonzero(keep))
 
-    def chunks(self) -> Iterator[Self]:
-        """Consecutive runs of tasks, each small enough to answer in a few hundred megabytes."""
-        if (len(self) + 2 * self.n_tasks) * self.n_classes <= CHUNK_CELLS:
+    def chunks(self, width: int = 0) -> Iterator[Self]:
+        """Consecutive runs of tasks, each small enough to answer in a few hundred megabytes.
+
+        `width` is the size of an estimate, where that is not the number of classes.
+        """
+        width = width or self.n_classes
+        if (len(self) + 2 * self.n_tasks) * width <= CHUNK_CELLS:
             yield self
             return
-        cells = np.cumsum((self.per_task + 2) * self.n_classes)
+        cells = np.cumsum((self.per_task + 2) * width)
         breaks = np.flatnonzero(np.diff(cells // CHUNK_CELLS)) + 1
         for tasks in np.split(np.arange(self.n_tasks), breaks):
             yield self.take(tasks)

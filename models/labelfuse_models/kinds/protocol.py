@@ -26,10 +26,11 @@ from labelfuse_models.errors import Fault, UnreadableModel
 from labelfuse_models.kinds import faults, tallies
 from labelfuse_models.kinds.agreement import OfClasses, OfValues
 from labelfuse_models.kinds.columns import AnswerColumns, as_positions
+from labelfuse_models.kinds.flags import Flag
 from labelfuse_models.kinds.question import Question
+from labelfuse_models.kinds.rates import Rate
 from labelfuse_models.kinds.stored import Answer, PostedAnswer, StoredLabel, as_stored, parse_all
 from labelfuse_models.kinds.wording import Wording
-from labelfuse_models.reports.findings import Flag, Rate
 from labelfuse_models.workforce import Workforce
 from labelfuse_models.workforce.values import Coarsening, as_classes, independent, weighed
 

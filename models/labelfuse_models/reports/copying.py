@@ -7,7 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from labelfuse_models.core.data import NO_CLASS, Annotations, Assumptions, Indices
-from labelfuse_models.reports.findings import LEAST_TO_JUDGE, CorrelatedModels, Flag
+from labelfuse_models.kinds.flags import LEAST_TO_JUDGE, Flag
+from labelfuse_models.reports.findings import CorrelatedModels
 from labelfuse_models.workforce.sources import DECLARED, NO_SOURCE, find_sources
 
 LEAST_SAVED, LEAST_COPIED = 0.5, 0.6

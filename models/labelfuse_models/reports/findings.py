@@ -1,11 +1,12 @@
 """What a report holds."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Self
 
-LEAST_TO_JUDGE = 20
-"""Answers that gold or others bear on. With fewer, an annotator is unknown and has no flags."""
+from labelfuse_models.core.metrics import accuracy_interval
+from labelfuse_models.kinds.agreement import ConfusedPair
+from labelfuse_models.kinds.flags import Flag
+from labelfuse_models.kinds.rates import Rate
 
 Standing = Literal["unknown", "ok", "flagged"]
 Confusion = dict[str, dict[str, int]]
@@ -13,17 +14,16 @@ Confusion = dict[str, dict[str, int]]
 
 
 @dataclass(frozen=True)
-class Flag:
-    kind: Literal["random", "constant", "reversed", "too_fast", "changed", "copies"]
-    reason: str
-    evidence: Mapping[str, int | float | str | list[str] | None]
-
-
-@dataclass(frozen=True)
 class Accuracy:
     answers: int
     value: float
     interval: tuple[float, float]
+
+    @classmethod
+    def of(cls, right: float, answers: int) -> Self | None:
+        if not answers:
+            return None
+        return cls(answers, share := float(right / answers), accuracy_interval(share, answers))
 
 
 @dataclass(frozen=True)
@@ -81,21 +81,6 @@ class CorrelatedModels:
 
 
 @dataclass(frozen=True)
-class Rate:
-    name: str
-    """A class or a tag, whose share of the tasks this is, or `mean` for ratings."""
-    value: float
-    interval: tuple[float, float]
-
-
-@dataclass(frozen=True)
-class ConfusedPair:
-    classes: tuple[str, str]
-    share: float
-    """Of all disagreement."""
-
-
-@dataclass(frozen=True)
 class DoubtedGold:
     task: str
     gold: str | float | list[str]
@@ -116,6 +101,8 @@ class ProjectReport:
     why_no_alpha: str | None
     confused_classes: list[ConfusedPair]
     doubted_gold: list[DoubtedGold]
+    ordinal_alpha: float | None = field(default=None, kw_only=True)
+    """For ratings, by their order alone. `alpha` takes the distances between them."""
     chosen_gold_tasks: int = field(default=0, kw_only=True)
     """Those of `gold_tasks` that no annotator is scored on."""
     contradicted_gold: int = field(default=0, kw_only=True)

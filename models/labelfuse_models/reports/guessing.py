@@ -1,4 +1,4 @@
-"""Finds annotators whose answers do not follow the truth: constant, reversed or random ones."""
+"""Finds annotators whose classes do not follow the truth: constant, reversed or random ones."""
 
 import math
 from collections.abc import Iterator
@@ -7,19 +7,22 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.special import pdtr
 
-from labelfuse_models.core.data import Floats, Mask
+from labelfuse_models.core.data import Annotations, Floats, Indices, Mask, sum_rows, tally
 from labelfuse_models.core.probability import normalise
-from labelfuse_models.reports.findings import LEAST_TO_JUDGE, Flag
-from labelfuse_models.reports.judging import Judged, label_counts
+from labelfuse_models.kinds.flags import (
+    CONSTANT_BY_LUCK,
+    CONSTANT_SHARE,
+    LEAST_TO_JUDGE,
+    Flag,
+    constant,
+)
+from labelfuse_models.reports.judging import Judged
 
 BETTER_THAN_CHANCE = 2.33
 """Standard errors. One guesser in a hundred gets this far."""
 WORSE_THAN_CHANCE = -3.0
 LEAST_SKILL = 0.1
 """Of the way from chance to perfect. A great many answers can prove less, to no use."""
-CONSTANT_SHARE = 0.95
-CONSTANT_BY_LUCK = 0.01
-"""Squared for someone who is right as often as most."""
 LEAST_ODDS = 5
 LEAST_ON_GOLD = 3
 MOST_CLASSES_TO_MATCH = 30
@@ -27,53 +30,84 @@ MOST_CLASSES_TO_MATCH = 30
 _ATTENTION = (0.75, 1.0)
 
 
-def guessing_flags(judged: Judged) -> Iterator[tuple[int, Flag]]:
-    """At most one for an annotator."""
-    n, counts, classes = judged.volume, label_counts(judged.given), judged.given.classes
-    lift = judged.total(judged.support - judged.by_chance)
-    z = lift / np.sqrt(np.maximum(judged.total(judged.chance_variance), 1e-9))
-    skill = lift / np.maximum(judged.total(1 - judged.by_chance), 1e-9)
-    intercept, slope = _good_annotator(judged, counts, skill)
-    log_odds = _log_odds_of_guessing(judged, normalise(counts), intercept, slope)
-    right = judged.total(judged.matches)
-    usual_skill = float(np.median(skill[n >= LEAST_TO_JUDGE])) if n.max() >= LEAST_TO_JUDGE else 0
-    is_informative = (z >= BETTER_THAN_CHANCE) & (skill >= LEAST_SKILL * usual_skill)
-    does_well = _does_as_well_as_most(judged, right)
+class AgainstChance:
+    """Holds each annotator to what their own labels would score if they were drawn at random."""
 
-    for who in np.flatnonzero((n >= LEAST_TO_JUDGE) & ~is_informative).tolist():
-        total, favourite = int(n[who]), int(counts[who].argmax())
-        matched = f"{int(right[who])} of {total} answers match the gold or the others"
-        evidence = {"answers": total, "matching": int(right[who]), "z": round(z[who], 2)}
-        if counts[who, favourite] >= CONSTANT_SHARE * total:
-            same = int(counts[who, favourite])
-            usual = (
-                intercept[favourite] * total + slope[favourite] * judged.truth_sums[who, favourite]
-            )
-            if pdtr(total - same, max(total - usual, 0)) < CONSTANT_BY_LUCK ** (1 + does_well[who]):
-                said = (
-                    f"{same} of {total} answers are {classes[favourite]!r}, where a good annotator "
-                    f"would give about {usual:.0f}"
+    def __init__(self, given: Annotations) -> None:
+        self._given, self._counts = given, _label_counts(given)
+        self._habits = normalise(self._counts)
+        self._by_chance, self._chance_variance = np.zeros((2, len(given)))
+        # By annotator and class, over their tasks.
+        self._truth_sums, self._truth_squares = np.zeros((2, *self._counts.shape))
+
+    def observe(self, at: Indices, truth: Floats) -> None:
+        habit = self._habits[who := self._given.annotator[at]]
+        self._by_chance[at] = chance = (habit * truth).sum(axis=1)
+        self._chance_variance[at] = (habit * truth**2).sum(axis=1) - chance**2
+        self._truth_sums += sum_rows(who, truth, len(self._habits))
+        self._truth_squares += sum_rows(who, truth**2, len(self._habits))
+
+    def flags(self, judged: Judged) -> Iterator[tuple[int, Flag]]:
+        """Give at most one for an annotator."""
+        n, counts, classes = judged.volume, self._counts, judged.given.classes
+        if not (is_known := n >= LEAST_TO_JUDGE).any():
+            return
+        lift = judged.total(judged.support - self._by_chance)
+        z = lift / np.sqrt(np.maximum(judged.total(self._chance_variance), 1e-9))
+        skill = lift / np.maximum(judged.total(1 - self._by_chance), 1e-9)
+        intercept, slope = self._good_annotator(judged, skill)
+        log_odds = _log_odds_of_guessing(judged, self._habits, intercept, slope)
+        right = judged.total(judged.matches)
+        follows = (z >= BETTER_THAN_CHANCE) & (skill >= LEAST_SKILL * np.median(skill[is_known]))
+        does_well = _does_as_well_as_most(judged, right)
+
+        for who in np.flatnonzero(is_known & ~follows).tolist():
+            total, favourite = int(n[who]), int(counts[who].argmax())
+            matched = f"{int(right[who])} of {total} answers match the gold or the others"
+            evidence = {"answers": total, "matching": int(right[who]), "z": round(z[who], 2)}
+            if (same := int(counts[who, favourite])) >= CONSTANT_SHARE * total:
+                usual = (intercept * total + slope * self._truth_sums[who])[favourite]
+                by_luck = pdtr(total - same, max(total - usual, 0))
+                if by_luck < CONSTANT_BY_LUCK ** (1 + does_well[who]):
+                    yield (
+                        who,
+                        constant(same, total, repr(classes[favourite]), "a good annotator", usual),
+                    )
+            elif does_well[who]:
+                continue
+            elif (swapped := _matches_if_swapped(judged, who)) or z[who] <= WORSE_THAN_CHANCE:
+                how = (
+                    f"{swapped} would with the classes swapped"
+                    if swapped
+                    else "guessing does better"
                 )
                 yield (
                     who,
-                    Flag(
-                        "constant",
-                        said,
-                        {"answers": total, "same": same, "expected": round(usual, 1)},
-                    ),
+                    Flag("reversed", f"{matched}, and {how}", evidence | {"if_swapped": swapped}),
                 )
-        elif does_well[who]:
-            continue
-        elif (swapped := _matches_if_swapped(judged, who)) or z[who] <= WORSE_THAN_CHANCE:
-            how = f"{swapped} would with the classes swapped" if swapped else "guessing does better"
-            yield who, Flag("reversed", f"{matched}, and {how}", evidence | {"if_swapped": swapped})
-        elif log_odds[who] >= math.log(LEAST_ODDS):
-            odds = round(math.exp(min(log_odds[who], math.log(1e6))))
-            said = (
-                f"{matched}, which cannot be told from guessing; a guesser is at least {odds:,} "
-                "times as likely as a good annotator to give them"
-            )
-            yield who, Flag("random", said, evidence | {"odds": odds})
+            elif log_odds[who] >= math.log(LEAST_ODDS):
+                odds = round(math.exp(min(log_odds[who], math.log(1e6))))
+                said = (
+                    f"{matched}, which cannot be told from guessing; a guesser is at least "
+                    f"{odds:,} times as likely as a good annotator to give them"
+                )
+                yield who, Flag("random", said, evidence | {"odds": odds})
+
+    def _good_annotator(self, judged: Judged, skill: Floats) -> tuple[Floats, Floats]:
+        """Say how likely the better half is to give each label, as a line in its probability."""
+        known = judged.volume >= LEAST_TO_JUDGE
+        good = known & (skill >= np.median(skill[known])) if known.sum() >= 4 else judged.volume > 0
+        supported = _label_counts(judged.given, judged.support)
+        said, both, truth, square = (
+            one[good].sum(axis=0) / judged.volume[good].sum()
+            for one in (self._counts, supported, self._truth_sums, self._truth_squares)
+        )
+        slope = np.clip((both - said * truth) / np.maximum(square - truth**2, 1e-9), 0, 1)
+        return said - slope * truth, slope
+
+
+def _label_counts(given: Annotations, weights: Floats | None = None) -> Floats:
+    return tally(given.annotator, given.label, (len(given.annotators), given.n_classes), weights)
 
 
 def _does_as_well_as_most(judged: Judged, right: Floats) -> Mask:
@@ -91,18 +125,6 @@ def _does_as_well_as_most(judged: Judged, right: Floats) -> Mask:
             share = matching / np.maximum(n, 1)
             does_well |= known & (share > np.median(share[known]))
     return does_well
-
-
-def _good_annotator(judged: Judged, counts: Floats, skill: Floats) -> tuple[Floats, Floats]:
-    """How likely the better half is to give each label, as a line in that label's probability."""
-    known = judged.volume >= LEAST_TO_JUDGE
-    good = known & (skill >= np.median(skill[known])) if known.sum() >= 4 else judged.volume > 0
-    n = max(judged.volume[good].sum(), 1)
-    said, truth = counts[good].sum(axis=0) / n, judged.truth_sums[good].sum(axis=0) / n
-    both = label_counts(judged.given, judged.support)[good].sum(axis=0) / n
-    spread = judged.truth_squares[good].sum(axis=0) / n - truth**2
-    slope = np.clip((both - said * truth) / np.maximum(spread, 1e-9), 0, 1)
-    return said - slope * truth, slope
 
 
 def _log_odds_of_guessing(

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
-from scipy.special import bdtr
 
-from labelfuse_models.core.data import Annotations, Floats, Indices, Lapses, Mask, tally
-from labelfuse_models.reports.findings import LEAST_TO_JUDGE, Flag
-from labelfuse_models.reports.guessing import CONSTANT_BY_LUCK, CONSTANT_SHARE
+from labelfuse_models.core.data import Annotations, Floats, Lapses, Mask
+from labelfuse_models.kinds.flags import LEAST_TO_JUDGE, Flag
 from labelfuse_models.reports.judging import Judged
 
 TOO_FAST = 1 / 3
@@ -93,30 +91,3 @@ def _clearest_change(edge: Floats, matches: Floats, moments: Floats) -> int:
     errors = np.abs(changes[0]) / (edge.std() * np.sqrt(1 / places + 1 / later) + 1e-9)
     errors *= (changes * np.sign(changes[0]) >= LEAST_CHANGE).all(axis=0)
     return int(places[errors.argmax()]) if errors.max() >= CHANGE_STANDARD_ERRORS else 0
-
-
-def side_flags(given: Annotations, side: Indices) -> Iterator[tuple[int, Flag]]:
-    """Who nearly always picks one side, which takes no second opinion to see.
-
-    `side` is 0 for the left item, 1 for the right and 2 for a tie. Each is held against the other
-    annotators, since a tool may always store the winner on the left.
-    """
-    counts = tally(given.annotator, side, (len(given.annotators), 3))
-    total = counts.sum(axis=1)
-    for who, one in np.argwhere(
-        counts[:, :2] >= CONSTANT_SHARE * total.clip(LEAST_TO_JUDGE)[:, None]
-    ).tolist():
-        others = np.delete(counts, who, axis=0)
-        usual = total[who] * max((others[:, one].sum() + 1) / (others.sum() + 2), 0.5)
-        if (
-            len(others)
-            and bdtr(total[who] - counts[who, one], int(total[who]), 1 - usual / total[who])
-            < CONSTANT_BY_LUCK**2
-        ):
-            same, answers = int(counts[who, one]), int(total[who])
-            said = (
-                f"{same} of {answers} answers are the {('left', 'right')[one]} item, where the "
-                f"others would give about {usual:.0f}"
-            )
-            evidence = {"answers": answers, "same": same, "expected": round(usual, 1)}
-            yield who, Flag("constant", said, evidence)

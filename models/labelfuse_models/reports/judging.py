@@ -1,23 +1,13 @@
 """Sets each annotation against gold, or else against what the task's other annotations say."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from labelfuse_models.core.caching import cached_property
-from labelfuse_models.core.counts import CountsSource
-from labelfuse_models.core.data import (
-    NO_CLASS,
-    Annotations,
-    Dataset,
-    Floats,
-    Indices,
-    Mask,
-    sum_rows,
-)
-from labelfuse_models.core.model import Predictor
-from labelfuse_models.core.probability import normalise, set_to_gold
+from labelfuse_models.core.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask, sums
+from labelfuse_models.kinds.protocol import Estimates, QuestionKind
 
 # A task's annotations are left out in so many groups. Up to this many, each is left out alone.
 GROUPS = 6
@@ -28,71 +18,16 @@ class Judged:
     """The annotations that gold or another annotation bears on. Nobody's own answer has a say."""
 
     given: Annotations
-    entries: Indices
-    """Their places among all of the dataset's annotations."""
     on_gold: Mask
-    likeliest: Indices
+    matches: Mask
     support: Floats
-    """The probability of the label that was given."""
-    by_chance: Floats
-    """The mean of `support`, had the annotator drawn from their own labels at random."""
-    chance_variance: Floats
-    truth_sums: Floats
-    """(annotators, classes): the classes' probabilities, summed over each one's tasks."""
-    truth_squares: Floats
-
-    @classmethod
-    def of(
-        cls, dataset: Dataset, predictor: Predictor, counts: CountsSource, trusted: Mask
-    ) -> Self:
-        """Only the annotators marked as `trusted` are heard on others' answers.
-
-        Models repeat each other, so none has a say on another.
-        """
-        everything = dataset.annotations
-        is_heard, by_machine = (
-            trusted[everything.annotator],
-            everything.is_machine[everything.annotator],
-        )
-        heard, people = (
-            np.bincount(everything.task, one, everything.n_tasks)[everything.task]
-            for one in (is_heard, is_heard & ~by_machine)
-        )
-        others = np.where(by_machine, people, heard - is_heard)
-        entries = np.flatnonzero((others > 0) | (dataset.gold[everything.task] != NO_CLASS))
-        given = everything.where(entries)
-        habits = normalise(label_counts(given))
-        likeliest, numbers = np.zeros(len(given), dtype=np.intp), np.zeros((3, len(given)))
-        sums = np.zeros((2, *habits.shape))
-        first_task = first_entry = 0
-        for part in everything.chunks():
-            group = (np.arange(len(part)) - part.starts[part.task]) % GROUPS
-            group[everything.is_machine[part.annotator]] = GROUPS
-            place = np.searchsorted(entries, first_entry + np.arange(len(part)))
-            is_judged = np.append(entries, -1)[place] == first_entry + np.arange(len(part))
-            for number in np.unique(group[is_judged]).tolist():
-                mine = np.flatnonzero(is_judged & (group == number))
-                mine = mine[np.argsort(part.annotator[mine], kind="stable")]
-                tasks, row = np.unique(part.task[mine], return_inverse=True)
-                rest = part.where((group != number) & trusted[part.annotator]).take(tasks)
-                truth = set_to_gold(predictor(rest, counts), dataset.gold[first_task + tasks])[row]
-                habit, at = habits[part.annotator[mine]], place[mine]
-                likeliest[at] = truth.argmax(axis=1)
-                numbers[0, at] = truth[np.arange(len(mine)), part.label[mine]]
-                numbers[1, at] = chance = (habit * truth).sum(axis=1)
-                numbers[2, at] = (habit * truth**2).sum(axis=1) - chance**2
-                for power, total in enumerate(sums, start=1):
-                    total += sum_rows(part.annotator[mine], truth**power, len(habits))
-            first_task, first_entry = first_task + part.n_tasks, first_entry + len(part)
-        return cls(given, entries, dataset.gold[given.task] != NO_CLASS, likeliest, *numbers, *sums)
+    """The chance that the answer is right."""
+    likeliest: Indices
+    """The likeliest class, where labels are classes."""
 
     def total(self, values: Floats | Mask) -> Floats:
-        """For each annotator."""
-        return np.bincount(self.given.annotator, values, len(self.given.annotators)).astype(float)
-
-    @cached_property
-    def matches(self) -> Mask:
-        return np.asarray(self.given.label == self.likeliest)
+        """Add up by annotator."""
+        return sums(self.given.annotator, values, len(self.given.annotators))
 
     @cached_property
     def volume(self) -> Floats:
@@ -100,12 +35,60 @@ class Judged:
 
     @cached_property
     def rows(self) -> list[Indices]:
-        """Each annotator's."""
+        """Each annotator's places in `given`."""
         order = np.argsort(self.given.annotator, kind="stable")
         return np.split(order, np.cumsum(self.volume.astype(np.intp))[:-1])
 
 
-def label_counts(given: Annotations, weights: Floats | None = None) -> Floats:
-    """(annotators, classes)"""
-    shape = (len(given.annotators), given.n_classes)
-    return np.bincount(given.answer, weights, shape[0] * shape[1]).reshape(shape).astype(float)
+class Judge:
+    """Hears only the `trusted` annotators. Models repeat each other, so none judges another."""
+
+    def __init__(self, kind: QuestionKind, dataset: Dataset, trusted: Mask) -> None:
+        self._kind, self._dataset, self._trusted = kind, dataset, trusted
+        given = dataset.annotations
+        is_heard, by_machine = trusted[given.annotator], given.is_machine[given.annotator]
+        heard, people = (
+            sums(given.task, one, given.n_tasks)[given.task]
+            for one in (is_heard, is_heard & ~by_machine)
+        )
+        others = np.where(by_machine, people, heard - is_heard)
+        self._is_judged = (others > 0) | (dataset.gold[given.task] != NO_CLASS)
+        self.given = given.where(self._is_judged)
+
+    def judge(
+        self,
+        answer: Callable[[Annotations], Estimates],
+        observe: Callable[[Indices, Estimates], None],
+    ) -> Judged:
+        """`observe` sees the estimates for some of `given` at a time, as all may not fit."""
+        kind, size = self._kind, len(self.given)
+        said = kind.as_values(kind.answers(self.given).value)
+        matches, support, likeliest = np.zeros(size, bool), np.zeros(size), np.zeros(size, np.intp)
+        for at, estimates in self._left_out(answer):
+            best = kind.best(estimates)[0]
+            matches[at] = kind.is_right(said[at], best)
+            support[at] = kind.chance_of(estimates, said[at])
+            if kind.labels_are_classes:
+                likeliest[at] = best
+            observe(at, estimates)
+        on_gold = self._dataset.gold[self.given.task] != NO_CLASS
+        return Judged(self.given, on_gold, matches, np.where(on_gold, matches, support), likeliest)
+
+    def _left_out(
+        self, answer: Callable[[Annotations], Estimates]
+    ) -> Iterator[tuple[Indices, Estimates]]:
+        """Give places in `given`, sorted by annotator, with estimates that did not hear them."""
+        kind, dataset = self._kind, self._dataset
+        place, first_task, first_entry = np.cumsum(self._is_judged) - 1, 0, 0
+        for part in dataset.annotations.chunks(max(len(kind.question.classes), 1)):
+            group = (np.arange(len(part)) - part.starts[part.task]) % GROUPS
+            group[dataset.annotations.is_machine[part.annotator]] = GROUPS
+            is_judged = self._is_judged[first_entry : first_entry + len(part)]
+            for number in np.unique(group[is_judged]).tolist():
+                mine = np.flatnonzero(is_judged & (group == number))
+                mine = mine[np.argsort(part.annotator[mine], kind="stable")]
+                tasks, row = np.unique(part.task[mine], return_inverse=True)
+                rest = part.where((group != number) & self._trusted[part.annotator]).take(tasks)
+                asked = Dataset((), rest, dataset.gold[first_task + tasks])
+                yield place[first_entry + mine], kind.with_gold(asked, answer(rest))[row]
+            first_task, first_entry = first_task + part.n_tasks, first_entry + len(part)

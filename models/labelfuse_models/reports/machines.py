@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 
 from labelfuse_models.core.data import Annotations, Floats, Mask
-from labelfuse_models.core.metrics import accuracy_interval
-from labelfuse_models.reports.findings import LEAST_TO_JUDGE, Accuracy, MachineReport
+from labelfuse_models.kinds.flags import LEAST_TO_JUDGE
+from labelfuse_models.reports.findings import Accuracy, MachineReport
 
 STANDARD_ERRORS = 2
 
@@ -46,8 +46,8 @@ def compare_with_people(
                 len(rows),
                 _verdict(edge),
                 "gold" if by_gold else "agreement" if len(edge) >= LEAST_TO_JUDGE else None,
-                _share(right, has_gold),
-                _share(people_right[tasks], both),
+                Accuracy.of(right[has_gold].sum(), int(has_gold.sum())),
+                Accuracy.of(people_right[tasks][both].sum(), int(both.sum())),
                 _mean(matches[rows], with_people),
                 _mean(among_people[tasks], several),
             )
@@ -65,8 +65,3 @@ def _verdict(edge: Floats) -> Literal["better", "worse", "alike", "unknown"]:
 
 def _mean(values: Floats, rows: Mask) -> float | None:
     return float(values[rows].mean()) if rows.any() else None
-
-
-def _share(right: Floats, rows: Mask) -> Accuracy | None:
-    value, count = _mean(right, rows), int(rows.sum())
-    return None if value is None else Accuracy(count, value, accuracy_interval(value, count))

@@ -63,7 +63,7 @@ def _from_file(file: Path, gold: Path | None, how: ReadOptions, seed: int) -> Re
     from labelfuse.files.labelling.datasets import dataset_of, kind_of, seconds_of
     from labelfuse.files.read import read_and_account
     from labelfuse_models.core.model import Training
-    from labelfuse_models.kinds.report import report as report_on
+    from labelfuse_models.reports.building import report as report_on
 
     read = read_and_account(file, gold, how, note)
     kind, dataset = kind_of(read), dataset_of(read)
@@ -114,6 +114,8 @@ def _print_project(whole: Record) -> None:
     alpha = (
         f"none, as {whole['why_no_alpha']}" if whole["alpha"] is None else f"{whole['alpha']:.3f}"
     )
+    if (ordinal := whole.get("ordinal_alpha")) is not None:
+        alpha += f" (interval), {ordinal:.3f} (ordinal)"
     print(f"\nKrippendorff's alpha: {alpha}. Raw agreement: {_share(whole['agreement'])}.")
     if chosen := whole["chosen_gold_tasks"]:
         print(f"Nobody is scored on the {chosen} gold tasks that were chosen.")

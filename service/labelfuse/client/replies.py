@@ -367,6 +367,7 @@ class ProjectReport(TypedDict):
     doubted_gold: list[dict[str, Any]]
     made_at: str
     stale: bool
+    ordinal_alpha: float | None
     chosen_gold_tasks: int
     contradicted_gold: int
     caveats: list[str]

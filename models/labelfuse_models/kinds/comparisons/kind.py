@@ -21,10 +21,10 @@ from labelfuse_models.errors import Fault
 from labelfuse_models.kinds import comparisons, tallies
 from labelfuse_models.kinds.comparisons import FIRST, SECOND, TIE, Pairs
 from labelfuse_models.kinds.comparisons.outcomes import faults_in_sides, outcomes
+from labelfuse_models.kinds.flags import Flag
 from labelfuse_models.kinds.protocol import Decisions, QuestionKind
 from labelfuse_models.kinds.stored import PostedAnswer, as_stored, parse_all
 from labelfuse_models.kinds.wording import Wording
-from labelfuse_models.reports.findings import Flag
 from labelfuse_models.workforce.values import Coarsening
 
 BORROWED = "\0"
@@ -160,7 +160,7 @@ class Comparison(QuestionKind):
         ]
 
     def habit_flags(self, given: Annotations) -> Iterable[tuple[int, Flag]]:
-        from labelfuse_models.reports.habits import side_flags  # only a report needs it
+        from labelfuse_models.kinds.comparisons.sides import side_flags
 
         outcome, is_first_on_left = self.answers(given).value.T
         return side_flags(

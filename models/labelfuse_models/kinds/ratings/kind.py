@@ -14,9 +14,8 @@ from labelfuse_models.core.model import Model, Training
 from labelfuse_models.kinds import ratings
 from labelfuse_models.kinds.protocol import Decisions, QuestionKind
 from labelfuse_models.kinds.question import Question
+from labelfuse_models.kinds.rates import Rate, estimate_rates
 from labelfuse_models.kinds.wording import Measure, Wording
-from labelfuse_models.reports.findings import Rate
-from labelfuse_models.reports.rates import estimate_rates
 from labelfuse_models.workforce.values import Coarsening
 
 USUAL_TOLERANCE = 1 / 8

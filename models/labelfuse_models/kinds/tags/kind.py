@@ -16,10 +16,9 @@ from labelfuse_models.core.probability import TIE_TOLERANCE
 from labelfuse_models.errors import listing
 from labelfuse_models.kinds import tags
 from labelfuse_models.kinds.protocol import Decisions, QuestionKind
+from labelfuse_models.kinds.rates import Rate, estimate_rates
 from labelfuse_models.kinds.stored import as_stored, parse_all
 from labelfuse_models.kinds.wording import Measure, Wording
-from labelfuse_models.reports.findings import Rate
-from labelfuse_models.reports.rates import estimate_rates
 from labelfuse_models.workforce.values import Coarsening
 
 

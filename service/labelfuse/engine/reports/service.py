@@ -23,7 +23,7 @@ from labelfuse.runtime.database import Database
 from labelfuse_models.core import clock
 from labelfuse_models.reports.findings import Report
 
-REPORT_RULES = 3
+REPORT_RULES = 4
 """Raise it when reports are made differently, so that the stored ones are stale."""
 MOST_ON_REQUEST = 100_000
 """Annotations, with each counted once for every ten classes."""
@@ -41,7 +41,7 @@ class BuiltReport:
 
 
 def make_report(database: Database, models: LiveModels, project_id: int) -> BuiltReport:
-    from labelfuse_models.kinds.report import report  # it would double the time to start
+    from labelfuse_models.reports.building import report  # it would double the time to start
 
     began = time.monotonic()
     with database.snapshot() as connection:

@@ -6,11 +6,11 @@ is corrected on the tasks that people answered too, and the result on random gol
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from labelfuse_models.core.data import Annotations, Floats, Indices
-from labelfuse_models.reports.findings import Rate
 
 STANDARD_ERRORS = 1.6449
 """For a 90% interval."""
@@ -19,6 +19,14 @@ UNCHECKED_TASKS = 10
 
 Estimator = Callable[[Annotations], tuple[Floats, Floats]]
 """Gives an estimate and the variance of each task's truth, each as (tasks, rates)."""
+
+
+@dataclass(frozen=True)
+class Rate:
+    name: str
+    """A class or a tag, whose share of the tasks this is, or `mean` for ratings."""
+    value: float
+    interval: tuple[float, float]
 
 
 def estimate_rates(
