@@ -1,9 +1,10 @@
 # | target      | runs                                             |
-# | api         | serve, migrate and backup, on a CPU. The default |
+# | api         | serve, updater, migrate and backup. The default  |
 # | worker      | every kind of job, on a CPU                      |
 # | api-cuda    | serve, with ONNX Runtime on an NVIDIA GPU        |
 # | worker-cuda | every kind of job, with bert on an NVIDIA GPU    |
 #
+# Every target installs the versions in deploy/requirements.lock.
 # NVIDIA's libraries come from pip, so the CUDA targets need only the host's driver.
 # GKE mounts that in /usr/local/nvidia/lib64, and does not tell the loader.
 
@@ -11,12 +12,13 @@ FROM python:3.11-slim-bookworm AS base
 ENV PATH=/opt/labelfuse/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     PIP_NO_CACHE_DIR=1 \
+    PIP_CONSTRAINT=/src/requirements.lock \
     LABELFUSE_DATA_DIR=/data \
     HF_HOME=/cache/huggingface
 RUN useradd --uid 10001 --create-home labelfuse \
     && install --directory --owner labelfuse /data /data/models /cache \
     && python -m venv /opt/labelfuse
-COPY pyproject.toml README.md /src/
+COPY pyproject.toml README.md deploy/requirements.lock /src/
 COPY service /src/service
 COPY models /src/models
 COPY migrations /src/migrations
@@ -26,7 +28,7 @@ ENTRYPOINT ["labelfuse"]
 FROM base AS worker
 # PyPI's torch for Linux brings several gigabytes of CUDA.
 ARG TORCH_CPU_INDEX=https://download.pytorch.org/whl/cpu
-RUN pip install --index-url "$TORCH_CPU_INDEX" torch
+RUN pip install --no-deps --index-url "$TORCH_CPU_INDEX" torch
 RUN pip install "/src[bert,s3]"
 USER 10001
 CMD ["worker"]

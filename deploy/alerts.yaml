@@ -35,7 +35,7 @@ groups:
         expr: max(labelfuse_statistics_lag_seconds) > 60
         for: 10m
         labels: {severity: ticket}
-        annotations: {summary: Annotator statistics are over a minute behind the annotations.}
+        annotations: {summary: Annotator statistics are over a minute behind. Check that an updater runs.}
 
       - alert: LabelfuseRedisDown
         expr: min(labelfuse_job_runner_up) == 0

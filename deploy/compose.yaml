@@ -5,7 +5,27 @@ x-labelfuse: &labelfuse
   environment: &settings
     LABELFUSE_DATABASE_URL: postgresql://labelfuse:${POSTGRES_PASSWORD:?set it to letters and digits}@postgres/labelfuse
     LABELFUSE_REDIS_URL: redis://redis:6379/0
-    LABELFUSE_BASE_MODELS: ${LABELFUSE_BASE_MODELS:-}
+    # These take their values from your shell or from deploy/.env, and are otherwise unset.
+    LABELFUSE_AUTO_RETRAIN:
+    LABELFUSE_BASE_MODELS:
+    LABELFUSE_JOB_LEASE_SECONDS:
+    LABELFUSE_JOB_NICENESS:
+    LABELFUSE_KEPT_VERSIONS:
+    LABELFUSE_LOADED_CLASSIFIERS:
+    LABELFUSE_LOG_FORMAT:
+    LABELFUSE_LOG_REQUESTS:
+    LABELFUSE_MEDIA_HOSTS:
+    LABELFUSE_MODEL_MEMORY_MB:
+    LABELFUSE_MODEL_STORE:
+    LABELFUSE_RATE_LIMIT:
+    LABELFUSE_WEBHOOK_HOSTS:
+    AWS_ACCESS_KEY_ID:
+    AWS_SECRET_ACCESS_KEY:
+    AWS_DEFAULT_REGION:
+    AWS_ENDPOINT_URL:
+    HF_TOKEN:
+    HF_HUB_OFFLINE:
+    OMP_NUM_THREADS:
   restart: unless-stopped
   init: true
   volumes:
@@ -27,6 +47,7 @@ services:
     environment:
       <<: *settings
       LABELFUSE_ADMIN_KEY: ${LABELFUSE_ADMIN_KEY:?set it to a long random string}
+      LABELFUSE_UPDATER: "false"
     ports:
       # Loopback only: put a proxy with TLS in front.
       - 127.0.0.1:8000:8000
@@ -35,6 +56,15 @@ services:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
       interval: 10s
       start_period: 30s
+
+  # It keeps statistics and statuses up to date, so that the API's processes only answer requests.
+  updater:
+    <<: *labelfuse
+    build:
+      context: ..
+      target: api
+    command: [updater]
+    stop_grace_period: 40s
 
   worker:
     <<: *labelfuse
@@ -75,6 +105,8 @@ services:
   postgres:
     image: postgres:15
     command: [postgres, -c, shared_buffers=1GB, -c, max_wal_size=4GB, -c, max_connections=200]
+    # Parallel queries and index builds need more than a container's 64 MB.
+    shm_size: 1gb
     restart: unless-stopped
     environment:
       POSTGRES_USER: labelfuse

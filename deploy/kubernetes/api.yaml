@@ -30,6 +30,7 @@ spec:
             - configMapRef: {name: labelfuse}
             - secretRef: {name: labelfuse}
           env:
+            - {name: LABELFUSE_UPDATER, value: "false"}  # updater.yaml runs it
             # A container sees all of the node's cores, and the classifier would use as many threads.
             - {name: OMP_NUM_THREADS, value: "2"}
           ports:

@@ -7,6 +7,7 @@ resources:
   - redis.yaml
   - migrate.yaml
   - api.yaml
+  - updater.yaml
   - workers.yaml
 configMapGenerator:
   - name: labelfuse

@@ -37,9 +37,14 @@ spec:
             requests: {cpu: "1", memory: 4Gi}
           volumeMounts:
             - {name: data, mountPath: /var/lib/postgresql/data}
+            - {name: shared-memory, mountPath: /dev/shm}
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
+      volumes:
+        # Parallel queries and index builds need more than a container's 64 MB.
+        - name: shared-memory
+          emptyDir: {medium: Memory, sizeLimit: 1Gi}
   volumeClaimTemplates:
     - metadata:
         name: data
