@@ -1,6 +1,5 @@
 """Labels from a pandas data frame, in the shapes that crowd-kit takes and gives."""
 
-import json
 import math
 import re
 import warnings
@@ -8,16 +7,15 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack
 
 from labelfuse.errors import LabelfuseError, listing
-from labelfuse.files.options import Kind, ReadOptions
+from labelfuse.files.options import DEFAULT_KIND, ReadOptions, kind_named
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
 
     from labelfuse.files.interpreting.data_frames import FrameReader
-    from labelfuse.files.writing.output import Results
+    from labelfuse_models.kinds.protocol import Results
 
 Gold: TypeAlias = "Series | Mapping[Any, Any] | DataFrame | None"
-KindName: TypeAlias = Literal["class", "rating", "tags", "comparison"]
 
 _FLAGS = {
     "--exact-labels": "exact_labels=True",
@@ -25,7 +23,7 @@ _FLAGS = {
     "--machines 'llm:*'": 'machines="llm:*"',
     "--machines": "machines",
     "--multi-label": 'kind="tags"',
-    "--kind rating": 'kind="rating"',
+    "--pairs": "pairs=True",
     "--scale 1 5": "scale=(1, 5)",
     "--scale LOW HIGH": "scale=(LOW, HIGH)",
     "--scale": "scale",
@@ -49,10 +47,11 @@ class Settings(TypedDict, total=False):
     default_confidence: float | None
     skip_empty: bool
     keep_latest: bool
+    winners: str | None
 
 
 def aggregate(
-    frame: "DataFrame", gold: Gold = None, *, kind: KindName = "class", **settings: Unpack[Settings]
+    frame: "DataFrame", gold: Gold = None, *, kind: str = DEFAULT_KIND, **settings: Unpack[Settings]
 ) -> "Series":
     """Each task's label, or each compared item's score, as crowd-kit's `fit_predict` gives them.
 
@@ -61,20 +60,20 @@ def aggregate(
     types. A tie goes to the class that sorts first as text.
     """
     table = estimates(frame, gold, kind=kind, **settings)
-    return table.iloc[:, 0].rename("agg_score" if kind == "comparison" else "agg_label")
+    return table.iloc[:, 0].rename("agg_score" if kind_named(kind).has_sides else "agg_label")
 
 
 def probabilities(
-    frame: "DataFrame", gold: Gold = None, *, kind: KindName = "class", **settings: Unpack[Settings]
+    frame: "DataFrame", gold: Gold = None, *, kind: str = DEFAULT_KIND, **settings: Unpack[Settings]
 ) -> "DataFrame":
     """A row for each task and a column for each class or tag, as `fit_predict_proba` gives them."""
     import pandas
 
-    if kind in (Kind.RATING, Kind.COMPARISON):
+    if not kind_named(kind).least_classes:
         raise LabelfuseError(f"a {kind} has no classes; labelfuse.estimates gives its intervals")
     reader, results = _labelled(frame, gold, kind, False, **settings)
-    table = _as_frame(reader, results).filter(regex="^p_")
-    classes = reader.labels([name.removeprefix("p_") for name in table.columns])
+    table = _as_frame(reader, results, kind).filter(regex="^p_")
+    classes = [reader.typed(name.removeprefix("p_")) for name in table.columns]
     return table.set_axis(pandas.Index(classes, name="label"), axis="columns")
 
 
@@ -82,14 +81,12 @@ def estimates(
     frame: "DataFrame",
     gold: Gold = None,
     *,
-    kind: KindName = "class",
+    kind: str = DEFAULT_KIND,
     pairs: bool = False,
     **settings: Unpack[Settings],
 ) -> "DataFrame":
     """The table that `labelfuse aggregate` writes, indexed by its first column."""
-    if pairs and kind != "comparison":
-        raise LabelfuseError('pairs=True needs kind="comparison"')
-    return _as_frame(*_labelled(frame, gold, kind, pairs, **settings))
+    return _as_frame(*_labelled(frame, gold, kind, pairs, **settings), kind)
 
 
 def _labelled(
@@ -103,13 +100,13 @@ def _labelled(
     **settings: Any,
 ) -> tuple["FrameReader", "Results"]:
     from labelfuse.files.interpreting.data_frames import FrameReader
-    from labelfuse.files.labelling.labeller import Labeller, check_method
+    from labelfuse.files.labelling.labeller import Labeller, check_request
     from labelfuse.settings import read_settings
     from labelfuse_models.core.model import Training
 
     try:
         options = _options(kind, **settings)
-        check_method(method, options.asks)
+        check_request(options.asks, method, as_pairs=pairs)
         reader = FrameReader(options)
         read = reader.read(frame, gold, _warn)
         label = Labeller(method, Training(seed=seed), read_settings().device, _warn, as_pairs=pairs)
@@ -123,8 +120,6 @@ def _options(kind: str, **settings: Any) -> ReadOptions:
 
     if unknown := sorted(settings.keys() - Settings.__optional_keys__):
         raise TypeError(f"there is no argument {listing(unknown)}")
-    if kind not in list(Kind):
-        raise LabelfuseError(f"there is no kind {kind!r}, only {listing([*map(str, Kind)])}")
     if (assumed := settings.get("default_confidence")) is not None and not 0 < assumed <= 1:
         raise LabelfuseError("default_confidence must be above 0 and at most 1")
     if (scale := settings.get("scale")) and not 0 < scale[1] - scale[0] < math.inf:
@@ -135,26 +130,23 @@ def _options(kind: str, **settings: Any) -> ReadOptions:
         settings["picked"] = read_picking(settings.get("picked") or "")
     except ValueError as error:
         raise LabelfuseError(str(error)) from None
-    return ReadOptions(kind=Kind(kind), **settings)
+    return ReadOptions(kind=kind, **settings)
 
 
-def _as_frame(reader: "FrameReader", results: "Results") -> "DataFrame":
+def _as_frame(reader: "FrameReader", results: "Results", name: str) -> "DataFrame":
     import pandas
 
-    (key, names), *texts = results.texts.items()
-    columns: dict[str, Any] = {}
-    for heading, cells in texts:
-        if heading == "labels":
-            sets = list(map(json.loads, cells))
-            tags = list({tag for one in sets for tag in one})
-            typed = dict(zip(tags, reader.labels(tags), strict=True))
-            columns[heading] = [[typed[tag] for tag in one] for one in sets]
-        else:
-            columns[heading] = reader.labels(cells)
-    if key == "item":
-        index = pandas.Index(reader.labels(names), name=key, tupleize_cols=False)
-        return pandas.DataFrame(results.numbers, index)
-    table = pandas.DataFrame(columns | results.numbers, reader.tasks(names))
+    kind, (key, *rest) = kind_named(name), results
+
+    def typed(label: Any) -> Any:
+        return reader.typed(label) if kind.has_sides else kind.with_classes(label, reader.typed)
+
+    columns = {heading: results[heading] for heading in rest}
+    columns |= {h: list(map(typed, it)) for h, it in columns.items() if isinstance(it, list)}
+    if key != "task":
+        index = pandas.Index(list(map(typed, results[key])), name=key, tupleize_cols=False)
+        return pandas.DataFrame(columns, index)
+    table = pandas.DataFrame(columns, reader.tasks(results[key]))
     return table.sort_index() if pandas.api.types.is_numeric_dtype(table.index) else table
 
 
@@ -165,6 +157,7 @@ def _warn(message: str) -> None:
 def _in_python(message: str) -> str:
     message = re.sub(r" \(--\S+-field [^)]*\)", "", message)
     message = re.sub(r"give --task-field .*\. If", "make it part of the task's id. If", message)
+    message = re.sub(r"--(kind|winners) ([\w,.]*\w)", r'\1="\2"', message)
     for flag, argument in _FLAGS.items():
         message = message.replace(flag, argument)
     return message

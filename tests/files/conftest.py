@@ -35,7 +35,8 @@ class Read:
         rows, self.account = reading.rows, reading.account
 
         def spelled(answer):
-            return "+".join(sorted(reading.classes[one] for one in reading.answers[answer]))
+            label = reading.labels[answer]
+            return "+".join(label) if isinstance(label, list) else label
 
         self._rows = {
             f"{rows.task[row]}:{rows.annotator[row]}": row for row in reading.current.nonzero()[0]
@@ -48,7 +49,7 @@ class Read:
         values = getattr(self.reading.rows, field)
         if field == "second_choice":
             seconds = {slot: values[row] for slot, row in self._rows.items() if values[row] >= 0}
-            return {slot: self.reading.classes[one] for slot, one in seconds.items()}
+            return {slot: self.reading.labels[one] for slot, one in seconds.items()}
         return {slot: values[row] for slot, row in self._rows.items() if values[row] == values[row]}
 
 

@@ -16,7 +16,9 @@ from labelfuse.files.read import ReadOptions, read_and_account
 from labelfuse.files.sheets import delimited
 from labelfuse.files.sheets.grid import GridSheet
 from labelfuse.files.sheets.sheet import SAMPLE_ROWS
-from labelfuse.files.writing.output import label_results, write_results
+from labelfuse.files.writing.output import write_csv
+from labelfuse_models.kinds.classes.kind import SingleClass
+from labelfuse_models.kinds.question import Question
 from tests.support import crowds
 
 pytestmark = pytest.mark.slow
@@ -91,8 +93,10 @@ def test_a_large_file_is_read_by_columns_and_a_fault_in_it_has_its_line(tmp_path
 def test_any_name_and_number_reads_back_exactly(name, probability):
     history = crowds.dataset([{"task": name, "annotator": "a", "label": name}], [name, name + "z"])
     file, row = io.StringIO(newline=""), [1.0, probability]
-    results = label_results(history, np.array([row]), lambda _: None)
-    write_results(file, results, escape=False, note=lambda _: None)
+    results = SingleClass(Question([name, name + "z"])).results(
+        history, np.array([row]), lambda _: None
+    )
+    write_csv(file, results, escape=False, note=lambda _: None)
     header, (task, label, *numbers) = csv.reader(io.StringIO(file.getvalue(), newline=""))
     assert (header[3], task, label, list(map(float, numbers))) == (
         f"p_{name}",

@@ -9,7 +9,6 @@ import pytest
 
 import labelfuse
 from labelfuse.errors import BadFile, LabelfuseError
-from labelfuse.files.options import Kind
 
 
 def table(header, rows):
@@ -125,7 +124,7 @@ def test_a_matrix_with_no_header_is_not_cut_to_three_columns(read):
 
 
 def test_items_that_are_spelled_alike_are_pointed_out(read):
-    found = read("worker,left,right,label\na,owl,tit,tit\na,Owl,tit,tit\n", kind=Kind.COMPARISON)
+    found = read("worker,left,right,label\na,owl,tit,tit\na,Owl,tit,tit\n", kind="comparison")
     assert "'owl', 'Owl' count as different items" in found.notes[0]
 
 

@@ -14,6 +14,7 @@ from labelfuse.errors import BadFile
 from labelfuse.files.options import DateOrder, Format
 from labelfuse.files.sheets import source
 from labelfuse.files.values import cells
+from labelfuse_models.cells import spelling
 from tests.support.exports import as_csv, as_jsonl, as_parquet, as_xlsx
 
 HEADER = ["task", "worker", "label", "confidence", "time spent", "text", "gold"]
@@ -183,7 +184,7 @@ def test_an_ambiguous_date_is_asked_about_where_it_decides_a_vote(read):
 
 @pytest.mark.parametrize("column", [("1,500", "4.5"), ("1.500", "4,5"), ("1 500", "0:00:04.5")])
 def test_thousands_in_seconds(column):
-    assert [cells.seconds(one, cells.decimal_mark(column)) for one in column] == [1500, 4.5]
+    assert [cells.seconds(one, spelling.decimal_mark(column)) for one in column] == [1500, 4.5]
 
 
 def test_a_column_that_only_sounds_like_gold_is_left_out_aloud(read):

@@ -15,6 +15,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from labelfuse_models.cells.reader import CellReader, Note
 from labelfuse_models.core import clock, stopping
 from labelfuse_models.core.answers import Answers, Suggestions, Truths, Values
 from labelfuse_models.core.confidence import from_ratings
@@ -34,6 +35,8 @@ from labelfuse_models.workforce import Workforce
 from labelfuse_models.workforce.values import Coarsening, as_classes, independent, weighed
 
 Estimates = NDArray[Any]
+Results = dict[str, Any]
+"""A table by its columns: lists of ids or labels, and then arrays of floats."""
 CLASS_PREFIX = "p_"
 """In files, it starts the heading of a class's probability."""
 
@@ -76,6 +79,8 @@ class QuestionKind(ABC):
     name: ClassVar[str]
     label_type: ClassVar[type] = str
     """What a label is in JSON: `str`, `float` or `list`."""
+    cells: ClassVar[type[CellReader]] = CellReader
+    """How the cells of a file become labels."""
     least_classes: ClassVar[int] = 0
     """How many classes or tags a project needs. With 0 it takes none."""
     has_scale: ClassVar[bool] = False
@@ -111,6 +116,26 @@ class QuestionKind(ABC):
     @abstractmethod
     def decode_label(self, stored: Any, *, as_given: bool = False) -> Any:
         """`as_given` is for histories, which do not follow a later renaming or merge."""
+
+    @classmethod
+    def with_classes(cls, label: Any, rename: Callable[[str], Any]) -> Any:
+        """Rename the classes in a label as the API has it: a class, or objects with a `class`."""
+        if not cls.least_classes:
+            return label
+        if not isinstance(label, list):
+            return rename(label)
+        return [
+            one | {"class": rename(str(one["class"]))}
+            if isinstance(one, dict) and "class" in one
+            else one
+            for one in label
+        ]
+
+    @classmethod
+    def classes_in(cls, label: Any) -> list[str]:
+        found: list[str] = []
+        cls.with_classes(label, found.append)
+        return found
 
     def present_label(self, stored: Any) -> StoredLabel:
         """Give what a stored label means since classes were renamed or merged."""
@@ -173,6 +198,10 @@ class QuestionKind(ABC):
 
     def with_pairs(self, dataset: Dataset, pairs: Mapping[str, str]) -> Dataset:
         """Add the items that each task compares, where the kind has sides."""
+        return dataset
+
+    def with_texts(self, dataset: Dataset, texts: Mapping[str, str]) -> Dataset:
+        """Add the tasks' texts, where the kind's labels refer to them."""
         return dataset
 
     def label_at(self, given: Annotations, position: int) -> Any:
@@ -345,7 +374,17 @@ class QuestionKind(ABC):
     @classmethod
     def details(cls, label: Mapping[str, Any]) -> list[Any]:
         """Give their cells, from a label as the API returns it."""
-        return list(label["probabilities"].values())
+        return list(label["probabilities"].values()) if cls.least_classes else []
+
+    def results(self, dataset: Dataset, estimates: Estimates, note: Note) -> Results:
+        """Give the table that `aggregate` writes, with a row for each task."""
+        decisions = self.decide(dataset, estimates, gold_wins=False)
+        labels = [one["label"] for one in self.describe(dataset, decisions)]
+        return {"task": dataset.tasks, "label": labels, "confidence": decisions.confidence}
+
+    def ranking(self, dataset: Dataset, model: Model | None, note: Note) -> Results:
+        """Give the table of the items, best first. Only a kind with sides has any."""
+        return {}
 
     def wording(self) -> Wording:
         return Wording("labels")

@@ -10,7 +10,7 @@ from labelfuse.cli.options import DEFAULT_URL, Key, ProjectName, Url
 from labelfuse.cli.remote import connect
 from labelfuse.cli.terminal import note, print_table
 from labelfuse.errors import LabelfuseError
-from labelfuse.files.options import Kind
+from labelfuse.files.options import DEFAULT_KIND
 
 annotators = typer.Typer(name="annotators", help="Exclude or erase an annotator.")
 projects = typer.Typer(
@@ -66,7 +66,7 @@ def create(
     classes: Annotated[
         list[str] | None, typer.Argument(metavar="[CLASS]...", help="The classes, or the tags.")
     ] = None,
-    kind: Annotated[Kind, typer.Option(help="The kind of question.")] = Kind.CLASS,
+    kind: Annotated[str, typer.Option(help="The kind of question.")] = DEFAULT_KIND,
     scale: Annotated[
         tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="For ratings.")
     ] = None,

@@ -14,8 +14,7 @@ from labelfuse.cli import options
 from labelfuse.cli.file_options import reads_files
 from labelfuse.cli.paths import check_output, writing
 from labelfuse.cli.terminal import note, progress_bar
-from labelfuse.errors import LabelfuseError
-from labelfuse.files.options import Kind, ReadOptions
+from labelfuse.files.options import DEFAULT_KIND, MULTI_LABEL_KIND, ReadOptions, kind_named
 from labelfuse.methods import Method
 
 _METHOD_HELP = (
@@ -50,9 +49,9 @@ def aggregate(
     **reading: Any,
 ) -> None:
     """Label every task of a file."""
-    from labelfuse.files.labelling.labeller import Labeller, check_method
+    from labelfuse.files.labelling.labeller import Labeller, check_request
     from labelfuse.files.read import read_questions
-    from labelfuse.files.writing.output import by_question, write_results
+    from labelfuse.files.writing.output import stacked, write_csv, write_json_lines
     from labelfuse.settings import read_settings
     from labelfuse_models.core.model import Training
 
@@ -60,18 +59,13 @@ def aggregate(
     how = replace(how, project_field=project_field)
     check_output(output, [file, gold, *(how.more_files or ())])
     if how.multi_label and method == Method.AUTO:
-        how = replace(how, kind=Kind.TAGS)
-
-    def check(kind: Kind | None) -> None:
-        check_method(method, kind or Kind.CLASS)
-        if pairs and kind is not Kind.COMPARISON:
-            raise LabelfuseError("--pairs needs --kind comparison")
-
-    check(how.kind)
+        how = replace(how, kind=MULTI_LABEL_KIND)
+    # With --multi-label and no kind, a method for classes takes each option in turn.
+    check_request(kind_named(how.kind or DEFAULT_KIND), method, as_pairs=pairs)
     questions = read_questions(file, gold, how, note)
     kind = next(iter(questions.values())).kind
     if kind is not how.asks:  # an export states its own
-        check(kind)
+        check_request(kind, method, as_pairs=pairs)
     for name in questions:
         (print if dry_run else note)("\n".join(questions[name].account.lines()))
     if dry_run:
@@ -86,8 +80,11 @@ def aggregate(
             results[name] = label()
         note("\n".join(one if is_one else f"{name}: {one}" for one in notes))
     with _opened(output) as destination:
-        table = results[name] if is_one else by_question(results)
-        write_results(destination, table, escape=not raw, note=note)
+        table = results[name] if is_one else stacked(results, "question")
+        if output is not None and output.suffix.lower() == ".jsonl":
+            write_json_lines(destination, table)
+        else:
+            write_csv(destination, table, escape=not raw, note=note)
 
 
 @contextmanager

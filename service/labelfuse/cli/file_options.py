@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from labelfuse.cli import options
-from labelfuse.files.options import DateOrder, Format, Kind, Picking, ReadOptions
+from labelfuse.files.options import DateOrder, Format, Picking, ReadOptions
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -21,8 +21,15 @@ def _switch(flag: str, meaning: str) -> Any:
     return Annotated[bool, typer.Option(flag, help=meaning)]
 
 
+Kind = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="What was asked for, if not one class: rating, for instance."
+    ),
+]
+
 _OPTIONS = {
-    "kind": Annotated[Kind | None, typer.Option(help="What was asked for, if not one class.")],
+    "kind": Kind,
     "label_field": options.LabelField,
     "task_field": _field("the task's id. For a key of several: a,b"),
     "annotator_field": _field("the annotator's id; '' for the file's name"),
@@ -69,6 +76,10 @@ _OPTIONS = {
     "scale": options.Scale,
     "left_field": _field("the item that was shown on the left"),
     "right_field": _field("the item that was shown on the right"),
+    "winners": Annotated[
+        str | None,
+        typer.Option(metavar="LEFT,RIGHT[,TIE]", help="The cells that say which side won: 1,0."),
+    ],
     "multi_label": _switch("--multi-label", "An answer is any number of tags, as in --kind tags."),
     "separator": Annotated[str | None, typer.Option(help="What is between a cell's labels.")],
     "keep_empty": _switch("--keep-empty", "An empty answer says no to every option."),

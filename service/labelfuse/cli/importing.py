@@ -15,13 +15,20 @@ from labelfuse.cli.file_options import reads_files
 from labelfuse.cli.remote import connect
 from labelfuse.cli.terminal import note, progress_bar
 from labelfuse.errors import LabelfuseError, listing
-from labelfuse.files.options import Kind, ReadOptions
+from labelfuse.files.options import (
+    DEFAULT_KIND,
+    MULTI_LABEL_KIND,
+    ReadOptions,
+    kind_flag,
+    kind_named,
+)
 
 if TYPE_CHECKING:
     from labelfuse.client import Client, replies
     from labelfuse.files.interpreting.reading import Reading
     from labelfuse.files.interpreting.task_exports import TaskExport
     from labelfuse.files.upload import Upload
+    from labelfuse_models.kinds.protocol import QuestionKind
 
 Range = tuple[float, float]
 
@@ -50,7 +57,7 @@ def import_file(
     from labelfuse.files.formats import label_studio_csv, label_studio_json
     from labelfuse.files.formats.exported import is_empty_export
     from labelfuse.files.interpreting.parts import open_all
-    from labelfuse.files.interpreting.stated_kind import as_stated, shown_by
+    from labelfuse.files.interpreting.restoring import as_stated, kind_shown_by
     from labelfuse.files.interpreting.task_exports import is_task_export, read_task_export
     from labelfuse.files.read import read_sheets
 
@@ -73,7 +80,7 @@ def import_file(
             raise LabelfuseError(f"{file} holds no annotations, so import it by itself")
         if sheet is not None:
             how = as_stated(sheet, how)
-            how = replace(how, kind=how.kind or (None if existing else shown_by(sheet)))
+            how = replace(how, kind=how.kind or (None if existing else kind_shown_by(sheet)))
         # In a sheet that an expert fills in, an empty cell is one that they have not reached.
         how = replace(how, skip_empty=not reading["keep_empty"])
         export = read_task_export(sheet, gold, how, note)
@@ -81,8 +88,8 @@ def import_file(
             tell(f"{file} is {export.title}")
         if dry_run:
             print(
-                f"{len(export.gold)} tasks have gold, and {len(export.tasks)} a text, a priority "
-                "or metadata; nothing was stored"
+                f"{len(export.gold.truths)} tasks have gold, and {len(export.tasks)} a text, a "
+                "priority or metadata; nothing was stored"
             )
         else:
             destination().take_tasks(export)
@@ -115,11 +122,11 @@ def _suited(
     """The options, with what a project that exists already has settled."""
     kind, is_tagged = reading["kind"], reading["multi_label"] or is_one_option
     if not is_one_option:
-        kind = kind or (Kind.TAGS if is_tagged else None)
+        kind = kind or (MULTI_LABEL_KIND if is_tagged else None)
     if project:
-        its = _kind_of(project)
-        _check_kind(project, Kind.CLASS if is_one_option else kind or its)
-        kind = kind if its is Kind.CLASS else its
+        its = project["kind"]
+        _check_kind(project, DEFAULT_KIND if is_one_option else kind or its)
+        kind = kind if its == DEFAULT_KIND else its
     how = ReadOptions(**{**reading, "kind": kind, "multi_label": is_tagged})
     if project is None:
         return how
@@ -139,13 +146,10 @@ def _settled(project: Mapping[str, Any], name: str, given: Range | None) -> Rang
     return its[0], its[1]
 
 
-def _kind_of(project: Mapping[str, Any]) -> Kind:
-    return Kind(project["kind"])
-
-
-def _check_kind(project: Mapping[str, Any], kind: Kind) -> None:
-    if (its := _kind_of(project)) is not kind:
-        hint = ", or choose one tag with --option NAME" * ((its, kind) == (Kind.CLASS, Kind.TAGS))
+def _check_kind(project: Mapping[str, Any], kind: str) -> None:
+    if (its := project["kind"]) != kind:
+        may_split = kind_named(its).labels_are_classes and kind_named(kind).cells.is_multi_label
+        hint = ", or choose one tag with --option NAME" * may_split
         raise LabelfuseError(
             f"the project is of the kind '{its}', and these answers are of the kind '{kind}'; "
             f"import them into another project{hint}"
@@ -186,40 +190,35 @@ class _Destination:
         # An old name stays as it is, since a spot check may have asked for it.
         known = [*target["classes"], *target["merged_classes"]]
         names = in_project(export.classes, known, {}, exact=how.exact_labels)
-        renamed = dict(zip(export.classes, names, strict=True))
-        gold = {
-            task: as_posted(how.asks, [renamed[label] for label in labels])
-            for task, labels in export.gold.items()
-        }
-        if export.is_filled_sheet and (gone := _missing(client, self.name, list(gold))):
+        labels = as_posted(how.asks, export.labels, dict(zip(export.classes, names, strict=True)))
+        gold = {task: labels[number] for task, number in export.gold.truths.items()}
+        if export.gold.is_filled_sheet and (gone := _missing(client, self.name, list(gold))):
             note(f"left out {len(gone)} tasks that the project does not have: {listing(gone)}")
             gold = {task: label for task, label in gold.items() if task not in gone}
-        new_classes = sorted({*names} - {*known}) if how.asks.has_classes else []
-        with self._sending(target, new_classes):
-            items = gold_items(gold, export.gold_details, export.gold_pairs)
+        with self._sending(target, sorted({*names} - {*known})):
+            items = gold_items(gold, export.gold.details, export.gold.pairs)
             send_part(self.name, "gold", client.set_gold, items, len(gold))
             send_part(self.name, "tasks", client.set_tasks, export.tasks, len(export.tasks))
 
     def _target(
-        self, kind: Kind, classes: list[str], scale: Range | None, confidence_scale: Range | None
+        self,
+        kind: "type[QuestionKind]",
+        classes: list[str],
+        scale: Range | None,
+        confidence_scale: Range | None,
     ) -> "replies.Project":
         if self.existing:
-            _check_kind(self.existing, kind)
+            _check_kind(self.existing, kind.name)
             return self.existing
-        if kind is Kind.CLASS and len(classes) < 2:
-            raise LabelfuseError(
-                "a new project needs at least 2 classes; name them all with --class"
-            )
-        if kind is Kind.TAGS and not classes:
-            raise LabelfuseError("a new project needs a tag; name them all with --class")
-        if kind is Kind.RATING and scale is None:
-            raise LabelfuseError("a new project needs its scale, as in --kind rating --scale 1 5")
-        settings: dict[str, Any] = {"confidence_scale": confidence_scale}
-        if kind is not Kind.CLASS:
-            settings |= {"kind": kind.value, "scale": scale}
+        if len(classes) < (least := kind.least_classes):
+            needed = f"at least {least} classes" if least > 1 else "a class"
+            raise LabelfuseError(f"a new project needs {needed}; name them all with --class")
+        if kind.has_scale and scale is None:
+            example = f"{kind_flag('has_scale')} --scale 1 5"
+            raise LabelfuseError(f"a new project needs its scale, as in {example}")
+        settings = {"kind": kind.name, "scale": scale, "confidence_scale": confidence_scale}
         try:
-            names = sorted(classes) if kind.has_classes else []
-            created = self.client.create_project(self.name, names, **settings)
+            created = self.client.create_project(self.name, sorted(classes), **settings)
         except LabelfuseError as error:
             raise LabelfuseError(
                 f"there is no project {self.name!r}, and creating it failed: {error}"
@@ -284,7 +283,7 @@ def _apply_settings(client: "Client", project: "replies.Project", how: ReadOptio
 
 
 def _option_number(read: "Reading", option: str) -> int:
-    from labelfuse.files.values.cells import class_key
+    from labelfuse_models.cells.spelling import class_key
 
     keys = list(map(class_key, read.classes))
     if class_key(option) not in keys:

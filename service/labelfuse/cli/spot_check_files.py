@@ -12,7 +12,7 @@ from labelfuse.cli.export import Status
 from labelfuse.cli.paths import check_output, replacing
 from labelfuse.cli.spot_check_findings import print_findings
 from labelfuse.cli.terminal import note
-from labelfuse.errors import LabelfuseError, listing
+from labelfuse.errors import BadFile, LabelfuseError, listing
 
 app = typer.Typer(name="spot-check", help="Draw and score a spot check of a labels file.")
 
@@ -31,6 +31,10 @@ LabelsFile = Annotated[
 ]
 Gold = Annotated[
     Path | None, typer.Option(help="The gold that aggregate was given. It counts as known right.")
+]
+Kind = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The kind of question, if the file does not show it."),
 ]
 Width = Annotated[
     float | None,
@@ -55,6 +59,7 @@ def draw(
     text_field: Annotated[
         str | None, typer.Option(metavar="NAME", help="The column of --texts, if not text.")
     ] = None,
+    kind: Kind = None,
     encoding: options.Encoding = None,
     raw: options.Raw = False,
 ) -> None:
@@ -62,7 +67,6 @@ def draw(
     from labelfuse.files.spot_checks.draws import Draw
     from labelfuse.files.spot_checks.labels import read_labels
     from labelfuse.files.spot_checks.sheet import read_texts, sheet_bytes
-    from labelfuse.files.spot_checks.spelling import HOW_TO_ANSWER
     from labelfuse_models.spot_checks import size_for_width
 
     if size and width:
@@ -73,37 +77,35 @@ def draw(
     check_output(to, [file, gold, texts])
     _check_sheet(to)
     wanted = status.value if status else None
-    labels = read_labels(file, encoding=encoding, note=note, status=wanted, gold=gold)
-    if not labels.tasks:
+    labels = read_labels(file, kind=kind, encoding=encoding, note=note, status=wanted, gold=gold)
+    if not labels.rows:
         raise LabelfuseError(f"{labels.name}: every label came from gold, so none needs a check")
-    n_known = int(labels.known.sum())
+    n_known = len(labels.gold)
     if width:
         n_classes = len(labels.known)
         size = size_for_width(
-            labels.label, labels.confidence, n_classes=n_classes, width=width, n_known=n_known
+            labels.group, labels.confidence, n_classes=n_classes, width=width, n_known=n_known
         )
-    size = min(size or DEFAULT_SIZE, len(labels.tasks))
+    size = min(size or DEFAULT_SIZE, len(labels.rows))
     drawn = Draw(labels.fingerprint, wanted, gold is not None, seed, size)
-    positions = drawn.sample(labels).tasks.tolist()
-    tasks = [labels.tasks[one] for one in positions]
+    rows = [labels.rows[one] for one in drawn.sample(labels).tasks]
+    shown = {row.task: row.text for row in rows if row.text}
     if texts:
+        tasks = [row.task for row in rows]
         shown = read_texts(texts, tasks, field=text_field, encoding=encoding, note=note)
-    else:
-        shown = {labels.tasks[one]: labels.texts[one] for one in positions if labels.texts[one]}
-    sides = {labels.tasks[one]: labels.sides[one] for one in positions}
-    content = sheet_bytes(drawn, sides, shown, raw=raw)
+    content = sheet_bytes(drawn, rows, shown, raw=raw)
     if to is None:
         sys.stdout.buffer.writelines(content)
     else:
         with replacing(to) as destination:
             destination.writelines(content)
     from_gold = f"; another {n_known:,} have their label from gold" if n_known else ""
-    note(f"drew {size:,} of {len(labels.tasks):,} tasks{from_gold}")
+    note(f"drew {size:,} of {len(labels.rows):,} tasks{from_gold}")
     if labels.may_hide_gold:
         note("if some labels came from gold, give it as --gold, and they will not be drawn")
-    how = filter(None, [HOW_TO_ANSWER.get(labels.kind), listing(labels.classes, most=20)])
+    how = ": ".join(filter(None, [labels.kind.cells.answer_is, listing(labels.classes, most=20)]))
     note(
-        f"have an expert fill in the labels from the top ({': '.join(how)}), "
+        f"have an expert fill in the labels from the top{f' ({how})' if how else ''}, "
         f"and keep {labels.name} as it is for `labelfuse spot-check score`"
     )
 
@@ -135,18 +137,31 @@ def score(
         float | None,
         typer.Option(min=0, help="For ratings: how far a right one may be from the expert's."),
     ] = None,
+    kind: Kind = None,
     encoding: options.Encoding = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Estimate accuracy, and each class's share, precision and recall, from a filled sheet."""
     from labelfuse.files.spot_checks import scoring
-    from labelfuse.files.spot_checks.sheet import read_sheet
+    from labelfuse.files.spot_checks.labels import read_labels
+    from labelfuse.files.spot_checks.sheet import FilledSheet
 
-    filled = read_sheet(sheet, encoding=encoding, note=note, by=by)
-    labels = scoring.labels_drawn_from(file, filled, gold=gold, by=by, encoding=encoding, note=note)
+    filled = FilledSheet(sheet, encoding, note, by)
+    if (drawn := filled.draw).has_gold_file != (gold is not None):
+        how = "with --gold; give the same file" if gold is None else "without --gold; leave it out"
+        raise BadFile(f"{filled.name}: it was drawn {how}")
+    labels = read_labels(
+        file, kind=kind, encoding=encoding, note=note, status=drawn.status, gold=gold, by=by
+    )
+    if labels.fingerprint != drawn.fingerprint or drawn.size > len(labels.rows):
+        raise BadFile(
+            f"{filled.name} was not drawn from {labels.name}{f' with {gold}' if gold else ''}: the "
+            "tasks, labels, confidences or gold differ; give the labels and any --kind as they "
+            "were at the draw"
+        )
     more = [name for name in map(str.strip, classes or ()) if name]
     reply = scoring.score(
-        labels, filled, more_classes=more, by=by, width=width, tolerance=tolerance, note=note
+        labels, filled, more_classes=more, by=by, width=width, tolerance=tolerance
     )
     if as_json:
         print(json.dumps(reply, indent=2))

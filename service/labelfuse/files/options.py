@@ -1,15 +1,21 @@
 """What a user can say about how a file is to be read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from labelfuse.errors import LabelfuseError
+from labelfuse.errors import LabelfuseError, listing
+from labelfuse_models.cells.reader import CellReader
+from labelfuse_models.cells.reader import Note as Note
 
-Note = Callable[[str], None]
-"""Tells the user of something that was assumed or left out."""
+if TYPE_CHECKING:
+    from labelfuse_models.kinds.protocol import QuestionKind
 
+DEFAULT_KIND = "class"
+MULTI_LABEL_KIND = "tags"
+"""`--multi-label` is another way to ask for it."""
 EVERY_SHEET = "*"
 
 
@@ -22,19 +28,6 @@ class Format(StrEnum):
     PRODIGY = "prodigy"
     ARGILLA = "argilla"
     APPEN = "appen"
-
-
-class Kind(StrEnum):
-    """What the annotators were asked for."""
-
-    CLASS = "class"
-    RATING = "rating"
-    TAGS = "tags"
-    COMPARISON = "comparison"
-
-    @property
-    def has_classes(self) -> bool:
-        return self in (Kind.CLASS, Kind.TAGS)
 
 
 class TableFormat(StrEnum):
@@ -97,7 +90,7 @@ class ReadOptions:
     default_confidence: float | None = None
     picked: Picking | None = None
     """How the gold that does not say so itself was picked."""
-    kind: Kind | None = None
+    kind: str | None = None
     scale: tuple[float, float] | None = None
     left_field: str | None = None
     right_field: str | None = None
@@ -111,24 +104,53 @@ class ReadOptions:
     more_files: Sequence[Path] | None = None
     project_field: str | None = None
     suggested_field: str | None = None
+    winners: str | None = None
+    """The cells that stand for the left item, the right one and perhaps a tie, with commas."""
 
     def __post_init__(self) -> None:
-        """`multi_label` alone reads tags too, but then an empty answer needs `keep_empty`."""
-        if self.multi_label and self.kind not in (None, Kind.TAGS):
+        if self.multi_label and self.kind not in (None, MULTI_LABEL_KIND):
             raise LabelfuseError(f"--multi-label reads tags, and cannot go with --kind {self.kind}")
-        if self.scale and self.asks is not Kind.RATING:
-            raise LabelfuseError("--scale needs --kind rating")
-        if (self.left_field or self.right_field) and self.asks is not Kind.COMPARISON:
-            raise LabelfuseError("--left-field and --right-field need --kind comparison")
-        if self.classes and self.asks in (Kind.RATING, Kind.COMPARISON):
-            raise LabelfuseError(f"a {self.kind} has no classes, so --class does not apply")
-        if self.kind is Kind.TAGS:
-            object.__setattr__(self, "multi_label", True)
-            object.__setattr__(self, "keep_empty", not self.skip_empty)
+        kind = self.asks
+        if self.scale and not kind.has_scale:
+            raise LabelfuseError(f"--scale needs {kind_flag('has_scale')}")
+        if (self.left_field or self.right_field or self.winners) and not kind.has_sides:
+            needed = kind_flag("has_sides")
+            raise LabelfuseError(f"--left-field, --right-field and --winners need {needed}")
+        if self.classes and not kind.least_classes:
+            raise LabelfuseError(f"a {kind.name} has no classes, so --class does not apply")
+        if self.winners and not 2 <= len({*self._winners} - {""}) == len(self._winners) <= 3:
+            raise LabelfuseError(
+                "--winners takes the cells for left, right and perhaps a tie: 1,2,0"
+            )
 
     @property
-    def asks(self) -> Kind:
-        return Kind.TAGS if self.multi_label else self.kind or Kind.CLASS
+    def asks(self) -> "type[QuestionKind]":
+        return kind_named(MULTI_LABEL_KIND if self.multi_label else self.kind or DEFAULT_KIND)
+
+    @property
+    def is_multi_label(self) -> bool:
+        return self.asks.cells.is_multi_label
+
+    @property
+    def keeps_empty(self) -> bool:
+        """With `multi_label` and no `kind`, an empty answer counts only if that is asked for."""
+        return self.is_multi_label and (not self.skip_empty if self.kind else self.keep_empty)
+
+    @property
+    def _winners(self) -> list[str]:
+        return [one.strip() for one in self.winners.split(",")] if self.winners else []
+
+    def cell_reader(self) -> CellReader:
+        return self.asks.cells(
+            self.asks.label_type,
+            exact=self.exact_labels,
+            missing=self.missing or (),
+            separator=self.separator,
+            keep_empty=self.keeps_empty,
+            scale=self.scale,
+            winners=self._winners,
+            names=set(self.classes or ()),
+        )
 
     @property
     def is_laid_out(self) -> bool:
@@ -147,6 +169,26 @@ class ReadOptions:
     def field(self, role: str) -> str | None:
         named: str | None = getattr(self, f"{role}_field")
         return named
+
+
+def kind_named(name: str) -> "type[QuestionKind]":
+    from labelfuse_models.kinds.registry import KINDS  # `--help` must not wait for NumPy
+
+    if name not in KINDS:
+        raise LabelfuseError(f"there is no kind {name!r}, only {listing(list(KINDS))}")
+    return KINDS[name]
+
+
+def kind_flag(capability: str) -> str:
+    """Spell the option that asks for a kind with this capability, for a hint."""
+    from labelfuse_models.kinds.registry import KINDS
+
+    return " or ".join(f"--kind {name}" for name, one in KINDS.items() if getattr(one, capability))
+
+
+def about(name: str, note: Note) -> Note:
+    """Make each note start with the name of the file that it is about."""
+    return lambda message: note(f"{name}: {message}")
 
 
 def flag(role: str) -> str:

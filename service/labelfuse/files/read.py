@@ -6,16 +6,15 @@ from functools import cache, partial
 from pathlib import Path
 
 from labelfuse.errors import BadFile, LabelfuseError, listing
-from labelfuse.files.interpreting.gold import read_gold, unstated_gold_hint
+from labelfuse.files.interpreting.gold import Gold, unstated_gold_hint
 from labelfuse.files.interpreting.parts import Part, open_all
 from labelfuse.files.interpreting.projects import heading_in, read_with_projects
 from labelfuse.files.interpreting.questions import by_question
-from labelfuse.files.interpreting.reading import GoldDetails, Reading
-from labelfuse.files.interpreting.stated_kind import as_stated
+from labelfuse.files.interpreting.reading import Reading
+from labelfuse.files.interpreting.restoring import as_stated
 from labelfuse.files.interpreting.votes import interpret
 from labelfuse.files.options import Note, ReadOptions
 from labelfuse.files.sheets.sheet import Sheet
-from labelfuse.files.values.metadata import Metadata
 
 __all__ = ["ReadOptions", "read_and_account", "read_file", "read_questions", "read_sheets"]
 
@@ -23,7 +22,7 @@ __all__ = ["ReadOptions", "read_and_account", "read_file", "read_questions", "re
 def read_questions(
     path: Path, gold_path: Path | None, options: ReadOptions, note: Note
 ) -> dict[str, Reading]:
-    """By the question's name, which is empty where only one thing was asked."""
+    """Read each question under its name, which is empty where only one thing was asked."""
     note = cache(note)  # what holds for each question is said once
     sheets = open_all(path, options, note)
     options = as_stated(next(iter(sheets.values())), options)
@@ -44,7 +43,7 @@ def read_file(path: Path, gold_path: Path | None, options: ReadOptions, note: No
 def read_sheets(
     sheets: Mapping[str, Sheet], gold_path: Path | None, options: ReadOptions, note: Note
 ) -> Reading:
-    """Of one question."""
+    """Read the one question that these sheets hold, or that the options choose."""
     options = as_stated(next(iter(sheets.values())), options)
     (name, part), *others = (parts := _parts(sheets, options, note := cache(note))).items()
     if others:
@@ -57,21 +56,17 @@ def read_sheets(
 
 
 def _parts(sheets: Mapping[str, Sheet], options: ReadOptions, note: Note) -> dict[str, Part]:
-    if options.keep_empty and not options.multi_label:
+    if options.keep_empty and not options.is_multi_label:
         raise LabelfuseError("--keep-empty needs --multi-label")
     return by_question(sheets, options, note)
 
 
 def _read(part: Part, gold_path: Path | None, options: ReadOptions, note: Note) -> Reading:
-    details: dict[str, GoldDetails] = {}
-    metadata: dict[str, Metadata] = {}
-    more_gold = (
-        None
-        if gold_path is None
-        else partial(read_gold, gold_path, options, note, details=details, metadata=metadata)
-    )
-    reading = interpret(*part, options, note, more_gold)
-    return replace(reading.with_gold_details(details), metadata={**metadata, **reading.metadata})
+    def read_gold(gold: Gold) -> None:
+        if gold_path is not None:
+            gold.read_file(gold_path)
+
+    return interpret(*part, options, note, read_gold)
 
 
 def read_and_account(

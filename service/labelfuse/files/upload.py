@@ -9,17 +9,19 @@ import numpy as np
 
 from labelfuse import recency
 from labelfuse.files.formats import label_studio_csv
-from labelfuse.files.formats.entries import FromLabelStudio
+from labelfuse.files.formats.entries import SIDES, FromLabelStudio
 from labelfuse.files.interpreting import repeats
 from labelfuse.files.interpreting.answers import NO_ANSWER
 from labelfuse.files.interpreting.edits import turns
+from labelfuse.files.interpreting.pairs import Pair
 from labelfuse.files.interpreting.reading import GoldDetails, Reading
-from labelfuse.files.options import Kind
 from labelfuse.files.values import cells
 from labelfuse.limits import MAX_ID_CHARACTERS
+from labelfuse_models.cells import spelling
 from labelfuse_models.core import clock
 from labelfuse_models.core.confidence import from_ratings
 from labelfuse_models.core.data import NO_ROW
+from labelfuse_models.kinds.protocol import QuestionKind
 
 Item = dict[str, Any]
 
@@ -27,29 +29,25 @@ Item = dict[str, Any]
 def in_project(
     names: Sequence[str], classes: Sequence[str], merged: Mapping[str, str], *, exact: bool
 ) -> list[str]:
-    """What the project calls each of a file's classes. One that it lacks keeps its name.
+    """Give what the project calls each of a file's classes. One that it lacks keeps its name.
 
     >>> in_project(["Cat", "pup", "a", "A"], ["cat", "dog", "a"], {"pup": "dog"}, exact=False)
     ['cat', 'dog', 'a', 'A']
     """
     spelled = {**merged, **{name: name for name in classes}}
-    by_key = {} if exact else {cells.class_key(name): now for name, now in spelled.items()}
-    uses = Counter(map(cells.class_key, names))
+    by_key = {} if exact else {spelling.class_key(name): now for name, now in spelled.items()}
+    uses = Counter(map(spelling.class_key, names))
     by_key = {key: now for key, now in by_key.items() if uses[key] == 1}
-    return [spelled.get(name) or by_key.get(cells.class_key(name), name) for name in names]
+    return [spelled.get(name) or by_key.get(spelling.class_key(name), name) for name in names]
 
 
-def as_posted(kind: Kind, names: Sequence[str]) -> Any:
-    """An answer as the API takes it.
-
-    >>> as_posted(Kind.RATING, ["3"]), as_posted(Kind.TAGS, ["b", "a"])
-    (3.0, ['a', 'b'])
-    """
-    if kind is Kind.TAGS:
-        return sorted(set(names))
-    if kind is Kind.RATING:
-        return float(names[0])
-    return item_name(names[0]) if kind is Kind.COMPARISON else names[0]
+def as_posted(
+    kind: type[QuestionKind], labels: Iterable[Any], names: Mapping[str, str]
+) -> list[Any]:
+    """Give labels with a project's names for their classes, and with winners that fit its limit."""
+    if kind.has_sides:
+        return list(map(item_name, labels))
+    return [kind.with_classes(one, names.__getitem__) for one in labels]
 
 
 def item_name(item: str) -> str:
@@ -58,18 +56,17 @@ def item_name(item: str) -> str:
 
 
 def gold_items(
-    gold: Mapping[str, Any],
-    details: Mapping[str, GoldDetails],
-    pairs: Mapping[str, tuple[str, str]] | None = None,
+    gold: Mapping[str, Any], details: Mapping[str, GoldDetails], pairs: Mapping[str, Pair]
 ) -> Iterator[Item]:
     for task, label in gold.items():
-        stated = details.get(task, GoldDetails())._asdict().items()
-        item = {"task": task, "label": label} | _sides((pairs or {}).get(task, ()))
-        yield item | {name: str(one) for name, one in stated if one is not None}
+        stated = {
+            name: str(one) for name, one in details[task]._asdict().items() if one is not None
+        }
+        yield {"task": task, "label": label} | _sides(pairs.get(task, ())) | stated
 
 
 def _sides(pair: Iterable[str]) -> Item:
-    return dict(zip(("left", "right"), map(item_name, pair), strict=False))
+    return dict(zip(SIDES, map(item_name, pair), strict=False))
 
 
 class Upload:
@@ -84,11 +81,9 @@ class Upload:
     ) -> None:
         """`is_scaled` says that the project takes confidences on the scale that the file has."""
         self._classes = in_project(reading.classes, classes, merged or {}, exact=exact)
-        self.new_classes = sorted({*self._classes} - {*classes}) if reading.kind.has_classes else []
-        self._labels = [
-            as_posted(reading.kind, [self._classes[label] for label in one])
-            for one in reading.answers
-        ]
+        self.new_classes = sorted({*self._classes} - {*classes})
+        renamed = dict(zip(reading.classes, self._classes, strict=True))
+        self._labels = as_posted(reading.kind, reading.labels, renamed)
         items = reading.rows.sides[0].values if reading.rows.sides else []
         self.long_items = sum(len(one) > MAX_ID_CHARACTERS for one in items)
         self._gold_pairs = reading.gold_pairs
@@ -107,27 +102,27 @@ class Upload:
         self.gold = {
             task: self._labels[truth]
             for task, truth in reading.gold.items()
-            if truth != marked.get(task) or any(reading.gold_details.get(task, ()))
+            if truth != marked.get(task) or any(reading.gold_details[task])
         }
         self.texts = reading.texts
         self.metadata = reading.metadata
         self._edits = reading.edits
         self.is_history = reading.edits is not None
         self._gold_details = reading.gold_details
-        self._distributions = reading.distributions if reading.kind is Kind.CLASS else None
+        self._distributions = reading.distributions
 
     def gold_items(self) -> Iterator[dict[str, Any]]:
         return gold_items(self.gold, self._gold_details, self._gold_pairs)
 
     def retractions(self) -> list[Item]:
-        """Those that a history ends with."""
+        """Give the retractions that a history ends with."""
         if self._edits is None:
             return []
         standing = np.flatnonzero(self._edits.is_retraction & self._edits.is_last)
         return list(map(self._retraction, standing.tolist()))
 
     def replay(self) -> Iterator[tuple[list[Item], list[Item]]]:
-        """A history's annotations and retractions, in rounds that must be sent in order."""
+        """Yield a history's annotations and retractions, in rounds that must be sent in order."""
         if (edits := self._edits) is None:
             return
         times: dict[tuple[str, str], Any] = {}
@@ -181,7 +176,7 @@ class Upload:
         if (shown := rows.suggested[row]) != NO_ANSWER:
             item["suggested"] = self._labels[shown]
         if (second := rows.second_choice[row]) != NO_ANSWER:
-            item["second_choice"] = self._classes[second]
+            item["second_choice"] = self._labels[second]
         if not math.isnan(moment := rows.moment[row]):
             item["annotated_at"] = clock.to_datetime(min(int(moment), clock.LATEST))
         if (stated := self._distributions) and stated.row[row] != NO_ROW:

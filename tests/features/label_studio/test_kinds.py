@@ -49,7 +49,7 @@ def test_a_vote_and_gold_are_mirrored_and_taken_back(http, kind, results, label)
 @pytest.mark.parametrize(
     ("kind", "good", "bad", "cause"),
     [
-        ("rating", stars(3), [stars(9)], "off this project's scale"),
+        ("rating", stars(3), [stars(9)], "off the scale of 1 to 5"),
         ("rating", stars(3), [result("stars", "4/10")], "out of 10"),
         ("tags", result("about", "art"), [result("about", "art", "birds")], "'birds' is not a tag"),
         ("comparison", selected("left"), [selected("above")], "neither 'wren' nor 'owl'"),

@@ -98,10 +98,6 @@ class Words(QuestionKind):
             for label, sure, chances in columns
         ]
 
-    @classmethod
-    def details(cls, label):
-        return []
-
     def as_seen(self, estimates, answers):
         table = np.zeros((len(estimates), BUCKETS))
         for row, chances in zip(table, estimates, strict=True):

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import orjson
 
+from labelfuse_models.cells.reader import Note
 from labelfuse_models.core import clock, counts, data, metrics, stopping
 from labelfuse_models.core.answers import Answers, Values
 from labelfuse_models.core.confidence import from_ratings, why_no_distribution
@@ -16,9 +17,10 @@ from labelfuse_models.core.probability import decide, normalise
 from labelfuse_models.errors import Fault, listing
 from labelfuse_models.kinds.agreement import OfClasses
 from labelfuse_models.kinds.classes import registry
+from labelfuse_models.kinds.classes.cells import ClassReader
 from labelfuse_models.kinds.classes.merging import merge_columns, with_merged_classes
 from labelfuse_models.kinds.columns import AnswerColumns, as_positions
-from labelfuse_models.kinds.protocol import Decisions, QuestionKind
+from labelfuse_models.kinds.protocol import CLASS_PREFIX, Decisions, QuestionKind, Results
 from labelfuse_models.kinds.question import Question
 from labelfuse_models.kinds.stored import Answer, PostedAnswer
 from labelfuse_models.kinds.wording import Wording
@@ -30,6 +32,7 @@ CLEAR_MAJORITY = 0.75
 
 class SingleClass(QuestionKind):
     name = "class"
+    cells = ClassReader
     least_classes = 2
     labels_are_classes = True
     methods = ("auto", "majority", "weighted", "dawid_skene", "soft", "bayes", "superla")
@@ -209,6 +212,16 @@ class SingleClass(QuestionKind):
             }
             for label, confidence, row in zip(*(one.tolist() for one in columns), strict=True)
         ]
+
+    def results(self, dataset: Dataset, estimates: Floats, note: Note) -> Results:
+        classes, (labels, ties) = dataset.annotations.classes, self.best(estimates)
+        if ties.any():
+            note(f"{ties.sum()} of the tasks are ties, which go to the class that sorts first")
+        return {
+            "task": dataset.tasks,
+            "label": [classes[label] for label in labels.tolist()],
+            "confidence": self.chance_of(estimates, labels),
+        } | {CLASS_PREFIX + name: one for name, one in zip(classes, estimates.T, strict=True)}
 
     def expected_gain(
         self, estimates: Floats, answers: Indices, annotator: counts.AnnotatorCounts | None = None

@@ -12,6 +12,7 @@ from typing import Any, Self, cast
 import numpy as np
 import orjson
 
+from labelfuse_models.cells.reader import Note
 from labelfuse_models.core import probability
 from labelfuse_models.core.answers import Answers, Truths, Values
 from labelfuse_models.core.counts import AnnotatorCounts
@@ -19,9 +20,10 @@ from labelfuse_models.core.data import Annotations, Dataset, Floats, Indices, Ma
 from labelfuse_models.core.model import Model, Training
 from labelfuse_models.errors import Fault
 from labelfuse_models.kinds import comparisons, tallies
-from labelfuse_models.kinds.comparisons import FIRST, SECOND, TIE, Pairs
+from labelfuse_models.kinds.comparisons import FIRST, SECOND, TIE, Pairs, results
+from labelfuse_models.kinds.comparisons.cells import WinnerReader
 from labelfuse_models.kinds.comparisons.outcomes import faults_in_sides, outcomes
-from labelfuse_models.kinds.protocol import Decisions, QuestionKind
+from labelfuse_models.kinds.protocol import Decisions, QuestionKind, Results
 from labelfuse_models.kinds.stored import PostedAnswer, as_stored, parse_all
 from labelfuse_models.kinds.wording import Wording
 from labelfuse_models.reports.findings import Flag
@@ -58,6 +60,7 @@ def outcomes_of(given: Annotations, tasks: Indices | slice) -> list[tuple[str, .
 
 class Comparison(QuestionKind):
     name = "comparison"
+    cells = WinnerReader
     has_sides = True
 
     def faults_in(self, answers: Sequence[PostedAnswer]) -> Iterator[Fault]:
@@ -191,6 +194,16 @@ class Comparison(QuestionKind):
                 strict=True,
             )
         ]
+
+    def results(self, dataset: Dataset, estimates: Floats, note: Note) -> Results:
+        return results.preferences(dataset.tasks, pairs_of(dataset.annotations), estimates, note)
+
+    def ranking(self, dataset: Dataset, model: Model | None, note: Note) -> Results:
+        answers, pairs = self.answers(dataset.annotations), pairs_of(dataset.annotations)
+        if model is None:
+            return results.ranked(pairs, *results.shares_of_wins(answers, pairs), note)
+        found = comparisons.rank(model, answers, pairs, self.paired_truths(dataset))
+        return results.ranked(pairs, found.score, found.low, found.high, note)
 
     def expected_gain(
         self, estimates: Floats, answers: Indices, annotator: AnnotatorCounts | None = None

@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from labelfuse_models.cells.reader import Note
 from labelfuse_models.core.answers import Answers, Values
 from labelfuse_models.core.counts import AnnotatorCounts
 from labelfuse_models.core.data import Annotations, Dataset, Floats, Indices, Mask
 from labelfuse_models.core.model import Model, Training
 from labelfuse_models.kinds import ratings
-from labelfuse_models.kinds.protocol import Decisions, QuestionKind
+from labelfuse_models.kinds.protocol import Decisions, QuestionKind, Results
 from labelfuse_models.kinds.question import Question
+from labelfuse_models.kinds.ratings.cells import RatingReader
 from labelfuse_models.kinds.wording import Measure, Wording
 from labelfuse_models.reports.findings import Rate
 from labelfuse_models.reports.rates import estimate_rates
@@ -33,6 +35,7 @@ class Rating(QuestionKind):
     methods = ("auto", "mean")
     job_kinds = (*QuestionKind.job_kinds, "bert")
     label_type = float
+    cells = RatingReader
     has_scale = True
 
     def __init__(self, question: Question) -> None:
@@ -40,9 +43,10 @@ class Rating(QuestionKind):
         lowest, highest = question.scale or (0, 1)
         self.scale: ratings.Scale = (lowest, highest)
         self._width = highest - lowest
-        self.tolerance = question.tolerance or USUAL_TOLERANCE * self._width
+        usual = USUAL_TOLERANCE * self._width
+        self.tolerance = usual if question.tolerance is None else question.tolerance
         # Not the project's tolerance, which may change after the statistics have been counted.
-        self.matching_distance = USUAL_TOLERANCE * self._width * _ROUNDING
+        self.matching_distance = usual * _ROUNDING
 
     def why_invalid(self, label: Any) -> str | None:
         lowest, highest = self.scale
@@ -126,6 +130,10 @@ class Rating(QuestionKind):
             {"label": label, "low": low, "high": high, "confidence": sure, "probabilities": {}}
             for label, low, high, sure in zip(*(one.tolist() for one in columns), strict=True)
         ]
+
+    def results(self, dataset: Dataset, estimates: Floats, note: Note) -> Results:
+        low, high = ratings.interval(estimates, self.scale)
+        return {"task": dataset.tasks, "label": estimates[:, 0], "low": low, "high": high}
 
     def expected_gain(
         self, estimates: Floats, answers: Indices, annotator: AnnotatorCounts | None = None

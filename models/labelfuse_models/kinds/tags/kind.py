@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import orjson
 
+from labelfuse_models.cells.reader import Note
 from labelfuse_models.core.answers import Answers, Values
 from labelfuse_models.core.counts import AnnotatorCounts
 from labelfuse_models.core.data import Annotations, Dataset, Floats, Indices, Mask
@@ -15,8 +16,9 @@ from labelfuse_models.core.model import Model, Training
 from labelfuse_models.core.probability import TIE_TOLERANCE
 from labelfuse_models.errors import listing
 from labelfuse_models.kinds import tags
-from labelfuse_models.kinds.protocol import Decisions, QuestionKind
+from labelfuse_models.kinds.protocol import CLASS_PREFIX, Decisions, QuestionKind, Results
 from labelfuse_models.kinds.stored import as_stored, parse_all
+from labelfuse_models.kinds.tags.cells import TagReader
 from labelfuse_models.kinds.wording import Measure, Wording
 from labelfuse_models.reports.findings import Rate
 from labelfuse_models.reports.rates import estimate_rates
@@ -27,6 +29,7 @@ class Tags(QuestionKind):
     name = "tags"
     job_kinds = (*QuestionKind.job_kinds, "bert")
     label_type = list
+    cells = TagReader
     least_classes = 1
 
     @property
@@ -46,6 +49,10 @@ class Tags(QuestionKind):
     def decode_label(self, stored: Any, *, as_given: bool = False) -> list[str] | None:
         names = self.question.names if as_given else self.question.present
         return None if stored is None else sorted({names[one] for one in orjson.loads(stored)})
+
+    @classmethod
+    def with_classes(cls, label: Any, rename: Callable[[str], Any]) -> list[Any]:
+        return sorted({rename(str(one)) for one in label}, key=str)
 
     def values(self, given: Annotations) -> Values:
         sets = parse_all(given.classes)
@@ -129,6 +136,11 @@ class Tags(QuestionKind):
             }
             for label, confidence, row in zip(*(one.tolist() for one in columns), strict=True)
         ]
+
+    def results(self, dataset: Dataset, estimates: Floats, note: Note) -> Results:
+        labels = [list(compress(self.classes, on)) for on in self.best(estimates)[0].tolist()]
+        chances = zip(self.classes, estimates.T, strict=True)
+        return {"task": dataset.tasks, "labels": labels} | {CLASS_PREFIX + n: p for n, p in chances}
 
     def expected_gain(
         self, estimates: Floats, answers: Indices, annotator: AnnotatorCounts | None = None

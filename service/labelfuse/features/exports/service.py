@@ -29,6 +29,7 @@ from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
 from labelfuse_models.core import clock
 from labelfuse_models.core.stopping import Status
+from labelfuse_models.kinds.protocol import QuestionKind
 
 # A task's text can be a hundred thousand characters, and its label can have 500 classes.
 TASKS_PER_PAGE = 1_000
@@ -121,14 +122,15 @@ class ExportService:
             columns = (question.describe(dataset, decided), counts, decided.is_gold.tolist())
             return [
                 {"task": task, "text": texts[task], "label": one["label"]}
-                | _softness(one)
+                | _softness(question, one)
                 | {"annotations": count, "gold": is_gold}
                 for task, one, count, is_gold in zip(dataset.tasks, *columns, strict=True)
                 if count or is_gold
             ]
 
-        def details(one: Record) -> list[float]:
-            return list(one.get("soft_label") or (one["low"], one["high"]))
+        def details(one: Record) -> list[Any]:
+            chances = dict(zip(one.get("classes", ()), one.get("soft_label", ()), strict=True))
+            return project.question_kind.details(one | {"probabilities": chances})
 
         return self._by_class(project, page, COLUMNS[Content.SOFT_LABELS], details, kind, raw, {})
 
@@ -298,7 +300,8 @@ class ExportService:
         names = project.question_kind.detail_columns(classes)
 
         def flat(record: Record) -> Record:
-            if classes and list(record.get("probabilities") or record["classes"]) != classes:
+            stated = record.get("probabilities") or record.get("classes")
+            if classes and stated and list(stated) != classes:
                 raise Conflict("the classes changed during the export; export again")
             return record | dict(zip(names, details(record), strict=True))
 
@@ -357,10 +360,10 @@ def _sides_of(project: Project) -> Columns:
     return _SIDES if project.compares else {}
 
 
-def _softness(label: Record) -> Record:
+def _softness(kind: QuestionKind, label: Record) -> Record:
     if chances := label["probabilities"]:
         return {"soft_label": list(chances.values()), "classes": list(chances)}
-    return {"low": label["low"], "high": label["high"]}
+    return dict(zip(kind.detail_columns(()), kind.details(label), strict=False))
 
 
 def _metadata(details: tasks.TaskDetails | None) -> orjson.Fragment | None:

@@ -1,12 +1,15 @@
 """Finds the control that asks a project's question, and the items that it compares."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from labelfuse.errors import listing
 from labelfuse.files.formats import fields, label_studio
 from labelfuse.files.formats.label_studio_config import Control
-from labelfuse.files.options import Kind, ReadOptions
+from labelfuse.files.options import ReadOptions
+from labelfuse_models.cells import choices
+from labelfuse_models.cells.reader import ChoiceReader
 
 
 class Controls:
@@ -14,16 +17,17 @@ class Controls:
 
     def __init__(
         self,
-        kind: Kind,
+        options: ReadOptions,
         in_url: Mapping[str, str | None],
         remembered: Mapping[str, str],
         configured: Mapping[str, Control],
         is_class: Callable[[str], bool],
     ) -> None:
-        self._kind, self._configured, self._is_class = kind, configured, is_class
+        self._options, self._configured, self._is_class = options, configured, is_class
+        self._cells = options.asks.cells
         self._in_url = {role: name for role, name in in_url.items() if name is not None}
         self._named = {**remembered, **self._in_url}
-        self._usual = fields.usual_names(ReadOptions(kind=kind))
+        self._usual = fields.usual_names(options)
         self.found: dict[str, str] = {}
         """What has been read from, for the project to remember."""
 
@@ -33,7 +37,7 @@ class Controls:
 
     def label(self, annotation: Mapping[str, Any]) -> str:
         """Give its name, which is empty if an annotation with no results leaves it unknown."""
-        used = label_studio.controls([annotation])
+        used = label_studio.controls([annotation], self._cells)
         known = {name: one.type for name, one in self._configured.items()} | used
         name = (
             self.pick("label", known) if "label" in self._named else self._only(known, annotation)
@@ -41,7 +45,9 @@ class Controls:
         if name:
             self.found["label"] = self._named["label"] = name
         # Ticking no tag leaves no result, so only the config shows that they were asked for.
-        elif self._configured or (used and ("label" not in self._named or self._kind is Kind.TAGS)):
+        elif self._configured or (
+            used and ("label" not in self._named or self._options.asks.label_type is list)
+        ):
             wanted = repr(self._named["label"]) if "label" in self._named else "for this question"
             raise ValueError(
                 f"there is no control {wanted} among {listing([one[:40] for one in known])}; "
@@ -52,14 +58,17 @@ class Controls:
     def sides(
         self, control: str, annotation: Mapping[str, Any], data: Mapping[str, Any]
     ) -> tuple[str, str]:
-        """The keys of the task's data that were on the left and the right."""
+        """Give the keys of the task's data that were on the left and the right."""
         shown = self._configured[control].sides if control in self._configured else ()
         shown = shown or label_studio.sides_in([annotation], control)
         keys = {role: one for role, one in self._named.items() if one in data} | self._in_url
         if shown and data.keys() >= {*shown}:
             keys |= dict(zip(("left", "right"), shown, strict=True)) | self._in_url
         try:
-            left, right = fields.side_names(data, keys.get("left"), keys.get("right"))
+            named = replace(
+                self._options, left_field=keys.get("left"), right_field=keys.get("right")
+            )
+            left, right = fields.side_names(named, data).values()
         except ValueError:
             raise ValueError(
                 f"the task's data has {listing([one[:40] for one in data]) or 'no keys'}, and not "
@@ -70,10 +79,10 @@ class Controls:
         return left, right
 
     def _only(self, known: Mapping[str, str], annotation: Mapping[str, Any]) -> str:
-        """Of several controls, the one whose values are the project's classes."""
+        """Choose among several controls the one whose values are the project's classes."""
         others = {self.pick(role, known) for role in label_studio.CONTROL_ROLES[1:]}
         names = label_studio.asking(
-            {n: one for n, one in known.items() if n not in others}, self._kind
+            {n: one for n, one in known.items() if n not in others}, self._cells
         )
         if len(names) <= 1:
             return next(iter(names), "")
@@ -87,6 +96,6 @@ class Controls:
 
     def _has_our_classes(self, name: str, annotation: Mapping[str, Any]) -> bool:
         offered = self._configured[name].choices if name in self._configured else ()
-        given = label_studio.values_of(annotation, name)
+        given = choices.in_cell(label_studio.cell_of(annotation, name, ChoiceReader))
         # The project may lack a class that nobody has used yet.
         return all(map(self._is_class, given)) and any(map(self._is_class, [*given, *offered]))

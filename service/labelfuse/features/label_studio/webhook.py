@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from labelfuse.engine.annotations.pairs import Claim
-from labelfuse.errors import Fault, InvalidInput, listing
+from labelfuse.errors import Fault, InvalidInput
 from labelfuse.features.label_studio.controls import Controls
 from labelfuse.features.label_studio.service import Delivery
 from labelfuse.features.label_studio.store import NO_ID, MirroredAnnotation
@@ -20,15 +20,15 @@ from labelfuse.files.interpreting.extras import (
     is_usual_rating,
     only_value,
 )
-from labelfuse.files.interpreting.ratings import read_rating
-from labelfuse.files.interpreting.winners import winner_of
-from labelfuse.files.options import Kind
+from labelfuse.files.options import ReadOptions
 from labelfuse.files.upload import item_name
 from labelfuse.files.values import cells
 from labelfuse.limits import MAX_ID_CHARACTERS, MAX_REASON_CHARACTERS, MAX_WEBHOOK_ANNOTATIONS
 from labelfuse.projects.store import Project
+from labelfuse_models.cells import spelling
+from labelfuse_models.cells.reader import BadCell, ChoiceReader
 from labelfuse_models.core.confidence import from_ratings
-from labelfuse_models.kinds.comparisons.outcomes import stored_pair, why_no_outcome
+from labelfuse_models.kinds.comparisons.outcomes import stored_pair
 from labelfuse_models.kinds.stored import StoredLabel, as_stored
 
 Pair = tuple[str, str]
@@ -44,11 +44,13 @@ class WebhookReader:
         self, project: Project, wanted: Mapping[str, str | None], body: Mapping[str, Any]
     ) -> None:
         """`wanted` names the control or data key of a role, or is None for the usual ones."""
-        self._project, self._kind, self._event = project, Kind(project.kind), _event_in(body)
+        self._project, self._kind, self._event = project, project.question_kind, _event_in(body)
+        scale = (project.scale[0], project.scale[1]) if project.scale else None
+        self._options = ReadOptions(kind=project.kind, scale=scale)
         self._answers: dict[str, _Said] = {}
-        self._by_key = {cells.class_key(name): name for name in project.class_index}
+        self._by_key = {spelling.class_key(name): name for name in project.class_index}
         self._controls = Controls(
-            self._kind,
+            self._options,
             wanted,
             project.label_studio_fields,
             self._event.controls,
@@ -56,7 +58,7 @@ class WebhookReader:
         )
 
     def read(self, settle: Settle) -> tuple[Delivery, list[Fault]]:
-        """What can be stored, and why the rest cannot. It will not be sent again."""
+        """Give what can be stored, and why the rest cannot. It will not be sent again."""
         event = self._event
         delivery = Delivery(list(map(MirroredAnnotation, event.deleted_annotations)))
         delivery.deleted_tasks = sorted(set(event.deleted_tasks))
@@ -74,7 +76,7 @@ class WebhookReader:
         delivery.saved += saved.values()
         for task, one in data.items():
             key = self._controls.pick("text", one)
-            text = cells.text(one[key]) if key else ""
+            text = spelling.text(one[key]) if key else ""
             with suppress(ValueError):
                 cells.check_name("task", task)
                 if text and is_usable_text(text):
@@ -133,44 +135,36 @@ class WebhookReader:
         ), pair
 
     def _answer(self, annotation: Mapping[str, Any], control: str, pair: Pair | None) -> _Said:
-        used = label_studio.controls([annotation])
+        used = label_studio.controls([annotation], ChoiceReader)
         extras = [self._controls.pick(role, used) for role in label_studio.CONTROL_ROLES[1:]]
         label = self._label(annotation, control, pair)
         stated, other = (label_studio.optional_value(annotation, name) for name in extras)
-        is_rating = used.get(extras[0]) in label_studio.CONTROL_TYPES[Kind.CLASS]
+        is_rating = used.get(extras[0]) in ("rating", "choices")
         confidence = self._confidence(stated, is_rating=is_rating)
         if label is None:
             return None, confidence, None
         if pair:
             return as_stored([*pair, label]), confidence, None
-        second = self._class(only_value(other)) if other and self._kind is Kind.CLASS else None
+        second = self._class(only_value(other)) if other and self._kind.labels_are_classes else None
         runner_up = self._project.class_index[second] if second and second != label else None
-        return self._project.question_kind.encode_label(label), confidence, runner_up
+        return self._kind.encode_label(label), confidence, runner_up
 
     def _label(self, annotation: Mapping[str, Any], control: str, pair: Pair | None) -> Any:
-        """As it would be posted, or None if the control was left alone."""
-        said = label_studio.answer_of(annotation, control, self._kind, pair or ("", ""))
-        if isinstance(said, list):
-            if len(said) > 1 and self._kind is Kind.CLASS:
-                raise ValueError(f"the answer is multi-label ({listing(said, most=3)})")
-            if unknown := [one for one in said if self._class(one) is None]:
-                what, has = "tag" if self._kind is Kind.TAGS else "class", self._project.classes
-                cause = f"is not a {what} of this project, which has {listing(has)}"
-                raise ValueError(f"{unknown[0][:100]!r} {cause}")
-            names = list(map(self._class, said))
-            return names if self._kind is Kind.TAGS else next(iter(names), None)
-        if said is None:
-            return None
-        if pair:
-            return said if why_no_outcome(said, *pair) is None else winner_of(said, *pair)
-        rating = read_rating(said, highest=(self._project.scale or (0, 0))[1])
-        if why := self._project.question_kind.why_invalid(rating):
-            raise ValueError(why)
-        return rating
+        """Give the label as it would be posted, or None if the control was left alone."""
+        cell = label_studio.cell_of(annotation, control, self._kind.cells)
+        try:
+            label = self._options.cell_reader().parse(cell, pair=pair or ())
+        except BadCell as error:
+            raise ValueError(error.cause) from None
+        if label is not None:
+            label = self._kind.with_classes(label, lambda name: self._class(name) or name[:100])
+            if cause := self._kind.why_invalid(label):
+                raise ValueError(cause)
+        return label
 
     def _class(self, label: str) -> str | None:
         is_known = label in self._project.class_index
-        return label if is_known else self._by_key.get(cells.class_key(label))
+        return label if is_known else self._by_key.get(spelling.class_key(label))
 
     def _confidence(self, cell: str, *, is_rating: bool) -> float | None:
         """One that does not fit the project is left out, which costs less than the vote."""
@@ -199,7 +193,7 @@ def _event_in(body: Mapping[str, Any]) -> label_studio.Event:
 
 
 def _pair(*items: Any) -> Pair:
-    left, right = (item_name(cells.text(one)) for one in items)
+    left, right = (item_name(spelling.text(one)) for one in items)
     cells.check_name("left item", left)
     cells.check_name("right item", right)
     if left == right:

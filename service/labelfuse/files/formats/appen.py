@@ -9,7 +9,7 @@ from labelfuse.files.formats.entries import Entry, Found
 from labelfuse.files.formats.layout import Layout
 from labelfuse.files.options import DateOrder, Note, ReadOptions
 from labelfuse.files.sheets.sheet import Sheet
-from labelfuse.files.values import cells
+from labelfuse_models.cells import spelling
 
 TAINTED = "tainted"
 
@@ -23,7 +23,7 @@ def recognises(sheet: Sheet) -> bool:
 def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     if not (sheet.has("_worker_id") or options.annotator_field):
         cause = "this is Appen's aggregated report, which names no annotators; use its full report"
-        raise sheet.error(sheet.header_place, cause)
+        raise sheet.header_error(cause)
     usual = {**fields.USUAL_NAMES, **_USUAL, "label": (), "question": ()}
     roles = {role: fields.locate(sheet, options, role, names) for role, names in usual.items()}
     roles |= fields.sides(sheet, options)
@@ -34,7 +34,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     tainted = fields.columns_named(sheet, "mark of tainted work", ["_tainted"])
 
     def amend(entry: Entry, row: Sequence[Any]) -> Entry:
-        is_tainted = any(cells.text(row[at]).lower() in ("true", "1") for at in tainted)
+        is_tainted = any(spelling.text(row[at]).lower() in ("true", "1") for at in tainted)
         return entry._replace(dropped=TAINTED) if is_tainted else entry
 
     layout = Layout.of(sheet, roles, options)
@@ -60,7 +60,7 @@ def _label_column(sheet: Sheet, taken: Sequence[int]) -> int:
     asked = {at for at in free if sheet.has(f"{sheet.header[at]}_gold")}
     unit, first = sheet.folded.index("_unit_id"), dict[str, Sequence[Any]]()
     for _, row in sheet.rows():
-        known = first.setdefault(cells.text(row[unit]), row)
+        known = first.setdefault(spelling.text(row[unit]), row)
         asked.update(at for at in free if row[at] != known[at])
     headings = fields.label_candidates([sheet.header[at] for at in sorted(asked) or free])
     return sheet.header.index(fields.only_label(sheet.name, headings))

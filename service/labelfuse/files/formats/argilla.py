@@ -7,8 +7,9 @@ from typing import Any
 from labelfuse.files.formats import fields
 from labelfuse.files.formats.entries import NOT_ANNOTATED, PREDICTION, Entry, Found, Placed
 from labelfuse.files.options import Note, ReadOptions
-from labelfuse.files.sheets.sheet import Sheet, fold
-from labelfuse.files.values import cells, choices
+from labelfuse.files.sheets.sheet import Sheet
+from labelfuse_models.cells import choices, spelling
+from labelfuse_models.cells.spelling import fold
 
 _USERS = ".responses.users"
 
@@ -43,7 +44,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         data, label = {**_data(record), **record}, questions["label"]
         about = fields.cells_of(data, keys)
         extras = {
-            role: {user: cells.text(value) for user, value, _ in responses(record, name)}
+            role: {user: spelling.text(value) for user, value, _ in responses(record, name)}
             for role, name in questions.items()
             if role != "label"
         }
@@ -51,19 +52,19 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         for user, value, status in given:
             theirs = {role: by_user.get(user, "") for role, by_user in extras.items()}
             dropped = "" if status in ("", "submitted") else status[:40]
-            yield Entry(**about, **theirs, annotator=user, label=cells.text(value), dropped=dropped)
+            yield Entry(
+                **about, **theirs, annotator=user, label=spelling.text(value), dropped=dropped
+            )
         suggested = record.get(fold(f"{label}.suggestion"))
-        if cells.text(suggested) or _mapping(record.get("suggestions")).get(label):
+        if spelling.text(suggested) or _mapping(record.get("suggestions")).get(label):
             yield Entry(**about, dropped=PREDICTION)
         elif not given and any(about.values()):
             yield Entry(**about, dropped=NOT_ANNOTATED)
 
     def entries() -> Iterator[Placed]:
         for place, record in sheet.records():
-            try:
+            with sheet.at(place):
                 yield from ((place, entry) for entry in of_record(record))
-            except ValueError as error:
-                raise sheet.error(place, str(error)) from None
 
     shown = {role: repr(name) for role, name in (keys | questions).items()}
     return Found("Argilla records", shown, entries, guessed=fields.unasked(options))
@@ -74,7 +75,7 @@ def _nested(record: Mapping[str, Any], question: str) -> list[Response]:
     if not all(isinstance(one, dict) for one in given):
         raise ValueError(f"a response to {question!r} is not an object")
     return [
-        (cells.text(one.get("user_id")), one.get("value"), _status(one.get("status")))
+        (spelling.text(one.get("user_id")), one.get("value"), _status(one.get("status")))
         for one in given
     ]
 
@@ -90,13 +91,13 @@ def _flat(record: Mapping[str, Any], question: str) -> list[Response]:
             f"the responses to {question!r}, their users and statuses differ in number"
         )
     return [
-        (cells.text(user), value, _status(status))
+        (spelling.text(user), value, _status(status))
         for user, value, status in zip(users, values, statuses, strict=True)
     ]
 
 
 def _status(value: Any) -> str:
-    return cells.class_key(cells.text(value))
+    return spelling.class_key(spelling.text(value))
 
 
 def _data(record: Mapping[str, Any]) -> dict[str, Any]:
@@ -110,7 +111,7 @@ def _mapping(value: Any) -> dict[str, Any]:
 
 def _list(value: Any, question: str) -> list[Any]:
     """Saved as CSV, a list is text."""
-    if value is None or (isinstance(value, str) and cells.is_unstated(value.strip())):
+    if value is None or (isinstance(value, str) and spelling.is_unstated(value.strip())):
         return []
     value = choices.structure(value.strip()) if isinstance(value, str) else value
     if not isinstance(value, list):

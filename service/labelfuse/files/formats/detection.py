@@ -21,7 +21,7 @@ from labelfuse.files.formats import (
 from labelfuse.files.formats.entries import Found
 from labelfuse.files.formats.exported import content_of
 from labelfuse.files.formats.fields import matching, shown, usual_names
-from labelfuse.files.options import Content, Format, Kind, Note, ReadOptions
+from labelfuse.files.options import Content, Format, Note, ReadOptions
 from labelfuse.files.sheets.opening import open_sheet
 from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.sheets.source import Source
@@ -94,7 +94,7 @@ def _reader(sheet: Sheet, options: ReadOptions) -> Reader:
         return platform
     if options.input_format not in (None, Format.LONG, Format.WIDE):
         cause = f"this does not look like a file from {options.input_format}; {shown(sheet)}"
-        raise sheet.error(sheet.header_place, cause)
+        raise sheet.header_error(cause)
     if options.transpose:
         return survey.read
     if options.input_format is Format.LONG:
@@ -112,6 +112,6 @@ def _reader(sheet: Sheet, options: ReadOptions) -> Reader:
     if options.label_field:
         return wide.read if len(matching(sheet, "label", options.label_field)) > 1 else long.read
     if options.no_header:
-        is_plain = options.task_field is None and options.asks is not Kind.COMPARISON
+        is_plain = options.task_field is None and not options.asks.has_sides
         return wide.read if is_plain and wide.is_matrix(sheet) else long.read
     return long.read if any(map(sheet.has, usual["label"])) else wide.read

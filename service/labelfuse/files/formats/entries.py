@@ -9,6 +9,9 @@ from labelfuse.files.options import DateOrder
 from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.values.column import Column
 
+SIDES = ("left", "right")
+"""The roles of the two items that a task compares."""
+
 NO_LABEL = "no label"
 NO_ANNOTATOR = "no annotator"
 NOT_ANNOTATED = "a task with no answers"

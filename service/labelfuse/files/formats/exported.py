@@ -9,9 +9,9 @@ from typing import Any, Self
 from labelfuse.files.options import Content
 from labelfuse.files.sheets.grid import GridSheet
 from labelfuse.files.sheets.sheet import Sheet
-from labelfuse.files.values import cells
 from labelfuse.files.writing.output import as_text, csv_line, from_text
 from labelfuse.files.writing.tables_out import Columns, Json
+from labelfuse_models.cells import spelling
 from labelfuse_models.kinds.protocol import CLASS_PREFIX as CLASS_PREFIX
 
 _RELEASED: Columns = {"task": str, "label": str, "confidence": float, "status": str}
@@ -87,7 +87,7 @@ class Exported:
 
     def text(self, cell: Any) -> str:
         """An id, a label or a text, as it was before it was written."""
-        plain = cells.verbatim(cell) if self.is_untouched else cells.text(cell)
+        plain = spelling.verbatim(cell) if self.is_untouched else spelling.text(cell)
         return from_text(plain) if self.is_escaped else plain
 
 

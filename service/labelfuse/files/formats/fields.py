@@ -5,9 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from labelfuse.errors import BadFile, listing
-from labelfuse.files.options import Kind, ReadOptions, flag
-from labelfuse.files.sheets.sheet import Sheet, fold
+from labelfuse.files.formats.entries import SIDES
+from labelfuse.files.options import ReadOptions, flag
+from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.values import cells
+from labelfuse_models.cells import spelling
+from labelfuse_models.cells.spelling import fold
 
 USUAL_NAMES = {
     "task": (
@@ -28,25 +31,6 @@ USUAL_NAMES = {
     "text": ("text", "sentence", "content"),
     "gold": ("gold", "gold_label", "true_label", "ground_truth", "truth"),
 }
-_USUAL_FOR_KIND: dict[Kind, dict[str, tuple[str, ...]]] = {
-    Kind.RATING: {"label": ("rating", "score", "stars", "value")},
-    Kind.TAGS: {"label": ("tags", "tag")},
-    Kind.COMPARISON: {
-        "label": ("winner", "chosen", "preferred", "preference", "choice"),
-        "annotator": ("judge",),
-        "text": ("prompt",),
-    },
-}
-SIDES = (
-    *(("left", "right"), ("first", "second")),
-    *(
-        (f"{thing}{left}", f"{thing}{right}")
-        for thing in ("item", "model", "option", "response", "answer", "text", "image", "audio")
-        for left, right in (("_left", "_right"), ("_a", "_b"), ("_1", "_2"), ("1", "2"))
-    ),
-    *(("left_item", "right_item"), ("winner", "loser"), ("chosen", "rejected")),
-)
-"""The usual names of the two items that are compared."""
 REQUIRED = ("task", "annotator", "label")
 STRICT = ("confidence", "second_choice", "annotated_at")
 """Under these very names a bad cell is an error. Any other name may mean something else."""
@@ -74,7 +58,7 @@ class SeveralQuestions(BadFile):
 
 
 def usual_names(options: ReadOptions) -> dict[str, tuple[str, ...]]:
-    more = _USUAL_FOR_KIND.get(options.asks, {})
+    more = options.asks.cells.headings
     return {role: (*names, *more.get(role, ())) for role, names in USUAL_NAMES.items()}
 
 
@@ -88,7 +72,7 @@ def columns_named(sheet: Sheet, role: str, names: Sequence[str]) -> list[int]:
     if name is None:
         return []
     if sheet.folded.count(fold(name)) > 1:
-        raise sheet.error(sheet.header_place, f"two columns could be the {role}; rename one")
+        raise sheet.header_error(f"two columns could be the {role}; rename one")
     return [sheet.folded.index(fold(name))]
 
 
@@ -147,20 +131,20 @@ def locate(
         return columns_named(sheet, role, usual)
     if wanted and not (found := matching(sheet, role, wanted, prefix)):
         cause = f"no column named {wanted!r} ({flag(role)}); {shown(sheet)}"
-        raise sheet.error(sheet.header_place, cause)
+        raise sheet.header_error(cause)
     return found if wanted else []
 
 
-def side_names(
-    names: Collection[str], left: str | None = None, right: str | None = None, prefix: str = ""
-) -> tuple[str, str]:
-    """The two fields that hold the items compared: those that are named, or else a usual pair."""
-    for usual in SIDES:
-        wanted = (left or usual[0], right or usual[1])
-        first, second = (pick(names, [prefix + one, one]) for one in wanted)
-        if first and second:
-            return first, second
-    named = listing([left or "left", right or "right"])
+def side_names(options: ReadOptions, names: Collection[str], prefix: str = "") -> dict[str, str]:
+    """Find the fields of the two items compared: those that are named, or else a usual pair."""
+    for usual in options.asks.cells.sides:
+        wanted = (options.left_field or usual[0], options.right_field or usual[1])
+        left, right = (pick(names, [prefix + one, one]) for one in wanted)
+        if left and right:
+            return {"left": left, "right": right}
+    if not options.asks.has_sides:
+        return {}
+    named = listing([options.field(side) or side for side in SIDES])
     raise ValueError(
         f"the items that were compared are not under {named} (--left-field and --right-field "
         f"name others); there are {listing([one[:40] for one in names], most=25) or 'no fields'}"
@@ -168,28 +152,21 @@ def side_names(
 
 
 def sides(sheet: Sheet, options: ReadOptions, prefix: str = "") -> dict[str, list[int]]:
-    """The columns of `left` and `right`, if the answers are comparisons."""
-    if options.asks is not Kind.COMPARISON:
-        return {}
-    found = {role: locate(sheet, options, role, (), prefix) for role in ("left", "right")}
+    """Find the columns of `left` and `right`, if the answers are comparisons."""
+    found = {role: locate(sheet, options, role, (), prefix) for role in SIDES}
     if all(found.values()):
         return found
-    try:
-        names = side_names(sheet.header, options.left_field, options.right_field, prefix)
-    except ValueError as error:
-        raise sheet.error(sheet.header_place, str(error)) from None
-    return {role: [sheet.header.index(name)] for role, name in zip(found, names, strict=True)}
+    with sheet.at(sheet.header_place):
+        names = side_names(options, sheet.header, prefix)
+    return {role: [sheet.header.index(name)] for role, name in names.items()}
 
 
 def side_keys(file: str, options: ReadOptions, names: Collection[str]) -> dict[str, str]:
-    """As `sides`, among the keys of records."""
-    if options.asks is not Kind.COMPARISON:
-        return {}
+    """Find the keys of `left` and `right` among those of some records."""
     try:
-        left, right = side_names(names, options.left_field, options.right_field)
+        return side_names(options, names)
     except ValueError as error:
         raise BadFile(f"{file}: {error}") from None
-    return {"left": left, "right": right}
 
 
 def label_candidates(names: Collection[str]) -> list[str]:
@@ -234,10 +211,10 @@ def assign(
 
 def cells_of(record: Mapping[str, Any], keys: Mapping[str, str]) -> dict[str, str]:
     """By role, under the keys that `assign` gave. A task's id may be made of several."""
-    given = {role: cells.text(record.get(key)) for role, key in keys.items()}
+    given = {role: spelling.text(record.get(key)) for role, key in keys.items()}
     if key := keys.get("task"):
         parts = [key] if key in record else key.split(",")
-        given["task"] = cells.joined([cells.text(record.get(part)) for part in parts])
+        given["task"] = cells.joined([spelling.text(record.get(part)) for part in parts])
     return given
 
 

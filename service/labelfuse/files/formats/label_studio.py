@@ -5,21 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from labelfuse.errors import listing
 from labelfuse.files.formats.entries import GOLD, PREDICTION, SKIPPED, Entry
 from labelfuse.files.formats.label_studio_config import Control, controls_in
-from labelfuse.files.options import Kind
-from labelfuse.files.values import cells, choices
+from labelfuse_models.cells import spelling
+from labelfuse_models.cells.reader import CellReader, ChoiceReader
 
 CONTROL_ROLES = ("label", "confidence", "second_choice")
-
-CONTROL_TYPES = {
-    Kind.CLASS: ("choices", "taxonomy", "rating", "pairwise"),
-    Kind.RATING: ("rating", "number"),
-    Kind.TAGS: ("choices", "taxonomy"),
-    Kind.COMPARISON: ("pairwise",),
-}
-"""The controls that ask each kind of question. Where there is none, one of Choices may."""
 
 _REGION_KEYS = frozenset({"start", "end", "x", "y", "points", "rle", "ranges", "sequence"})
 _SAVES = ("ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_CREATED")
@@ -34,7 +25,7 @@ def objects(value: Any, what: str) -> list[dict[str, Any]]:
 
 
 def id_of(value: Any) -> str:
-    return cells.text(value.get("id") if isinstance(value, dict) else value)
+    return spelling.text(value.get("id") if isinstance(value, dict) else value)
 
 
 def data_of(task: Mapping[str, Any]) -> dict[str, Any]:
@@ -42,21 +33,21 @@ def data_of(task: Mapping[str, Any]) -> dict[str, Any]:
     return data if isinstance(data, dict) else {}
 
 
-def controls(annotations: Iterable[Mapping[str, Any]]) -> dict[str, str]:
-    """The type of each control that was used. It is empty for one that is asked for each region."""
+def controls(annotations: Iterable[Mapping[str, Any]], cells: type[CellReader]) -> dict[str, str]:
+    """Give the type of each control that was used, or "" if it is about regions and must not be."""
     return {
-        cells.text(result["from_name"]): ""
-        if _is_of_a_region(result)
-        else cells.text(result.get("type"))
+        spelling.text(result["from_name"]): ""
+        if _is_of_a_region(result) and not cells.marks_regions
+        else spelling.text(result.get("type"))
         for annotation in annotations
         for result in objects(annotation.get("result"), "result")
         if result.get("from_name")
     }
 
 
-def asking(types: Mapping[str, str], kind: Kind) -> list[str]:
-    """Of some controls, those that may ask this kind of question."""
-    own = [name for name, one in types.items() if one in CONTROL_TYPES[kind]]
+def asking(types: Mapping[str, str], cells: type[CellReader]) -> list[str]:
+    """Find the controls that may ask the question whose answers these `cells` read."""
+    own = [name for name, one in types.items() if one in cells.controls]
     return own or [name for name, one in types.items() if one == "choices"]
 
 
@@ -67,55 +58,30 @@ def _is_of_a_region(result: Mapping[str, Any]) -> bool:
     )
 
 
-def values_of(annotation: Mapping[str, Any], control: str | None) -> list[str]:
-    values = []
-    for result in objects(annotation.get("result"), "result"):
-        if control and cells.text(result.get("from_name")) == control:
-            try:
-                values += choices.chosen(result.get("value"))
-            except (ValueError, RecursionError):
-                kind = cells.text(result.get("type"))[:40]
-                raise ValueError(f"{control!r} is a {kind!r} control, and gives no class") from None
-            if _is_of_a_region(result):
-                raise ValueError(
-                    f"{control!r} is asked for each region, and not for the whole task"
-                )
-    return list(dict.fromkeys(values))
+def cell_of(annotation: Mapping[str, Any], control: str | None, cells: type[CellReader]) -> str:
+    """Give what a control says, as a cell. A ValueError says what is wrong."""
+    results = _results(annotation, control)
+    try:
+        cell = cells.of_control([one.get("value") for one in results])
+    except (ValueError, RecursionError):
+        kind = spelling.text(results[0].get("type"))[:40]
+        raise ValueError(f"{control!r} is a {kind!r} control, and gives no class") from None
+    if any(map(_is_of_a_region, results)) and not cells.marks_regions:
+        raise ValueError(f"{control!r} is asked for each region, and not for the whole task")
+    return cell
+
+
+def _results(annotation: Mapping[str, Any], control: str | None) -> list[dict[str, Any]]:
+    every = objects(annotation.get("result"), "result")
+    return [one for one in every if control and spelling.text(one.get("from_name")) == control]
 
 
 def sides_in(annotations: Iterable[Mapping[str, Any]], control: str) -> tuple[str, ...]:
     """The names of the left and the right item, which only some of a Pairwise's results have."""
-    for result in (one for each in annotations for one in objects(each.get("result"), "result")):
-        names = tuple(map(str.strip, cells.text(result.get("to_name")).split(",")))
-        if cells.text(result.get("from_name")) == control and len(names) == 2:
-            return names
+    for result in (one for each in annotations for one in _results(each, control)):
+        if len(names := spelling.text(result.get("to_name")).split(",")) == 2:
+            return tuple(map(str.strip, names))
     return ()
-
-
-def answer_of(
-    annotation: Mapping[str, Any],
-    control: str | None,
-    kind: Kind,
-    pair: tuple[str, str] = ("left", "right"),
-) -> list[str] | str | None:
-    """What a control says: the classes or tags chosen, a rating's text, or the winner of `pair`.
-
-    A rating or a winner is None if the control was left alone. A ValueError says what is wrong.
-
-    >>> said = {"result": [{"from_name": "best", "value": {"selected": "right"}}]}
-    >>> answer_of(said, "best", Kind.COMPARISON, ("tea", "coffee"))
-    'coffee'
-    """
-    values = values_of(annotation, control)
-    if kind in (Kind.CLASS, Kind.TAGS):
-        return values
-    if len(values) > 1:
-        raise ValueError(f"{control!r} gives several answers, {listing(values, most=3)}")
-    if not values or cells.is_unstated(values[0]):
-        return None
-    if kind is Kind.RATING:
-        return values[0]
-    return {"left": pair[0], "right": pair[1]}.get(values[0].lower(), values[0])
 
 
 def imported_marks(marked: Iterable[tuple[str, str, str]]) -> set[str]:
@@ -136,14 +102,14 @@ def particulars(annotation: Mapping[str, Any], task: str) -> Entry:
     def is_set(*keys: str) -> bool:
         return any(annotation.get(key) in (True, "true", "True", "TRUE", "1") for key in keys)
 
-    seconds = cells.text(annotation.get("lead_time"))
+    seconds = spelling.text(annotation.get("lead_time"))
     # One that a person began from a prediction has a parent too, but they spent time on it.
     is_copied = annotation.get("parent_prediction") is not None and not seconds
     dropped = GOLD if is_set("ground_truth") else PREDICTION * is_copied
     return Entry(
         task,
         annotator=id_of(annotation.get("completed_by")),
-        annotated_at=cells.text(annotation.get("updated_at") or annotation.get("created_at")),
+        annotated_at=spelling.text(annotation.get("updated_at") or annotation.get("created_at")),
         seconds=seconds,
         dropped=SKIPPED if is_set("was_cancelled", "skipped") else dropped,
         id=id_of(annotation),
@@ -152,23 +118,19 @@ def particulars(annotation: Mapping[str, Any], task: str) -> Entry:
 
 def optional_value(annotation: Mapping[str, Any], control: str | None) -> str:
     try:
-        values = values_of(annotation, control)
+        cell = cell_of(annotation, control, ChoiceReader)
     except ValueError:
         return ""  # a free-text control that only shares the name
-    return cells.text(values) if values else ""
+    return "" if cell == "[]" else cell
 
 
 def entry_of(
-    annotation: Mapping[str, Any],
-    task: str,
-    by_role: Mapping[str, str],
-    kind: Kind = Kind.CLASS,
-    pair: tuple[str, str] = ("left", "right"),
+    annotation: Mapping[str, Any], task: str, by_role: Mapping[str, str], cells: type[CellReader]
 ) -> Entry:
     entry = particulars(annotation, task)
     if entry.dropped in (SKIPPED, PREDICTION):
         return entry
-    label = cells.text(answer_of(annotation, by_role.get("label"), kind, pair))
+    label = cell_of(annotation, by_role.get("label"), cells)
     if entry.dropped == GOLD:
         return entry._replace(gold=label)
     extras = {role: optional_value(annotation, by_role.get(role)) for role in CONTROL_ROLES[1:]}

@@ -8,9 +8,9 @@ from typing import Any
 from labelfuse.files.formats import fields
 from labelfuse.files.formats.entries import NOT_ANNOTATED, Entry, Found, FromLabelStudio
 from labelfuse.files.formats.layout import Layout
-from labelfuse.files.options import Kind, Note, ReadOptions
+from labelfuse.files.options import Note, ReadOptions
 from labelfuse.files.sheets.sheet import Sheet
-from labelfuse.files.values import cells
+from labelfuse_models.cells import spelling
 
 TITLE = "a flat Label Studio export"
 
@@ -23,12 +23,6 @@ _USUAL = {
 }
 _FIXED = ("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time")
 _NO_ANSWERS = ("agreement", "history", "state", "image", "audio", "video", "url", "")
-_MARKS = {
-    Kind.RATING: re.compile('"(rating|number)" ?:'),
-    Kind.TAGS: re.compile('"(choices|taxonomy)" ?:'),
-    Kind.COMPARISON: re.compile('"selected" ?:'),
-}
-"""What shows in a cell that its control asks that kind of question."""
 
 
 def recognises(sheet: Sheet) -> bool:
@@ -42,7 +36,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         for role, names in fields.usual_names(options).items()
     } | fields.sides(sheet, options)
     taken = [at for role in ("text", "gold", "left", "right") for at in roles.get(role, ())]
-    roles["label"] = roles["label"] or [_label_column(sheet, taken, options.asks)]
+    roles["label"] = roles["label"] or [_label_column(sheet, taken, options)]
     shown = Layout.of(sheet, roles, options).fields
     if not options.task_field:
         roles["id"] = fields.columns_named(sheet, "annotation's id", ["annotation_id"])
@@ -61,7 +55,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     )
 
 
-def _label_column(sheet: Sheet, taken: Sequence[int], kind: Kind) -> int:
+def _label_column(sheet: Sheet, taken: Sequence[int], options: ReadOptions) -> int:
     """Nothing marks the controls, so rule out the columns that behave as the task's own data."""
     free = [
         at
@@ -72,9 +66,9 @@ def _label_column(sheet: Sheet, taken: Sequence[int], kind: Kind) -> int:
     seen: dict[int, set[tuple[str, str]]] = {at: set() for at in free}
     for _, row in sheet.rows():
         for at in list(seen):
-            if cells.text(row[annotation_at]):
-                seen[at].add((cells.text(row[task_at]), cells.text(row[at])))
-            elif cells.text(row[at]):
+            if spelling.text(row[annotation_at]):
+                seen[at].add((spelling.text(row[task_at]), spelling.text(row[at])))
+            elif spelling.text(row[at]):
                 del seen[at]  # a control has no value where nobody answered
 
     counts = {
@@ -83,7 +77,9 @@ def _label_column(sheet: Sheet, taken: Sequence[int], kind: Kind) -> int:
         if pairs
     }
     left = list(counts)
-    if mark := _MARKS.get(kind):
+    if not options.asks.labels_are_classes:  # whose cells are bare, where others name their control
+        keys = ["selected" if one == "pairwise" else one for one in options.asks.cells.controls]
+        mark = re.compile(f'"({"|".join(keys)})" ?:')
         left = [at for at in left if any(mark.search(cell) for _, cell in seen[at])] or left
     # Only a control can vary within a task. Beside one, a column with a new value for each is data.
     if any(tasks < len(seen[at]) for at, (tasks, _) in counts.items()):

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -22,9 +21,10 @@ from labelfuse.files.formats.label_studio import (
     particulars,
     sides_in,
 )
-from labelfuse.files.options import Kind, Note, ReadOptions
+from labelfuse.files.options import Note, ReadOptions
 from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.values import cells
+from labelfuse_models.cells import spelling
 
 TITLE = "a Label Studio export"
 
@@ -42,15 +42,16 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     def tasks() -> Iterator[tuple[int, dict[str, Any]]]:
         return sheet.records() if replayed is None else iter(replayed)
 
+    reader = options.asks.cells
     used: dict[str, str] = {}
     data_keys: dict[str, None] = {}
     for place, task in tasks():
-        with _at(sheet, place):
-            used |= controls(_annotations(task))
+        with sheet.at(place):
+            used |= controls(_annotations(task), reader)
         data_keys |= dict.fromkeys(data_of(task))
     by_role = fields.assign(sheet.name, options, CONTROL_ROLES, used)
     if "label" not in by_role:
-        fitting = asking(used, options.asks)
+        fitting = asking(used, reader)
         if not fitting and (regional := [name for name, kind in used.items() if not kind]):
             raise BadFile(
                 f"{sheet.name}: {listing(regional)} mark regions, which cannot be aggregated"
@@ -59,7 +60,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     asked = ["text", "gold", *["task"] * bool(options.task_field)]
     keys = fields.assign(sheet.name, options, asked, data_keys)
     side_options = options
-    if options.asks is Kind.COMPARISON and not (options.left_field or options.right_field):
+    if options.asks.has_sides and not (options.left_field or options.right_field):
         every = (one for _, task in tasks() for one in _annotations(task))
         stated = _configured_sides(sheet, by_role["label"]) or sides_in(every, by_role["label"])
         if stated and data_keys.keys() >= {*stated}:
@@ -75,11 +76,11 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     def of_task(task: Mapping[str, Any]) -> Iterator[Entry]:
         given = fields.cells_of(data_of(task), keys)
         about = Entry(**{"task": id_of(task)} | given)
-        found, pair = [], (about.left, about.right)
+        found = []
         for annotation in _annotations(task):
             if id_of(annotation) in imported:
                 annotation = annotation | {"ground_truth": False}
-            entry = entry_of(annotation, about.task, by_role, options.asks, pair)
+            entry = entry_of(annotation, about.task, by_role, reader)
             if (fate := annotation.get(_Fate)) is not None:
                 entry = entry._replace(dropped=fate, gold="", id="")
             entry = entry._replace(text=about.text, gold=entry.gold or about.gold)
@@ -93,7 +94,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
 
     def all_entries() -> Iterator[Placed]:
         for place, task in tasks():
-            with _at(sheet, place):
+            with sheet.at(place):
                 yield from ((place, entry) for entry in of_task(task))
 
     shown = {role: repr(name) for role, name in (by_role | keys).items()}
@@ -148,10 +149,13 @@ def _replayed(sheet: Sheet) -> list[tuple[int, dict[str, Any]]]:
     data: dict[str, Any] = {}
     deleted, deleted_tasks = set(), set()
     for place, body in sheet.records():
-        with _at(sheet, place):
+        with sheet.at(place):
             event = Event.of(body)
             for annotation, task in event.with_tasks():
-                version = (cells.moment(cells.text(annotation.get("updated_at") or 0)), len(sent))
+                version = (
+                    cells.moment(spelling.text(annotation.get("updated_at") or 0)),
+                    len(sent),
+                )
                 latest[id_of(annotation)] = max(version, latest.get(id_of(annotation), version))
                 sent.append((place, task, annotation))
                 times.append(version[0])
@@ -172,11 +176,3 @@ def _replayed(sheet: Sheet) -> list[tuple[int, dict[str, Any]]]:
         (place, {"id": task, "data": data.get(task), "annotations": [annotation]})
         for place, task, annotation in sent
     ]
-
-
-@contextmanager
-def _at(sheet: Sheet, place: int) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise sheet.error(place, str(error)) from None

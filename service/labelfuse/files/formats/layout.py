@@ -9,8 +9,9 @@ from labelfuse.files.formats import fields, ticks
 from labelfuse.files.formats.entries import Entry, Placed
 from labelfuse.files.options import ReadOptions, flag
 from labelfuse.files.sheets.sheet import Sheet
-from labelfuse.files.values import cells, metadata
+from labelfuse.files.values import cells
 from labelfuse.files.values.column import Column
+from labelfuse_models.cells import spelling
 
 Amend = Callable[[Entry, Sequence[Any]], Entry]
 """Changes an entry in the light of its whole row."""
@@ -37,7 +38,7 @@ class Layout:
         is_paired = len(task) == len(label) > 1 and _are_paired(sheet, task, label, how)
         options: Sequence[int] = ()
         if len(label) > 1 and not is_paired and len(roles["annotator"]) < 2:
-            questions = ticks.by_question(sheet, label, are_tags=how.multi_label)
+            questions = ticks.by_question(sheet, label, are_tags=how.is_multi_label)
             is_listed = "," in (how.label_field or "")
             names = list(questions) if is_listed else fields.label_candidates(questions)
             if len(names) > 1:
@@ -55,11 +56,11 @@ class Layout:
                     f"{flag(role)} matches {len(found)} columns, {self._headings(found)}, "
                     f"and it needs one, or one for each of the {self.groups} label columns"
                 )
-                raise self.sheet.error(self.sheet.header_place, cause)
+                raise self.sheet.header_error(cause)
         ids = {*self.roles["task"], *self.key, *self.roles["annotator"]}
         if both := {*self.roles["label"], *self.options} & ids:
             cause = f"{self._headings(sorted(both))} cannot be both a label and an id"
-            raise self.sheet.error(self.sheet.header_place, cause)
+            raise self.sheet.header_error(cause)
 
     @property
     def groups(self) -> int:
@@ -76,15 +77,12 @@ class Layout:
         groups = [self._picks(number) for number in range(self.groups)]
         # Side by side, a place that nobody filled is not an answer that lacks its label.
         own = [at for at, role in enumerate(Entry._fields) if len(self.roles.get(role, ())) > 1]
-        spell = cells.verbatim if self.raw else cells.text
-        described = next(iter(self.roles.get("metadata", ())), None)
+        spell = spelling.verbatim if self.raw else spelling.text
         names = ticks.option_names([self.sheet.header[at] for at in self.options])
         options = dict(zip(names, self.options, strict=True))
         for place, row in self.sheet.rows():
             for number, picks in enumerate(groups):
                 entry = Entry._make(["" if at is None else spell(row[at]) for at in picks])
-                if described is not None and isinstance(row[described], dict):
-                    entry = entry._replace(metadata=metadata.as_cell(row[described]))
                 if self.key:
                     entry = entry._replace(task=cells.joined([spell(row[at]) for at in self.key]))
                 if options and any(entry):
@@ -103,11 +101,9 @@ class Layout:
         return {role: columns[at] for role, at in picks.items()} | key
 
     def _ticked(self, place: int, row: Sequence[Any], options: Mapping[str, int]) -> str:
-        try:
-            chosen = [one for one, at in options.items() if ticks.is_ticked(cells.text(row[at]))]
-        except ValueError as error:
-            raise self.sheet.error(place, str(error)) from None
-        return cells.text(chosen)
+        with self.sheet.at(place):
+            chosen = [one for one, at in options.items() if ticks.is_ticked(spelling.text(row[at]))]
+        return spelling.text(chosen)
 
     def _picks(self, group: int) -> list[int | None]:
         found = [self.roles.get(role, ()) for role in Entry._fields]

@@ -8,13 +8,12 @@ from typing import Any
 
 from labelfuse.errors import BadFile, listing
 from labelfuse.files.formats.class_columns import as_cell, class_columns
-from labelfuse.files.formats.entries import Entry, Found
+from labelfuse.files.formats.entries import SIDES, Entry, Found
 from labelfuse.files.formats.exported import Exported
 from labelfuse.files.formats.fields import (
     REMARKS,
     REQUIRED,
     ROW_ID,
-    SIDES,
     STRICT,
     SeveralQuestions,
     among,
@@ -27,16 +26,19 @@ from labelfuse.files.formats.fields import (
     usual_names,
 )
 from labelfuse.files.formats.layout import Layout
-from labelfuse.files.options import Content, Kind, Note, ReadOptions, flag
+from labelfuse.files.options import Content, Note, ReadOptions, flag, kind_flag
 from labelfuse.files.sheets.sheet import SAMPLE_ROWS, Sheet
 from labelfuse.files.values import cells
+from labelfuse_models.cells import spelling
+from labelfuse_models.kinds.protocol import QuestionKind
+from labelfuse_models.kinds.registry import KINDS
 
 INDEX_NAMES = ("", "unnamed:_0", "_index_level_0_", "index", "id")
 
 
 def required(options: ReadOptions) -> list[str]:
     """A pair of items can stand for its task, and a file for its annotator."""
-    spared = {"task": options.asks is Kind.COMPARISON, "annotator": options.may_lack_annotators}
+    spared = {"task": options.asks.has_sides, "annotator": options.may_lack_annotators}
     return [role for role in REQUIRED if not spared.get(role)]
 
 
@@ -56,13 +58,13 @@ def what_is_lacking(sheet: Sheet, options: ReadOptions) -> str:
     names = listing([options.field(role) or role for role in missing])
     flags = " and ".join(map(flag, missing))
     verb = "names another" if len(missing) == 1 else "name others"
-    is_pair = options.asks is not Kind.COMPARISON and any(sheet.has(*pair) for pair in SIDES)
     hints = {
         "the file has no header, give --no-header": missing == required(options),
-        "each row compares two items, give --kind comparison": is_pair,
-        "the answers are numbers on a scale, give --kind rating": (
-            options.kind is None and "label" in missing and sheet.has("rating")
-        ),
+        **{
+            f"each answer is {kind.cells.answer_is}, give --kind {name}": True
+            for name, kind in KINDS.items()
+            if options.kind is None and _looks_like(sheet, kind, "label" in missing)
+        },
         "each annotator has a file, name them all, or give --annotator-field '' for one": (
             "annotator" in missing and "label" not in missing
         ),
@@ -75,8 +77,13 @@ def what_is_lacking(sheet: Sheet, options: ReadOptions) -> str:
     return f"no column named {names} ({flags} {verb}); {shown(sheet)}{also}"
 
 
+def _looks_like(sheet: Sheet, kind: type[QuestionKind], lacks_label: bool) -> bool:
+    has_label = lacks_label and any(map(sheet.has, kind.cells.headings.get("label", ())))
+    return any(sheet.has(*pair) for pair in kind.cells.sides) if kind.has_sides else has_label
+
+
 def not_found(sheet: Sheet, options: ReadOptions, also: str = "") -> BadFile:
-    return sheet.error(sheet.header_place, what_is_lacking(sheet, options) + also)
+    return sheet.header_error(what_is_lacking(sheet, options) + also)
 
 
 def _is_side_by_side(sheet: Sheet, options: ReadOptions) -> bool:
@@ -92,13 +99,13 @@ def _usual_names(sheet: Sheet, options: ReadOptions) -> dict[str, list[str]]:
     usual = {role: list(names) for role, names in usual_names(options).items()}
     usual["question"] = ["question"]
     if options.no_header:
-        is_of_pairs = options.asks is Kind.COMPARISON
+        is_of_pairs = options.asks.has_sides
         order = ["annotator", "left", "right", "label"] if is_of_pairs else required(options)
         return usual | {role: [str(at + 1)] for at, role in enumerate(order)}
 
     def sample(name: str) -> list[str]:
         rows = (row for _, row in islice(sheet.rows(), SAMPLE_ROWS) if any(row))
-        return [cells.text(row[sheet.folded.index(name)]) for row in rows]
+        return [spelling.text(row[sheet.folded.index(name)]) for row in rows]
 
     if len(annotators := list(filter(sheet.has, usual["annotator"]))) > 1:
         # Those who are not signed in have a name but no number.
@@ -126,7 +133,7 @@ def _question_columns(
     ]
     if named := among([sheet.header[at] for at in free], options.question or ""):
         return named
-    rows = [list(map(cells.text, row)) for _, row in islice(sheet.rows(), SAMPLE_ROWS)]
+    rows = [list(map(spelling.text, row)) for _, row in islice(sheet.rows(), SAMPLE_ROWS)]
     tasks = [tuple(row[at] for at in roles["task"]) for row in rows]
     people = [tuple(row[at] for at in roles["annotator"]) for row in rows]
     columns = {at: [row[at] for row in rows] for at in free}
@@ -141,7 +148,7 @@ def _question_columns(
 
 def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     usual = _usual_names(sheet, options)
-    if options.no_header and options.asks is Kind.COMPARISON:
+    if options.no_header and options.asks.has_sides:
         left, right = options.left_field or "2", options.right_field or "3"
         options = replace(options, left_field=left, right_field=right)
     is_keyless = options.task_field is None and "task" in lacking(sheet, options)
@@ -165,8 +172,8 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         ]
         for role, names in usual.items()
     } | sides(sheet, options)
-    if options.kind is None and sheet.has(*SIDES[0]):
-        note(f"{sheet.name}: to rank the items under left and right, give --kind comparison")
+    if options.kind is None and sheet.has(*SIDES):
+        note(f"{sheet.name}: to rank the items under left and right, give {kind_flag('has_sides')}")
     is_side_by_side = _is_side_by_side(sheet, options) or len(roles["label"]) > 1
     by_class = {} if is_side_by_side else class_columns(sheet.header)
     if not is_side_by_side and sheet.has("probabilities"):

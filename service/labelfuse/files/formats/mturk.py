@@ -9,7 +9,7 @@ from labelfuse.files.formats.entries import REJECTED, Entry, Found
 from labelfuse.files.formats.layout import Layout
 from labelfuse.files.options import Note, ReadOptions
 from labelfuse.files.sheets.sheet import Sheet
-from labelfuse.files.values import cells
+from labelfuse_models.cells import spelling
 
 _CLASSIFIER_ENDS = (".label", ".labels")
 
@@ -34,15 +34,15 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     } | fields.sides(sheet, options, "Input.")
     roles["question"] = fields.locate(sheet, options, "question", (), "Input.")
     if not roles["task"]:
-        raise sheet.error(sheet.header_place, "no column holds the task; give --task-field")
+        raise sheet.header_error("no column holds the task; give --task-field")
     status, reject = (
         fields.columns_named(sheet, one, [one]) for one in ("AssignmentStatus", "Reject")
     )
 
     def amend(entry: Entry, row: Sequence[Any]) -> Entry:
-        state = "".join(cells.class_key(cells.text(row[at])) for at in status)
+        state = "".join(spelling.class_key(spelling.text(row[at])) for at in status)
         # A requester who reviews offline writes the reason for a rejection into the file.
-        is_marked = state != "approved" and any(cells.text(row[at]) for at in reject)
+        is_marked = state != "approved" and any(spelling.text(row[at]) for at in reject)
         return entry._replace(dropped=REJECTED) if state == "rejected" or is_marked else entry
 
     layout = Layout.of(sheet, roles, options)

@@ -8,8 +8,9 @@ from typing import Any
 from labelfuse.files.formats.fields import USUAL_NAMES
 from labelfuse.files.options import ReadOptions
 from labelfuse.files.sheets.rearranged import Rearranged
-from labelfuse.files.sheets.sheet import Row, Sheet, fold
-from labelfuse.files.values import cells, choices
+from labelfuse.files.sheets.sheet import Row, Sheet
+from labelfuse_models.cells import choices, spelling
+from labelfuse_models.cells.spelling import fold
 
 ANSWERS = ("label", "labels", "annotation", "annotations", "answer", "answers", "responses")
 """The columns that are unpacked without being named."""
@@ -25,7 +26,9 @@ _Unpacked = tuple[int, Sequence[Any], dict[str, Any]]
 
 
 def unpacked(sheet: Sheet, options: ReadOptions) -> Sheet:
-    """The sheet itself, unless a column that is to be read holds objects."""
+    """Give the sheet itself, unless a column that is to be read holds objects."""
+    if options.asks.label_type is list and not options.asks.cells.reads_choices:
+        return sheet  # the objects are the labels
     sample = [row for _, row in islice(sheet.rows(), _SAMPLE_ROWS)]
     try:
         if (exploded := _exploded(sheet, sample)) is not None:
@@ -49,7 +52,7 @@ def unpacked(sheet: Sheet, options: ReadOptions) -> Sheet:
         )
         return _widened(sheet, kept, _with_keys_as_answers(list(rows), named))
     except RecursionError:
-        raise sheet.error(sheet.header_place, "a cell's JSON is nested too deeply") from None
+        raise sheet.header_error("a cell's JSON is nested too deeply") from None
 
 
 def _with_keys_as_answers(rows: list[_Unpacked], named: Sequence[str]) -> list[_Unpacked]:
@@ -61,7 +64,7 @@ def _with_keys_as_answers(rows: list[_Unpacked], named: Sequence[str]) -> list[_
     for path, value in (leaf for _, _, leaves in rows for leaf in leaves.items()):
         parent, _, key = path.rpartition(".")
         is_mark = (
-            cells.text(value).lower() in ("true", key.lower()) and f"{fold(path)}." not in named
+            spelling.text(value).lower() in ("true", key.lower()) and f"{fold(path)}." not in named
         )
         holds_answer[parent] = holds_answer.get(parent, bool(parent)) and is_mark
     for _, _, leaves in rows:
@@ -83,7 +86,7 @@ def _exploded(sheet: Sheet, sample: Sequence[Sequence[Any]]) -> Sheet | None:
     rows = []
     for place, row in sheet.rows():
         answers = dict(_answers_in(sheet, row)).get(source)
-        if answers is None and cells.text(row[source]) not in ("", "[]"):
+        if answers is None and spelling.text(row[source]) not in ("", "[]"):
             cause = f"{sheet.header[source]!r} does not pair each answer with an annotator"
             raise sheet.error(place, cause)
         rows += [(place, row, _flat(list(answer.items()))) for answer in answers or [{}]]
@@ -123,7 +126,7 @@ def _answers_in(sheet: Sheet, row: Sequence[Any]) -> Iterator[tuple[int, list[di
 def _widened(sheet: Sheet, kept: Sequence[int], rows: Sequence[_Unpacked]) -> Sheet:
     added = list(dict.fromkeys(path for _, _, leaves in rows for path in leaves))
     if len(added) > _MOST_COLUMNS:
-        raise sheet.error(sheet.header_place, f"its JSON has over {_MOST_COLUMNS:,} different keys")
+        raise sheet.header_error(f"its JSON has over {_MOST_COLUMNS:,} different keys")
 
     def widened() -> Iterator[Row]:
         for place, row, leaves in rows:

@@ -8,7 +8,7 @@ from labelfuse.files.formats import fields
 from labelfuse.files.formats.entries import REJECTED, SKIPPED, Entry, Found, Placed
 from labelfuse.files.options import Note, ReadOptions
 from labelfuse.files.sheets.sheet import Sheet
-from labelfuse.files.values import cells, choices
+from labelfuse_models.cells import choices, spelling
 
 _OTHER_KIND = "another kind of question"
 _OPTIONAL = ("task", "annotator", "confidence", "second_choice", "seconds", "text", "gold")
@@ -38,9 +38,9 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
 
     def entry(record: Mapping[str, Any]) -> Entry:
         def cell(key: str) -> str:
-            return cells.text(record.get(key))
+            return spelling.text(record.get(key))
 
-        answer = cells.class_key(cell("answer"))
+        answer = spelling.class_key(cell("answer"))
         given = {
             "task": cell("_input_hash").removesuffix(".0"),
             "annotator": cell("_annotator_id") or cell("_session_id"),
@@ -87,7 +87,7 @@ def _asked(record: Mapping[str, Any]) -> tuple[str, ...]:
     """The input, the label and the spans. Annotators' copies of a span differ in other keys."""
     spans = (one for key in _SPANS for one in _listed(record.get(key)) if isinstance(one, dict))
     places = [[one.get(key) for key in ("start", "end", "head", "child", "label")] for one in spans]
-    return tuple(map(cells.text, (record.get("_input_hash"), record.get("label"), places)))
+    return tuple(map(spelling.text, (record.get("_input_hash"), record.get("label"), places)))
 
 
 def _tasks_by_spans(sheet: Sheet) -> dict[tuple[str, ...], str]:
@@ -99,9 +99,9 @@ def _tasks_by_spans(sheet: Sheet) -> dict[tuple[str, ...], str]:
     for _, record in _decisions(sheet):
         if kind := _label_key(record):
             asked = _asked(record)
-            hashes.setdefault(asked, set()).add(cells.text(record.get("_task_hash")))
+            hashes.setdefault(asked, set()).add(spelling.text(record.get("_task_hash")))
             # Beside a choice the spans may be the annotator's own work.
-            who = cells.text(record.get("_session_id")) if kind == "accept" else ""
+            who = spelling.text(record.get("_session_id")) if kind == "accept" else ""
             seen.setdefault((*asked[:2], who), set()).add(asked)
     names = {asked: min(found) for asked, found in hashes.items()}
     is_split = any(len({names[one] for one in found}) > 1 for found in seen.values())
@@ -112,5 +112,5 @@ def _label_key(record: Mapping[str, Any]) -> str:
     """Which field holds this record's vote. None does where spans were marked by hand."""
     if "accept" in record or "options" in record:
         return "accept"
-    view = cells.text(record.get("view_id") or record.get("_view_id"))  # a review has both
+    view = spelling.text(record.get("view_id") or record.get("_view_id"))  # a review has both
     return "" if view.endswith("manual") else "answer"

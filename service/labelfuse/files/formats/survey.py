@@ -8,7 +8,7 @@ from labelfuse.errors import listing
 from labelfuse.files.formats import wide, wide_doubts, wide_headings
 from labelfuse.files.formats.entries import Found
 from labelfuse.files.formats.fields import USUAL_NAMES, locate
-from labelfuse.files.options import Format, Kind, Note, ReadOptions
+from labelfuse.files.options import Format, Note, ReadOptions
 from labelfuse.files.sheets.rearranged import Rearranged, transposed
 from labelfuse.files.sheets.sheet import Sheet
 
@@ -42,7 +42,7 @@ def recognises(sheet: Sheet, options: ReadOptions) -> bool:
         return True
     (key, tasks), sample = _columns(sheet, options), wide.sample_of(sheet)
     columns = {sheet.header[at]: sample[at] for at in tasks}
-    is_alike = not wide_doubts.unshared(columns, are_ratings=options.asks is Kind.RATING)
+    is_alike = not wide_doubts.unshared(columns, are_ratings=options.asks.has_scale)
     names = [] if key is None else sample[key]
     return len(tasks) > 2 and is_alike and len(set(names)) == len(names) > 1
 

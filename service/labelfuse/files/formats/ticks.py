@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from itertools import islice, takewhile
 
 from labelfuse.files.sheets.sheet import SAMPLE_ROWS, Sheet
-from labelfuse.files.values import cells
+from labelfuse_models.cells import spelling
 
 _TICKED = frozenset({"true", "1", "x", "on", "yes", "checked"})
 _UNTICKED = frozenset({"false", "0", "", "off", "no", "unchecked"})
 
 
 def is_ticked(cell: str) -> bool:
-    if (key := cells.class_key(cell)) not in _TICKED and key not in _UNTICKED:
+    if (key := spelling.class_key(cell)) not in _TICKED and key not in _UNTICKED:
         raise ValueError(f"an option's cell holds {cell[:40]!r}, and not true or false")
     return key in _TICKED
 
@@ -29,7 +29,7 @@ def by_question(sheet: Sheet, columns: Sequence[int], *, are_tags: bool) -> dict
         siblings.setdefault(parent, []).append(at)
     questions = {}
     for parent, group in siblings.items():
-        given = {tuple(cells.class_key(cells.text(row[at])) for at in group) for row in rows}
+        given = {tuple(spelling.class_key(spelling.text(row[at])) for at in group) for row in rows}
         keys = {key for row in given for key in row}
         counts = {sum(key in _TICKED for key in row) for row in given if any(row)}
         # Where some row says no to all, or the words are yes and no, each column may be a question.

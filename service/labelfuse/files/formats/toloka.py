@@ -12,6 +12,7 @@ from labelfuse.files.formats.layout import Layout
 from labelfuse.files.options import Note, ReadOptions
 from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.values import cells
+from labelfuse_models.cells import spelling
 
 _KEPT = ("", "approved", "accepted", "submitted")
 
@@ -27,7 +28,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         return fields.locate(sheet, options, role, names, prefix)
 
     def about(row: Sequence[Any], name: str) -> str:
-        return cells.text(row[assignment[name]]) if name in assignment else ""
+        return spelling.text(row[assignment[name]]) if name in assignment else ""
 
     inputs, outputs = _with_prefix(sheet, "input:"), _with_prefix(sheet, "output:")
     assignment = {name.lower(): at for name, at in _with_prefix(sheet, "assignment:").items()}
@@ -47,18 +48,20 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     if not roles["annotator"] or not (roles["task"] or inputs):
         lacking = "task_id" if roles["annotator"] else "worker_id"
         cause = f"there is no column ASSIGNMENT:{lacking}; download the results again with it"
-        raise sheet.error(sheet.header_place, cause)
+        raise sheet.header_error(cause)
     page_sizes = Counter(about(row, "assignment_id") for _, row in sheet.rows())
 
     def amend(entry: Entry, row: Sequence[Any]) -> Entry:
         if not roles["task"]:
-            entry = entry._replace(task=_named([cells.text(row[at]) for at in inputs.values()]))
+            entry = entry._replace(task=_named([spelling.text(row[at]) for at in inputs.values()]))
         if not entry.seconds and (page := about(row, "assignment_id")):
             # Only a page of tasks is timed, so each gets an equal share.
             with suppress(ValueError):
                 spent = cells.moment(about(row, "submitted")) - cells.moment(about(row, "started"))
-                entry = entry._replace(seconds=cells.text(max(spent, 0) / 1e6 / page_sizes[page]))
-        status = cells.class_key(about(row, "status"))
+                entry = entry._replace(
+                    seconds=spelling.text(max(spent, 0) / 1e6 / page_sizes[page])
+                )
+        status = spelling.class_key(about(row, "status"))
         return entry if status in _KEPT else entry._replace(dropped=status[:40])
 
     layout = Layout.of(sheet, roles, options)
@@ -73,4 +76,4 @@ def _with_prefix(sheet: Sheet, prefix: str) -> dict[str, int]:
 
 
 def _named(inputs: list[str]) -> str:
-    return cells.shortened(inputs[0] if len(inputs) == 1 else cells.text(inputs))
+    return cells.shortened(inputs[0] if len(inputs) == 1 else spelling.text(inputs))

@@ -13,9 +13,11 @@ from labelfuse.files.formats.fields import REMARKS, USUAL_NAMES, columns_named, 
 from labelfuse.files.formats.nested import ANSWERS
 from labelfuse.files.formats.ticks import own_parts
 from labelfuse.files.formats.wide_doubts import LEAST_SHARED, Sample
-from labelfuse.files.options import Format, Kind, Note, ReadOptions
-from labelfuse.files.sheets.sheet import SAMPLE_ROWS, Sheet, fold
+from labelfuse.files.options import Format, Note, ReadOptions
+from labelfuse.files.sheets.sheet import SAMPLE_ROWS, Sheet
 from labelfuse.files.values import cells
+from labelfuse_models.cells import spelling
+from labelfuse_models.cells.spelling import fold
 
 __all__ = ["LEAST_SHARED", "NO_VOTE", "SAMPLE_ROWS", "read"]
 
@@ -43,13 +45,13 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     headings = Counter(sheet.header[at] for at in offered)
     if repeated := [name for name, count in headings.items() if count > 1 and name]:
         cause = f"two columns are named {listing(repeated)}"
-        raise sheet.error(sheet.header_place, f"{cause}; if that is no header, give --no-header")
+        raise sheet.header_error(f"{cause}; if that is no header, give --no-header")
     columns: Sample = {sheet.header[at]: sample.get(at, []) for at in offered}
     if "*" in (options.label_field or "*") and not options.no_header:
         columns = _of_one_question(sheet, options, _without_derived(sheet, columns, note))
     if not (options.input_format is Format.WIDE or options.label_field):
         _check(sheet, options, task, sample, columns)
-    if options.asks is Kind.CLASS and (odd := wide_doubts.strangers(columns)):
+    if options.asks.labels_are_classes and (odd := wide_doubts.strangers(columns)):
         note(
             f"{sheet.name}: {listing(odd)} agrees with the other columns only by chance; if it is "
             "no annotator, name those that are with --label-field"
@@ -62,16 +64,18 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     def entries() -> Iterator[Placed]:
         seen: set[str] = set()
         for number, (place, row) in enumerate(sheet.rows()):
-            name = cells.joined([cells.text(row[at]) for at in task]) if task else str(number)
-            about = Entry(name, **{role: cells.text(row[at]) for role, (at, *_) in extras.items()})
+            name = cells.joined([spelling.text(row[at]) for at in task]) if task else str(number)
+            about = Entry(
+                name, **{role: spelling.text(row[at]) for role, (at, *_) in extras.items()}
+            )
             about = about._replace(gold="") if about.gold in NO_VOTE else about
-            given = zip(names, (cells.text(row[at]) for at in annotators), strict=True)
+            given = zip(names, (spelling.text(row[at]) for at in annotators), strict=True)
             votes = [(who, label) for who, label in given if label not in NO_VOTE]
             is_summary = _is_summary(sheet, place, name, [label for _, label in votes], seen)
             for who, label in votes:
                 seen.add(label)
                 yield place, about._replace(annotator=who, label=label, dropped=SUMS * is_summary)
-            if not votes and any(map(cells.text, row)):
+            if not votes and any(map(spelling.text, row)):
                 yield place, about._replace(dropped=NOT_ANNOTATED)
 
     shown = {"task": listing([sheet.header[at] or "index" for at in task]) or "the row's number"}
@@ -99,7 +103,7 @@ def _is_summary(sheet: Sheet, place: int, name: str, labels: list[str], seen: se
 
 
 def sample_of(sheet: Sheet) -> dict[int, list[str]]:
-    rows = [list(map(cells.text, row)) for _, row in islice(sheet.rows(), SAMPLE_ROWS)]
+    rows = [list(map(spelling.text, row)) for _, row in islice(sheet.rows(), SAMPLE_ROWS)]
     rows = [["" if cell in NO_VOTE else cell for cell in row] for row in rows if any(row)]
     sample = {at: [row[at] for row in rows] for at in range(len(sheet.header))}
     # A column with neither heading nor cells is a margin.
@@ -121,10 +125,10 @@ def holds_ids(at: int, sample: Mapping[int, list[str]], options: ReadOptions) ->
     """Under an unknown heading, a column holds ids if none repeats and few are labels."""
     if not (all(ids := sample[at]) and len(set(ids)) == len(ids)):
         return False
-    if options.asks is Kind.RATING and (rated := wide_doubts.numbers([ids])) is not None:
+    if options.asks.has_scale and (rated := wide_doubts.numbers([ids])) is not None:
         return at == min(sample) and len(ids) > 3 and bool((np.diff(rated) > 0).all())
     users = Counter(key for column in sample.values() for key in set(wide_doubts.keys(column)))
-    return sum(users[cells.class_key(one)] < 2 for one in ids) * 2 > len(ids)
+    return sum(users[spelling.class_key(one)] < 2 for one in ids) * 2 > len(ids)
 
 
 def _check(
@@ -135,9 +139,9 @@ def _check(
     columns: Sample,
 ) -> None:
     ids, key = (sample[task[0]], sheet.header[task[0]]) if task else ([], "")
-    are_ratings = options.asks is Kind.RATING
+    are_ratings = options.asks.has_scale
     doubt = next(wide_doubts.doubts(columns, are_ratings=are_ratings), None)
-    headings = list(map(cells.class_key, columns))
+    headings = list(map(spelling.class_key, columns))
     is_numbered = any(headings == [str(n + one) for n in range(len(headings))] for one in (0, 1))
     is_indexed = bool(task) and sheet.folded[task[0]] in (*USUAL_NAMES["task"], "") and all(ids)
     labels = {key for column in columns.values() for key in wide_doubts.keys(column)}
@@ -145,10 +149,9 @@ def _check(
         doubt = "the first row looks like the others"
     elif other := wide_doubts.other_reading(columns, ids, are_ratings=are_ratings, key=key):
         cause = f"{other}. If every column is another annotator, give --format wide"
-        raise sheet.error(sheet.header_place, cause)
+        raise sheet.header_error(cause)
     if doubt:
-        raise sheet.error(
-            sheet.header_place,
+        raise sheet.header_error(
             f"this may not be a table with a column for each annotator, since {doubt}. "
             f"If it has a row for each answer, {long.what_is_lacking(sheet, options)}. If it does "
             "have a column for each annotator, give --format wide, or name them with --label-field",

@@ -11,8 +11,8 @@ from scipy.special import chdtr
 
 from labelfuse.errors import listing
 from labelfuse.files.formats.wide_headings import ANSWERER, CLASS, PERSON, unnumbered
-from labelfuse.files.sheets.sheet import fold
-from labelfuse.files.values import cells, choices
+from labelfuse_models.cells import choices, spelling
+from labelfuse_models.cells.spelling import fold
 
 Sample = Mapping[str, list[str]]
 """The first cells of some columns, by heading. A cell that holds no vote is empty."""
@@ -33,14 +33,14 @@ def keys(column: Sequence[str]) -> list[str]:
             labels = choices.in_cell(cell, choices.separator_in([cell]))
         except ValueError:
             labels = [cell]
-        found += list(map(cells.class_key, labels)) * count
+        found += list(map(spelling.class_key, labels)) * count
     return found
 
 
 def numbers(columns: Sequence[Sequence[str]]) -> np.ndarray | None:
     """(columns, rows) with NaN for no vote, if they hold nothing but numbers."""
     try:
-        meant = {cell: cells.rating(cell)[0] for one in columns for cell in set(one) if cell}
+        meant = {cell: spelling.number(cell)[0] for one in columns for cell in set(one) if cell}
     except ValueError:
         return None
     return np.array([[meant.get(cell, np.nan) for cell in one] for one in columns])
@@ -49,7 +49,7 @@ def numbers(columns: Sequence[Sequence[str]]) -> np.ndarray | None:
 def unshared(columns: Sample, *, are_ratings: bool = False) -> list[str]:
     """The columns whose values the others hardly have."""
     if are_ratings:
-        stated = {h: [c for c in one if not cells.is_unstated(c)] for h, one in columns.items()}
+        stated = {h: [c for c in one if not spelling.is_unstated(c)] for h, one in columns.items()}
         return [heading for heading, one in stated.items() if numbers([one]) is None]
     held = {heading: found for heading, one in columns.items() if (found := keys(one))}
     users = Counter(key for found in held.values() for key in set(found))

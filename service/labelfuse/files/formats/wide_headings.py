@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from labelfuse.files.sheets.sheet import fold
+from labelfuse_models.cells.spelling import fold
 
 PERSON = re.compile(
     r"(ann(ot(at(or|ion))?)?|rater|coder|worker|judge|user|labell?er|expert|reviewer|participant)"

@@ -1,10 +1,9 @@
 """What became of every row of a file."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from labelfuse.errors import listing
 from labelfuse.files.formats.entries import NO_LABEL
 
 
@@ -21,13 +20,12 @@ class Account:
     file: str
     title: str
     fields: Mapping[str, str]
-    classes: Sequence[str]
     used: int
     replaced: int
     dropped: Mapping[str, Dropped]
     """By reason."""
-    answers: str = ""
-    """What the answers are, where they are not classes."""
+    summary: str
+    """What the answers are."""
 
     @property
     def read(self) -> int:
@@ -46,4 +44,4 @@ class Account:
             shown = reason if reason.isprintable() else repr(reason)
             what = "with no label" if reason == NO_LABEL else f"({shown})"
             yield f"  skipped {rows} rows {what}, first on {first}"
-        yield self.answers or f"the classes are {listing(sorted(self.classes), most=20)}"
+        yield self.summary

@@ -11,15 +11,14 @@ from labelfuse.files.formats.class_columns import as_cell, class_columns
 from labelfuse.files.formats.entries import Found
 from labelfuse.files.formats.fields import REQUIRED, STRICT, pick, side_keys, usual_names
 from labelfuse.files.formats.long import required
-from labelfuse.files.interpreting.answers import Answers
 from labelfuse.files.interpreting.gathered import Gathered
-from labelfuse.files.interpreting.gold import read_picking
+from labelfuse.files.interpreting.gold import Gold, read_picking
 from labelfuse.files.interpreting.reading import GoldDetails, Reading
 from labelfuse.files.interpreting.votes import interpret
-from labelfuse.files.options import Kind, Note, ReadOptions
-from labelfuse.files.values import cells
+from labelfuse.files.options import Note, ReadOptions
 from labelfuse.files.values.column import Column
 from labelfuse.limits import MAX_ID_CHARACTERS
+from labelfuse_models.cells import spelling
 
 _NAME = "the data frame"
 
@@ -29,6 +28,7 @@ class FrameReader:
         self._options = options
         self._tasks: dict[str, Hashable] = {}
         self._labels: dict[str, Any] = {}
+        self._by_key: dict[str, Any] = {}
         self._task_text = _id_speller(self._tasks)
 
     def read(self, frame: pandas.DataFrame, gold: Any, note: Note) -> Reading:
@@ -40,24 +40,19 @@ class FrameReader:
         spellers["suggested"] = self._label_text
         names = self._names(headings)
         columns = {
-            role: _column(frame.iloc[:, headings.index(name)], spellers.get(role, cells.text))
+            role: _column(frame.iloc[:, headings.index(name)], spellers.get(role, spelling.text))
             for role, name in names.items()
         }
         columns |= _probability_column(frame)
-        details: dict[str, GoldDetails] = {}
 
-        def read_gold(answers: Answers, _annotated: list[str]) -> dict[str, int]:
-            found: dict[str, int] = {}
+        def read_gold(found: Gold) -> None:
             try:
                 rows = list(self._gold_rows(gold))
-                answers.expect(label for _, label, *_ in rows)
+                found.answers.expect({label for _, label, *_ in rows}, note)
                 for task, label, picked, sides in rows:
-                    found |= (truths := answers.truths(task, label, sides))
-                    how = read_picking(picked) or self._options.picked
-                    details.update(dict.fromkeys(truths, GoldDetails(how)))
+                    found.add(task, label, sides, GoldDetails(read_picking(picked)))
             except ValueError as error:
                 raise LabelfuseError(f"gold: {error}") from None
-            return found
 
         table = Gathered.of_columns(_NAME, columns, lambda row: f"row {frame.index[row]}")
         table.context = lambda rows: (
@@ -65,32 +60,30 @@ class FrameReader:
         )
         shown = {role: repr(name) for role, name in names.items()}
         found = Found(_NAME, shown, lambda: iter(()), is_export=False)
-        return interpret(table, found, self._options, note, read_gold).with_gold_details(details)
+        return interpret(table, found, self._options, note, read_gold)
 
     def tasks(self, names: Sequence[str]) -> pandas.Index:
         given = [self._tasks.get(name, name) for name in names]
         return pandas.Index(given, name="task", tupleize_cols=False)
 
-    def labels(self, names: Sequence[str]) -> list[Any]:
-        """Classes, tags or items, with the types that they came in."""
-        by_key = {cells.class_key(text): value for text, value in self._labels.items()}
-        known = self._labels
-        return [
-            known[one] if one in known else by_key.get(cells.class_key(one), one) for one in names
-        ]
+    def typed(self, name: str) -> Any:
+        """Give a class, a tag or an item with the type that it came in."""
+        return self._labels.get(name, self._by_key.get(spelling.class_key(name), name))
 
     def _label_text(self, value: Any) -> str:
         if isinstance(value, list | tuple | set | frozenset | np.ndarray):
-            if self._options.asks is Kind.TAGS:
-                return cells.text(sorted(map(self._label_text, value)))
+            if self._options.asks.label_type is list:
+                parts = [one if isinstance(one, dict) else self._label_text(one) for one in value]
+                return spelling.text(parts)
             value = tuple(value)
-        self._labels.setdefault(text := cells.text(value), value)
+        self._labels.setdefault(text := spelling.text(value), value)
+        self._by_key.setdefault(spelling.class_key(text), value)
         return text
 
     def _names(self, headings: list[str]) -> dict[str, str]:
         usual = usual_names(self._options)
         names = side_keys(_NAME, self._options, headings)
-        for role in (*REQUIRED, *STRICT, "suggested"):
+        for role in (*REQUIRED, *STRICT, "suggested", "text"):
             if name := pick(headings, usual[role] if role in REQUIRED else [role]):
                 if headings.count(name) > 1:
                     raise LabelfuseError(f"{_NAME} has two columns named {name!r}")
@@ -101,12 +94,12 @@ class FrameReader:
         return names
 
     def _gold_rows(self, gold: Any) -> Iterator[tuple[str, str, str, list[str]]]:
-        """Each one's task, label, picking and items."""
+        """Yield each one's task, label, picking and items."""
         if not isinstance(gold, pandas.DataFrame):
             rows = [{"task": t, "label": one} for t, one in ({} if gold is None else gold).items()]
         else:
             gold = gold if "label" in gold else gold.rename(columns={"true_label": "label"})
-            is_of_pairs = self._options.asks is Kind.COMPARISON and {"left", "right"} <= {*gold}
+            is_of_pairs = self._options.asks.has_sides and {"left", "right"} <= {*gold}
             if "label" not in gold or not ("task" in gold or is_of_pairs):
                 raise LabelfuseError("gold as a data frame needs the columns 'task' and 'label'")
             rows = gold.to_dict("records")
@@ -115,7 +108,7 @@ class FrameReader:
             yield (
                 self._task_text(given["task"]) if "task" in given else "",
                 self._label_text(given.get("label")),
-                cells.text(given.get("picked")),
+                spelling.text(given.get("picked")),
                 [self._label_text(given.get(side)) for side in ("left", "right")],
             )
 
@@ -125,7 +118,7 @@ def _id_speller(originals: dict[str, Hashable]) -> Callable[[Any], str]:
     stand_ins: dict[str, str] = {}
 
     def spell(value: Any) -> str:
-        text = value if isinstance(value, str) else cells.text(value)
+        text = value if isinstance(value, str) else spelling.text(value)
         if len(text) > MAX_ID_CHARACTERS or not text.isprintable() or _looks_altered(text):
             text = stand_ins.setdefault(text, f"\x01{len(stand_ins):012}")
         originals.setdefault(text, value)
@@ -135,7 +128,7 @@ def _id_speller(originals: dict[str, Hashable]) -> Callable[[Any], str]:
 
 
 def _looks_altered(text: str) -> bool:
-    """In a file it would be taken for a spreadsheet's doing."""
+    """Whether in a file it would be taken for a spreadsheet's doing."""
     return text.endswith((".0", ".00", ",0", ",00"))
 
 
@@ -143,9 +136,7 @@ def _column(series: pandas.Series, spell: Callable[[Any], str]) -> Column:
     try:
         codes, values = series.factorize()
     except TypeError:  # lists have no hash
-        codes, values = series.map(
-            lambda one: tuple(one) if type(one) in (list, set, np.ndarray) else one
-        ).factorize()
+        codes, values = np.where(series.isna(), -1, np.arange(len(series))), series
     missing = [""] * bool((codes < 0).any())  # its code is -1, and so the last
     return Column.merging([*map(spell, values.tolist()), *missing], codes)
 

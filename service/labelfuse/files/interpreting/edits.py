@@ -8,7 +8,8 @@ import numpy as np
 from labelfuse.files.interpreting.gathered import Gathered
 from labelfuse.files.interpreting.reading import Edits
 from labelfuse.files.options import ReadOptions
-from labelfuse.files.values import cells, moments
+from labelfuse.files.values import moments
+from labelfuse_models.cells import spelling
 from labelfuse_models.core.data import Mask
 
 _ACTIONS = ("created", "updated", "retracted", "superseded")
@@ -17,13 +18,13 @@ _ACTIONS = ("created", "updated", "retracted", "superseded")
 def read_edits(table: Gathered, options: ReadOptions) -> Edits | None:
     if table["action"].is_blank:
         return None
-    everything = np.ones(len(table["task"].codes), dtype=np.bool_)
+    everything = table.everything
     actions = np.array(table.meanings("action", everything, _action, ""))[table["action"].codes]
     moment = moments.reader(table["recorded_at"].values, options.date_order)
-    times = np.array(table.meanings("recorded_at", everything, moment, math.inf), np.float64)
+    times = table.numbers("recorded_at", everything, moment, math.inf)
     task, annotator = table["task"].codes, table["annotator"].codes
     # Someone may have sorted the file. A sort by several keys is stable.
-    order = np.lexsort((times[table["recorded_at"].codes], annotator, task))
+    order = np.lexsort((times, annotator, task))
     is_first = np.diff(task[order], prepend=-1) != 0
     is_first |= np.diff(annotator[order], prepend=-1) != 0
     slot = np.cumsum(is_first) - 1
@@ -38,7 +39,7 @@ def read_edits(table: Gathered, options: ReadOptions) -> Edits | None:
 
 
 def turns(edits: Edits, rows: Mask) -> Iterator[list[int]]:
-    """Each answer's first row, then each one's second, and so on."""
+    """Yield each answer's first row, then each one's second, and so on."""
     wanted = np.flatnonzero(rows)
     wanted = wanted[np.argsort(edits.turn[wanted], kind="stable")]
     for part in np.split(wanted, np.flatnonzero(np.diff(edits.turn[wanted])) + 1):
@@ -46,6 +47,6 @@ def turns(edits: Edits, rows: Mask) -> Iterator[list[int]]:
 
 
 def _action(cell: str) -> str:
-    if (action := cells.class_key(cell)) not in _ACTIONS:
+    if (action := spelling.class_key(cell)) not in _ACTIONS:
         raise ValueError(f"the action {cell[:40]!r} is none of {', '.join(_ACTIONS)}")
     return action

@@ -14,11 +14,13 @@ from labelfuse.errors import BadFile
 from labelfuse.files.formats.entries import Found
 from labelfuse.files.interpreting.answers import NO_ANSWER, Answers
 from labelfuse.files.interpreting.gathered import Gathered
-from labelfuse.files.options import Kind, Note, ReadOptions, flag
-from labelfuse.files.values import cells, choices, moments
+from labelfuse.files.options import Note, ReadOptions, flag
+from labelfuse.files.values import cells, moments
+from labelfuse.files.values.column import Column
 from labelfuse.files.values.metadata import Metadata
 from labelfuse.files.values.metadata import read as read_metadata
 from labelfuse.limits import MAX_TEXT_CHARACTERS
+from labelfuse_models.cells import choices, spelling
 from labelfuse_models.core.data import Floats, Mask
 
 USUAL_RATINGS = (1.0, 5.0)
@@ -41,6 +43,7 @@ class Extras:
     table: Gathered
     found: Found
     options: ReadOptions
+    answers: Answers
     note: Note
 
     def confidences(self, votes: Mask) -> tuple[Floats, tuple[float, float] | None]:
@@ -59,46 +62,43 @@ class Extras:
         return self._read("confidence", votes, read, math.nan, is_vital=is_vital), scale
 
     def seconds(self, votes: Mask) -> Floats:
-        mark = cells.decimal_mark(self.table["seconds"].values)
+        mark = spelling.decimal_mark(self.table["seconds"].values)
         return self._read("seconds", votes, partial(cells.seconds, mark=mark), math.nan)
 
     def moments(self, rows: Mask, *, are_needed: bool) -> Floats:
         meaning = moments.reader(self.table["annotated_at"].values, self.options.date_order)
 
         def read(cell: str) -> float:
-            return math.nan if cells.is_unstated(cell) else meaning(cell)
+            return math.nan if spelling.is_unstated(cell) else meaning(cell)
 
         return self._read("annotated_at", rows, read, math.nan, is_vital=are_needed)
 
-    def second_choices(self, votes: Mask, answers: Answers) -> NDArray[Any]:
-        is_read = self.options.asks is Kind.CLASS
-        is_read = is_read and self._holds_labels("second_choice", votes, answers)
-        return self._read("second_choice", votes & is_read, answers.read_second_choice, NO_ANSWER)
+    def second_choices(self, votes: Mask) -> NDArray[Any]:
+        # In a platform's export a control of that name is an answer, whichever classes it has.
+        rows = votes & self.answers.kind.labels_are_classes
+        return self._labels("second_choice", rows, Answers.read, is_sure=self.found.is_export)
 
-    def suggestions(self, votes: Mask, answers: Answers) -> NDArray[Any]:
-        def read(cell: str) -> int:
-            is_none = cells.is_unstated(cell) and not answers.classes.knows(cell) and cell != "[]"
-            return NO_ANSWER if is_none else answers.read(cell, "suggestion")
+    def suggestions(self, votes: Mask) -> NDArray[Any]:
+        is_sure = bool(self.found.exported) or self.answers.kind.has_sides
+        return self._labels("suggested", votes, Answers.read_optional, is_sure=is_sure)
 
-        is_checked = self.found.exported or self.options.asks is Kind.COMPARISON
-        is_read = bool(is_checked) or self._holds_labels("suggested", votes, answers)
-        return self._read("suggested", votes & is_read, read, NO_ANSWER)
+    def marked_gold(self, marked: Mask) -> NDArray[Any]:
+        """Read the labels of the rows that a platform marked as the truth."""
+        if not marked.any():
+            return np.broadcast_to(NO_ANSWER, len(marked))
+        read = partial(self.answers.read, what="gold")
+        return np.where(marked, self.table.numbers("gold", marked, read, NO_ANSWER), NO_ANSWER)
 
-    def gold(self, rows: Mask, answers: Answers, answer: NDArray[Any]) -> dict[str, int]:
-        """From a column that gives each row's task its truth."""
-        column, tasks = self.table["gold"], self.table["task"]
-        if column.is_blank or not self._holds_labels("gold", rows, answers):
-            return {}
-
-        def read(cell: str) -> int:
-            is_none = cells.is_unstated(cell) and not answers.classes.knows(cell)
-            return NO_ANSWER if is_none else answers.read(cell, "gold")
-
-        truths = self._read("gold", rows, read, NO_ANSWER)
+    def gold(self, rows: Mask, answer: NDArray[Any]) -> dict[str, int]:
+        """Read a column that gives each row's task its truth."""
+        tasks, kind = self.table["task"], self.answers.kind
+        truths = self._labels("gold", rows, Answers.read_optional)
         given = np.flatnonzero(rows & (truths != NO_ANSWER))
         pairs = list(zip(tasks.codes[given].tolist(), truths[given].tolist(), strict=True))
         gold = dict(pairs)
-        may_be_marks = "gold" in self.found.guessed and self.options.asks is not Kind.RATING
+        may_be_marks = (
+            "gold" in self.found.guessed and kind.cells.reads_choices and not kind.has_scale
+        )
         if may_be_marks and _are_unrelated(answer[given], truths[given]):
             self._leave_out("gold", f"{self.table.name}: the answers match it only by chance")
             return {}
@@ -110,12 +110,8 @@ class Extras:
         return {tasks.values[task]: truth for task, truth in gold.items()}
 
     def texts(self, rows: Mask) -> dict[str, str]:
-        column, tasks = self.table["text"], self.table["task"]
-        if column.is_blank:
-            return {}
-        given = rows & ~column.is_empty()
-        found = dict(zip(tasks.codes[given].tolist(), column.codes[given].tolist(), strict=True))
-        texts = {tasks.values[task]: column.values[code] for task, code in found.items()}
+        column = self.table["text"]
+        texts = self._by_task(column, rows & ~column.is_empty(), column.values)
         usable = {task: text for task, text in texts.items() if is_usable_text(text)}
         if len(usable) < len(texts):
             self.note(
@@ -126,17 +122,20 @@ class Extras:
 
     def metadata(self, rows: Mask) -> dict[str, Metadata]:
         """Nobody asks for this column by name, so one that holds something else is left out."""
-        column, tasks = self.table["metadata"], self.table["task"]
-        if column.is_blank:
-            return {}
+        column = self.table["metadata"]
         try:
             meant = self.table.meanings("metadata", rows, read_metadata, None)
         except BadFile as error:
             self.note(f"{error}. Left out the metadata")
             return {}
         given = rows & np.array([one is not None for one in meant])[column.codes]
-        found = dict(zip(tasks.codes[given].tolist(), column.codes[given].tolist(), strict=True))
-        return {tasks.values[task]: meant[code] or {} for task, code in found.items()}
+        return self._by_task(column, given, meant)
+
+    def _by_task(self, column: Column, rows: Mask, meanings: list[Any]) -> dict[str, Any]:
+        """Give the meaning of each task's last cell among these rows."""
+        tasks = self.table["task"]
+        found = dict(zip(tasks.codes[rows].tolist(), column.codes[rows].tolist(), strict=True))
+        return {tasks.values[task]: meanings[code] for task, code in found.items()}
 
     def _read(
         self,
@@ -147,11 +146,9 @@ class Extras:
         *,
         is_vital: bool = False,
     ) -> NDArray[Any]:
-        column = self.table[role]
         try:
-            if not column.is_blank:
-                meanings = self.table.meanings(role, rows, meaning, absent)
-                return np.array(meanings, dtype=type(absent))[column.codes]
+            if not self.table[role].is_blank:
+                return np.asarray(self.table.numbers(role, rows, meaning, absent))
         except BadFile as error:
             if role not in self.found.guessed:
                 raise
@@ -171,30 +168,23 @@ class Extras:
         stated = [value for value in values if not math.isnan(value)]
         return bool(stated) and all(map(is_usual_rating, stated))
 
-    def _holds_labels(self, role: str, rows: Mask, answers: Answers) -> bool:
-        """Try a guessed column on a copy of the classes, so that a wrong guess adds none."""
-        if role not in self.found.guessed or self.table[role].is_blank:
-            return True
-        trial = copy.deepcopy(answers)
-        try:
-            given = self.table.meanings(role, rows, trial.labels_in, list[str]())
-            read = (
-                trial.read_second_choice
-                if role == "second_choice"
-                else partial(trial.read, what=role)
-            )
-            self.table.meanings(role, rows, read, NO_ANSWER)
-        except BadFile as error:
-            self._leave_out(role, str(error))
-            return False
-        labels = [label for one in given for label in one]
-        is_an_answer = self.found.is_export and role == "second_choice"
-        is_known = any(map(answers.classes.knows, labels))
-        is_known |= self.options.asks is Kind.RATING and not {*labels} <= {"0", "1"}
-        if labels and not is_an_answer and not is_known:
-            self._leave_out(role, f"{self.table.name}: none of its values is among the labels")
-            return False
-        return True
+    def _labels(
+        self, role: str, rows: Mask, read: Callable[..., int], *, is_sure: bool = False
+    ) -> NDArray[Any]:
+        """A guessed column is tried on a copy of the answers, so a wrong guess adds no class."""
+        what, nothing = role.replace("_", " "), np.broadcast_to(NO_ANSWER, len(rows))
+        if self.table[role].is_blank or not rows.any():
+            return nothing
+        if role in self.found.guessed:
+            trial = copy.deepcopy(self.answers)
+            found = np.unique(self._read(role, rows, partial(read, trial, what=what), NO_ANSWER))
+            labels = [trial.labels[one] for one in found[found != NO_ANSWER]]
+            if not labels:
+                return nothing
+            if not (is_sure or self.answers.resembles(labels)):
+                self._leave_out(role, f"{self.table.name}: none of its values is among the labels")
+                return nothing
+        return self._read(role, rows, partial(read, self.answers, what=what), NO_ANSWER)
 
     def _leave_out(self, role: str, cause: str) -> None:
         what = f"the {role.replace('_', ' ')} in {self.found.fields.get(role, 'the file')}"

@@ -67,7 +67,7 @@ class Gathered:
 
     @classmethod
     def stacked(cls, parts: Sequence[Self]) -> Self:
-        """One under another."""
+        """Put the tables one under another."""
         if len(parts) == 1:
             return parts[0]
         starts = np.cumsum([0, *(part.length for part in parts)]).tolist()
@@ -97,6 +97,10 @@ class Gathered:
     def length(self) -> int:
         return len(self["label"].codes)
 
+    @property
+    def everything(self) -> Mask:
+        return np.ones(self.length, dtype=np.bool_)
+
     def only(self, keep: Mask) -> Self:
         rows = np.flatnonzero(keep)
         return type(self)(
@@ -114,13 +118,13 @@ class Gathered:
             self.columns[role] = Column.merging(spelled, self[role].codes)
 
     def error(self, rows: Mask, cause: str) -> BadFile:
-        """At the first of these rows."""
+        """Report a fault at the first of these rows."""
         return BadFile(f"{self.name}, {self.where(int(rows.argmax()))}: {cause}")
 
     def meanings(
         self, role: str, rows: Mask, meaning: Callable[[str], Value], absent: Value
     ) -> list[Value]:
-        """One for each distinct cell. Those that are empty or not in these rows are `absent`."""
+        """Read each distinct cell. Those that are empty or not in these rows are `absent`."""
         column = self[role]
         found = [absent] * len(column.values)
         for code in () if column.is_blank else column.used(rows).tolist():
@@ -130,6 +134,11 @@ class Gathered:
                 except ValueError as error:
                     raise self.error(rows & (column.codes == code), str(error)) from None
         return found
+
+    def numbers(self, role: str, rows: Mask, meaning: Callable[[str], Any], absent: Any) -> Any:
+        """Give an array with the meaning of each row's cell, which is a number like `absent`."""
+        dtype = np.int32 if isinstance(absent, int) else np.float64
+        return np.array(self.meanings(role, rows, meaning, absent), dtype)[self[role].codes]
 
 
 def _encoded(entries: Iterable[Placed]) -> tuple[dict[str, Column], "array[int]"]:

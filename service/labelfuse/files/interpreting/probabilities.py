@@ -4,26 +4,26 @@ import json
 import math
 from typing import Any
 
+import numpy as np
+
 from labelfuse.errors import BadFile
 from labelfuse.files.interpreting.classes import Classes
 from labelfuse.files.interpreting.gathered import Gathered
-from labelfuse.files.options import Kind, Note, ReadOptions
-from labelfuse.files.sheets.sheet import fold
+from labelfuse.files.options import Note, ReadOptions
 from labelfuse.files.values import cells
+from labelfuse_models.cells import spelling
+from labelfuse_models.cells.spelling import fold
 from labelfuse_models.core.confidence import why_no_distribution
-from labelfuse_models.core.data import Mask
-
-Stated = dict[int, float]
-"""By class index."""
+from labelfuse_models.core.data import NO_ROW, Distributions, Mask
 
 
 def read_probabilities(
     table: Gathered, votes: Mask, classes: Classes, options: ReadOptions, note: Note
-) -> list[Stated | None]:
-    """One for each distinct cell of the column. Without `--machines`, bad ones are left out."""
-    nothing: list[Stated | None] = [None] * len(table["probabilities"].values)
-    if table["probabilities"].is_blank or options.asks is not Kind.CLASS:
-        return nothing
+) -> Distributions | None:
+    """Without `--machines`, a column with a bad cell is left out."""
+    column = table["probabilities"]
+    if column.is_blank or not options.asks.labels_are_classes:
+        return None
     spelled = {fold(name): name for name in classes.names(lambda _: None)}
 
     def read(cell: str) -> dict[str, float] | None:
@@ -42,24 +42,26 @@ def read_probabilities(
             raise ValueError(cause)
         return whole or None
 
-    def indexed(cell: str) -> Stated | None:
-        stated = read(cell)
-        return {classes.index(name): value for name, value in stated.items()} if stated else None
+    def indexed(cell: str) -> dict[int, float]:
+        return {classes.index(name): value for name, value in (read(cell) or {}).items()}
 
     try:
-        table.meanings(
-            "probabilities", votes, read, None
-        )  # first, so that a bad file adds no class
-        return table.meanings("probabilities", votes, indexed, None)
+        table.meanings("probabilities", votes, read, None)  # first, so a bad file adds no class
+        stated = table.meanings("probabilities", votes, indexed, dict[int, float]())
     except BadFile as error:
         if options.machines:
             raise
         note(f"{error}. Left out the probabilities (--machines insists on them)")
-        return nothing
+        return None
+    shares = np.zeros((len(stated), len(classes.first_spellings)))
+    for row, one in zip(shares, stated, strict=True):
+        row[list(one)] = list(one.values())
+    rows = np.where(shares.sum(axis=1)[column.codes] > 0, column.codes, NO_ROW)
+    return Distributions(rows, shares) if any(stated) else None
 
 
 def _parse(cell: str) -> dict[str, Any]:
-    if cells.is_unstated(cell):
+    if spelling.is_unstated(cell):
         return {}
     try:
         given = json.loads(cell)
@@ -72,8 +74,8 @@ def _parse(cell: str) -> dict[str, Any]:
 
 def _number(value: Any) -> float:
     try:
-        number = cells.confidence(cells.text(value), None)
+        number = cells.confidence(spelling.text(value), None)
     except ValueError:
-        text = cells.text(value)[:40]
+        text = spelling.text(value)[:40]
         raise ValueError(f"the probability {text!r} is not a number from 0 to 1") from None
     return 0.0 if math.isnan(number) else number

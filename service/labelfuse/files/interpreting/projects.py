@@ -10,10 +10,11 @@ from labelfuse.files.formats.fields import USUAL_NAMES, shown
 from labelfuse.files.interpreting.parts import Part
 from labelfuse.files.interpreting.reading import Reading
 from labelfuse.files.interpreting.table import Table
-from labelfuse.files.options import Kind, Note, ReadOptions
-from labelfuse.files.sheets.sheet import Sheet, fold
-from labelfuse.files.values import cells
+from labelfuse.files.options import Note, ReadOptions
+from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.values.column import Column
+from labelfuse_models.cells import spelling
+from labelfuse_models.cells.spelling import fold
 
 _OPT_OUT = "--project-field '' reads it as one project"
 
@@ -21,14 +22,14 @@ Read = Callable[[Part, Path | None, ReadOptions, Note], Reading]
 
 
 def heading_in(sheets: Mapping[str, Sheet], options: ReadOptions) -> str | None:
-    """That of the projects' column, if the file has one that is to be read."""
+    """Give the heading of the projects' column, if the file has one that is to be read."""
     wanted = options.project_field
-    if wanted == "" or (wanted is None and options.asks is not Kind.CLASS):
+    if wanted == "" or (wanted is None and not options.asks.labels_are_classes):
         return None
     for sheet in sheets.values():
         if not sheet.has(wanted or "project"):
             if wanted:
-                raise sheet.error(sheet.header_place, f"no column named {wanted!r}; {shown(sheet)}")
+                raise sheet.header_error(f"no column named {wanted!r}; {shown(sheet)}")
             return None
     return wanted or "project"
 
@@ -36,14 +37,14 @@ def heading_in(sheets: Mapping[str, Sheet], options: ReadOptions) -> str | None:
 def read_with_projects(
     read: Read, heading: str, part: Part, gold_path: Path | None, options: ReadOptions, note: Note
 ) -> Reading:
-    """Read it as a whole, and say which project each task is of."""
+    """Read the file as a whole, and say which project each task is of."""
     table, found = part
     is_taken = any(f"'{fold(heading)}'" in fold(one) for one in found.fields.values())
     if not options.project_field and (found.is_export or is_taken):
         return read(part, gold_path, options, note)
     context = table.context(range(table.length))
     given = next((one for name, one in context.items() if fold(name) == fold(heading)), [])
-    project = Column.merging(list(map(cells.text, given)), np.arange(len(given)))
+    project = Column.merging(list(map(spelling.text, given)), np.arange(len(given)))
     if len({*project.values} - {""}) < 2:
         return read(part, gold_path, options, note)
     if (lost := project.is_empty() & ~table["label"].is_empty()).any():
@@ -52,10 +53,7 @@ def read_with_projects(
     task = table["task"]
     key = Column.joined([project, task])
     if is_joined := len(key.values) > len(task.values):  # the same id in two projects is two tasks
-        blank = task.is_empty()
-        table.columns["task"] = Column.merging(
-            [*key.values, ""], np.where(blank, len(key.values), key.codes)
-        ).compact()
+        table.columns["task"] = key.with_cell(task.is_empty(), "").compact()
         if gold_path is not None:
             options = replace(options, task_field=_key_of_gold(gold_path, heading, options))
     reading = read(part, gold_path, options, note)
@@ -83,5 +81,5 @@ def _key_of_gold(path: Path, heading: str, options: ReadOptions) -> str:
     project = [name for name in (heading, "project") if sheet.has(name)][:1]
     if not project:
         cause = f"projects use the same task ids, so gold needs a column {heading!r} ({_OPT_OUT})"
-        raise sheet.error(sheet.header_place, cause)
+        raise sheet.header_error(cause)
     return ",".join([*project, *(own if all(own) and sheet.has(*own) else usual)])

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from labelfuse.errors import BadFile
 from labelfuse.files.formats.entries import FromLabelStudio
 from labelfuse.files.interpreting.account import Account
-from labelfuse.files.options import Kind, Picking
+from labelfuse.files.options import DEFAULT_KIND, Picking, kind_named
 from labelfuse.files.values.column import Column
 from labelfuse_models.core.data import NO_CLASS, Assumptions, Distributions, Floats, Mask
+from labelfuse_models.kinds.protocol import QuestionKind
 
 YES_OR_NO = ("no", "yes")
 
@@ -29,7 +30,7 @@ class Rows(NamedTuple):
     task: Column
     annotator: Column
     answer: NDArray[Any]
-    """Its number in `Reading.answers`, or NO_ANSWER where the row is not a vote."""
+    """Its number in `Reading.labels`, or NO_ANSWER where the row is not a vote."""
     second_choice: NDArray[Any]
     confidence: Floats
     moment: Floats
@@ -57,45 +58,45 @@ class Edits(NamedTuple):
 @dataclass(frozen=True)
 class Reading:
     account: Account
+    kind: type[QuestionKind]
     classes: list[str]
-    """Of ratings, the distinct numbers. Of comparisons, the distinct winners."""
-    answers: Sequence[tuple[int, ...]]
-    """Each as indices into `classes`."""
+    labels: Sequence[Any]
+    """The distinct ones, as the API takes them."""
     rows: Rows
     current: Mask
     """The votes that no later one replaces."""
     gold: Mapping[str, int]
-    """Each task's true answer."""
-    texts: Mapping[str, str]
-    confidence_scale: tuple[float, float] | None
-    distributions: Distributions | None = None
-    """With a `row` for each of `rows`."""
-    assumptions: Assumptions = field(default_factory=Assumptions)
-    gold_details: Mapping[str, GoldDetails] = field(default_factory=dict)
-    metadata: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    edits: Edits | None = None
-    kind: Kind = Kind.CLASS
-    scale: tuple[float, float] | None = None
-    gold_pairs: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """Each task's true label, by its number in `labels`."""
+    gold_details: Mapping[str, GoldDetails]
+    gold_pairs: Mapping[str, tuple[str, str]]
     """The items that each task with gold compares."""
+    texts: Mapping[str, str]
+    metadata: Mapping[str, Mapping[str, Any]]
+    scale: tuple[float, float] | None
+    confidence_scale: tuple[float, float] | None
+    distributions: Distributions | None
+    """With a `row` for each of `rows`."""
+    assumptions: Assumptions
+    edits: Edits | None
+    label_studio: FromLabelStudio | None
     projects: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     """In a file of several projects, each annotated task's project and its id there."""
     shares_classes: bool = False
     """Whether the user named the classes, which all of those projects then have."""
-    label_studio: FromLabelStudio | None = None
-
-    def with_gold_details(self, details: Mapping[str, GoldDetails]) -> Self:
-        return replace(self, gold_details={**self.gold_details, **details})
 
     @property
     def unstated_gold(self) -> int:
-        return sum(not self.gold_details.get(task, GoldDetails()).picked for task in self.gold)
+        return sum(not one.picked for one in self.gold_details.values())
 
     def of_option(self, option: int) -> Self:
-        """A multi-label file as the question whether this one class applies."""
-        answers = [(int(option in answer),) for answer in self.answers]
+        """Turn a multi-label file into the question whether this one class applies."""
+        name = self.classes[option]
+        labels = [YES_OR_NO[name in self.kind.classes_in(one)] for one in self.labels]
         rows = self.rows._replace(second_choice=np.broadcast_to(NO_CLASS, len(self.current)))
-        return replace(self, classes=list(YES_OR_NO), answers=answers, rows=rows, kind=Kind.CLASS)
+        kind, classes = kind_named(DEFAULT_KIND), list(YES_OR_NO)
+        return replace(
+            self, kind=kind, classes=classes, labels=labels, rows=rows, distributions=None
+        )
 
     def check_has_votes(self) -> None:
         if not self.current.any():

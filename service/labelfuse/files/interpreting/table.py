@@ -1,21 +1,21 @@
 """Reads the named columns of a table in any kind of file."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from labelfuse.errors import BadFile, listing
+from labelfuse.errors import listing
 from labelfuse.files.formats.fields import USUAL_NAMES, columns_named, shown
 from labelfuse.files.options import Note, ReadOptions
+from labelfuse.files.sheets.grid import GridSheet
 from labelfuse.files.sheets.opening import open_sheet
 from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.sheets.source import Source
-from labelfuse.files.values import cells
-from labelfuse.files.values.column import Column
+from labelfuse.files.writing.output import from_text
+from labelfuse_models.cells import spelling
 
 
 class Table:
-    """`columns` gives the headings that each field may go by, best first."""
-
     def __init__(
         self,
         path: Path,
@@ -25,8 +25,13 @@ class Table:
         encoding: str | None,
         note: Note,
         may_lack_header: bool = False,
+        check: Callable[[Sheet], None] = lambda _: None,
     ) -> None:
-        """Without a header, the columns are taken to be in the order given."""
+        """`columns` gives the headings that each field may go by, best first.
+
+        Without a header, the required ones are taken in order. `check` may refuse the table
+        before a column is found to be missing.
+        """
 
         def lacking(sheet: Sheet) -> list[str]:
             return [field for field in required if not any(map(sheet.has, columns[field]))]
@@ -40,29 +45,30 @@ class Table:
         sheet = open_sheet(source, ReadOptions(), fit)
         if may_lack_header and lacking(sheet) == list(required):
             sheet = open_sheet(source, ReadOptions(no_header=True), fit)
-            columns = {field: [str(at + 1)] for at, field in enumerate(required)} | {
-                field: [] for field in columns if field not in required
-            }
+            numbered = {field: [str(at + 1)] for at, field in enumerate(required)}
+            columns = {field: numbered.get(field, []) for field in columns}
+        check(sheet)
         if missing := lacking(sheet):
             wanted = listing([columns[field][0] for field in missing])
-            raise sheet.error(sheet.header_place, f"no column named {wanted}; {shown(sheet)}")
-        self.name = sheet.name
-        self.sheet = sheet
-        self._picks = [
-            next(iter(columns_named(sheet, field, names)), None) for field, names in columns.items()
-        ]
+            raise sheet.header_error(f"no column named {wanted}; {shown(sheet)}")
+        self.name, self.sheet = sheet.name, sheet
+        self._picks = {field: columns_named(sheet, field, one) for field, one in columns.items()}
 
-    def error(self, line: int, cause: str) -> BadFile:
-        return self.sheet.error(line, cause)
+    def has(self, field: str) -> bool:
+        return bool(self._picks[field])
 
-    def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """Yield each row's line and its cells in the order of `columns`, "" where absent."""
-        for line, row in self.sheet.rows():
-            picked = ["" if at is None else cells.text(row[at]) for at in self._picks]
-            if any(picked):
-                yield line, picked
+    def unescaped(self, cell: str) -> str:
+        """Our own CSV files put a ' before what a spreadsheet would run as a formula."""
+        return from_text(cell) if isinstance(self.sheet, GridSheet) else cell
 
-    def columns(self) -> list[Column | None] | None:
-        """The same cells by column, None where absent. None if it must be read by rows."""
-        found = self.sheet.columns([at for at in self._picks if at is not None])
-        return None if found is None else [None if at is None else found[at] for at in self._picks]
+    def rows(
+        self, spell: Callable[[Any], str] | None = None
+    ) -> Iterator[tuple[int, dict[str, str]]]:
+        """Yield each row's place and its cells by field, which are tidied and unescaped."""
+        spell = spell or (lambda cell: self.unescaped(spelling.text(cell)))
+        blank = dict.fromkeys(self._picks, "")
+        picks = [(field, found[0]) for field, found in self._picks.items() if found]
+        for place, row in self.sheet.rows():
+            picked = {field: spell(row[at]) for field, at in picks}
+            if any(map(str.strip, picked.values())):
+                yield place, blank | picked

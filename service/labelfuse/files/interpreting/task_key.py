@@ -10,8 +10,8 @@ from labelfuse.files.formats.entries import Found
 from labelfuse.files.formats.fields import REMARKS, ROW_ID
 from labelfuse.files.interpreting.gathered import FILE, Gathered
 from labelfuse.files.options import Note
-from labelfuse.files.sheets.sheet import fold
-from labelfuse.files.values import cells
+from labelfuse_models.cells import spelling
+from labelfuse_models.cells.spelling import fold
 
 _MANY, _ALARMING = 0.1, 0.25
 """Shares of the answers."""
@@ -31,7 +31,7 @@ def check(
     sample = repeats[:: len(repeats) // _SAMPLE + 1]
     rows = [row for one in sample for row in one]
     context = {
-        heading: list(map(cells.text, column))
+        heading: list(map(spelling.text, column))
         for heading, column in table.context(rows).items()
         if not any(isinstance(cell, list | dict) for cell in column)
     }

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from labelfuse.errors import listing
+from labelfuse.files.formats.entries import SIDES
 from labelfuse.files.formats.exported import Exported
 from labelfuse.files.formats.fields import USUAL_NAMES, columns_named, locate, matching, shown
 from labelfuse.files.interpreting.extras import is_usable_text
@@ -16,12 +17,12 @@ from labelfuse.files.sheets.source import Source
 from labelfuse.files.values import cells, metadata
 from labelfuse.files.writing.output import from_text
 from labelfuse.limits import MAX_PRIORITY, MAX_TEXT_CHARACTERS
+from labelfuse_models.cells import spelling
 
 Item = dict[str, Any]
 """As `POST P/tasks` takes it."""
 
 _TASK_NAMES = (*USUAL_NAMES["task"], "id")
-_SIDES = ("left", "right")
 _PRIORITY = re.compile(r"([0-9]{1,9})(?:[.,]00?)?")
 
 
@@ -42,26 +43,26 @@ def read_tasks(
 ) -> list[Item]:
     """`gathered` names plain columns that go into the metadata. An empty cell changes nothing."""
     exported = Exported.of(sheet)
-    spell = exported.text if exported else lambda cell: from_text(cells.text(cell))
+    spell = exported.text if exported else lambda cell: from_text(spelling.text(cell))
     found = {
         "task": locate(sheet, options, "task", _TASK_NAMES),
         "text": locate(sheet, options, "text", USUAL_NAMES["text"]),
         **{role: columns_named(sheet, role, [role]) for role in ("priority", "metadata")},
     }
-    if exported and sheet.has(*_SIDES):
-        found |= {role: columns_named(sheet, role, [role]) for role in _SIDES}
+    if exported and sheet.has(*SIDES):
+        found |= {role: columns_named(sheet, role, [role]) for role in SIDES}
     at = {role: columns[0] for role, columns in found.items() if columns}
     keys = {sheet.header[one]: one for name in gathered for one in _gathered(sheet, name)}
     if "task" not in at:
         cause = f"no column named 'task' (--task-field names another); {shown(sheet)}"
-        raise sheet.error(sheet.header_place, cause)
+        raise sheet.header_error(cause)
     if not exported:
         _check_columns(sheet, [*at.values(), *keys.values()], note)
 
-    rows = [(place, row) for place, row in sheet.rows() if any(map(cells.text, row))]
+    rows = [(place, row) for place, row in sheet.rows() if any(map(spelling.text, row))]
     names = [spell(row[at["task"]]) for _, row in rows]
     is_exact = options.exact_labels or (exported and exported.is_untouched)
-    if not is_exact and (plain := cells.without_decimals(names)) != names:
+    if not is_exact and (plain := spelling.without_decimals(names)) != names:
         note(f"{sheet.name}: read task ids like 5.0 as 5 (--exact-labels keeps them)")
         names = plain
     keeps_empty = exported is not None and exported.has_nulls
@@ -69,19 +70,17 @@ def read_tasks(
     changed = 0
     for task, (place, row) in zip(names, rows, strict=True):
         given = {role: row[column] for role, column in at.items()}
-        try:
+        with sheet.at(place):
             cells.check_name("task", task if task.strip() else "")
             text = spell(given.get("text"))
             stated = {
                 "text": _checked(text)
                 if text or (keeps_empty and given.get("text") == "")
                 else None,
-                "priority": _priority(cells.text(given.get("priority"))),
+                "priority": _priority(spelling.text(given.get("priority"))),
                 "metadata": _metadata(given.get("metadata"), {k: row[c] for k, c in keys.items()}),
-                **{role: spell(given.get(role)) or None for role in _SIDES},
+                **{role: spell(given.get(role)) or None for role in SIDES},
             }
-        except ValueError as error:
-            raise sheet.error(place, str(error)) from None
         stated = {field: value for field, value in stated.items() if value is not None}
         item = items.setdefault(task, {"task": task})
         changed += any(item.get(field, value) != value for field, value in stated.items())
@@ -96,14 +95,14 @@ def read_tasks(
 def _gathered(sheet: Sheet, name: str) -> list[int]:
     if not (found := matching(sheet, "metadata", name)):
         cause = f"no column named {name!r} (--metadata); {shown(sheet)}"
-        raise sheet.error(sheet.header_place, cause)
+        raise sheet.header_error(cause)
     return found
 
 
 def _check_columns(sheet: Sheet, used: Sequence[int], note: Note) -> None:
     if len(used) == 1:
         cause = "no column is named text, priority or metadata (--metadata gathers others)"
-        raise sheet.error(sheet.header_place, f"{cause}; {shown(sheet)}")
+        raise sheet.header_error(f"{cause}; {shown(sheet)}")
     if unused := [name[:40] for at, name in enumerate(sheet.header) if name and at not in used]:
         note(f"{sheet.name}: left out {listing(unused)} (--metadata COLUMN keeps one)")
 
@@ -115,7 +114,7 @@ def _checked(text: str) -> str:
 
 
 def _priority(cell: str) -> int | None:
-    if cells.is_unstated(cell):
+    if spelling.is_unstated(cell):
         return None
     if not (whole := _PRIORITY.fullmatch(cell)) or int(whole[1]) > MAX_PRIORITY:
         raise ValueError(f"the priority {cell[:40]!r} is not a whole number, 0 to {MAX_PRIORITY}")
@@ -124,6 +123,6 @@ def _priority(cell: str) -> int | None:
 
 def _metadata(cell: Any, plain: dict[str, Any]) -> metadata.Metadata | None:
     """A plain value is text in every kind of file, so that `007` stays what it is."""
-    whole = metadata.read(metadata.as_cell(cell))
-    more = {key: text for key, value in plain.items() if (text := cells.text(value))}
+    whole = metadata.read(spelling.text(cell))
+    more = {key: text for key, value in plain.items() if (text := spelling.text(value))}
     return metadata.checked((whole or {}) | more) if more else whole

@@ -1,11 +1,13 @@
 """Turns a file that has been read into the kind and the dataset that the service would have."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from labelfuse.files.interpreting.answers import NO_ANSWER
 from labelfuse.files.interpreting.reading import Reading
+from labelfuse.files.values.column import Column
 from labelfuse_models.core.confidence import from_ratings
 from labelfuse_models.core.data import (
     NO_CLASS,
@@ -16,17 +18,13 @@ from labelfuse_models.core.data import (
     positions,
     sorted_order,
 )
-from labelfuse_models.kinds.comparisons.outcomes import stored_pair
 from labelfuse_models.kinds.protocol import QuestionKind
 from labelfuse_models.kinds.question import Question
-from labelfuse_models.kinds.registry import KINDS
 from labelfuse_models.kinds.stored import as_stored
 
 
 def kind_of(read: Reading) -> QuestionKind:
-    kind = KINDS[read.kind]
-    names = read.classes if kind.least_classes else ()
-    return kind(Question(names, scale=read.scale, assumptions=read.assumptions))
+    return read.kind(Question(read.classes, scale=read.scale, assumptions=read.assumptions))
 
 
 def dataset_of(read: Reading) -> Dataset:
@@ -34,22 +32,42 @@ def dataset_of(read: Reading) -> Dataset:
     rows, kind = read.rows, kind_of(read)
     keep = slice(None) if read.current.all() else read.current  # a slice copies nothing
     task, annotator = rows.task.where(read.current), rows.annotator.where(read.current)
-    labels, shown = _Labels(read, kind), rows.suggested[keep]
+    # A dataset lists classes by name, and other labels as they are stored.
+    stored = positions(read.classes) if kind.labels_are_classes else {}
+
+    def numbered(keys: Iterable[str]) -> Indices:
+        """It ends in NO_CLASS, which is what NO_ANSWER then finds."""
+        return np.array(
+            [*(stored.setdefault(key, len(stored)) for key in keys), NO_CLASS], np.int32
+        )
+
+    encode = str if kind.labels_are_classes else kind.encode_label
+    of_answer = numbered(str(encode(one)) for one in read.labels)
+
+    def labels_in(column: Indices) -> Indices | None:
+        if ((answers := column[keep]) == NO_ANSWER).all():
+            return None
+        if not rows.sides:
+            return np.asarray(of_answer[answers])
+        # An answer is stored with its sides, and gold without.
+        given = np.flatnonzero(answers != NO_ANSWER)
+        parts = [Column(side.values, side.codes[keep][given]) for side in rows.sides]
+        parts.append(Column(list(read.labels), answers[given].astype(np.int32)))
+        firsts, codes = Column.combinations(parts)
+        found = np.full(len(answers), NO_CLASS)
+        found[given] = numbered(as_stored([it[row] for it in parts]) for row in firsts.tolist())[
+            codes
+        ]
+        return found
+
     numbers = positions(task.values) if read.gold else {}
     gold = {
-        numbers.setdefault(name, len(numbers)): int(labels.of_answer[answer])
+        numbers.setdefault(name, len(numbers)): int(of_answer[answer])
         for name, answer in read.gold.items()
     }
-    picked = {
-        numbers[name]: Picked[one.picked.name]
-        for name, one in read.gold_details.items()
-        if one.picked and name in read.gold
-    }
-    label = labels.of_rows(rows.answer[keep])
-    suggested = labels.of_rows(shown) if (shown != NO_ANSWER).any() else None
-    stated = read.distributions if kind.labels_are_classes else None
+    label, second, suggested = map(labels_in, (rows.answer, rows.second_choice, rows.suggested))
     dataset = Dataset.build(
-        classes=list(labels.numbers),
+        classes=list(stored),
         annotators=annotator.values,
         tasks=list(numbers) or task.values,
         gold=gold,
@@ -57,15 +75,17 @@ def dataset_of(read: Reading) -> Dataset:
         annotator=annotator.codes,
         label=label,
         confidence=from_ratings(rows.confidence[keep], read.confidence_scale),
-        second_choice=rows.second_choice[keep] if kind.labels_are_classes else None,
-        picked=picked,
-        distributions=stated and replace(stated, row=stated.row[keep]),
+        second_choice=second,
+        picked={
+            numbers[t]: Picked[it.picked.name] for t, it in read.gold_details.items() if it.picked
+        },
+        distributions=(stated := read.distributions) and replace(stated, row=stated.row[keep]),
         assumptions=read.assumptions,
         suggested=suggested,
         moment=rows.moment[keep],
     )
-    pairs = {name: stored_pair(*pair) for name, pair in read.gold_pairs.items()}
-    return kind.with_pairs(dataset, pairs)
+    pairs = {name: as_stored(sorted(pair)) for name, pair in read.gold_pairs.items()}
+    return kind.with_texts(kind.with_pairs(dataset, pairs), read.texts)
 
 
 def seconds_of(read: Reading) -> Floats:
@@ -73,40 +93,3 @@ def seconds_of(read: Reading) -> Floats:
     task, annotator, keep = read.rows.task, read.rows.annotator, read.current
     order = sorted_order(task.values, annotator.values, task.codes[keep], annotator.codes[keep])
     return np.asarray(read.rows.seconds[keep][order])
-
-
-class _Labels:
-    """Numbers the `classes` of a dataset: classes by name, and other labels as they are stored."""
-
-    def __init__(self, read: Reading, kind: QuestionKind) -> None:
-        self._read, self._has_sides = read, kind.has_sides
-        self._named = [[read.classes[one] for one in answer] for answer in read.answers]
-        self.numbers = positions(read.classes) if kind.labels_are_classes else {}
-        if kind.labels_are_classes:
-            keys = [name for (name,) in self._named]
-        else:
-            labels = (one if kind.label_type is list else one[0] for one in self._named)
-            keys = [str(kind.encode_label(one)) for one in labels]
-        self.of_answer = self._numbered(keys)
-
-    def of_rows(self, answers: Indices) -> Indices:
-        if not self._has_sides:
-            return np.asarray(self.of_answer[answers])
-        left, right = self._read.rows.sides
-        columns = np.column_stack([left.codes, right.codes])[self._read.current]
-        is_given = answers != NO_ANSWER
-        distinct, of_row = np.unique(
-            np.column_stack([columns, answers])[is_given], axis=0, return_inverse=True
-        )
-        keys = [
-            as_stored([left.values[a], right.values[b], *self._named[won]])
-            for a, b, won in distinct.tolist()
-        ]
-        found = np.full(len(answers), NO_CLASS)
-        found[is_given] = self._numbered(keys)[of_row]
-        return found
-
-    def _numbered(self, keys: list[str]) -> Indices:
-        """It ends in NO_CLASS, which is what NO_ANSWER then finds."""
-        found = [self.numbers.setdefault(key, len(self.numbers)) for key in keys]
-        return np.array([*found, NO_CLASS], np.int32)

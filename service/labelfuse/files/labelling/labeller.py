@@ -5,36 +5,35 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
 
+import numpy as np
+
 from labelfuse.errors import LabelfuseError, listing
 from labelfuse.files.interpreting.gold import unstated_gold_hint
 from labelfuse.files.interpreting.reading import Reading
-from labelfuse.files.labelling import ranking
 from labelfuse.files.labelling.datasets import dataset_of, kind_of
 from labelfuse.files.labelling.project_labels import by_project, label_projects
-from labelfuse.files.options import Kind, Note
-from labelfuse.files.writing.output import Results, by_question, label_results, tag_results
+from labelfuse.files.options import Note, kind_flag
+from labelfuse.files.writing.output import stacked
 from labelfuse.methods import Method
 from labelfuse_models.core.counts import counts_in
-from labelfuse_models.core.data import Dataset, Floats
+from labelfuse_models.core.data import Dataset
 from labelfuse_models.core.model import Device, Training
 from labelfuse_models.core.selection import random_gold, unstated_gold
-from labelfuse_models.kinds import ratings
 from labelfuse_models.kinds.classes.methods.auto import gold_needed
-from labelfuse_models.kinds.comparisons.kind import Comparison
-from labelfuse_models.kinds.protocol import ModelPredictor, QuestionKind
-from labelfuse_models.kinds.ratings.kind import Rating
-from labelfuse_models.kinds.registry import KINDS
-from labelfuse_models.kinds.tags.kind import Tags
+from labelfuse_models.kinds.protocol import ModelPredictor, QuestionKind, Results
 from labelfuse_models.pools import borrowing
 
 _LEARNING_FROM_GOLD = (Method.AUTO, Method.DAWID_SKENE, Method.SUPERLA)
 
 
-def check_method(method: str, kind: Kind) -> None:
-    if method not in (methods := KINDS[kind].methods):
+def check_request(kind: type[QuestionKind], method: str, *, as_pairs: bool) -> None:
+    if method not in kind.methods:
+        known = listing(kind.methods)
         raise LabelfuseError(
-            f"there is no method {method!r} for the kind {kind}, only {listing(methods)}"
+            f"there is no method {method!r} for the kind {kind.name}, only {known}"
         )
+    if as_pairs and not kind.has_sides:
+        raise LabelfuseError(f"--pairs needs {kind_flag('has_sides')}")
 
 
 @dataclass(frozen=True)
@@ -54,13 +53,13 @@ class Labeller:
 
     def prepared(self, read: Reading) -> Callable[[], Results]:
         """Only the arrays are kept, since a large file's rows would add to the fit's memory."""
-        if read.projects and read.kind is Kind.CLASS:
+        if read.projects and read.kind.labels_are_classes:
             how = (self.method, self.training, self.device, self.remark)
             return partial(label_projects, read, *how)
-        if read.kind is Kind.TAGS and not read.classes:
+        if read.kind.least_classes and not read.classes:
             raise LabelfuseError("nobody chose any option; name the options with --class")
         if self.method not in (kind := kind_of(read)).methods:
-            return partial(self._tag_by_tag, read)
+            return partial(self._option_by_option, kind, read)
         if read.projects:
             return partial(self._with_sisters, kind, by_project(read))
         return partial(self._label, kind, dataset_of(read), read.texts if self.as_pairs else {})
@@ -80,7 +79,7 @@ class Labeller:
             self.remark(
                 f"{name}: labelled {len(own.tasks)} tasks, with {len(taken)} other projects"
             )
-        return by_question(results, column="project")
+        return stacked(results, "project")
 
     def _label(
         self,
@@ -90,32 +89,20 @@ class Labeller:
         trained_on: Dataset | None = None,
     ) -> Results:
         predictor = kind.trained_on(self.method, trained_on or dataset, self.training, self.device)
-        if isinstance(kind, Comparison) and not self.as_pairs:
-            results = ranking.ranked(
-                kind, dataset, cast(ModelPredictor, predictor).model, self.note
-            )
+        if kind.has_sides and not self.as_pairs:
+            results = kind.ranking(dataset, cast(ModelPredictor, predictor).model, self.note)
         else:
             estimates = predictor(dataset.annotations, counts_in(dataset))
             if self.method == Method.AUTO:
                 estimates = kind.with_gold(dataset, estimates)
-            results = self._table(kind, dataset, estimates, prompts)
+            results = kind.results(dataset, estimates, self.note if self.as_pairs else self.remark)
+        if prompts:
+            tasks = results["task"]
+            results = {"task": tasks, "prompt": [prompts.get(it, "") for it in tasks]} | results
         self._tell(dataset)
         return results
 
-    def _table(
-        self, kind: QuestionKind, dataset: Dataset, estimates: Floats, prompts: Mapping[str, str]
-    ) -> Results:
-        if isinstance(kind, Comparison):
-            return ranking.preferences(dataset, estimates, prompts, self.note)
-        if isinstance(kind, Rating):
-            low, high = ratings.interval(estimates, kind.scale)
-            numbers = {"label": estimates[:, 0], "low": low, "high": high}
-            return Results({"task": dataset.tasks}, numbers)
-        if isinstance(kind, Tags):
-            return tag_results(dataset.tasks, dict(zip(kind.classes, estimates.T, strict=True)))
-        return label_results(dataset, estimates, self.remark)
-
-    def _tag_by_tag(self, read: Reading) -> Results:
+    def _option_by_option(self, kind: QuestionKind, read: Reading) -> Results:
         """A method for classes takes each tag as a question of its own, with no or yes."""
         chances, size, dataset = {}, len(read.classes), dataset_of(read)
         for at, name in enumerate(read.classes):
@@ -124,7 +111,8 @@ class Labeller:
             predictor = kind_of(option).trained_on(self.method, one, part, self.device)
             chances[name] = predictor(one.annotations, counts_in(one))[:, 1]
         self._tell(dataset)
-        return tag_results(dataset.tasks, chances)
+        estimates = np.column_stack([chances[name] for name in kind.question.classes])
+        return kind.results(dataset, estimates, self.remark)
 
     def _tell(self, dataset: Dataset) -> None:
         given, n_gold = dataset.annotations, int(dataset.has_gold.sum())

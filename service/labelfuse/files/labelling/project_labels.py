@@ -8,14 +8,15 @@ from itertools import compress
 import numpy as np
 
 from labelfuse.files.interpreting.reading import Reading
-from labelfuse.files.labelling.datasets import dataset_of
+from labelfuse.files.labelling.datasets import dataset_of, kind_of
 from labelfuse.files.options import Note
-from labelfuse.files.writing.output import Results, by_question, label_results
+from labelfuse.files.writing.output import stacked
 from labelfuse_models.core.data import NO_CLASS, Dataset, Floats, Indices, Mask, reindex
 from labelfuse_models.core.model import Device, Training
 from labelfuse_models.core.probability import normalise
 from labelfuse_models.core.selection import random_gold
 from labelfuse_models.kinds.classes.methods.auto import gold_needed
+from labelfuse_models.kinds.protocol import Results
 from labelfuse_models.pools.offline import label_all
 
 MISSED_BY_LUCK = 0.05
@@ -25,23 +26,24 @@ MISSED_BY_LUCK = 0.05
 def label_projects(
     reading: Reading, method: str, training: Training, device: Device, note: Note
 ) -> Results:
-    histories = by_project(reading)
+    datasets = by_project(reading)
     if not reading.shares_classes:
-        classes = _classes_of(histories)
-        histories = {name: _narrowed(one, classes[name]) for name, one in histories.items()}
-    labelled = label_all(method, histories, training, device)
-    n_sets = len({one.annotations.classes for one in histories.values()})
+        classes = _classes_of(datasets)
+        datasets = {name: _narrowed(one, classes[name]) for name, one in datasets.items()}
+    labelled = label_all(method, datasets, training, device)
+    n_sets = len({one.annotations.classes for one in datasets.values()})
     if n_sets > 1:
         note(f"the projects have {n_sets} sets of classes, and only those with the same set share")
-    note(f"labelled {len(reading.projects)} tasks of {len(histories)} projects with {method}")
-    unchecked = sum(gold_needed(int(random_gold(one).sum())) > 0 for one in histories.values())
+    note(f"labelled {len(reading.projects)} tasks of {len(datasets)} projects with {method}")
+    unchecked = sum(gold_needed(int(random_gold(one).sum())) > 0 for one in datasets.values())
     if unchecked and method == "auto":
         note(
             f"{unchecked} projects have too little random gold to check their probabilities;"
             " if the gold was drawn at random, give --picked random"
         )
-    results = {n: label_results(one, labelled[n], lambda _: None) for n, one in histories.items()}
-    return by_question(results, column="project")
+    kind = kind_of(reading)
+    results = {n: kind.results(one, labelled[n], lambda _: None) for n, one in datasets.items()}
+    return stacked(results, "project")
 
 
 def by_project(reading: Reading) -> dict[str, Dataset]:
@@ -64,11 +66,11 @@ def _part(whole: Dataset, tasks: Indices, reading: Reading) -> Dataset:
     )
 
 
-def _classes_of(histories: Mapping[str, Dataset]) -> dict[str, Mask]:
-    """Those that a project shows, or a sister's if it is too small to have shown them all."""
+def _classes_of(datasets: Mapping[str, Dataset]) -> dict[str, Mask]:
+    """Give each project the classes that it shows, or another's if it is too small to show all."""
     shown: dict[str, Mask] = {}
     shares: dict[bytes, Floats] = {}
-    for name, one in histories.items():
+    for name, one in datasets.items():
         given = one.annotations
         used = np.concatenate([given.label, given.second_choice, one.gold])
         shown[name] = np.isin(np.arange(given.n_classes), used)
@@ -79,7 +81,7 @@ def _classes_of(histories: Mapping[str, Dataset]) -> dict[str, Mask]:
     for name, own in shown.items():
         for key in largest_first:
             theirs = np.frombuffer(key, dtype=np.bool_)
-            chance = normalise(np.asarray(shares[key]))[own].sum() ** len(histories[name].tasks)
+            chance = normalise(np.asarray(shares[key]))[own].sum() ** len(datasets[name].tasks)
             is_wider = (theirs >= own).all() and theirs.sum() > own.sum()
             if is_wider and (own.sum() == 1 or chance >= MISSED_BY_LUCK):
                 classes[name] = theirs
@@ -87,9 +89,9 @@ def _classes_of(histories: Mapping[str, Dataset]) -> dict[str, Mask]:
     return classes
 
 
-def _narrowed(history: Dataset, keep: Mask) -> Dataset:
+def _narrowed(dataset: Dataset, keep: Mask) -> Dataset:
     if keep.all():
-        return history
-    given, index = history.annotations, np.where(keep, np.cumsum(keep) - 1, NO_CLASS)
+        return dataset
+    given, index = dataset.annotations, np.where(keep, np.cumsum(keep) - 1, NO_CLASS)
     narrow = given.with_classes(list(compress(given.classes, keep)), index)
-    return replace(history, annotations=narrow, gold=reindex(history.gold, index))
+    return replace(dataset, annotations=narrow, gold=reindex(dataset.gold, index))

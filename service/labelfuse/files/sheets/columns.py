@@ -14,8 +14,8 @@ import pyarrow
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from labelfuse.files.values.cells import text as cell_text
 from labelfuse.files.values.column import Column
+from labelfuse_models.cells.spelling import text as cell_text
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 _QUOTE = ord('"')

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from labelfuse.files.sheets.sheet import Row, Sheet, fold
+from labelfuse.files.sheets.sheet import Row, Sheet
 from labelfuse.files.values.column import Column
+from labelfuse_models.cells.spelling import fold
 from labelfuse_models.core.caching import cached_property
 
 HEADER_WITHIN_ROWS = 30

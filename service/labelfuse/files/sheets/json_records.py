@@ -7,8 +7,8 @@ from typing import Any
 
 from labelfuse.files.sheets.sheet import Row, Sheet
 from labelfuse.files.sheets.source import Source
-from labelfuse.files.values.cells import SpelledNumber
 from labelfuse.limits import MAX_FILE_COLUMNS
+from labelfuse_models.cells.spelling import SpelledNumber
 
 _REMARK = r"(?:#|//|```)[^\r\n]*+"
 _START = re.compile(rf"(?:\s|{_REMARK})*+" + r'(\[\s*(\]\s*$|\{)|\{\s*["}\'])')

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from labelfuse.files.sheets.sheet import Row, Sheet
-from labelfuse.files.values import cells
+from labelfuse_models.cells import spelling
 
 
 class Rearranged(Sheet):
@@ -21,8 +21,10 @@ def transposed(sheet: Sheet, key: int | None, columns: Sequence[int]) -> Sheet:
 
     The `key` column becomes the header. With none, the rows are numbered from 1.
     """
-    rows = [(place, row) for place, row in sheet.rows() if any(map(cells.text, row))]
-    names = [str(n) if key is None else cells.text(row[key]) for n, (_, row) in enumerate(rows, 1)]
+    rows = [(place, row) for place, row in sheet.rows() if any(map(spelling.text, row))]
+    names = [
+        str(n) if key is None else spelling.text(row[key]) for n, (_, row) in enumerate(rows, 1)
+    ]
     if "" in names:
         cause = "the annotator is empty (--annotator-field names another column, or '' for none)"
         raise sheet.error(rows[names.index("")][0], cause)

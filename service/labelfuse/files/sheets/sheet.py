@@ -1,12 +1,13 @@
 """What every kind of file provides."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from labelfuse.errors import BadFile
 from labelfuse.files.values.column import Column
+from labelfuse_models.cells.spelling import fold
 from labelfuse_models.core.caching import cached_property
 
 Row = tuple[int, Sequence[Any]]
@@ -14,17 +15,6 @@ Row = tuple[int, Sequence[Any]]
 
 SAMPLE_ROWS = 2_000
 """How many rows show what a table's columns hold."""
-
-_SPACING = re.compile(r"[\s_-]+")
-
-
-def fold(heading: str) -> str:
-    """What spellings of one heading have in common.
-
-    >>> fold(" Second choice")
-    'second_choice'
-    """
-    return _SPACING.sub("_", heading.lstrip("\ufeff").strip().lower())
 
 
 class Sheet(ABC):
@@ -38,9 +28,9 @@ class Sheet(ABC):
         """Each is as wide as the header. It may be called again."""
 
     def columns(self, wanted: Sequence[int], *, raw: bool = False) -> dict[int, Column] | None:
-        """The same cells by column, where that is faster and sure to give the same.
+        """Give the cells by column, where that is faster than `rows` and sure to agree with it.
 
-        They are tidied as `cells.text` does, unless `raw`.
+        They are tidied as `spelling.text` does, unless `raw`.
         """
         return None
 
@@ -59,3 +49,14 @@ class Sheet(ABC):
 
     def error(self, place: int, cause: str) -> BadFile:
         return BadFile(f"{self.name}, {self.unit} {place}: {cause}")
+
+    def header_error(self, cause: str) -> BadFile:
+        return self.error(self.header_place, cause)
+
+    @contextmanager
+    def at(self, place: int) -> Iterator[None]:
+        """Report a ValueError as a fault of the file at this place."""
+        try:
+            yield
+        except ValueError as error:
+            raise self.error(place, str(error)) from None

@@ -13,7 +13,7 @@ import openpyxl
 from labelfuse.errors import BadFile, listing
 from labelfuse.files.sheets.grid import Grid, Line
 from labelfuse.files.sheets.source import Source
-from labelfuse.files.values import cells
+from labelfuse_models.cells import spelling
 
 MAX_ROWS = 2**20  # Excel's own limit
 
@@ -61,7 +61,7 @@ def worksheets(source: Source, title: str | None) -> list[Worksheet]:
 
 
 def _shown(cell: Any) -> str:
-    text = cells.text(cell.value)
+    text = spelling.text(cell.value)
     if cell.data_type == "n" and text.isdigit() and _PADDED.fullmatch(cell.number_format or ""):
         return text.zfill(len(cell.number_format))  # the id 007, kept as a formatted number
     return text

@@ -28,7 +28,7 @@ class Draw:
     def sample(self, labels: Labels) -> spot_checks.Sample:
         n_classes = len(labels.known)
         return spot_checks.draw(
-            labels.label, labels.confidence, n_classes=n_classes, size=self.size, seed=self.seed
+            labels.group, labels.confidence, n_classes=n_classes, size=self.size, seed=self.seed
         )
 
     def code(self, turn: int) -> str:
@@ -44,7 +44,7 @@ class Draw:
 
     @classmethod
     def read(cls, code: str) -> tuple[Self, int]:
-        """The draw, and the row's turn in it."""
+        """Give the draw, and the row's turn in it."""
         found = _CODE.fullmatch(code.lower())
         if found is None or not 1 <= int(found[5]) <= int(found[6]):
             raise ValueError(f"{code[:60]!r} is not a draw's code; leave that column as it was")

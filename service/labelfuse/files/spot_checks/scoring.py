@@ -1,48 +1,24 @@
 """Scores a filled sheet against the labels that it was drawn from."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from labelfuse.errors import BadFile, LabelfuseError
-from labelfuse.files.options import Kind, Note
-from labelfuse.files.spot_checks.answers import Answers, match_answers
-from labelfuse.files.spot_checks.labels import Labels, read_labels
-from labelfuse.files.spot_checks.sheet import FilledSheet
-from labelfuse.files.spot_checks.tables import ClassNames
+from labelfuse.errors import LabelfuseError
+from labelfuse.files.spot_checks.labels import Labels
+from labelfuse.files.spot_checks.sheet import Answer, FilledSheet
+from labelfuse.files.spot_checks.spelling import LabelReader
 from labelfuse.limits import MAX_GROUPS
 from labelfuse_models import spot_checks
-from labelfuse_models.core.data import NO_CLASS, Indices
-from labelfuse_models.spot_checks.other_kinds import (
-    RIGHT,
-    SampledLabels,
-)
+from labelfuse_models.core.data import NO_CLASS, Indices, look_up, positions
+from labelfuse_models.spot_checks import Estimate, Sample
+from labelfuse_models.spot_checks.other_kinds import RIGHT, WRONG, SampledLabels, TagSet
 
-
-def labels_drawn_from(
-    path: Path,
-    sheet: FilledSheet,
-    *,
-    gold: Path | None,
-    by: str | None,
-    encoding: str | None,
-    note: Note,
-) -> Labels:
-    draw, name = sheet.draw, sheet.table.name
-    if draw.has_gold_file != (gold is not None):
-        how = "with --gold; give the same file" if gold is None else "without --gold; leave it out"
-        raise BadFile(f"{name}: it was drawn {how}")
-    labels = read_labels(path, encoding=encoding, note=note, status=draw.status, gold=gold, by=by)
-    if labels.fingerprint != draw.fingerprint or draw.size > len(labels.tasks):
-        raise BadFile(
-            f"{name} was not drawn from {labels.name}{f' with {gold}' if gold else ''}: the tasks, "
-            "labels, confidences or gold differ; give the labels as they were at the draw"
-        )
-    return labels
+_BY_CLASS = ("share", "precision", "recall")
 
 
 def score(
@@ -53,85 +29,90 @@ def score(
     by: str | None,
     width: float | None,
     tolerance: float | None,
-    note: Note,
 ) -> dict[str, Any]:
-    """The findings, shaped like the API's reply."""
-    if (tolerance is None) == (labels.kind is Kind.RATING):
+    """Give the findings in the shape of the API's reply."""
+    if (tolerance is None) == (kind := labels.kind).has_scale:
         raise LabelfuseError(
-            "--tolerance is only for ratings"
-            if tolerance
-            else "give --tolerance, which is how far a right rating may be from the expert's"
+            "give --tolerance, which is how far a right rating may be from the expert's"
+            if kind.has_scale
+            else "--tolerance is only for ratings"
         )
-    sample = sheet.draw.sample(labels)
-    more_classes = more_classes if labels.kind.has_classes else ()
-    names = ClassNames(list(dict.fromkeys([*labels.classes, *more_classes])))
-    answers = match_answers(sheet, labels, sample.tasks.tolist(), names, note)
-    n_known, others = int(labels.known.sum()), None
-    if labels.kind is Kind.CLASS:
-        known = np.pad(labels.known, (0, len(names.classes) - len(labels.classes)))
-        truth = np.array([NO_CLASS if one is None else one for one in answers.given], np.intp)
-    else:
-        given = [labels.given[one] for one in sample.tasks]
-        known_tags = np.array([labels.known_tags.get(one, 0) for one in names.classes], np.intp)
-        others = SampledLabels(given, answers.given, tolerance, names.classes, known_tags, n_known)
+    classes = list(dict.fromkeys([*labels.classes, *more_classes])) if kind.least_classes else []
+    reader, sample = LabelReader(kind, classes, tolerance), sheet.draw.sample(labels)
+    drawn = [labels.rows[one] for one in sample.tasks]
+    answers = sheet.answers(drawn, reader)
+    given, expert = [row.label for row in drawn], [one.label for one in answers]
+    if kind.labels_are_classes:
+        known = np.pad(labels.known, (0, len(classes) - len(labels.classes)))
+        truth = look_up(expert, positions(classes), missing=NO_CLASS)
+    else:  # all labels then count as one class, and a wrong one's truth as another
         as_one = replace(sample.strata, label=np.full(len(sample.strata.label), RIGHT))
-        sample = replace(sample, strata=as_one)
-        known, truth = np.array([n_known, 0]), others.verdicts()
+        sample, known = replace(sample, strata=as_one), np.array([len(labels.gold), 0])
+        verdicts = (
+            NO_CLASS if theirs is None else RIGHT if reader.is_right(ours, theirs) else WRONG
+            for ours, theirs in zip(given, expert, strict=True)
+        )
+        truth = np.fromiter(verdicts, np.intp)
     design = sample.strata, sample.stratum
     found = spot_checks.estimate(*design, truth, known=known)
-    by_class = (
-        others.by_tag(*design)
-        if others
-        else zip(found.share, found.precision, found.recall, strict=True)
+    by_class: Iterable[tuple[Estimate, ...]] = zip(
+        found.share, found.precision, found.recall, strict=True
     )
-    needed = (
-        spot_checks.size_for_width_after(*design, truth, known=known, width=width)
-        if width
-        else None
-    )
+    measures: dict[str, Estimate] = {}
+    if not kind.labels_are_classes:
+        values = _as_values(labels, given, expert, classes, tolerance)
+        by_class, measures = values.by_tag(*design), values.measures(*design)
     return {
-        "size": len(sample.tasks),
+        "size": len(drawn),
         "answered": int((truth != NO_CLASS).sum()),
-        "population": len(labels.tasks) + n_known,
+        "population": len(labels.rows) + len(labels.gold),
         "accuracy": asdict(found.accuracy),
-        "measures": {n: asdict(one) for n, one in others.measures(*design).items()}
-        if others
-        else {},
+        "measures": {name: asdict(one) for name, one in measures.items()},
         "classes": {
-            name: {"share": asdict(share), "precision": asdict(precision), "recall": asdict(recall)}
-            for name, (share, precision, recall) in zip(names.classes, by_class, strict=True)
+            name: dict(zip(_BY_CLASS, map(asdict, estimates), strict=True))
+            for name, estimates in zip(classes, by_class, strict=False)
         },
         "groups": _groups(labels, sample, answers, truth, by) if by else None,
-        "size_for_width": needed,
+        "size_for_width": width
+        and spot_checks.size_for_width_after(*design, truth, known=known, width=width),
         "warnings": _warnings(sample, answers, truth, known),
     }
 
 
+def _as_values(
+    labels: Labels, given: list[Any], expert: list[Any], tags: list[str], tolerance: float | None
+) -> SampledLabels:
+    """Ratings have their errors measured, and tags are scored one by one."""
+    if not labels.kind.cells.is_multi_label:
+        return SampledLabels(given, expert, tolerance, [], np.zeros(0, np.intp), len(labels.gold))
+    uses = Counter(tag for one in labels.gold for tag in one)
+    ours, theirs = ([it if it is None else TagSet(it) for it in one] for one in (given, expert))
+    known = np.array([uses[tag] for tag in tags], np.intp)
+    return SampledLabels(ours, theirs, None, tags, known, len(labels.gold))
+
+
 def _groups(
-    labels: Labels, sample: spot_checks.Sample, answers: Answers, truth: Indices, by: str
+    labels: Labels, sample: Sample, answers: list[Answer], truth: Indices, by: str
 ) -> list[dict[str, Any]]:
-    if any(labels.groups):
-        every, drawn = labels.groups, [labels.groups[one] for one in sample.tasks]
-    elif any(answers.groups):
-        every = drawn = answers.groups
-    else:
+    every = [_composed(row.group) for row in labels.rows]
+    drawn = [every[one] for one in sample.tasks]
+    if not any(every):
+        every = drawn = [_composed(one.group) for one in answers]
+    if not any(every):
         raise LabelfuseError(
             f"--by: no task has a value for {by!r}, in a column of either file or in its metadata"
         )
-    values = sorted(set(map(_composed, set(every))), key=lambda value: (value is None, value))
+    values = sorted(set(every), key=lambda value: (value is None, value))
     if len(values) > MAX_GROUPS:
         raise LabelfuseError(
             f"--by: {by!r} has {len(values):,} different values, and the limit is {MAX_GROUPS:,}"
         )
-    numbers = {value: number for number, value in enumerate(values)}
-    group = np.array([numbers[_composed(value)] for value in drawn])
+    group = np.array(list(map(values.index, drawn)))
     counts = np.bincount(group[truth != NO_CLASS], minlength=len(values)).tolist()
-    accuracies = spot_checks.accuracy_by_group(
-        sample.strata, sample.stratum, truth, group, len(values)
-    )
+    found = spot_checks.accuracy_by_group(sample.strata, sample.stratum, truth, group, len(values))
     return [
         {"value": value, "answered": count, "accuracy": asdict(accuracy)}
-        for value, count, accuracy in zip(values, counts, accuracies, strict=True)
+        for value, count, accuracy in zip(values, counts, found, strict=True)
     ]
 
 
@@ -139,15 +120,13 @@ def _composed(value: str | None) -> str | None:
     return value and unicodedata.normalize("NFC", value)
 
 
-def _warnings(
-    sample: spot_checks.Sample, answers: Answers, truth: Indices, known: Indices
-) -> list[str]:
+def _warnings(sample: Sample, answers: list[Answer], truth: Indices, known: Indices) -> list[str]:
     """Stopping early biases nothing, but passing over a task may."""
     is_answered = truth != NO_CLASS
     if not is_answered.any():
         return ["no task is answered yet; fill in the sheet's label column from the top"]
     is_passed = np.arange(len(is_answered)) < np.flatnonzero(is_answered)[-1]
-    is_skipped = ~is_answered & (is_passed | answers.is_declined)
+    is_skipped = ~is_answered & (is_passed | [one.is_declined for one in answers])
     if not is_skipped.any():
         return []
     all_wrong = np.where(is_skipped, len(known), truth)  # a class that no label has

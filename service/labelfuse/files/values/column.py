@@ -20,20 +20,26 @@ class Column:
 
     @classmethod
     def merging(cls, values: Sequence[str], codes: NDArray[Any]) -> Self:
-        """From values that may repeat."""
+        """Make a column of values that may repeat."""
         distinct: dict[str, int] = {}
         merged = np.array([distinct.setdefault(one, len(distinct)) for one in values], np.int32)
         return cls(list(distinct), merged[codes])
 
     @classmethod
     def joined(cls, parts: Sequence[Self], joiner: str = ":") -> Self:
-        """Several columns as one id."""
-        codes: NDArray[Any] = np.zeros(len(parts[0].codes), dtype=np.intp)
+        """Join several columns into one id."""
+        firsts, codes = cls.combinations(parts)
+        pieces = ([part.values[code] for code in part.codes[firsts].tolist()] for part in parts)
+        return cls.merging([joined(row, joiner) for row in zip(*pieces, strict=True)], codes)
+
+    @classmethod
+    def combinations(cls, parts: Sequence[Self]) -> tuple[Indices, Indices]:
+        """Give the first row of each distinct combination of cells, and number the rows by it."""
+        firsts = codes = np.zeros(len(parts[0].codes), dtype=np.intp)
         for part in parts:
             keys = codes * len(part.values) + part.codes
             _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
-        pieces = ([part.values[code] for code in part.codes[firsts].tolist()] for part in parts)
-        return cls.merging([joined(row, joiner) for row in zip(*pieces, strict=True)], codes)
+        return firsts, codes
 
     @classmethod
     def stacked(cls, parts: Sequence[Self]) -> Self:
@@ -57,10 +63,16 @@ class Column:
         return not any(self.values)
 
     def is_empty(self) -> Mask:
-        return np.asarray(self.codes == (self.values.index("") if "" in self.values else -1))
+        return self.is_cell("")
+
+    def is_cell(self, cell: str) -> Mask:
+        return np.asarray(self.codes == (self.values.index(cell) if cell in self.values else -1))
+
+    def with_cell(self, rows: Mask, cell: str) -> Self:
+        return self.merging([*self.values, cell], np.where(rows, len(self.values), self.codes))
 
     def used(self, rows: Mask) -> Indices:
-        """The codes that these rows have."""
+        """Give the codes that these rows have."""
         occurs = np.zeros(len(self.values), dtype=np.bool_)
         occurs[self.codes if rows.all() else self.codes[rows]] = True
         return np.flatnonzero(occurs)
@@ -69,7 +81,7 @@ class Column:
         return self if keep.all() else type(self)(self.values, self.codes[keep]).compact()
 
     def compact(self) -> Self:
-        """Without the values that no row has."""
+        """Drop the values that no row has."""
         used = self.used(np.ones(len(self.codes), dtype=np.bool_))
         renumbered = np.zeros(len(self.values), dtype=np.int32)
         renumbered[used] = np.arange(len(used))

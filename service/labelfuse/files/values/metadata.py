@@ -5,26 +5,10 @@ from typing import Any
 
 import orjson
 
-from labelfuse.files.values import cells
 from labelfuse.limits import MAX_METADATA_BYTES
+from labelfuse_models.cells import spelling
 
 Metadata = dict[str, Any]
-
-
-def as_cell(value: Any) -> str:
-    """Unlike a label's, its numbers stay numbers."""
-    try:
-        return cells.text(with_numbers(value) if isinstance(value, dict) else value)
-    except RecursionError:
-        return "JSON that is nested too deeply"
-
-
-def with_numbers(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: with_numbers(one) for key, one in value.items()}
-    if isinstance(value, list):
-        return list(map(with_numbers, value))
-    return float(value) if isinstance(value, cells.SpelledNumber) else value
 
 
 def read(cell: str) -> Metadata | None:
@@ -32,7 +16,7 @@ def read(cell: str) -> Metadata | None:
     >>> read('{"batch": 7}'), read("null")
     ({'batch': 7}, None)
     """
-    if cells.is_unstated(cell):
+    if spelling.is_unstated(cell):
         return None
     try:
         value = json.loads(cell, parse_constant=lambda _: None)

@@ -4,7 +4,7 @@ import base64
 import math
 import re
 
-from labelfuse.files.values import cells
+from labelfuse_models.cells import spelling
 
 COLUMN = "task_code"
 _NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?")
@@ -53,4 +53,4 @@ def is_respelled(task: str, cell: str, *, is_drawn: bool) -> bool:
 
 
 def _letters(task: str) -> str:
-    return _SEPARATORS.sub("", cells.class_key(task))
+    return _SEPARATORS.sub("", spelling.class_key(task))

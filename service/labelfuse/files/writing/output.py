@@ -1,16 +1,16 @@
-"""Writes labels as CSV."""
+"""Writes the results of `aggregate` as CSV or JSON lines."""
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import compress
-from typing import NamedTuple, TextIO
+from itertools import chain
+from typing import Any, TextIO
 
 import numpy as np
 import orjson
 
 from labelfuse.files.options import Note
-from labelfuse_models.core.data import Dataset, Floats
-from labelfuse_models.core.probability import TIE_TOLERANCE, decide
+from labelfuse_models.core.data import Floats
+from labelfuse_models.kinds.protocol import Results
 
 _FORMULA = re.compile(r"'*+(?![+-]?\d+(\.\d+)?$)[=+\-@\t\r]")
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
@@ -33,62 +33,46 @@ def from_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-class Results(NamedTuple):
-    """A table by columns, with those of text first. NaN is an empty cell."""
-
-    texts: dict[str, Sequence[str]]
-    numbers: dict[str, Floats]
-
-
-def label_results(history: Dataset, probabilities: Floats, note: Note) -> Results:
-    classes, (labels, ties) = history.annotations.classes, decide(probabilities)
-    if ties.any():
-        note(f"{ties.sum()} of the tasks are ties, which go to the class that sorts first")
-    return Results(
-        {"task": history.tasks, "label": [classes[label] for label in labels.tolist()]},
-        {"confidence": probabilities[np.arange(len(labels)), labels]}
-        | {f"p_{name}": column for name, column in zip(classes, probabilities.T, strict=True)},
-    )
+def stacked(parts: Mapping[str, Results], column: str) -> Results:
+    """Make one table, whose second column names each row's part. Others' columns stay empty."""
+    sizes = [len(next(iter(one.values()))) for one in parts.values()]
+    whole: Results = {}
+    for heading, sample in {k: v for one in parts.values() for k, v in one.items()}.items():
+        blank = np.nan if isinstance(sample, np.ndarray) else None
+        pieces = [it.get(heading, [blank] * n) for it, n in zip(parts.values(), sizes, strict=True)]
+        whole[heading] = list(chain(*pieces)) if blank is None else np.concatenate(pieces)
+    names = [name for name, size in zip(parts, sizes, strict=True) for _ in range(size)]
+    return {next(iter(whole)): None, column: names} | whole
 
 
-def tag_results(tasks: Sequence[str], chances: Mapping[str, Floats]) -> Results:
-    """A task's set, as a JSON list, has the tags that more likely apply than not."""
-    tags = sorted(chances)
-    applies = np.column_stack([chances[tag] > 0.5 + TIE_TOLERANCE for tag in tags]).tolist()
-    labels = [orjson.dumps(list(compress(tags, row))).decode() for row in applies]
-    return Results({"task": tasks, "labels": labels}, {f"p_{tag}": chances[tag] for tag in tags})
+def write_json_lines(file: TextIO, results: Results) -> None:
+    columns = (one.tolist() if isinstance(one, np.ndarray) else one for one in results.values())
+    for row in zip(*columns, strict=True):
+        file.write(orjson.dumps(dict(zip(results, row, strict=True))).decode() + "\n")
 
 
-def by_question(parts: Mapping[str, Results], *, column: str = "question") -> Results:
-    """One table with a column `question`. A row is empty under the classes of the others."""
-    sizes = [len(next(iter(one.numbers.values()))) for one in parts.values()]
-    tables = list(zip(parts.values(), sizes, strict=True))
-    (first, cells), *rest = {
-        heading: [cell for one, size in tables for cell in one.texts.get(heading, [""] * size)]
-        for heading in dict.fromkeys(heading for one, _ in tables for heading in one.texts)
-    }.items()
-    numbers = {
-        heading: np.concatenate([one.numbers.get(heading, np.full(n, np.nan)) for one, n in tables])
-        for heading in dict.fromkeys(heading for one, _ in tables for heading in one.numbers)
-    }
-    questions = [name for name, size in zip(parts, sizes, strict=True) for _ in range(size)]
-    return Results({first: cells, column: questions, **dict(rest)}, numbers)
-
-
-def write_results(file: TextIO, results: Results, *, escape: bool, note: Note) -> None:
-    file.write(csv_line([*results.texts, *results.numbers]))
+def write_csv(file: TextIO, results: Results, *, escape: bool, note: Note) -> None:
+    """Labels that are not text are written as JSON, and NaN as an empty cell."""
+    numbers = {name: one for name, one in results.items() if isinstance(one, np.ndarray)}
+    texts = {name: one for name, one in results.items() if name not in numbers}
+    file.write(csv_line([*texts, *numbers]))
     is_changed = False
-    for start in range(0, len(next(iter(results.numbers.values()))), _CHUNK):
+    for start in range(0, len(next(iter(numbers.values()))), _CHUNK):
         part, columns = slice(start, start + _CHUNK), []
-        for column in results.texts.values():
-            spelled = {one: as_text(one) if escape else one for one in set(column[part])}
+        for column in texts.values():
+            cells = [one if isinstance(one, str) else as_json(one) for one in column[part]]
+            spelled = {one: as_text(one) if escape else one for one in set(cells)}
             is_changed |= any(map(str.__ne__, spelled, spelled.values()))
             quoted = dict(zip(spelled, map(_quoted, spelled.values()), strict=True))
-            columns.append([quoted[one] for one in column[part]])
-        numbers = _as_lines(np.column_stack([one[part] for one in results.numbers.values()]))
-        file.write("\n".join(map(",".join, zip(*columns, numbers, strict=True))) + "\n")
+            columns.append([quoted[one] for one in cells])
+        lines = _as_lines(np.column_stack([one[part] for one in numbers.values()]))
+        file.write("\n".join(map(",".join, zip(*columns, lines, strict=True))) + "\n")
     if is_changed:
         note("put ' before cells that a spreadsheet would run as formulas (--raw does not)")
+
+
+def as_json(value: Any) -> str:
+    return "" if value is None else orjson.dumps(value, option=orjson.OPT_UTC_Z).decode()
 
 
 def csv_line(cells: Sequence[str]) -> str:

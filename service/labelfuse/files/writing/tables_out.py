@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from labelfuse.files.options import TableFormat
-from labelfuse.files.writing.output import as_text, csv_line
+from labelfuse.files.writing.output import as_json, as_text, csv_line
 
 Page = Sequence[Mapping[str, Any]]
 Columns = dict[str, type]
@@ -39,18 +39,14 @@ def table(
 
 def _flattened(record: Mapping[str, Any], nested: Sequence[str]) -> Mapping[str, Any]:
     given = (name for name in nested if record[name] is not None)
-    return {**record, **{name: orjson.dumps(record[name]).decode() for name in given}}
+    return {**record, **{name: as_json(record[name]) for name in given}}
 
 
 def _csv(columns: Columns, pages: Iterable[Page], *, raw: bool) -> Iterator[bytes]:
     def cell(value: Any) -> str:
         if isinstance(value, str):
             return value if raw else as_text(value)
-        return (
-            ""
-            if value is None
-            else orjson.dumps(value, option=orjson.OPT_UTC_Z).decode().strip('"')
-        )
+        return as_json(value).strip('"')  # a time is the only JSON text here
 
     yield csv_line(list(map(cell, columns))).encode()
     for page in pages:

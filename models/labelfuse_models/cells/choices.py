@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from labelfuse.errors import listing
-from labelfuse.files.values import cells
+from labelfuse_models.cells import spelling
+from labelfuse_models.errors import listing
 
 SEPARATORS = "|;\n,#"
 PATH_JOINER = " > "
@@ -23,7 +23,7 @@ _NO_SEPARATOR = re.compile(r"(?<=\d),(?=000\b)|(?<!\w)#|#(?![^\W\d])")
 
 
 def structure(text: str) -> Any:
-    """The list or object that a cell spells in JSON, or as Python and NumPy print it. Else None.
+    """Read the list or object that a cell spells in JSON, Python or NumPy, or give None.
 
     >>> structure("['a' 'b']"), structure('{"choices": ["a"]}'), structure("[draft]")
     (['a', 'b'], {'choices': ['a']}, None)
@@ -31,7 +31,7 @@ def structure(text: str) -> Any:
     if not text.startswith(("[", "{", "(")):
         return None
     try:
-        return json.loads(text, parse_float=str)
+        return json.loads(text, parse_float=spelling.SpelledNumber)
     except (ValueError, RecursionError):
         is_list = text[0] + text[-1] in ("[]", "{}", "()") and _PYTHON_LIST.fullmatch(text)
         if not (is_list or _PYTHON_OBJECTS.fullmatch(text)):
@@ -39,7 +39,9 @@ def structure(text: str) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):  # of odd escapes
             if not is_list:
-                return json.loads(json.dumps(ast.literal_eval(text)), parse_float=str)
+                return json.loads(
+                    json.dumps(ast.literal_eval(text)), parse_float=spelling.SpelledNumber
+                )
             items = re.findall(_ITEM, text)
             return [ast.literal_eval(one) if one[0] in "'\"" else one for one in items]
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
@@ -47,7 +49,7 @@ def structure(text: str) -> Any:
 
 
 def chosen(value: Any) -> list[str]:
-    """The labels in a JSON value. A list within a list is a path through a taxonomy.
+    """Give the labels in a JSON value. A list within a list is a path through a taxonomy.
 
     >>> chosen([{"taxonomy": [["pet", "cat"]]}]), chosen({"rating": 4}), chosen(["a", None])
     (['pet > cat'], ['4'], ['a'])
@@ -66,10 +68,10 @@ def chosen(value: Any) -> list[str]:
             labels += chosen(one)
         elif isinstance(one, list):
             if list(map(type, one)) == [int, int, str]:
-                raise ValueError("the label marks spans of a text, which cannot be aggregated")
-            labels.append(PATH_JOINER.join(map(cells.text, one)))
+                raise ValueError("the label marks spans of a text, and is not a choice")
+            labels.append(PATH_JOINER.join(map(spelling.text, one)))
         else:
-            labels.append(cells.text(one))
+            labels.append(spelling.text(one))
     return list(dict.fromkeys(filter(None, labels)))
 
 
@@ -88,7 +90,7 @@ def separator_in(texts: Iterable[str]) -> str | None:
 
 
 def joiner_in(labels: Collection[str]) -> str | None:
-    """A less usual separator, which shows only in that it joins labels that also stand alone.
+    """Find a less usual separator, which shows only in that it joins labels that also stand alone.
 
     >>> joiner_in(["a+b", "a", "b"]), joiner_in(["a+b", "a"])
     ('+', None)

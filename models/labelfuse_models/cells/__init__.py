@@ -1,0 +1,1 @@
+"""What the text of a cell says, and the readers that make a label of it."""
