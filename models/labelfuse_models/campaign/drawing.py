@@ -61,7 +61,11 @@ def lottery_for(campaign: Campaign, curve: ErrorCurve) -> Lottery | None:
 
     bar = min(campaign.rule.bar, campaign.rule.target)
     needs_checks = (campaign.draws.confidence >= bar).sum() < CHECKS_FOR_THE_BAR
-    u0, u1, d0 = (UNIFORM_UNTIL_CALIBRATED, UNIFORM_LATER, FOR_THE_BAR) if campaign.target_accuracy is None else UT
+    u0, u1, d0 = (
+        (UNIFORM_UNTIL_CALIBRATED, UNIFORM_LATER, FOR_THE_BAR)
+        if campaign.target_accuracy is None
+        else UT
+    )
     parts = [
         (u0 if to_calibrate > 0 else u1, free.is_labelled),
         (d0 * needs_checks, free.is_labelled & (free.confidence >= bar)),
@@ -130,15 +134,20 @@ def plan_for(campaign: Campaign, curve: ErrorCurve, among: Mask) -> Plan:
     to_rule_out = bound.expected_to_rule_out(campaign.draws, curve.error)
     plan = plan_proof(size, error, exposure, allowed=allowed, to_rule_out=to_rule_out)
     # The worst go first, since the plan may yet spare the others.
-    intensity[among] = plan.intensity * np.where(plan.intensity > ALL / 3, URG(error, plan.intensity), 1)
+    intensity[among] = plan.intensity * np.where(
+        plan.intensity > ALL / 3, URG(error, plan.intensity), 1
+    )
     return plan._replace(intensity=intensity)
 
 
 def URG(error, intensity):
     is_all = intensity > ALL / 3
     return np.minimum(error / error[is_all].min(initial=1), 4) ** U[0] * U[1]
+
+
 U = [1, 0.3]
 UT = [0.15, 0.0, 0.0]
+
 
 def draw(
     campaign: Campaign, lottery: Lottery, count: int, random: np.random.Generator

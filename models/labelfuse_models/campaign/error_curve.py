@@ -20,7 +20,7 @@ _SLOPES = np.array([0.35, 0.55, 0.75, 1, 1.3, 1.7])
 _FLOORS = np.array([0.001, 0.005, 0.012, 0.025, 0.04, 0.06, 0.09, 0.13, 0.18, 0.25, 0.4, 0.6, 0.9])
 """The share of tasks on which the crowd is wrong however sure the model is."""
 _PIVOT = 0.85
-FORGET=[1.]
+FORGET = [1.0]
 SHIFT_SPREAD, LOG_SLOPE_SPREAD, USUAL_FLOOR = 0.6, 0.4, 0.03
 
 
@@ -38,7 +38,9 @@ class ErrorCurve:
         band, verdict = _band(draws.confidence[draws.is_checked]), draws.verdict[draws.is_checked]
         seen = np.unique(band)
         right, wrong = (
-            np.bincount(band, (verdict == one) * (FORGET[0] ** np.arange(len(band))[::-1]), BANDS)[seen]
+            np.bincount(band, (verdict == one) * (FORGET[0] ** np.arange(len(band))[::-1]), BANDS)[
+                seen
+            ]
             for one in (Verdict.RIGHT, Verdict.WRONG)
         )
         score = log_prior + np.log(curves[:, seen]) @ wrong + np.log1p(-curves[:, seen]) @ right
