@@ -16,7 +16,16 @@ from labelfuse.settings import Settings
 FILE = Path(__file__).parents[1] / "service/labelfuse/client/replies.py"
 NESTED = (
     *("Accuracy", "Annotation", "Change", "ClassCount", "ClassFindings", "DifferenceCounts"),
-    *("Drift", "Effect", "Estimate", "Flag", "GoldValue", "GroupFindings", "LabelDifference"),
+    *(
+        "Drift",
+        "Effect",
+        "Estimate",
+        "Flag",
+        "Forecast",
+        "GoldValue",
+        "GroupFindings",
+        "LabelDifference",
+    ),
     *("PoolModel", "ProjectJob", "ProjectWork", "RankedItem", "SampledTask"),
 )
 """These get a type too, beside those that the client's routes name. The rest stay dictionaries."""

@@ -25,8 +25,8 @@ def exposures(groups: Groups, draws: Draws, upto: int | None = None) -> Floats:
     since, cohort = np.unique(groups.label_since * (NEVER + 1) + groups.done_since, False, True)
     label_since, done_since = np.divmod(since, NEVER + 1)
     exposure, rounds = np.zeros(len(since)), draws.round[:upto]
-    starts = np.flatnonzero(np.diff(rounds, prepend=-1))
-    steps = np.add.reduceat(draws.step[:upto], starts) if len(starts) else []
+    starts = np.flatnonzero(np.diff(rounds, prepend=NEVER))
+    steps = np.add.reduceat(draws.step[:upto], starts) if len(starts) else np.empty(0)
     for first, step in zip(starts.tolist(), steps, strict=True):
         is_covered = (label_since if draws.covers_open[first] else done_since) <= rounds[first]
         exposure += is_covered * np.maximum(draws.level[first] - exposure, 0) * min(step, 1)

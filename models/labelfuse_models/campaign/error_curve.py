@@ -14,13 +14,17 @@ from scipy.special import expit, logit
 from labelfuse_models.campaign.state import BANDS, Draws, Verdict
 from labelfuse_models.core.data import Floats, Indices
 
+LEAST_ANSWERS = 10
+"""With fewer, the curve would only repeat what the model says of itself."""
+OLDEST_WEIGHT = 0.35
+"""The first answers were about the labels of earlier models, and so count less."""
+
 _SHIFTS = np.linspace(-3, 3, 25)
 """Of the log odds of an error, at the confidence `_PIVOT`."""
 _SLOPES = np.array([0.35, 0.55, 0.75, 1, 1.3, 1.7])
 _FLOORS = np.array([0.001, 0.005, 0.012, 0.025, 0.04, 0.06, 0.09, 0.13, 0.18, 0.25, 0.4, 0.6, 0.9])
 """The share of tasks on which the crowd is wrong however sure the model is."""
 _PIVOT = 0.85
-FORGET = [1.0]
 SHIFT_SPREAD, LOG_SLOPE_SPREAD, USUAL_FLOOR = 0.6, 0.4, 0.03
 
 
@@ -36,11 +40,9 @@ class ErrorCurve:
     def of(cls, draws: Draws) -> Self:
         curves, log_prior = _grid()
         band, verdict = _band(draws.confidence[draws.is_checked]), draws.verdict[draws.is_checked]
-        seen = np.unique(band)
+        seen, recency = np.unique(band), np.linspace(1, OLDEST_WEIGHT, len(band))[::-1]
         right, wrong = (
-            np.bincount(band, (verdict == one) * (FORGET[0] ** np.arange(len(band))[::-1]), BANDS)[
-                seen
-            ]
+            np.bincount(band, recency * (verdict == one), BANDS)[seen]
             for one in (Verdict.RIGHT, Verdict.WRONG)
         )
         score = log_prior + np.log(curves[:, seen]) @ wrong + np.log1p(-curves[:, seen]) @ right

@@ -1,21 +1,21 @@
 """How right a campaign's labels are, and what finishing it will take."""
 
+from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from labelfuse_models.campaign import bound, drawing
-from labelfuse_models.campaign.error_curve import ErrorCurve
+from labelfuse_models.campaign import bound, lottery
+from labelfuse_models.campaign.error_curve import LEAST_ANSWERS, ErrorCurve
 from labelfuse_models.campaign.state import Campaign
 from labelfuse_models.core.data import Floats, Indices
-from labelfuse_models.core.stopping import USUAL_MOST, StopRule
+from labelfuse_models.core.stopping import NEEDS_ANNOTATIONS, USUAL_MOST, StopRule
 from labelfuse_models.spot_checks import Estimate
 from labelfuse_models.spot_checks.intervals import Z
 
-LEAST_ANSWERS = 10
-"""With fewer, an estimate would only repeat what the model says of itself."""
 WELL_UNDER_WAY = 1 / 3
+"""Of the exposure that the plan calls for."""
 USUAL_STOPPING, STOPPING_STRENGTH = 0.25, 20
 """Until a project shows otherwise, each answer ends its task this often."""
 
@@ -25,7 +25,7 @@ def accuracy(campaign: Campaign, curve: ErrorCurve) -> Estimate | None:
     groups, n_tasks = campaign.without_gold, campaign.n_tasks
     if not n_tasks:
         return None
-    low = 1 - bound.most_wrong(campaign) / n_tasks
+    low = max(n_tasks - bound.most_wrong(campaign), 0) / n_tasks
     is_known = not len(groups.size) or low >= (campaign.target_accuracy or 1)
     if not is_known and campaign.draws.is_checked.sum() < LEAST_ANSWERS:
         return None
@@ -54,12 +54,28 @@ def _wrong_among(curve: ErrorCurve, confidence: Floats, size: Indices) -> tuple[
 
 
 def expert_answers_left(campaign: Campaign, curve: ErrorCurve) -> int:
-    """If the crowd added nothing more."""
+    """If the crowd is working, its open tasks are taken to end just at the bar."""
     if bound.is_proved(campaign):
         return 0
-    lottery = drawing.lottery_for(replace(campaign, crowd_is_working=False), curve)
-    free = int(campaign.free.size.sum())
-    return len(campaign.awaited_draw) + (min(lottery.wanted, free) if lottery else 0)
+    free = campaign.free
+    if campaign.crowd_is_working:
+        is_open = free.status == NEEDS_ANNOTATIONS
+        confidence = np.where(is_open, min(campaign.rule.bar, 1), free.confidence)
+        since = np.where(is_open, campaign.round + 1, free.label_since)
+        free = replace(free, confidence=confidence, label_since=since)
+    ahead = lottery.lottery_for(replace(campaign, free=free, crowd_is_working=False), curve)
+    return len(campaign.awaited_draw) + (min(ahead.wanted, int(free.size.sum())) if ahead else 0)
+
+
+def provable_with(answers: int, campaign: Campaign, curve: ErrorCurve) -> float:
+    """Give the highest accuracy, in whole per cent, that so many more answers should prove."""
+
+    def is_too_dear(percent: int) -> bool:
+        return (
+            expert_answers_left(replace(campaign, target_accuracy=percent / 100), curve) > answers
+        )
+
+    return bisect_left(range(1, 101), True, key=is_too_dear) / 100
 
 
 def is_well_under_way(campaign: Campaign) -> bool:
@@ -67,9 +83,7 @@ def is_well_under_way(campaign: Campaign) -> bool:
     free = campaign.free
     if campaign.target_accuracy is None or not len(campaign.draws):
         return False
-    if bound.is_proved(campaign):
-        return True
-    plan = drawing.plan_for(campaign, ErrorCurve.of(campaign.draws), free.is_labelled)
+    plan = lottery.plan_for(campaign, ErrorCurve.of(campaign.draws), free.is_labelled)
     exposure = bound.exposures(free, campaign.draws)
     return bool(free.size @ exposure > WELL_UNDER_WAY * plan.level * free.size.sum())
 

@@ -14,6 +14,7 @@ from labelfuse_models.core.data import Floats, Indices
 HIGHEST_STAKE = 0.92
 ALL = 8.0
 """The intensity at which hardly a task is left."""
+MOST_URGENT = 4
 _LEVELS, _INTENSITIES, _HALVINGS = 24, 24, 14
 _ERROR_STEPS, _EXPOSURE_STEPS = 5, 12
 
@@ -32,7 +33,7 @@ class Plan(NamedTuple):
 def plan_proof(
     size: Indices, error: Floats, exposure: Floats, *, allowed: int, to_rule_out: float
 ) -> Plan:
-    """At most `allowed` of these labels may be wrong, each of which is so with the chance `error`."""
+    """At most `allowed` of these labels may stay wrong. Each is so with the chance `error`."""
     # Groups that are nearly alike are planned as one, at the least of their exposures.
     unit = exposure.max() / _EXPOSURE_STEPS or 1
     steps = np.floor(exposure / unit + 1e-9)
@@ -67,7 +68,11 @@ def plan_proof(
     draws = np.where(total(gain, choice) >= needed, total(cost, choice), np.inf)
     if np.isinf(draws[best := int(draws.argmin())]):
         return Plan(0.0, np.full(len(size), ALL))
-    return Plan(float(level[best]), intensity[best, cell, choice[best, cell]], allowed)
+    chosen = intensity[best, cell, choice[best, cell]]
+    # Of those that are all to be labelled, the worst go first. The plan may yet spare the others.
+    is_all = chosen > ALL / 3
+    urgency = np.minimum(error / error[is_all].min(initial=1), MOST_URGENT)
+    return Plan(float(level[best]), np.where(is_all, chosen * urgency / 3, chosen), allowed)
 
 
 def best_pace(

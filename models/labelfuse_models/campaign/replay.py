@@ -13,16 +13,19 @@ import numpy as np
 from labelfuse_models.campaign import bound, drawing, outlook
 from labelfuse_models.campaign.bar import next_bar
 from labelfuse_models.campaign.error_curve import ErrorCurve
+from labelfuse_models.campaign.lottery import USUAL_ROUND, lottery_for
 from labelfuse_models.campaign.state import BANDS, NEVER, Campaign, Draws, Groups, Verdict
+from labelfuse_models.core import selection
 from labelfuse_models.core.counts import counts_in
 from labelfuse_models.core.data import Dataset, Indices, Picked
 from labelfuse_models.core.model import Training
 from labelfuse_models.core.stopping import DONE, NEEDS_ANNOTATIONS, StopRule
 from labelfuse_models.kinds.protocol import QuestionKind
+from labelfuse_models.training.evaluation import LEAST_GOLD
 
-STEPS_PER_PASS = 2
-"""The crowd answers this share of the tasks, inverted, between two looks at the labels."""
-EXPERT_ROUND, GOLD_RATE = 20, 0.1
+SHARE_PER_STEP = 0.5
+"""The crowd answers so many of the tasks between two looks at the labels."""
+GOLD_RATE = 0.1
 GROWTH_TO_RETRAIN = 1.5
 
 
@@ -52,9 +55,11 @@ class Terms:
 
 
 def replay_campaign(
-    kind: QuestionKind, truth: Dataset, terms: Terms, training: Training
+    kind: QuestionKind, dataset: Dataset, terms: Terms, training: Training
 ) -> list[Stage]:
-    """Every task of `truth` must have gold. A task stays open once its annotations run out."""
+    """Replay the tasks whose gold was not chosen. One stays open once its annotations run out."""
+    selection.require_gold(dataset, LEAST_GOLD, "a simulation")
+    truth = dataset.take(np.flatnonzero(selection.without_chosen_gold(dataset).has_gold))
     campaign = _Replay(kind, truth, terms, training)
     stages = [campaign.stage()]
     while campaign.step():
@@ -68,10 +73,8 @@ class _Replay:
         self, kind: QuestionKind, truth: Dataset, terms: Terms, training: Training
     ) -> None:
         self._kind, self._truth, self._terms = kind, truth, terms
-        self._training, self._random = (
-            Training(seed=training.seed),
-            np.random.default_rng(training.seed),
-        )
+        self._training = Training(seed=training.seed)
+        self._random = np.random.default_rng(training.seed)
         given, n_tasks = truth.annotations, len(truth.tasks)
         by_person = ~given.is_machine[given.annotator]
         self._arrival = np.full(len(given), -1)  # models have answered before anyone is paid
@@ -119,7 +122,7 @@ class _Replay:
         has_more = self._bought < self._truth.annotations.people_per_task
         wanted = np.flatnonzero((self._status == NEEDS_ANNOTATIONS) & has_more)
         gain = self._kind.expected_gain(self._estimates[wanted], self._bought[wanted])
-        work = wanted[np.argsort(-gain, kind="stable")[: math.ceil(len(has_more) / STEPS_PER_PASS)]]
+        work = wanted[np.argsort(-gain, kind="stable")[: math.ceil(len(has_more) * SHARE_PER_STEP)]]
         tests = self._random.permutation(np.flatnonzero((self._picked > 0) & has_more))
         bought: Indices = np.append(work, tests[: round(GOLD_RATE * len(work))])
         if self._terms.budget is not None:
@@ -130,24 +133,23 @@ class _Replay:
     def _ask_the_expert(self, *, crowd_is_working: bool) -> int:
         self._round += 1
         campaign, members = self._campaign(crowd_is_working=crowd_is_working)
-        lottery = drawing.lottery_for(campaign, ErrorCurve.of(campaign.draws))
-        # Until every task has had an answer, a check would say little of how the work will end.
+        lottery = lottery_for(campaign, ErrorCurve.of(campaign.draws))
+        # Until some task is done, an answer would say little of how the work will end.
         if lottery is None or (crowd_is_working and not campaign.free.is_done.any()):
             return 0
-        count = min(max(EXPERT_ROUND, len(members) // 100), lottery.wanted)
+        count = min(max(USUAL_ROUND, len(members) // 100), lottery.largest_round)
         if self._terms.expert_answers is not None:
             count = min(count, self._terms.expert_answers - len(self._draws))
-        drawn, joining = drawing.draw(campaign, lottery, count, self._random)
-        joins = (self._picked > 0) & (self._random.random(len(members)) < joining)
+        drawn = drawing.draw(campaign, lottery, count, self._random)
+        joins = (self._picked > 0) & (self._random.random(len(members)) < drawn.joining)
         self._picked[joins] = Picked.RANDOM
-        for one in drawn:
-            task = self._random.choice(np.flatnonzero((members == one.group) & (self._picked == 0)))
-            self._picked[task] = Picked.RANDOM if one.is_random else Picked.CHOSEN
+        for group, bet in zip(drawn.groups, drawn.bets, strict=True):
+            task = self._random.choice(np.flatnonzero((members == group) & (self._picked == 0)))
+            self._picked[task] = Picked.RANDOM if bet.is_random else Picked.CHOSEN
             confidence = self._confidence[task] if self._label_since[task] != NEVER else np.nan
             verdict = Verdict.RIGHT if self._right[task] else Verdict.WRONG
-            bet = (lottery.covers_open, lottery.level, one.step, one.stake, one.exposure)
-            self._draws.append((self._round, *bet, confidence, verdict))
-        return len(drawn)
+            self._draws.append((self._round, *bet[2:], confidence, verdict))
+        return len(drawn.bets)
 
     def _dataset(self) -> Dataset:
         given = self._truth.annotations
@@ -158,7 +160,7 @@ class _Replay:
     def _retrain_if_due(self) -> None:
         (annotations, gold), now = self._trained_on, (int(self._bought.sum()), len(self._draws))
         has_more_work = now[0] > GROWTH_TO_RETRAIN * annotations
-        has_more_gold = now[1] >= GROWTH_TO_RETRAIN * max(gold, EXPERT_ROUND)
+        has_more_gold = now[1] >= GROWTH_TO_RETRAIN * max(gold, USUAL_ROUND)
         if has_more_work or (has_more_gold and not outlook.is_well_under_way(self._campaign()[0])):
             self._predictor = self._kind.trained_on("auto", self._dataset(), self._training)
             self._trained_on = now

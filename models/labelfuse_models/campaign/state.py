@@ -1,7 +1,7 @@
 """All that is known of a campaign: its tasks in groups, and the ledger of the expert's draws."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from enum import IntEnum
 from typing import Self
 
@@ -50,6 +50,9 @@ class Groups:
     def is_labelled(self) -> Mask:
         return np.asarray(self.label_since != NEVER)
 
+    def where(self, keep: Mask) -> Self:
+        return type(self)(*(getattr(self, field.name)[keep] for field in fields(self)))
+
     def __add__(self, other: Self) -> Self:
         columns = ([getattr(one, field.name) for one in (self, other)] for field in fields(self))
         return type(self)(*map(np.concatenate, columns))
@@ -75,11 +78,18 @@ class Draws:
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[float | None]]) -> Self:
-        rounds, covers, *bets, verdict = np.array(rows, np.float64).reshape(-1, len(fields(cls))).T
-        return cls(rounds.astype(np.intp), covers > 0, *bets, verdict=verdict.astype(np.intp))  # type: ignore[misc]
+        table = np.array(rows, np.float64).reshape(-1, len(fields(cls))).T
+        rounds, covers, level, step, stake, exposure, confidence, verdict = table
+        bets = (covers > 0, level, step, stake, exposure)
+        return cls(rounds.astype(np.intp), *bets, confidence, verdict.astype(np.intp))
 
     def __len__(self) -> int:
         return len(self.round)
+
+    @property
+    def n_answered(self) -> int:
+        """Those that checked a label. The others had their gold already."""
+        return int(((self.verdict != Verdict.AWAITED) & ~np.isnan(self.confidence)).sum())
 
     @property
     def is_checked(self) -> Mask:
@@ -110,3 +120,9 @@ class Campaign:
     @property
     def without_gold(self) -> Groups:
         return self.free + self.awaited
+
+    def with_status(self, status: int) -> Self:
+        """Leave out the other tasks without gold. The caller sets `n_tasks`."""
+        free, is_kept = self.free.where(self.free.status == status), self.awaited.status == status
+        awaited, draws = self.awaited.where(is_kept), self.awaited_draw[is_kept]
+        return replace(self, free=free, awaited=awaited, awaited_draw=draws)

@@ -1,10 +1,10 @@
 """Whether a live model still fits the work that is coming in."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -12,7 +12,7 @@ LEAST_CHECKS, RECENT_CHECKS = 30, 100
 # The test is repeated with every new check, so it is stricter than one made once.
 STANDARD_ERRORS = 3
 LEAST_SHORTFALL = 0.05
-LEAST_FALL = 0.1
+LEAST_FALL, LEAST_RECHECKED_FALL = 0.1, 0.08
 
 LEAST_WORK, RECENT_WORK = 100, 2_000
 MOST_UNSEEN = 0.3
@@ -38,9 +38,41 @@ class Check(NamedTuple):
     task: str | None = None
 
 
+class Rechecks(NamedTuple):
+    """What further answers to done tasks say of the crowd, as sums in which older ones fade.
+
+    If the model is right about its annotators, one more answer leaves the confidence in a label as
+    it is, on average. A steady fall shows a crowd that is worse than the model thinks.
+    """
+
+    number: float = 0
+    fall: float = 0
+    squared_fall: float = 0
+
+    def after(self, falls: Iterable[float]) -> Self:
+        """Each is how far the confidence in a done label fell with one more answer."""
+        (number, total, squares), kept = self, 1 - 1 / RECENT_CHECKS
+        for one in falls:
+            number, total, squares = kept * number + 1, kept * total + one, kept * squares + one**2
+        return type(self)(number, total, squares)
+
+    def why_doubted(self) -> str | None:
+        if self.number < LEAST_CHECKS:
+            return None
+        mean = self.fall / self.number
+        error = math.sqrt(max(self.squared_fall / self.number - mean**2, 0) / self.number)
+        if mean < max(LEAST_RECHECKED_FALL, STANDARD_ERRORS * error):
+            return None
+        return (
+            f"further answers to done tasks have lately lowered the confidence in their labels by "
+            f"{100 * mean:.0f} points on average, so the crowd is worse than the model thinks"
+        )
+
+
 class Cause(IntFlag):
     GOLD_ACCURACY = 1
     UNSEEN_ANNOTATORS = 2
+    RECHECKS = 4
 
 
 @dataclass(frozen=True)
@@ -52,7 +84,9 @@ class Drift:
     unseen_share: float | None
 
 
-def detect(checks: Sequence[Check], work: int, unseen_work: int) -> Drift:
+def detect(
+    checks: Sequence[Check], work: int, unseen_work: int, rechecks: Rechecks | None = None
+) -> Drift:
     """`checks` are oldest first. `unseen_work` is by annotators whom the model has not seen."""
     causes = {}
     # Checks on tasks that the model trained on only show how it used to do, so they go first.
@@ -77,6 +111,8 @@ def detect(checks: Sequence[Check], work: int, unseen_work: int) -> Drift:
             f"{unseen_work / work:.0%} of the recent annotations are by annotators whom the model "
             "has not seen"
         )
+    if doubt := rechecks and rechecks.why_doubted():
+        causes[Cause.RECHECKS] = doubt
     means = (float(one.mean()) if len(one) else None for one in (right, stated))
     return Drift(causes, len(right), next(means), next(means), unseen_work / work if work else None)
 

@@ -21,7 +21,9 @@ OUT_OF_REACH = 2.0
 """As a bar, it says that even the surest labels are wrong too often."""
 ODDS_TO_REOPEN = 0.3
 """A done task stays done until the odds of its label fall under this share of the bar's."""
+USUAL_CAP = 10
 LEAST_TO_GIVE_UP, USUAL_MOST = 6, 20
+"""With no cap, a task must keep the pace that a cap of the second number would set."""
 
 
 def with_odds_times(chance: float, factor: Any) -> Any:

@@ -31,7 +31,7 @@ _FOLDERS_WITH_ROUTES = (
     *("engine.jobs", "engine.model_versions", "features.exports", "engine.reports"),
     *("engine.annotators", "projects.keys", "projects.audit", "features.deletion"),
     *("features.webhooks", "features.class_merging", "features.releases", "features.spot_checks"),
-    *("features.quality_report", "features.ranking", "features.pools"),
+    *("features.quality_report", "features.review", "features.ranking", "features.pools"),
 )
 
 

@@ -22,11 +22,11 @@ from labelfuse.features.deletion import cleanup
 from labelfuse.features.deletion.service import DeletionService
 from labelfuse.features.exports.service import ExportService
 from labelfuse.features.gold.service import GoldService
-from labelfuse.features.gold.suggestions import GoldSuggester
 from labelfuse.features.pools.service import PoolService
 from labelfuse.features.quality_report.service import QualityReports
 from labelfuse.features.ranking.service import RankingService
 from labelfuse.features.releases.service import ReleaseService
+from labelfuse.features.review.service import ReviewQueue
 from labelfuse.features.spot_checks.service import SpotCheckService
 from labelfuse.features.webhooks.service import WebhookService
 from labelfuse.projects.access import BACKEND
@@ -60,7 +60,7 @@ class Backend:
         self.versions = VersionService(database, models, self.classifiers)
         self.progress = ProgressService(database, self.labels)
         self.assignment = AssignmentService(database, self.labels)
-        self.gold_suggestions = GoldSuggester(database, self.progress)
+        self.review = ReviewQueue(database, self.progress)
         self.reports = ReportService(database, models)
         self.ranking = RankingService(database, models)
         self.annotators = AnnotatorService(database)

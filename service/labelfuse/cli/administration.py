@@ -11,6 +11,7 @@ from labelfuse.cli.remote import connect
 from labelfuse.cli.terminal import note, print_table
 from labelfuse.errors import LabelfuseError
 from labelfuse.files.options import DEFAULT_KIND
+from labelfuse.percentages import at_least
 
 annotators = typer.Typer(name="annotators", help="Exclude or erase an annotator.")
 projects = typer.Typer(
@@ -91,8 +92,21 @@ def list_projects(url: Url = DEFAULT_URL, key: Key = None) -> None:
 
 @projects.command()
 def status(project: ProjectName, url: Url = DEFAULT_URL, key: Key = None) -> None:
-    """Show the tasks by status, with any warnings."""
+    """Show how right the labels are, how far the work is, and what is left."""
     progress = connect(url, key).progress(project)
+    if found := progress["accuracy"]:
+        print(
+            f"The labels are about {found['estimate']:.1%} right, and with 95% confidence at least "
+            f"{at_least(found['low'])}, by {progress['expert_answers']:,} answers of the expert."
+        )
+    else:
+        print(f"The accuracy is not known yet. `labelfuse review next {project}` finds it out.")
+    left = progress["forecast"]
+    print(
+        f"The campaign is {'finished' if progress['finished'] else 'not finished'}. It is expected "
+        f"to want {left['annotations']:,} more annotations and {left['expert_answers']:,} more "
+        "answers of the expert.\n"
+    )
     print_table(["status", "tasks"], progress["statuses"].items())
     saved = progress["annotations_saved"]
     print(

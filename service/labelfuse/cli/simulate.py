@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from labelfuse.cli import options
+from labelfuse.cli import options, simulate_campaign
 from labelfuse.cli.file_options import reads_files
 from labelfuse.cli.paths import check_plot, writing
 from labelfuse.cli.terminal import note, print_table, progress_bar
@@ -26,21 +26,49 @@ def simulate(
     gold: options.Gold = None,
     min_annotations: Annotated[int, typer.Option(min=1, help="The least for a task.")] = 1,
     max_annotations: Annotated[int | None, typer.Option(min=1, help="The most.")] = None,
+    campaign: Annotated[
+        bool, typer.Option("--campaign", help="Replay one whole campaign, with its expert.")
+    ] = False,
+    target_confidence: Annotated[
+        float | None, typer.Option(min=0.01, max=1, help="For the campaign: 0.9.")
+    ] = None,
+    target_accuracy: Annotated[
+        float | None, typer.Option(min=0.01, max=1, help="What the campaign must prove.")
+    ] = None,
+    budget: Annotated[
+        int | None, typer.Option(min=0, help="The most annotations that it buys.")
+    ] = None,
+    expert_answers: Annotated[
+        int | None, typer.Option(min=0, help="The most that its expert gives.")
+    ] = None,
     plot: Annotated[Path | None, typer.Option(help="Also draw it: .png, .svg or .pdf.")] = None,
     as_json: options.AsJson = False,
     seed: options.Seed = 0,
     **reading: Any,
 ) -> None:
-    """Replay a past project, and plot accuracy against the annotations that each target buys."""
+    """Replay a past project, and plot accuracy against cost: for each target, or for a campaign."""
     from labelfuse.files.labelling.datasets import dataset_of, kind_of
     from labelfuse.files.read import read_and_account
+    from labelfuse_models.campaign.replay import Terms, replay_campaign
     from labelfuse_models.core.model import Training
+    from labelfuse_models.core.stopping import USUAL_CAP, StopRule
     from labelfuse_models.training import spending
 
     if max_annotations is not None and max_annotations < min_annotations:
         raise LabelfuseError("--max-annotations is under --min-annotations")
     check_plot(plot, [file, gold])
     read = read_and_account(file, gold, ReadOptions(**reading), note)
+    terms = (target_confidence, target_accuracy, budget, expert_answers)
+    if campaign or any(one is not None for one in terms):
+        cap = max_annotations or max(USUAL_CAP, min_annotations)
+        rule = StopRule(target_confidence or 0.9, min_annotations, cap)
+        with progress_bar("replaying") as progress:
+            training = Training(seed=seed, progress=progress)
+            stages = replay_campaign(
+                kind_of(read), dataset_of(read), Terms(rule, *terms[1:]), training
+            )
+        simulate_campaign.show(stages, target_accuracy, plot, as_json=as_json)
+        return
     with progress_bar("replaying") as progress:
         training = Training(seed=seed, progress=progress)
         kind, dataset = kind_of(read), dataset_of(read)

@@ -1,21 +1,18 @@
 """`labelfuse spot-check`, for a project on a running service."""
 
 import json
-import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from labelfuse.cli import expert_sheet
 from labelfuse.cli.export import Status
 from labelfuse.cli.options import DEFAULT_URL, AsJson, Key, Output, ProjectName, Raw, Url
-from labelfuse.cli.paths import check_output, replacing
 from labelfuse.cli.remote import connect
 from labelfuse.cli.spot_check_files import Width
 from labelfuse.cli.spot_check_findings import print_findings
 from labelfuse.cli.terminal import note, print_table
 from labelfuse.errors import LabelfuseError, listing
-from labelfuse.files.options import TableFormat
 
 if TYPE_CHECKING:
     from labelfuse.client import Client, replies
@@ -67,40 +64,16 @@ def sheet(
     key: Key = None,
 ) -> None:
     """Write a project's sampled tasks that are not answered yet, as CSV for the expert."""
-    from labelfuse.files.values import task_codes
-    from labelfuse.files.writing import tables_out
-
-    to = None if str(output) == "-" else output
-    _check_sheet(to)
+    to = expert_sheet.destination(output)
     client = connect(url, key)
     check_id = check_id or _newest(client, project)
-    tasks = client.unanswered_tasks(project, check_id)
-    columns: tables_out.Columns = {"task": str, "label": str}
-    columns |= {"left": str, "right": str} if any(one.get("left") for one in tasks) else {}
-    columns |= {"text": str} if any(one["text"] for one in tasks) else {}
-    columns |= {"metadata": tables_out.Json} if any(one["metadata"] for one in tasks) else {}
-    columns |= {task_codes.COLUMN: str}
-    rows = [
-        {**one, "label": None, task_codes.COLUMN: task_codes.code_of(one["task"])} for one in tasks
-    ]
-    content = tables_out.table(TableFormat.CSV, columns, [rows], raw=raw)
-    if to is None:
-        sys.stdout.buffer.writelines(content)
-    else:
-        with replacing(to) as file:
-            file.writelines(content)
+    expert_sheet.write(tasks := client.unanswered_tasks(project, check_id), to, raw=raw)
     note(f"{len(tasks):,} tasks are left; have an expert fill in the labels from the top")
     if choices := next(
         one["choices"] for one in client.spot_checks(project) if one["id"] == check_id
     ):
         note(f"the classes to answer in are {listing(choices, most=20)}")
     note(f"then store them with `labelfuse import {project} --gold {to or 'SHEET'}`")
-
-
-def _check_sheet(output: Path | None) -> None:
-    check_output(output, [])
-    if output and output.is_file() and output.stat().st_size:
-        raise LabelfuseError(f"{output} exists and may hold answers; choose another name")
 
 
 @app.command()

@@ -161,6 +161,11 @@ class Erased(TypedDict):
     jobs: list[str]
 
 
+class Forecast(TypedDict):
+    annotations: int
+    expert_answers: int
+
+
 class GoldValue(TypedDict):
     label: Any
     picked: Picking | None
@@ -253,6 +258,9 @@ class MergedProject(TypedDict):
     use_classifier: bool
     min_annotations: int
     max_annotations: int | None
+    target_accuracy: float | None
+    budget: int | None
+    recheck_rate: float
     gold_rate: float
     lease_seconds: int
     excluded_annotators: list[str]
@@ -337,6 +345,9 @@ class Project(TypedDict):
     use_classifier: bool
     min_annotations: int
     max_annotations: int | None
+    target_accuracy: float | None
+    budget: int | None
+    recheck_rate: float
     gold_rate: float
     lease_seconds: int
     excluded_annotators: list[str]
@@ -400,6 +411,15 @@ class Recounted(TypedDict):
 class Retracted(TypedDict):
     retracted: int
     unchanged: int
+
+
+class ReviewTask(TypedDict):
+    task: str
+    text: str | None
+    metadata: dict[str, Any] | None
+    left: str | None
+    right: str | None
+    expires_at: str
 
 
 class SpotCheck(TypedDict):
@@ -490,6 +510,18 @@ class ChangePage(TypedDict):
     compacted: bool
 
 
+class ClassFindings(TypedDict):
+    share: Estimate
+    precision: Estimate
+    recall: Estimate
+
+
+class GroupFindings(TypedDict):
+    value: str | None
+    answered: int
+    accuracy: Estimate
+
+
 class Release(TypedDict):
     kind: str
     scale: list[float] | None
@@ -513,21 +545,12 @@ class Release(TypedDict):
     calibration: Literal["checked", "unchecked"]
     drift: list[str]
     warnings: list[str]
+    accuracy: Estimate | None
+    expert_answers: int
+    bar: float | None
     name: str
     created_at: str
     deleted_tasks: int
-
-
-class ClassFindings(TypedDict):
-    share: Estimate
-    precision: Estimate
-    recall: Estimate
-
-
-class GroupFindings(TypedDict):
-    value: str | None
-    answered: int
-    accuracy: Estimate
 
 
 class DifferencePage(TypedDict):
@@ -555,6 +578,14 @@ class DrawnSpotCheck(TypedDict):
     tasks: list[SampledTask]
 
 
+class Explanation(TypedDict):
+    answer: Label
+    estimate: Label
+    annotations: list[Effect]
+    classifier: dict[str, Any] | None
+    next_cursor: str | None
+
+
 class Progress(TypedDict):
     tasks: int
     statuses: dict[Status, int]
@@ -571,14 +602,14 @@ class Progress(TypedDict):
     gold_needed: int
     doubted: int
     refused_annotations: int
-
-
-class Explanation(TypedDict):
-    answer: Label
-    estimate: Label
-    annotations: list[Effect]
-    classifier: dict[str, Any] | None
-    next_cursor: str | None
+    accuracy: Estimate | None
+    done_labels: Estimate | None
+    bar: float | None
+    spent: int
+    expert_answers: int
+    cannot_tell: int
+    forecast: Forecast
+    finished: bool
 
 
 class GoldChange(TypedDict):

@@ -90,7 +90,7 @@ def change_project(
     if moves := "pool" in body.model_fields_set:
         caller.require_admin_key()
     given = body.model_dump(exclude_unset=True, exclude={"pool"}).items()
-    settings = {name: one for name, one in given if one is not None or name == "max_annotations"}
+    settings = {name: one for name, one in given if one is not None or name in schemas.REMOVABLE}
     changed = services.projects.change(project, **settings)
     if settings or not moves:
         audit(project, "project.change", settings)

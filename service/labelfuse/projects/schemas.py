@@ -1,7 +1,7 @@
 """Requests and replies of the project routes."""
 
 from collections import Counter
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -11,6 +11,7 @@ from pydantic import (
     ValidationInfo,
     WithJsonSchema,
     field_validator,
+    model_validator,
 )
 
 from labelfuse.errors import listing
@@ -25,16 +26,25 @@ from labelfuse.runtime.web.fields import (
     at_most,
 )
 from labelfuse_models.core.confidence import DEFAULT_CONFIDENCE
+from labelfuse_models.core.stopping import USUAL_CAP
 from labelfuse_models.kinds.registry import KINDS
 
 Classes = Annotated[list[Name], at_most(MAX_CLASSES)]
 Patterns = Annotated[list[Name], at_most(MAX_MACHINE_PATTERNS)]
 Target = Annotated[Number, Field(gt=0, le=1)]
 PerTask = Annotated[int, Field(strict=True, ge=1, le=10_000)]
+Budget = Annotated[int, Field(strict=True, ge=0, le=10**12)]
 LeaseSeconds = Annotated[int, Field(strict=True, ge=1, le=30 * 86_400)]
 Rating = Annotated[Number, Field(ge=-1e6, le=1e6)]
 Tolerance = Annotated[Number, Field(gt=0, le=2e6)]
 PoolName = Annotated[str, Field(pattern=PROJECT_NAME)]
+
+
+_TARGET_ACCURACY = "The share of all labels, gold included, that must be proved right."
+_BUDGET = "The most annotations by people that the service asks for."
+_RECHECK_RATE = "The share of done tasks that are handed out once more."
+REMOVABLE = ("max_annotations", "target_accuracy", "budget")
+"""The settings that null takes away."""
 
 
 def _is_a_kind(name: str) -> str:
@@ -63,13 +73,24 @@ class NewProject(Body):
     auto_retrain: StrictBool = True
     use_classifier: StrictBool = True
     min_annotations: PerTask = 1
-    max_annotations: PerTask | None = None
+    max_annotations: PerTask | None = Field(
+        USUAL_CAP, description="By default 10, or `min_annotations` if that is more. Null for none."
+    )
+    target_accuracy: Target | None = Field(None, description=_TARGET_ACCURACY)
+    budget: Budget | None = Field(None, description=_BUDGET)
     gold_rate: Share = 0.1
+    recheck_rate: Share = Field(0.05, description=_RECHECK_RATE)
     lease_seconds: LeaseSeconds = 600
     machines: Patterns = Field([], description="Annotator ids that are models, as in `llm:*`.")
     default_confidence: Target = DEFAULT_CONFIDENCE
     keep_done: StrictBool = Field(False, description="A task that is done keeps its label.")
     pool: PoolName | None = Field(None, description="Projects in a pool share their annotators.")
+
+    @model_validator(mode="after")
+    def _leave_room_for_the_least(self) -> Self:
+        if "max_annotations" not in self.model_fields_set:
+            self.max_annotations = max(USUAL_CAP, self.min_annotations)
+        return self
 
     @field_validator("classes")
     @classmethod
@@ -112,7 +133,10 @@ class ProjectChange(Body):
     use_classifier: StrictBool | None = None
     min_annotations: PerTask | None = None
     max_annotations: PerTask | None = Field(None, description="Null removes the limit.")
+    target_accuracy: Target | None = Field(None, description="Null removes the target.")
+    budget: Budget | None = Field(None, description="Null removes the budget.")
     gold_rate: Share | None = None
+    recheck_rate: Share | None = None
     lease_seconds: LeaseSeconds | None = None
     machines: Patterns | None = None
     default_confidence: Target | None = None
@@ -135,6 +159,9 @@ class ProjectView(BaseModel):
     use_classifier: bool = Field(description="Whether `auto` weighs a live `bert` model's opinion.")
     min_annotations: int
     max_annotations: int | None
+    target_accuracy: float | None = Field(description=_TARGET_ACCURACY)
+    budget: int | None = Field(description=_BUDGET)
+    recheck_rate: float = Field(description=_RECHECK_RATE)
     gold_rate: float = Field(description="The share of gold among the tasks that are handed out.")
     lease_seconds: int
     excluded_annotators: list[str]

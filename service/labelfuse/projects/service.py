@@ -69,6 +69,11 @@ class ProjectService:
         return created
 
     def change(self, project: Project, **settings: Any) -> Project:
+        if (
+            settings.get("target_confidence", project.target_confidence)
+            != project.target_confidence
+        ):
+            settings["moved_bar"] = None  # the updater moves it again from the new target
         with self._database.write() as connection:
             changed = _checked(projects.change(connection, project.id, **settings))
             if settings.get("keep_done") is False:  # or turning it on again would bring them back

@@ -91,6 +91,11 @@ class Project:
     """By role, the control or key of a task's data that Label Studio's answers are read from."""
     lapses: Mapping[str, Sequence[Sequence[Any]]] = field(default_factory=dict)
     """By annotator, the moments from which and until which they guessed. None means till now."""
+    target_accuracy: float | None = None
+    budget: int | None = None
+    recheck_rate: float = 0
+    moved_bar: float | None = None
+    """The confidence at which a task is done, where the expert's checks have moved it."""
 
     @cached_property
     def assumptions(self) -> Assumptions:
@@ -102,7 +107,8 @@ class Project:
 
     @cached_property
     def stop_rule(self) -> StopRule:
-        return StopRule(self.target_confidence, self.min_annotations, self.max_annotations)
+        limits = (self.min_annotations, self.max_annotations)
+        return StopRule(self.target_confidence, *limits, self.moved_bar)
 
     @cached_property
     def question_kind(self) -> QuestionKind:
@@ -120,6 +126,10 @@ class Project:
     @property
     def compares(self) -> bool:
         return KINDS[self.kind].has_sides
+
+    def has_spent(self, annotations: int) -> bool:
+        """Whether so many annotations by people use up the budget."""
+        return self.budget is not None and annotations >= self.budget
 
     def require_classes(self) -> None:
         if not self.classes:

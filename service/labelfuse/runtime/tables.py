@@ -84,6 +84,10 @@ projects = Table(
     _needed("pool_excluded", Json, "[]"),  # a copy of the pool's list, so no read needs a join
     _needed("label_studio_fields", Json, "{}"),
     _needed("lapses", Json, "{}"),
+    Column("target_accuracy", Double),
+    Column("budget", BigInteger),
+    _needed("recheck_rate", Double, "0"),
+    Column("moved_bar", Double),
     Index("projects_by_pool", "pool"),
     sqlite_autoincrement=True,
 )
@@ -293,6 +297,9 @@ task_statuses = _of_project(
     Column("dispute", Double),
     Column("doubt", Double),
     _needed("excluded", Integer, "0"),
+    Column("label_since", Integer),
+    Column("done_since", Integer),
+    Column("done_under", Double),
     Index("tasks_by_status", "project_id", "status", "task"),
     _partial_index("tasks_by_priority", "priority", where="priority IS NOT NULL"),
     _partial_index("tasks_by_dispute", "dispute", where="dispute IS NOT NULL"),
@@ -322,8 +329,10 @@ project_progress = _of_project(
             *("done", "needs_annotations", "needs_expert", "gold"),
             *("annotations", "annotations_of_done", "compacted_to"),
             *("work_version", "work", "unseen_work", "drift", "drift_retrained_at"),
+            *("round", "is_assessment_due", "is_proved"),
         )
     ),
+    *(_needed(name, Double, "0") for name in ("rechecks", "recheck_fall", "recheck_squares")),
     Column("swept_to", Name),
 )
 
@@ -349,12 +358,27 @@ leases = _of_project(
 
 queue_places = _of_project("queue_places", {"annotator": Name}, Column("priority", BigInteger))
 
-gold_picks = _of_project(
-    "gold_picks",
-    {"task": Name},
-    _needed("is_random", SmallInteger),
-    _needed("drawn_at", BigInteger, "0"),
-    _needed("is_listed", SmallInteger, "0"),
+# Those that someone has been shown as disputes or doubts.
+listed_tasks = _of_project("listed_tasks", {"task": Name})
+
+draws = _of_project(
+    "draws",
+    {"number": Integer},
+    _needed("round", Integer),
+    Column("task", Name),
+    Column("label", Label),
+    Column("confidence", Double),
+    Column("chance", Double),
+    *(_needed(name, SmallInteger, "0") for name in ("is_random", "covers_open")),
+    *(_needed(name, Double, "0") for name in ("level", "step", "stake", "exposure")),
+    Column("verdict", SmallInteger),
+    Column("expert", Name),
+    _needed("expires_at", BigInteger, "0"),
+    Column("spot_check", Name),
+    Column("position", Integer),
+    Column("stratum", Integer),
+    Index("draws_by_task", "project_id", "task"),
+    Index("draws_by_round", "project_id", "round"),
 )
 
 project_reports = _of_project(
@@ -412,12 +436,6 @@ spot_checks = _of_project(
     Column("release_id", Name),
 )
 
-spot_check_tasks = _of_project(
-    "spot_check_tasks",
-    {"spot_check": Name, "position": Integer},
-    _needed("task", Name),
-    _needed("stratum", Integer),
-)
 
 releases = _of_project(
     "releases",
@@ -453,6 +471,9 @@ webhooks = _of_project(
     Column("last_delivered_at", BigInteger),
     Column("last_error", Text),
     Column("last_error_at", BigInteger),
+    Column("old_secret", Text),  # the one before a rotation, which signs too for a while
+    Column("old_secret_until", BigInteger),
+    Column("stopped_at", BigInteger),  # when the receiver answered 410
 )
 
 audit_log = Table(

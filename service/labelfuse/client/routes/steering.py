@@ -37,6 +37,27 @@ class SteeringRoutes(Base):
                 return list(offer["tasks"])
 
     @Call
+    def review(
+        self,
+        project: str,
+        count: int = 20,
+        *,
+        expert: str | None = None,
+        lease_seconds: int | None = None,
+    ) -> Steps[list[replies.ReviewTask]]:
+        """What an expert should label next, with `set_gold`. Empty once there is nothing to do."""
+        body = {"count": count, "expert": expert, "lease_seconds": lease_seconds}
+        while True:
+            offer = yield from self._send("POST", path_of(project, "review", "next"), body)
+            if offer["tasks"] or not offer["more"]:
+                return list(offer["tasks"])
+
+    @Call
+    def cannot_tell(self, project: str, tasks: Iterable[str | int]) -> Steps[replies.Changed]:
+        body = {"tasks": [{"task": one} for one in several(tasks)]}
+        return self._send("POST", path_of(project, "review", "cannot-tell"), body)
+
+    @Call
     def gold_suggestions(
         self, project: str, count: int = 10, *, random_share: float = 0.5
     ) -> Steps[list[replies.GoldSuggestion]]:

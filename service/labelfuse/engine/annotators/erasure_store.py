@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, literal_column, select, update
 
+from labelfuse.engine.campaign import ledger
 from labelfuse.engine.tasks import gold_store as gold
 from labelfuse.runtime import tables
 from labelfuse.runtime.bulk import AnyRow
@@ -50,6 +51,7 @@ def erase_annotator(
         theirs = (given.project_id == project_id) & (given.annotator == annotator)
         connection.execute(delete(tables.annotations).where(theirs, part))
     rows = len(tasks) + gold.forget_author(connection, project_id, annotator)
+    ledger.forget_expert(connection, project_id, annotator)
     for table in (tables.annotation_history, tables.leases, tables.queue_places):
         theirs = (table.c.project_id == project_id) & (table.c.annotator == annotator)
         rows += connection.execute(delete(table).where(theirs)).rowcount

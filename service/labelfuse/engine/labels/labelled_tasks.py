@@ -67,6 +67,12 @@ class LabelledTasks:
         )
 
     @property
+    def has_evidence(self) -> Mask:
+        """Whether each task's label rests on an annotation or its text, and is not a mere guess."""
+        by_text = self.classifier.evidence.has_prediction if self.classifier else False
+        return np.asarray((self.dataset.annotations.per_task > 0) | by_text)
+
+    @property
     def excluded_per_task(self) -> Indices:
         """Annotations by excluded people, which were bought and do not count."""
         project, counts = self.project, Counter[str]()
@@ -85,16 +91,39 @@ class LabelledTasks:
         """Without `gold_wins`, kept labels do not count either, which leaves the model's view."""
         kind, estimates = self.project.question_kind, self.probabilities
         if not (gold_wins and self.kept):
-            return kind.decide(self.dataset, estimates, gold_wins=gold_wins)
+            return self._staying_done(kind.decide(self.dataset, estimates, gold_wins=gold_wins))
         kept, estimates = [self.kept.get(task) for task in self.dataset.tasks], estimates.copy()
         estimates[self.is_kept] = kind.decode_estimates(
             [k.estimate for k in kept if k and k.estimate]
         )
-        decided = kind.decide(self.dataset, estimates, gold_wins=True)
+        decided = self._staying_done(kind.decide(self.dataset, estimates, gold_wins=True))
         counts = zip(kept, self.dataset.annotations.per_task.tolist(), strict=True)
         is_reopened = np.array([bool(one and one.awaits_an_answer(count)) for one, count in counts])
         decided.status[is_reopened & ~decided.is_gold] = NEEDS_ANNOTATIONS
         decided.status[self.is_kept] = DONE
+        return decided
+
+    def _staying_done(self, decided: Decisions) -> Decisions:
+        """A new model reopens a task only if it clearly doubts the label.
+
+        New answers, a higher bar and a higher least number all have the task judged afresh.
+        """
+        rule, given = self.project.stop_rule, self.dataset.annotations
+        if self.method != "auto" or not self.states.done:
+            return decided
+        for row, status in enumerate(decided.status.tolist()):
+            if status == DONE or not (was := self.states.done.get(self.dataset.tasks[row])):
+                continue
+            people = given.people_per_task[row]
+            if (
+                was.bar >= rule.bar
+                and was.annotations == people >= rule.least - (given.per_task[row] > people)
+                and decided.confidence[row] >= rule.reopens_under
+                and self.project.question_kind.are_alike(
+                    self.project.question_kind.present_label(was.label), decided.label[row]
+                )
+            ):
+                decided.status[row] = DONE
         return decided
 
     @cached_property

@@ -18,4 +18,5 @@ def record_deletion(connection: Connection, project_id: int, names: Collection[s
     statuses.write(connection, project_id, gone)
     feed.forget_labels(connection, project_id, names)
     feed.append(connection, project_id, changes)
+    totals.is_assessment_due = int(totals.round > 0)
     progress.release(connection, [totals])

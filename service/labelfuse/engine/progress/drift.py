@@ -57,7 +57,7 @@ def note_drift(
         totals.work = drift.RECENT_WORK
 
     counted = gold_checks.scored(connection, project, checks) if checks or is_rejudged else []
-    found = drift.detect(counted, totals.work, totals.unseen_work)
+    found = drift.detect(counted, totals.work, totals.unseen_work, totals.recheck_sums)
     standing = 0 if checks or is_rejudged else totals.drift & drift.Cause.GOLD_ACCURACY
     totals.drift = int(standing) | sum(found.causes)
 

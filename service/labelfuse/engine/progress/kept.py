@@ -12,8 +12,8 @@ from labelfuse.engine.progress import store as statuses
 from labelfuse.engine.progress.schemas import Doubt
 from labelfuse.engine.queues import outbox
 from labelfuse.engine.tasks import kept_store
-from labelfuse.engine.tasks.gold_picks import note_as_listed
 from labelfuse.engine.tasks.kept_store import Kept
+from labelfuse.engine.tasks.listed import note_as_listed
 from labelfuse.engine.tasks.store import names_page, require_all
 from labelfuse.errors import Conflict
 from labelfuse.projects import store as projects

@@ -1,7 +1,7 @@
 """From freshly labelled tasks to their stored statuses, the totals and the feed's entries."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,10 +21,14 @@ TIE_BREAK_BITS = 30
 """The low bits of a priority are a hash of the task, which breaks ties."""
 TASK_PRIORITY_SHIFT = 44
 """A task's own priority lies above these bits, and so counts before its expected gain."""
+GOLD_PRIORITIES = range(-(2**TIE_BREAK_BITS), 0)
+RECHECK_PRIORITIES = range(2 * GOLD_PRIORITIES.start, GOLD_PRIORITIES.start)
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
 _GAIN_STEPS = 10_000
 
 
-def statuses_of(labelled: LabelledTasks) -> dict[str, TaskStatus]:
+def statuses_of(labelled: LabelledTasks, next_round: int) -> dict[str, TaskStatus]:
+    """Every label counts as new, until `differences` has compared it with the stored one."""
     dataset, project, decided = labelled.dataset, labelled.project, labelled.decisions()
     status, confidence, has_gold = decided.status, decided.confidence, decided.is_gold
     counts = dataset.annotations.people_per_task
@@ -37,14 +41,29 @@ def statuses_of(labelled: LabelledTasks) -> dict[str, TaskStatus]:
     by_gain += asked << TASK_PRIORITY_SHIFT
     priority = np.where(has_gold, -1 - tie_break, by_gain).astype(object)
     priority[(status != NEEDS_ANNOTATIONS) & ~has_gold] = None
+    is_done = (status == DONE) & ~has_gold
+    # Each number of answers has a lot of its own, so a task is seldom rechecked twice.
+    lot = (hashes / 2**32 + counts * _GOLDEN_RATIO) % 1
+    is_rechecked = (
+        is_done & (lot < project.recheck_rate) & (counts < (project.max_annotations or np.inf))
+    )
+    priority[is_rechecked] = (RECHECK_PRIORITIES.start + tie_break[is_rechecked]).tolist()
 
     dispute = (1 - confidence + (status == NEEDS_EXPERT)).astype(object)
     has_second_opinion = counts + (dataset.annotations.per_task > counts) > 1
-    is_unsettled = has_second_opinion & (confidence < project.target_confidence)
+    is_unsettled = has_second_opinion & (confidence < project.stop_rule.bar)
     dispute[(~is_unsettled & (status != NEEDS_EXPERT)) | (status == DONE)] = None
 
     columns = (decided.label, confidence, status, counts, has_gold.astype(int), priority, dispute)
-    more = (doubts(labelled), labelled.excluded_per_task)
+    is_backed = ~has_gold & labelled.has_evidence
+    unset: Any = None
+    more = (
+        doubts(labelled),
+        labelled.excluded_per_task,
+        np.where(is_backed, next_round, unset),
+        np.where(is_backed & is_done, next_round, unset),
+        np.where(is_done & (labelled.model.version is not None), project.stop_rule.bar, unset),
+    )
     rows = zip(*(column.tolist() for column in (*columns, *more)), strict=True)
     return dict(zip(dataset.tasks, map(TaskStatus._make, rows), strict=True))
 
@@ -61,10 +80,14 @@ def differences(
             one.excluded,
             (one.priority or 0) >> TASK_PRIORITY_SHIFT,
             flags,
+            one[-3:],
         )
 
     def is_alike(old: TaskStatus, new: TaskStatus) -> bool:
-        is_as_sure = new.status == DONE or abs(old.confidence - new.confidence) < NOTICEABLE
+        # The expert's queue tells a doubt of 1 in 100 from one of 1 in 1,000.
+        is_as_sure = abs(old.confidence - new.confidence) < min(
+            NOTICEABLE, 0.003 + (1 - new.confidence) / 4
+        )
         return is_as_sure and outline(old) == outline(new)
 
     changed = {}
@@ -72,9 +95,56 @@ def differences(
         old = before.get(task)
         if old and old.status == new.status and kind.are_alike(old.label, new.label, closely=True):
             new = new._replace(label=old.label)
+        if old and new.label_since is not None and kind.present_label(old.label) == new.label:
+            done_since = new.done_since and (old.done_since or new.done_since)
+            new = new._replace(
+                label_since=old.label_since or new.label_since, done_since=done_since
+            )
         if old is None or not is_alike(old, new):
             changed[task] = new
     return {**changed, **dict.fromkeys(sorted(before.keys() - now.keys()))}
+
+
+def after_round(
+    changed: Mapping[str, TaskStatus | None], was_next: int, is_next: int
+) -> dict[str, TaskStatus | None]:
+    """A round of draws began before these statuses could be stored, and so has not met them."""
+
+    def moved(since: int | None) -> int | None:
+        return is_next if since == was_next else since
+
+    return {
+        task: one
+        and one._replace(label_since=moved(one.label_since), done_since=moved(one.done_since))
+        for task, one in changed.items()
+    }
+
+
+def falls_on_recheck(
+    before: Mapping[str, TaskStatus], changed: Mapping[str, TaskStatus | None], kind: QuestionKind
+) -> Iterator[float]:
+    """For each done task with one more answer, say how far the confidence in its label fell."""
+    for task, new in changed.items():
+        old = before.get(task)
+        if (
+            old
+            and new
+            and old.done_under
+            and not new.has_gold
+            and new.annotations == old.annotations + 1
+        ):
+            yield old.confidence - (
+                new.confidence if kind.are_alike(old.label, new.label) else 1 - new.confidence
+            )
+
+
+def has_new_gold(
+    before: Mapping[str, TaskStatus], changed: Mapping[str, TaskStatus | None]
+) -> bool:
+    def gold_of(one: TaskStatus | None) -> object:
+        return one.label if one and one.has_gold else None
+
+    return any(gold_of(before.get(task)) != gold_of(new) for task, new in changed.items())
 
 
 def account_for(

@@ -1,14 +1,16 @@
 """Replies of the progress routes."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 from pydantic import BaseModel, Field
 
+from labelfuse.engine.campaign.forecast import Forecast
 from labelfuse.engine.labels.schemas import Label
 from labelfuse.runtime.web.fields import LabelValue, StoredMoment
 from labelfuse_models.core.metrics import ReliabilityBin
 from labelfuse_models.core.stopping import Status
 from labelfuse_models.reports.findings import Accuracy
+from labelfuse_models.spot_checks import Estimate
 
 
 class ChangeView(BaseModel):
@@ -67,6 +69,19 @@ class ProgressView:
     """How many kept labels the live model would not call done."""
     refused_annotations: int = 0
     """How many of Label Studio's could not be read. The warnings say why."""
+    _: KW_ONLY
+    accuracy: Estimate | None
+    """Of all labels as they stand, gold included. `low` is the proved bound."""
+    done_labels: Estimate | None
+    """The accuracy of the done tasks without gold, as the expert's answers suggest it."""
+    bar: float | None
+    """The confidence at which a task is done. None if no confidence is enough."""
+    spent: int
+    expert_answers: int
+    """To tasks that the service drew."""
+    cannot_tell: int
+    forecast: Forecast
+    finished: bool
 
 
 class Doubt(BaseModel):

@@ -6,7 +6,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from sqlalchemy import Connection
 
+from labelfuse.engine.campaign.forecast import Outlooks
 from labelfuse.engine.labels.schemas import Label
 from labelfuse.engine.labels.service import LabelService
 from labelfuse.engine.model_versions import store as versions
@@ -16,18 +18,20 @@ from labelfuse.engine.progress import store as statuses
 from labelfuse.engine.progress import totals as progress
 from labelfuse.engine.progress.refusals import refusals
 from labelfuse.engine.progress.schemas import DriftView, GroupProgress, ProgressView
+from labelfuse.engine.progress.totals import ProjectTotals
 from labelfuse.engine.queues import outbox, status_queue
-from labelfuse.engine.tasks.gold_picks import note_as_listed
+from labelfuse.engine.tasks.listed import note_as_listed
 from labelfuse.engine.tasks.metadata import group_of
 from labelfuse.errors import Fault, InvalidInput
 from labelfuse.limits import MAX_GROUPS
 from labelfuse.projects import store as projects
 from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
+from labelfuse_models.campaign.bar import LEAST_CHECKS
 from labelfuse_models.core import drift
 from labelfuse_models.core.drift import Check, Kind
 from labelfuse_models.core.metrics import accuracy_interval, binned
-from labelfuse_models.core.stopping import STATUSES, Status
+from labelfuse_models.core.stopping import OUT_OF_REACH, STATUSES, Status
 from labelfuse_models.kinds.classes.auto.learning import PLENTY_OF_GOLD
 from labelfuse_models.kinds.classes.methods.auto import gold_needed
 from labelfuse_models.reports.findings import Accuracy
@@ -41,19 +45,26 @@ class ProgressService:
     def __init__(self, database: Database, labels: LabelService) -> None:
         self._database = database
         self._labels = labels
+        self._outlooks = Outlooks()
 
     def progress(self, project: Project) -> ProgressView:
         with self._database.snapshot() as connection:
             project = projects.by_id(connection, project.id)
             totals = progress.read(connection, project.id)
-            waiting = outbox.backlog(connection, project.id) or status_queue.waiting(
-                connection, project.id
+            caught_up = is_caught_up(connection, project, totals)
+            has_all_tasks = caught_up or not _has_backlog(connection, project.id)
+            ahead = self._outlooks.of(
+                connection,
+                project,
+                turn=totals.turn,
+                spent=totals.annotations,
+                is_caught_up=caught_up,
             )
             checks = gold_checks.scored(connection, project)
             doubted = statuses.count_doubted(connection, project.id) if project.keep_done else 0
             live = versions.find(connection, project.id, project.live_models.get("auto", 0))
             refused = refusals(connection, project.id)
-        found = drift.detect(checks, totals.work, totals.unseen_work)
+        found = drift.detect(checks, totals.work, totals.unseen_work, totals.recheck_sums)
         checks = gold_checks.one_for_each_task(checks)
         baseline = project.max_annotations or USUAL_ANNOTATIONS
         on_done = (totals.done - totals.gold, totals.annotations_of_done)
@@ -65,7 +76,7 @@ class ProgressService:
             totals.annotations,
             annotations_saved(baseline, (totals.tasks, totals.annotations), on_done),
             baseline,
-            not waiting and totals.revision == project.revision and totals.swept_to is None,
+            caught_up,
             binned(*np.array([(one.confidence, one.credit) for one in checks]).reshape(-1, 2).T),
             done,
             _accuracy([one for one in checks if one.kind == Kind.PICKED_AT_RANDOM]),
@@ -77,10 +88,28 @@ class ProgressService:
                 found.recent_confidence,
                 found.unseen_share,
             ),
-            [*refused.warnings, *_warnings(project, live, done)],
+            [
+                *refused.warnings,
+                *ahead.warnings,
+                *(
+                    ()
+                    if ahead.expert_answers >= LEAST_CHECKS and ahead.accuracy
+                    else _of_unchecked_work(project, live, done)
+                ),
+                *_of_models(project),
+            ],
             gold_needed(live.checked_by if live else 0),
             doubted,
             refused.annotations,
+            accuracy=ahead.accuracy,
+            done_labels=ahead.done_labels,
+            bar=None if project.stop_rule.bar == OUT_OF_REACH else project.stop_rule.bar,
+            spent=totals.annotations,
+            expert_answers=ahead.expert_answers,
+            cannot_tell=ahead.cannot_tell,
+            forecast=ahead.forecast,
+            finished=has_all_tasks
+            and (ahead.is_proved if project.target_accuracy else _has_stopped(project, totals)),
         )
 
     def breakdown(self, project: Project, key: str) -> list[GroupProgress]:
@@ -150,6 +179,23 @@ class ProgressService:
         return [labels[name] for name in names if name in labels]
 
 
+def is_caught_up(snapshot: Connection, project: Project, totals: ProjectTotals) -> bool:
+    """Whether the stored statuses follow from every write and from the project's settings."""
+    is_swept = totals.revision == project.revision and totals.swept_to is None
+    return is_swept and not totals.is_assessment_due and not _has_backlog(snapshot, project.id)
+
+
+def _has_backlog(snapshot: Connection, project_id: int) -> bool:
+    return bool(outbox.backlog(snapshot, project_id) or status_queue.waiting(snapshot, project_id))
+
+
+def _has_stopped(project: Project, totals: ProjectTotals) -> bool:
+    """Whether the crowd will be asked for nothing more."""
+    return totals.tasks > 0 and (
+        not totals.needs_annotations or project.has_spent(totals.annotations)
+    )
+
+
 def annotations_saved(per_task: int, in_all: Sequence[int], on_done: Sequence[int]) -> int:
     """Against a fixed number for each task, and negative where more were bought.
 
@@ -169,12 +215,16 @@ def _accuracy(checks: Sequence[Check]) -> Accuracy | None:
     return Accuracy(len(checks), value, accuracy_interval(value, len(checks)))
 
 
-def _warnings(project: Project, live: Version | None, done: Accuracy | None) -> Iterator[str]:
+def _of_unchecked_work(
+    project: Project, live: Version | None, done: Accuracy | None
+) -> Iterator[str]:
+    """These hold until the expert's answers are enough to move the bar."""
     target, trained_on_gold = project.target_confidence, live.checked_by if live else 0
     if needed := gold_needed(trained_on_gold):
         yield (
             f"Done tasks may be right less than {target:.1%} of the time: nothing has checked the "
-            f"probabilities. Add {needed} gold tasks, picked at random, and retrain."
+            f"probabilities. Add {needed} gold tasks, picked at random, and retrain. An expert who "
+            "works through the review queue does that, and checks the done tasks too."
         ) + (
             f" {chosen} other gold tasks do not say that they were picked at random. If they were, "
             'post them again with "picked": "random".'
@@ -192,6 +242,9 @@ def _warnings(project: Project, live: Version | None, done: Accuracy | None) -> 
             f"{done.value:.1%}, against a target of {target:.1%}. Raise the target or the least "
             "annotations, and retrain."
         )
+
+
+def _of_models(project: Project) -> Iterator[str]:
     for kind in project.rolled_back:
         yield (
             f"The {kind} model was rolled back, so automatic retraining does not replace it. "

@@ -12,6 +12,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
+from labelfuse.engine.campaign.assessment import assess
 from labelfuse.engine.labels.labelled_tasks import LabelledTasks
 from labelfuse.engine.labels.service import LabelService
 from labelfuse.engine.labels.shared_states import SharedStates
@@ -22,7 +23,14 @@ from labelfuse.engine.progress import totals as progress
 from labelfuse.engine.progress.drift import new_checks, note_drift
 from labelfuse.engine.progress.feed import Change
 from labelfuse.engine.progress.gold_checks import StoredCheck
-from labelfuse.engine.progress.revising import account_for, differences, statuses_of
+from labelfuse.engine.progress.revising import (
+    account_for,
+    after_round,
+    differences,
+    falls_on_recheck,
+    has_new_gold,
+    statuses_of,
+)
 from labelfuse.engine.progress.store import TaskStatus
 from labelfuse.engine.progress.totals import ProjectTotals
 from labelfuse.engine.queues import outbox, status_queue
@@ -102,6 +110,9 @@ class StatusUpdater:
                 for entry in entries[one.id].values():
                     if entry.revision == totals.revision + 1:
                         totals.revision += 1
+                is_swept = totals.revision >= one.revision and totals.swept_to is None
+                if sweep and totals.is_assessment_due and is_swept:
+                    totals.is_proved, totals.is_assessment_due = int(assess(self._database, one)), 0
             works = [
                 _Work(one, totals, entries[one.id], self._sweep_on(one, totals) if sweep else ())
                 for one, totals in claimed
@@ -165,10 +176,14 @@ class StatusUpdater:
             one.totals.compacted_to += len(aged[one.project.id])
         with self._database.write() as connection:
             with bulk.gathering(connection):
-                ours = set(progress.release(connection, [one.totals for one in works]))
+                ours = progress.release(connection, [one.totals for one in works])
                 for one in works:
                     if (number := one.project.id) in ours and one.model:
                         status_queue.remove(connection, number, one.entries)
+                        if ours[number] != one.totals.round:
+                            one.changed = after_round(
+                                one.changed, one.totals.round + 1, ours[number] + 1
+                            )
                         statuses.write(connection, number, one.changed)
                         feed.append(connection, number, one.changes)
                         gold_checks.append(connection, number, one.checks, one.totals.last_check)
@@ -200,6 +215,7 @@ class _Work:
     ) -> None:
         self.project, self.totals, self.entries = project, totals, entries
         self.names = sorted({*swept, *(task for one in entries.values() for task in one.tasks)})
+        self._is_sweeping = bool(swept)
         self.has_new_work = any(one.revision is None for one in entries.values())
         self.changed: dict[str, TaskStatus | None] = {}
         self.changes: list[Change] = []
@@ -220,7 +236,19 @@ class _Work:
         labelled = replace(labelled, counts=counts)
         self.model = labelled.model
         self.checks += new_checks(connection, labelled, list(self.entries.values()))
-        changed = differences(before, statuses_of(labelled), self.project.question_kind)
+        kind = self.project.question_kind
+        changed = differences(before, statuses_of(labelled, totals.round + 1), kind)
+        if (
+            not self._is_sweeping
+            and totals.revision == labelled.project.revision
+            and totals.swept_to is None
+        ):
+            sums = totals.recheck_sums.after(falls_on_recheck(before, changed, kind))
+            totals.rechecks, totals.recheck_fall, totals.recheck_squares = sums
+        if totals.round and (
+            self._is_sweeping or (changed and totals.is_proved) or has_new_gold(before, changed)
+        ):
+            totals.is_assessment_due = 1
         # A model reads only newcomers' running statistics, so other work moves no other task.
         has_lost = any(entry.lost_annotations for entry in self.entries.values())
         if self.has_new_work and (asked or has_lost) and not totals.sweep_due_at:

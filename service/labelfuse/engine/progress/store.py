@@ -13,7 +13,6 @@ _columns = task_statuses.c
 _SCAN_ROWS = 10_000
 
 IS_OPEN = _columns.priority > 0
-LACKS_GOLD = _columns.has_gold == 0
 
 
 class TaskStatus(NamedTuple):
@@ -25,13 +24,18 @@ class TaskStatus(NamedTuple):
     """By people, since those of models are not bought."""
     has_gold: int
     priority: int | None
-    """Positive for an open task, and the higher the sooner. Negative for gold."""
+    """Positive for an open task, and the higher the sooner. Negative for gold and rechecks."""
     dispute: float | None
     """Set where annotations have not settled a task, and the higher the worse."""
     doubt: float | None = None
     """Set where the live model would not call a kept label done, and the higher the worse."""
     excluded: int = 0
     """Annotations by excluded people, which are not among `annotations`."""
+    label_since: int | None = None
+    """The first round of draws to meet this label. None for gold, and where nothing backs it."""
+    done_since: int | None = None
+    done_under: float | None = None
+    """The bar that it has passed, if a trained model made it done."""
 
     @property
     def bought(self) -> int:

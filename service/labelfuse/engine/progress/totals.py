@@ -9,6 +9,7 @@ from sqlalchemy import Connection, select, text, update
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import project_progress, projects
 from labelfuse_models.core import clock
+from labelfuse_models.core.drift import Rechecks
 
 HOLD_SECONDS = 10
 
@@ -18,6 +19,7 @@ _NEEDING_A_SWEEP = text("""
     LEFT JOIN project_progress AS kept ON kept.project_id = projects.id
     WHERE coalesce(kept.revision, 0) <> projects.revision
     OR kept.swept_to IS NOT NULL OR kept.sweep_due_at BETWEEN 1 AND :now
+    OR kept.is_assessment_due <> 0
 """)
 
 
@@ -50,7 +52,19 @@ class ProjectTotals:
     unseen_work: int = 0
     drift: int = 0
     """As `labelfuse_models.core.drift.Cause`."""
+    rechecks: float = 0
+    recheck_fall: float = 0
+    recheck_squares: float = 0
+    is_assessment_due: int = 0
+    """Whether the bar and `is_proved` have yet to follow the expert's answers or new labels."""
+    is_proved: int = 0
     drift_retrained_at: int = 0
+    round: int = 0
+    """The latest round of draws for the expert that has begun."""
+
+    @property
+    def recheck_sums(self) -> Rechecks:
+        return Rechecks(self.rechecks, self.recheck_fall, self.recheck_squares)
 
     @property
     def tasks(self) -> int:
@@ -58,11 +72,11 @@ class ProjectTotals:
 
 
 _FIELDS = [one.name for one in fields(ProjectTotals)[1:]]
-_STORED = _FIELDS[2:-1]
+_STORED = _FIELDS[2:-2]
 """What a claimant may write."""
 _stored_values = attrgetter(*_STORED)
 _store = bulk.upsert(project_progress, [], ["held_until", *_STORED])
-_lock = bulk.select(project_progress, ["turn"], by=[], lock=True)
+_lock = bulk.select(project_progress, ["turn", "round"], by=[], lock=True)
 _claim = bulk.insert(
     project_progress,
     ["turn", "held_until"],
@@ -113,21 +127,36 @@ def overtake(connection: Connection, project_id: int) -> ProjectTotals:
 
 def renew(connection: Connection, claims: Sequence[ProjectTotals]) -> None:
     """Extend those that are still held."""
-    held = [one.project_id for one in _still_ours(connection, claims)]
+    held = list(_still_ours(connection, claims))
     mine = update(project_progress).where(_columns.project_id.in_(held), _columns.held_until > 0)
     connection.execute(mine.values(held_until=clock.now() + HOLD_SECONDS * 10**6))
 
 
-def release(connection: Connection, claims: Sequence[ProjectTotals]) -> list[int]:
-    """Store and return those that no other process has claimed since. It needs a transaction."""
-    ours = _still_ours(connection, claims)
+def release(connection: Connection, claims: Sequence[ProjectTotals]) -> dict[int, int]:
+    """Store those that no other process has claimed since, in the caller's transaction.
+
+    Return the `round` of each, which cannot change until that transaction ends.
+    """
+    rounds = _still_ours(connection, claims)
+    ours = (one for one in claims if one.project_id in rounds)
     _store.across(connection, {one.project_id: [(0, *_stored_values(one))] for one in ours})
-    return [one.project_id for one in ours]
+    return rounds
 
 
-def _still_ours(connection: Connection, claims: Sequence[ProjectTotals]) -> list[ProjectTotals]:
-    turns = _lock.across(connection, bulk.whole(one.project_id for one in claims))
-    return [one for one in claims if [row[0] for row in turns[one.project_id]] == [one.turn]]
+def _still_ours(connection: Connection, claims: Sequence[ProjectTotals]) -> dict[int, int]:
+    rows = _lock.across(connection, bulk.whole(one.project_id for one in claims))
+    return {
+        one.project_id: round_
+        for one in claims
+        for turn, round_ in rows[one.project_id]
+        if turn == one.turn
+    }
+
+
+def hasten_sweep(connection: Connection, project_id: int) -> None:
+    """Let a sweep that is due later start now."""
+    mine = (_columns.project_id == project_id) & (_columns.sweep_due_at > 1)
+    connection.execute(update(project_progress).where(mine).values(sweep_due_at=1))
 
 
 def drifting(connection: Connection, *, not_retrained_since: int) -> set[int]:

@@ -18,8 +18,9 @@ class Gold(NamedTuple):
     gold: StoredLabel | None
     picked: int = Picked.UNSTATED.value
     judged: int | None = None
-    """What it counts as, where `picked` does not settle that: a drawn task's gold that came
-    before its turn, and unstated gold that release 0.6 or earlier judged to be chosen."""
+    """What it counts as, where `picked` does not settle that: a drawn task's gold that came before
+    its turn, chosen gold that a random draw has since hit, and unstated gold that release 0.6 or
+    earlier judged to be chosen."""
     gold_by: str | None = None
     gold_note: str | None = None
 

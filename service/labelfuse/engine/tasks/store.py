@@ -16,9 +16,10 @@ from labelfuse.runtime.bulk import AnyRow
 from labelfuse.runtime.tables import (
     annotation_history,
     annotations,
-    gold_picks,
     kept_labels,
+    listed_tasks,
     opinions,
+    task_statuses,
     tasks,
 )
 from labelfuse_models.kinds.stored import StoredLabel
@@ -47,6 +48,14 @@ def require_all(project_name: str, names: Sequence[str], found: Container[str]) 
         raise TaskNotFound(project_name, missing)
 
 
+class Done(NamedTuple):
+    """What a task had when its stored status became done."""
+
+    label: StoredLabel
+    bar: float
+    annotations: int
+
+
 @dataclass(frozen=True)
 class TaskStates:
     project_revision: int
@@ -58,10 +67,15 @@ class TaskStates:
     pairs: dict[str, str] = field(default_factory=dict)
     """What the tasks compare. It is read only along with the probabilities."""
     priorities: dict[str, int] = field(default_factory=dict)
+    done: dict[str, Done] = field(default_factory=dict)
+    """It too is read only along with the probabilities."""
 
 
 def _reading_states(*also: str) -> bulk.BulkStatement:
-    """A task's own row has no annotator. After its gold come its picks, priority and pair."""
+    """A task's own row has no annotator. After its gold come its picks, priority and pair.
+
+    The row of its stored status has an empty annotator, and then a `Done`.
+    """
     pair = ", found.pair" * len(also)
     vote = [*(f"found.{name}" for name in _VOTE), _MOMENT, "found.suggested"]
 
@@ -72,6 +86,13 @@ def _reading_states(*also: str) -> bulk.BulkStatement:
         batch = bulk.batch(dialect, tasks, ["task", "project_id"])
         asked = f"SELECT DISTINCT project_id FROM {batch}"
         whose = ", found.project_id" * across
+        if_done = f"""
+            SELECT found.task, '', found.label, found.done_under, found.annotations,
+            NULL, NULL, NULL{whose}
+            FROM {bulk.matching(dialect, task_statuses, ["task"], across=across)}
+            WHERE found.done_under IS NOT NULL
+            UNION ALL
+        """
         return f"""
             SELECT {", ".join([*vote, *(f"found.{name}" for name in also)])}{whose}
             FROM {of_answers} WHERE {_EVER_ANSWERED}
@@ -79,7 +100,7 @@ def _reading_states(*also: str) -> bulk.BulkStatement:
             SELECT found.task, NULL, found.gold, found.judged, found.picked,
             found.priority, NULL{pair}{whose}
             FROM {of_tasks}
-            UNION ALL
+            UNION ALL {if_done * len(also)}
             SELECT NULL, NULL, NULL, revision, NULL{", NULL" * (2 + len(also))}{", id" * across}
             FROM projects WHERE id {_among(dialect, asked) if across else "= :project_id"}
         """
@@ -119,7 +140,8 @@ _annotations = bulk.select(
     annotations, [*_VOTE, "annotated_at", "seconds", "probabilities", "suggested"], by=["task"]
 )
 _removals = [
-    bulk.delete(table, "task") for table in (annotations, tasks, opinions, gold_picks, kept_labels)
+    bulk.delete(table, "task")
+    for table in (annotations, tasks, opinions, listed_tasks, kept_labels)
 ]
 
 
@@ -138,12 +160,15 @@ def states(
 def _parse(rows: bulk.Rows, with_probabilities: bool) -> TaskStates:
     revision, votes, picks, pairs, priorities = 0, list[Any](), {}, {}, {}
     gold: dict[str, StoredLabel | None] = {}
+    done = {}
     for row in rows:
         task, annotator, value = row[:3]
-        if annotator is not None:
+        if annotator:
             gold.setdefault(task, None)
             if value is not None:
                 votes.append(row)
+        elif annotator is not None:
+            done[task] = Done(*row[2:5])
         elif task is not None:
             gold[task], priorities[task] = value, row[5]
             if value is not None:
@@ -152,7 +177,7 @@ def _parse(rows: bulk.Rows, with_probabilities: bool) -> TaskStates:
                 pairs[task] = row[7]
         else:
             revision = int(row[3])
-    return TaskStates(revision, gold, votes, picks, pairs, priorities)
+    return TaskStates(revision, gold, votes, picks, pairs, priorities, done)
 
 
 def existing(

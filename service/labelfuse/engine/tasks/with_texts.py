@@ -16,6 +16,7 @@ def reply_with_texts(
     tasks: TaskService,
     project: Project,
     listed: Mapping[str, dict[str, Any]],
+    **others: Any,
 ) -> Any:
     """`listed` has each task's other fields."""
 
@@ -23,4 +24,6 @@ def reply_with_texts(
         texts = tasks.texts(project, names)
         return [{"task": name, "text": texts.get(name), **listed[name]} for name in names]
 
-    return list_reply(view, "tasks", tasks.in_chunks(project, list(listed), chunking.TEXTS), read)
+    return list_reply(
+        view, "tasks", tasks.in_chunks(project, list(listed), chunking.TEXTS), read, **others
+    )

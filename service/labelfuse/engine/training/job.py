@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
+from sqlalchemy import Connection
+
+from labelfuse.engine.campaign.assessment import why_labels_should_stay
 from labelfuse.engine.jobs import lease
 from labelfuse.engine.jobs.store import Job
 from labelfuse.engine.model_versions import store as versions
 from labelfuse.engine.model_versions.service import discard_tainted, publish
 from labelfuse.engine.pools.training import OtherProjects, fit_if_due, read_other_projects
 from labelfuse.engine.tasks.datasets import dataset_in
-from labelfuse.engine.training.schedule import note_training
+from labelfuse.engine.training.schedule import GROWTH, note_training
 from labelfuse.projects import store as projects
 from labelfuse.runtime.database import Database
 from labelfuse_models import model_file
@@ -59,9 +63,24 @@ def _try_to_train(database: Database, job: Job, training: Training) -> bool:
             return False
         if pool_fit:
             pool_fit.publish(connection)
-        published = [publish(connection, job, values) for values in trained]
+        published = [
+            publish(connection, job, _sparing_a_proof(connection, job, one)) for one in trained
+        ]
         lease.succeed(connection, job, {"models": published})
     return True
+
+
+def _sparing_a_proof(connection: Connection, job: Job, values: dict[str, Any]) -> dict[str, Any]:
+    if not job.automatic or values["kind"] != "auto" or values["held_back"]:
+        return values
+    project = projects.by_id(connection, job.project_id)
+    live = versions.find(connection, project.id, project.live_models.get("auto", 0))
+    has_new_work = (
+        live is None or abs(values["annotations"] - live.annotations) >= GROWTH * live.annotations
+    )
+    return values | {
+        "held_back": why_labels_should_stay(connection, project, has_new_work=has_new_work)
+    }
 
 
 def _borrow(

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from labelfuse.engine.progress import store as statuses
-from labelfuse.engine.progress.revising import TIE_BREAK_BITS
 from labelfuse.features.assignment import store as leases
 from labelfuse.features.assignment.store import Candidate
 from labelfuse.projects.store import Project
@@ -57,14 +56,14 @@ class TaskSearch:
         if not is_marked:
             self._mark(None)
 
-    def gold_tasks(self, count: int) -> list[str]:
+    def some_of(self, priorities: range, count: int) -> list[str]:
         """From a random point on, so that annotators meet different ones."""
-        start, lowest = -random.randrange(2**TIE_BREAK_BITS), -(2**TIE_BREAK_BITS)
-        found: list[str] = []
-        budget = MOST_GOLD_ROWS
-        for span in (range(lowest, start), range(start, 0)):
+        start, budget, found = random.choice(priorities), MOST_GOLD_ROWS, list[str]()
+        for span in (
+            (range(priorities.start, start), range(start, priorities.stop)) if count else ()
+        ):
             for page in self._pages(span):
-                found += [one.task for one in page if not one.is_theirs]
+                found += [one.task for one in page if not one.is_theirs and not one.out]
                 if len(found) >= count or (budget := budget - len(page)) <= 0:
                     return found[:count]
         return found

@@ -5,15 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from sqlalchemy import Connection
+
 from labelfuse.engine.annotations import pairs
 from labelfuse.engine.labels.labelled_tasks import LabelledTasks
 from labelfuse.engine.labels.service import LabelService
-from labelfuse.engine.progress.revising import TASK_PRIORITY_SHIFT
+from labelfuse.engine.progress import totals as progress
+from labelfuse.engine.progress.revising import (
+    GOLD_PRIORITIES,
+    RECHECK_PRIORITIES,
+    TASK_PRIORITY_SHIFT,
+)
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.errors import Conflict, LabelfuseError
 from labelfuse.features.assignment import store as leases
 from labelfuse.features.assignment.search import TaskSearch
 from labelfuse.features.assignment.store import Candidate, Lease
+from labelfuse.limits import MAX_TASKS_HANDED_OUT
 from labelfuse.projects.store import Project
 from labelfuse.runtime import locks
 from labelfuse.runtime.batcher import Batcher
@@ -23,6 +31,9 @@ from labelfuse_models.core.stopping import NEEDS_ANNOTATIONS
 
 SPARE_CANDIDATES = 40
 """Looked at beyond those needed, since the queue's order is for an average annotator."""
+
+RECHECKS_AMONG_WORK = 0.2
+"""The most that they take of an annotator's tasks, as long as any are due."""
 
 
 class _Request(NamedTuple):
@@ -69,10 +80,14 @@ class AssignmentService:
             locks.hold(connection, locks.Lock.LEASES, project.id)
             search = TaskSearch(connection, project, annotator, clock.now())
             leases.skip(connection, project.id, annotator, skipped)
-            offered = self._still_wanted(
-                project, leases.held(connection, project.id, annotator, search.now)
+            held = leases.held(connection, project.id, annotator, search.now)
+            room = _room(connection, project, search.now)
+            offered = self._still_wanted(project, held) if room + len(held) > 0 else []
+            new = (
+                self._choose(search, wanted)
+                if (wanted := min(count - len(offered), room)) > 0
+                else []
             )
-            new = self._choose(search, count - len(offered)) if len(offered) < count else []
             leases.grant(connection, project.id, annotator, new)
             offered = (offered + new)[:count]
             names = [one.task for one in offered]
@@ -97,9 +112,11 @@ class AssignmentService:
         return [one for one in held if one.task in is_open and (one.is_gold or is_open[one.task])]
 
     def _choose(self, search: TaskSearch, count: int) -> list[Lease]:
-        """Gold comes only with real work to be had, and nothing tells the two apart."""
+        """Gold and rechecks come only with real work to be had, and nothing tells them apart."""
         project, scored = search.project, dict[str, tuple[int, float]]()
+        answered: dict[str, int] = {}
         for page in search.open_tasks():
+            answered |= {one.task: one.annotations for one in page}
             for start in range(0, len(page), size := count + SPARE_CANDIDATES):
                 if len(scored) < count:
                     scored |= self._expected_gains(
@@ -108,14 +125,13 @@ class AssignmentService:
             if len(scored) >= count:
                 break
         real = sorted(scored, key=scored.__getitem__, reverse=True)[:count]
-        n_gold = sum(random.random() < project.gold_rate for _ in real)
-        gold = search.gold_tasks(n_gold) if n_gold else []
-        chosen = real[: count - len(gold)]
-        for task in gold:
+        extra = _extra_tasks(search, [answered[task] for task in real])
+        chosen = real[: count - len(extra)]
+        for task in extra:
             chosen.insert(random.randint(0, len(chosen)), task)
         ends = search.now + project.lease_seconds * 10**6
         # Each ends a microsecond after the last, so that asking again gives the same order.
-        return [Lease(task, ends + at, int(task in gold)) for at, task in enumerate(chosen)]
+        return [Lease(task, ends + at, int(task in extra)) for at, task in enumerate(chosen)]
 
     def _expected_gains(
         self, project: Project, annotator: str, page: Sequence[Candidate]
@@ -134,6 +150,30 @@ class AssignmentService:
         }
         priority = {one.task: one.priority >> TASK_PRIORITY_SHIFT for one in page}
         return {task: (priority[task], found[task]) for task in out if task in found}
+
+
+def _room(connection: Connection, project: Project, now: int) -> int:
+    """How many more annotations may be asked for."""
+    if project.target_accuracy and progress.read(connection, project.id).is_proved:
+        return -MAX_TASKS_HANDED_OUT
+    if project.budget is None:
+        return MAX_TASKS_HANDED_OUT
+    # In this order, a lease that is answered between the two counts twice and not never.
+    return (
+        project.budget
+        - leases.count_open(connection, project.id, now)
+        - leases.count_spent(connection, project)
+    )
+
+
+def _extra_tasks(search: TaskSearch, answers_of_real: Sequence[int]) -> list[str]:
+    """Under a budget, no answer buys more than a task's first, so none of those is displaced."""
+    project = search.project
+    places = sum(project.budget is None or answers > 0 for answers in answers_of_real)
+    n_gold = sum(random.random() < project.gold_rate for _ in range(places))
+    n_rechecks = sum(random.random() < RECHECKS_AMONG_WORK for _ in range(places - n_gold))
+    gold = search.some_of(GOLD_PRIORITIES, n_gold)
+    return gold + search.some_of(RECHECK_PRIORITIES, n_rechecks * (project.recheck_rate > 0))
 
 
 def _sides(pair: list[str], seed: str) -> dict[str, str]:

@@ -1,12 +1,15 @@
 """Which tasks are out with whom. A lease ends when it expires or its task is answered."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, func, select, text
 
+from labelfuse.engine.progress.revising import GOLD_PRIORITIES
+from labelfuse.projects.store import Project
 from labelfuse.runtime import bulk
-from labelfuse.runtime.tables import leases, queue_places, task_statuses
+from labelfuse.runtime.tables import annotations, leases, queue_places, task_statuses
 
 SKIPPED = 0
 """As `expires_at`, it marks a task that the annotator is never offered again."""
@@ -16,6 +19,7 @@ class Lease(NamedTuple):
     task: str
     expires_at: int
     is_gold: int
+    """Or a recheck. Either is wanted although its task is done."""
 
 
 class Candidate(NamedTuple):
@@ -25,7 +29,7 @@ class Candidate(NamedTuple):
     is_theirs: int
     """Whether the annotator has answered it, skipped it or holds it."""
     out: int
-    """How many others hold it."""
+    """How many others hold it. Gold can go to any number, and so says 0."""
 
 
 def _answered(task: str, annotator: str) -> str:
@@ -42,13 +46,17 @@ _end = text(f"""
     DELETE FROM leases WHERE project_id = :project_id AND annotator = :annotator
     AND expires_at <> {SKIPPED} AND (expires_at <= :now OR {_ANSWERED} > 0)
 """)
+_count_open = text(f"""
+    SELECT count(*) FROM leases
+    WHERE project_id = :project_id AND expires_at > :now AND {_ANSWERED} = 0
+""")
 _CANDIDATE = f"""
     found.task, found.priority, found.annotations,
     {_answered("found.task", ":annotator")} + (
         SELECT count(*) FROM leases
         WHERE project_id = :project_id AND annotator = :annotator AND task = found.task
     ),
-    CASE WHEN found.priority < 0 THEN 0 ELSE (
+    CASE WHEN found.priority BETWEEN {GOLD_PRIORITIES.start} AND -1 THEN 0 ELSE (
         SELECT count(*) FROM leases
         WHERE project_id = :project_id AND task = found.task AND expires_at > :now
         AND {_ANSWERED} = 0
@@ -82,6 +90,22 @@ def held(connection: Connection, project_id: int, annotator: str, now: int) -> l
         columns.project_id == project_id, columns.annotator == annotator, columns.expires_at > now
     )
     return list(map(Lease._make, connection.execute(statement.order_by(columns.expires_at))))
+
+
+def count_open(connection: Connection, project_id: int, now: int) -> int:
+    """Count the leases that may still bring an annotation."""
+    count: int = connection.execute(
+        _count_open, {"project_id": project_id, "now": now}
+    ).scalar_one()
+    return count
+
+
+def count_spent(connection: Connection, project: Project) -> int:
+    """Count people's annotations themselves, since the project's totals lag."""
+    mine = (annotations.c.project_id == project.id) & annotations.c.label.is_not(None)
+    by_annotator = select(annotations.c.annotator, func.count()).where(mine).group_by("annotator")
+    work = dict(connection.execute(by_annotator).tuples().all())
+    return sum(compress(work.values(), ~project.assumptions.are_machines(list(work))))
 
 
 def candidates(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from labelfuse.engine.campaign import ledger
 from labelfuse.engine.jobs import store as jobs
 from labelfuse.engine.jobs.service import discard_working_files
 from labelfuse.engine.model_versions import store as versions
@@ -46,7 +47,7 @@ class DeletionService:
         """Return how many there were. A release only loses tasks if the caller says so."""
         names = sorted(set(names))
         with self._database.write() as connection:
-            projects.hold_for_removal(connection, project.id)
+            locked = projects.hold_for_removal(connection, project.id)
             for release in releases.of_project(connection, project.id):
                 if release.is_being_made:
                     raise Conflict(f"release {release.name!r} is being made; try again after it")
@@ -60,6 +61,7 @@ class DeletionService:
                         "deleted; from_releases takes them out of it too"
                     )
             existing = tasks.existing(connection, project.id, names)
+            ledger.forget_tasks(connection, project.id, locked.question_kind, names)
             removal.delete_tasks(connection, project.id, names)
             record_deletion(connection, project.id, existing)
             outbox.add(connection, project.id, existing)

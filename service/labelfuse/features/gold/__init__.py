@@ -1,1 +1,1 @@
-"""Setting gold, and suggesting tasks for it."""
+"""Setting and withdrawing gold, and its history."""

@@ -1,4 +1,4 @@
-"""Routes that set and withdraw gold, and suggest tasks for it."""
+"""Routes that set and withdraw gold."""
 
 from collections.abc import Sequence
 from operator import attrgetter
@@ -7,23 +7,17 @@ from typing import Annotated, Any, Protocol
 from fastapi import APIRouter, Path, Query
 
 from labelfuse.engine.tasks.schemas import Changed
-from labelfuse.engine.tasks.service import TaskService
-from labelfuse.engine.tasks.with_texts import reply_with_texts
 from labelfuse.features.gold.schemas import (
     GoldBatch,
     GoldChangeView,
     GoldHistoryPage,
-    GoldRequest,
     GoldRetractionBatch,
-    GoldSuggestions,
     GoldTask,
 )
 from labelfuse.features.gold.service import Expected, GoldService, NewGold
-from labelfuse.features.gold.suggestions import GoldSuggester
 from labelfuse.projects.access import (
     BACKEND,
     PROJECTS,
-    Administered,
     CurrentCaller,
     Readable,
     Writable,
@@ -36,9 +30,7 @@ router = APIRouter(prefix=PROJECTS)
 
 
 class _Backend(Protocol):
-    tasks: TaskService
     gold: GoldService
-    gold_suggestions: GoldSuggester
 
 
 Services = Annotated[_Backend, BACKEND]
@@ -99,16 +91,3 @@ def undo_gold(
 ) -> GoldChangeView:
     """Bring back the gold that this change replaced. It must be its task's latest change."""
     return services.gold.undo(project, change_id, caller.key_name)
-
-
-@router.post("/{name}/gold/suggestions", response_model=GoldSuggestions, tags=["who labels what"])
-def suggest_gold(body: GoldRequest, project: Administered, services: Services) -> Any:
-    """Pick tasks for an expert: disputed ones, and a random share that scores the labels fairly."""
-    return {"tasks": services.gold_suggestions.suggest(project, body.count, body.random_share)}
-
-
-@router.get("/{name}/gold/suggestions", response_model=GoldSuggestions, tags=["who labels what"])
-def list_awaiting_gold(project: Readable, services: Services) -> Any:
-    """List the tasks that were suggested at random and have no gold yet, up to 1,000."""
-    listed = {one: {"reason": "random"} for one in services.gold_suggestions.awaiting_gold(project)}
-    return reply_with_texts(GoldSuggestions, services.tasks, project, listed)

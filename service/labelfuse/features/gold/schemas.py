@@ -8,12 +8,10 @@ from labelfuse.engine.tasks.schemas import Picking, TaskName
 from labelfuse.runtime.web.fields import (
     BATCH,
     Body,
-    Count,
     LabelValue,
     Name,
     PostedLabel,
     Reason,
-    Share,
     StoredMoment,
 )
 
@@ -46,21 +44,6 @@ class GoldBatch(Body):
 
 class GoldRetractionBatch(Body):
     gold: Annotated[list[GoldTask], BATCH]
-
-
-class GoldRequest(Body):
-    count: Count = 10
-    random_share: Share = 0.5
-
-
-class GoldSuggestion(BaseModel):
-    task: str
-    text: str | None
-    reason: Literal["random", "disputed"]
-
-
-class GoldSuggestions(BaseModel):
-    tasks: list[GoldSuggestion]
 
 
 class GoldValue(BaseModel):

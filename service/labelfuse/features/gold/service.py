@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from labelfuse.engine.annotations import pairs
+from labelfuse.engine.campaign import ledger
 from labelfuse.engine.progress import feed
 from labelfuse.engine.queues import outbox
-from labelfuse.engine.tasks import gold_picks, kept_store
 from labelfuse.engine.tasks import gold_store as gold
+from labelfuse.engine.tasks import kept_store, listed
 from labelfuse.engine.tasks import store as tasks
-from labelfuse.engine.tasks.gold_picks import Pick
 from labelfuse.engine.tasks.gold_store import NO_GOLD, Gold
 from labelfuse.engine.tasks.service import gold_details
 from labelfuse.errors import Conflict, Fault, InvalidInput, NotFound
@@ -123,7 +123,7 @@ class GoldService:
                 raise Conflict(f"task {task!r} has been deleted")
             if last[0].id != number:
                 raise Conflict(f"the gold of {task!r} has changed since, in change {last[0].id}")
-            if (restored := last[0].previous).gold is not None and task in held.drawn:
+            if (restored := last[0].previous).gold is not None and task in held.random:
                 restored = batches.as_drawn(restored, held.gold[task], is_in_turn=False)
             _write(connection, project.id, held, {task: restored}, "undone", key_name)
             return _view(projects.by_id(connection, project.id), newest(task=task, before=None)[0])
@@ -145,42 +145,43 @@ def store(
 
     A corrected label keeps how its task was picked, and loses the old label's author and note.
     """
-    old, drawn = _lock(connection, project_id, new, create=True)
+    old, drawn, random = held = _lock(connection, project_id, new, create=True)
     kind = projects.by_id(connection, project_id).question_kind
     unstated = [task for task, one in new.items() if not one.picked and old[task].gold is None]
-    listed = gold_picks.picks(connection, project_id, unstated)
+    shown = listed.among(connection, project_id, unstated) | drawn.intersection(unstated)
     # Any other batch meets the lists by chance, and would be biased if those tasks were set apart.
-    if len(listed) < MOSTLY * len(unstated):
-        listed = {}
+    if len(shown) < MOSTLY * len(unstated):
+        shown = set()
     changed = {}
     for task, one in new.items():
         before = old[task]
         is_same = _present(before, kind) == _present(one, kind)
         kept = before if is_same else Gold(one.gold, before.picked)
         stated: dict[str, Any] = {
-            "picked": one.picked or (Picked.CHOSEN.value if task in listed else None),
+            "picked": one.picked or (Picked.CHOSEN.value if task in shown else None),
             "gold_by": one.gold_by,
             "gold_note": one.gold_note,
         }
         after = kept._replace(
             **{name: value for name, value in stated.items() if value is not None}
         )
-        if task in drawn:
+        if task in random:
             after = batches.as_drawn(after, before, is_in_turn=one.picked == Picked.RANDOM)
         elif after.picked:
             after = after._replace(judged=None)
         if after != before:
             changed[task] = after
     if sought := [task for task in changed if task in drawn and new[task].picked == Picked.CHOSEN]:
-        gold_picks.note_list(connection, project_id, sought)
-        drawn |= gold_picks.picks(connection, project_id, sought)
-    return _write(connection, project_id, _Held(old, drawn), changed, "set", key_name)
+        listed.add(connection, project_id, sought)
+    return _write(connection, project_id, held, changed, "set", key_name)
 
 
 class _Held(NamedTuple):
     gold: dict[str, Gold]
-    drawn: dict[str, Pick]
-    """The tasks of the random batches that the change may bear on."""
+    drawn: set[str]
+    """The tasks of the ledger's rounds that the change may bear on."""
+    random: set[str]
+    """Those of them that belong to the random sample."""
 
 
 def _lock(
@@ -189,9 +190,12 @@ def _lock(
     """Every change of gold starts here. All its rows are locked at once, which cannot deadlock."""
     locks.share(connection, Lock.REMOVAL, project_id)
     locks.hold(connection, Lock.GOLD, project_id)
-    drawn = batches.around(connection, project_id, names := set(names))
-    names.update(gold.of_tasks(connection, project_id, drawn) if drawn else ())
-    return _Held(gold.lock(connection, project_id, names, create=create), drawn)
+    draws = ledger.of_rounds_with(connection, project_id, names := set(names))
+    names.update(one.task for one in draws if one.task and batches.awaits_its_turn(one))
+    drawn, random = (
+        {one.task for one in draws if one.task and one.is_random >= least} for least in (0, 1)
+    )
+    return _Held(gold.lock(connection, project_id, names, create=create), drawn, random)
 
 
 def _write(
@@ -207,7 +211,11 @@ def _write(
         pairs = {task: (one, held.gold[task]) for task, one in changed.items()}
         history.append(connection, project_id, pairs, action, key_name)
         kept_store.remove(connection, project_id, changed)
-        due = batches.whose_turn_has_come(connection, project_id, held.drawn) if held.drawn else {}
+        due = (
+            batches.whose_turn_has_come(connection, project_id, list(changed))
+            if held.random
+            else {}
+        )
         gold.write(connection, project_id, due)
         outbox.add(connection, project_id, {*changed, *due})
     return list(changed)

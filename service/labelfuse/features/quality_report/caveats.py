@@ -15,6 +15,8 @@ FAR_BEHIND = 0.1
 
 def caveats(release: ReleaseView, check: SpotCheckFindings | None, n_checks: int) -> list[str]:
     """`n_checks` counts the spot checks that were drawn from this release."""
+    if check is None and release.accuracy:
+        return ["The expert's answers are taken as the truth.", *_of_release(release)]
     if check is None:
         return [
             "No expert has checked a sample of these labels, so their accuracy is not known. "

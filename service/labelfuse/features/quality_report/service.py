@@ -18,6 +18,7 @@ from labelfuse.features.spot_checks.schemas import (
     SpotCheckView,
 )
 from labelfuse.features.spot_checks.service import SpotCheckService
+from labelfuse.percentages import at_least
 from labelfuse.projects.store import Project
 
 CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -29,7 +30,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {"count": "{:,}".format, "percent": "{:.1%}".format}
+_TEMPLATES.filters |= {"count": "{:,}".format, "percent": "{:.1%}".format, "at_least": at_least}
 
 
 class ClassRow(NamedTuple):

@@ -16,6 +16,7 @@ from labelfuse.errors import Conflict
 from labelfuse.features.pools.store import excluded_from
 from labelfuse.features.releases import store
 from labelfuse.features.releases.layout import Layout
+from labelfuse.features.releases.proof import Proof
 from labelfuse.features.releases.schemas import NewRelease
 from labelfuse.features.releases.store import Release
 from labelfuse.features.releases.summary import Tally
@@ -35,7 +36,10 @@ def fill(
         project = projects.by_id(snapshot, project_id)
         tally = Tally(project, request, progress)
         tally.n_excluded = len(excluded_from(snapshot, project))
-        layout = Layout(project.kind, tally.classes)
+        layout, proof = (
+            Layout(project.kind, tally.classes),
+            Proof(snapshot, project, request.status),
+        )
         for labelled in labels.all_at(snapshot, project):
             found = list(labelled.labels().values())
             is_released = [
@@ -48,12 +52,18 @@ def fill(
                 layout.stored(one, details.get(one["task"], TaskDetails()).metadata)
                 for one in released
             ]
+            proof.add(released)
             tally.add(labelled, found, np.array(is_released, np.bool_))
             tally.has_metadata |= any(one.metadata is not None for one in rows)
             with database.write() as connection:
                 _renew(connection, project_id, release)
                 store.append(connection, project_id, release, rows)
-    summary = tally.summary()
+    proved = {
+        "accuracy": proof.accuracy(),
+        "expert_answers": proof.expert_answers,
+        "bar": progress.bar,
+    }
+    summary = tally.summary().model_copy(update=proved)
     if not summary.tasks:
         wanted = f" that is {request.status}" if request.status else ""
         raise Conflict(f"project {project.name!r} has no task{wanted}, so nothing was released")

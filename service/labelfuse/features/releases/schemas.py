@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from labelfuse.runtime.web.fields import PROJECT_NAME, Body, LabelValue, Reason, StoredMoment
 from labelfuse_models.core.stopping import Status
+from labelfuse_models.spot_checks import Estimate
 
 ReleaseName = Annotated[str, StringConstraints(pattern=PROJECT_NAME)]
 
@@ -49,6 +50,11 @@ class Summary(BaseModel):
     )
     drift: list[str] = Field(description="The signs of drift at the time.")
     warnings: list[str] = Field(description="The project's warnings at the time.")
+    accuracy: Estimate | None = Field(
+        None, description="Of these labels, gold included. `low` is the proved bound."
+    )
+    expert_answers: int = Field(0, description="How many blind answers that rests on.")
+    bar: float | None = Field(None, description="The confidence at which a task was done.")
 
 
 class ReleaseView(Summary):

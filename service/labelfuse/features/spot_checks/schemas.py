@@ -1,9 +1,10 @@
 """Requests and replies of the spot-check routes."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from labelfuse.engine.tasks.blind import BlindTask
 from labelfuse.features.releases.schemas import ReleaseName
 from labelfuse.limits import MAX_SPOT_CHECK_TASKS
 from labelfuse.runtime.web.fields import Body, Number, StoredMoment
@@ -47,16 +48,6 @@ class SpotCheckView(BaseModel):
 
 class SpotCheckList(BaseModel):
     spot_checks: list[SpotCheckView]
-
-
-class BlindTask(BaseModel):
-    """What the expert may see: nothing of the label or the annotations."""
-
-    task: str
-    text: str | None
-    metadata: dict[str, Any] | None
-    left: str | None = None
-    right: str | None = None
 
 
 class BlindTasks(BaseModel):

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from labelfuse.engine.campaign.ledger import Draw
 from labelfuse.errors import listing
 from labelfuse.features.spot_checks.classes import CheckedClasses
 from labelfuse.features.spot_checks.schemas import ClassFindings, GroupFindings
-from labelfuse.features.spot_checks.store import Design, Sampled
+from labelfuse.features.spot_checks.store import Design
 from labelfuse.projects.store import Project
 from labelfuse_models import spot_checks
 from labelfuse_models.core.data import NO_CLASS, Indices, look_up, positions
@@ -18,7 +19,7 @@ from labelfuse_models.spot_checks.turns import reached
 
 
 class Scoring:
-    def __init__(self, project: Project, design: Design, sample: Sequence[Sampled]) -> None:
+    def __init__(self, project: Project, design: Design, sample: Sequence[Draw]) -> None:
         self._design, self._sample = design, sample
         answers = [project.question_kind.decode_label(one.gold, as_given=True) for one in sample]
         named = (one if isinstance(one, list) else [one] for one in answers if one is not None)
@@ -56,7 +57,7 @@ class Scoring:
 
     def by_group(self, group_of: Mapping[str, str | None]) -> list[GroupFindings]:
         """The groups with the most answers first."""
-        values = [group_of.get(one.task) for one in self._sample]
+        values = [group_of.get(one.task or "") for one in self._sample]
         place = {value: index for index, value in enumerate(dict.fromkeys(values))}
         group = np.array([place[value] for value in values], np.intp)
         answered = np.bincount(group[self._truth != NO_CLASS], minlength=len(place)).tolist()
@@ -100,7 +101,7 @@ class Scoring:
             )
 
 
-def _reached(design: Design, sample: Sequence[Sampled]) -> int:
+def _reached(design: Design, sample: Sequence[Draw]) -> int:
     """Gold from before the draw is no more a sign of progress than a settled dispute is."""
     had_gold = set(design.had_gold)
     is_sought = [bool(one.is_listed) or one.position in had_gold for one in sample]

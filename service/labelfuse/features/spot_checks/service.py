@@ -6,16 +6,16 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection
 
-from labelfuse.engine.annotations import pairs
+from labelfuse.engine.campaign import ledger
 from labelfuse.engine.labels.service import LabelService
-from labelfuse.engine.tasks import gold_picks
+from labelfuse.engine.tasks import blind
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.metadata import group_of
-from labelfuse.engine.tasks.store import TaskDetails
 from labelfuse.errors import Fault, InvalidInput, NotFound
 from labelfuse.features.releases import store as releases
 from labelfuse.features.spot_checks import population, store
 from labelfuse.features.spot_checks.classes import CheckedClasses
+from labelfuse.features.spot_checks.entering import new_draws
 from labelfuse.features.spot_checks.population import Population
 from labelfuse.features.spot_checks.schemas import (
     DrawnSpotCheck,
@@ -52,6 +52,8 @@ class SpotCheckService:
 
     def draw(self, project: Project, request: NewSpotCheck) -> DrawnSpotCheck:
         created_at = clock.now()
+        with self._database.write() as connection:
+            round_ = ledger.begin_round(connection, project.id)
         covered = self._population(project, request.release, request.status)
         size = covered.size_for_width(request.width) if request.width else request.size
         if size and size > MAX_SPOT_CHECK_TASKS:
@@ -67,6 +69,7 @@ class SpotCheckService:
         names = covered.tasks[sample.tasks].tolist()
         with self._database.write() as connection:
             locks.share(connection, locks.Lock.REMOVAL, project.id)
+            locks.hold(connection, locks.Lock.GOLD, project.id)
             project = projects.by_id(connection, project.id)
             gold = tasks.existing(connection, project.id, names)
             drawn = zip(names, sample.stratum.tolist(), strict=True)
@@ -81,9 +84,18 @@ class SpotCheckService:
                 request.status,
                 design,
             )
-            store.add(connection, project.id, check, kept)
-            # Doubtful tasks are drawn more often, so training must not take this gold for random.
-            gold_picks.note_spot_check(connection, project.id, gold)
+            store.add(connection, project.id, check)
+            new = new_draws(
+                connection,
+                project.id,
+                round_,
+                check,
+                sample,
+                names,
+                gold,
+                is_seeded=request.seed is not None,
+            )
+            ledger.append(connection, project.id, round_, new)
             about = _about(connection, project, check, len(kept), len(had_gold))
         listed = [SampledTask(task=task) for task, _ in kept]
         return DrawnSpotCheck(tasks=listed, **about)
@@ -103,8 +115,10 @@ class SpotCheckService:
         with self._database.snapshot() as snapshot:
             project = projects.by_id(snapshot, project.id)
             check = _find(snapshot, project, check_id)
-            sample = store.sample(snapshot, project.id, check_id)
-            details = tasks.details(snapshot, project.id, [one.task for one in sample if by])
+            sample = ledger.of_spot_check(snapshot, project.id, check_id)
+            details = tasks.details(
+                snapshot, project.id, [one.task for one in sample if by and one.task]
+            )
             answered = sum(one.gold is not None for one in sample)
             about = _about(snapshot, project, check, len(sample), answered)
         scoring = scoring_of(project, check.design, sample)
@@ -129,7 +143,7 @@ class SpotCheckService:
             project = projects.by_id(snapshot, project.id)
             return {
                 one.id: scoring_of(
-                    project, one.design, store.sample(snapshot, project.id, one.id)
+                    project, one.design, ledger.of_spot_check(snapshot, project.id, one.id)
                 ).counted
                 for one in store.of_project(snapshot, project.id)
             }
@@ -138,19 +152,15 @@ class SpotCheckService:
         """What the expert may see of each task, beside its text."""
         with self._database.snapshot() as snapshot:
             _find(snapshot, project, check_id)
-            sample = store.sample(snapshot, project.id, check_id)
-            names = [one.task for one in sample if one.gold is None][:limit]
-            details = tasks.details(snapshot, project.id, names)
-            sides = pairs.of_tasks(snapshot, project.id, names if project.compares else ())
-        return {
-            task: {"metadata": orjson.loads(details.get(task, TaskDetails()).metadata or "null")}
-            | dict(zip(("left", "right"), sides.get(task, ()), strict=False))
-            for task in names
-        }
+            sample = ledger.of_spot_check(snapshot, project.id, check_id)
+            names = [one.task for one in sample if one.task and one.is_awaited][:limit]
+            return blind.without_texts(snapshot, project.id, names)
 
     def delete(self, project: Project, check_id: str) -> None:
         with self._database.write() as connection:
             _find(connection, project, check_id)
+            locks.hold(connection, locks.Lock.GOLD, project.id)
+            ledger.forget_spot_check(connection, project.id, check_id)
             store.remove(connection, project.id, check_id)
 
     def _population(

@@ -1,13 +1,11 @@
-"""Spot checks and their sampled tasks. The expert's answers are those tasks' gold."""
+"""Spot checks. Their sampled tasks are in the ledger of draws."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
+from sqlalchemy import Connection, delete, exists, func, insert, select
 
-from labelfuse.runtime import bulk
-from labelfuse.runtime.tables import gold_picks, spot_check_tasks, spot_checks, tasks
+from labelfuse.runtime.tables import draws, release_labels, spot_checks, task_statuses, tasks
 from labelfuse_models.core.stopping import Status
 
 
@@ -48,35 +46,6 @@ class SpotCheck(NamedTuple):
     design: Design
 
 
-class Sampled(NamedTuple):
-    position: int
-    task: str
-    stratum: int
-    gold: int | str | None
-    is_listed: int | None
-    """Whether it has been shown to someone as a dispute or a doubt."""
-
-
-_append = bulk.insert(spot_check_tasks, ["spot_check", "position", "task", "stratum"])
-_sampled = spot_check_tasks.c
-_with_gold = spot_check_tasks.outerjoin(
-    tasks, (tasks.c.project_id == _sampled.project_id) & (tasks.c.task == _sampled.task)
-)
-
-
-def _tasks_of(project_id: int, check_id: str) -> ColumnElement[bool]:
-    return (_sampled.project_id == project_id) & (_sampled.spot_check == check_id)
-
-
-def add(
-    connection: Connection, project_id: int, check: SpotCheck, sample: Sequence[tuple[str, int]]
-) -> None:
-    """`sample` has each task with its stratum, in the order to label them."""
-    row = check._asdict() | {"design": msgspec.json.encode(check.design).decode()}
-    connection.execute(insert(spot_checks).values(project_id=project_id, **row))
-    _append(connection, project_id, [(check.id, place, *one) for place, one in enumerate(sample)])
-
-
 def of_project(
     connection: Connection, project_id: int, check_id: str | None = None
 ) -> list[SpotCheck]:
@@ -91,24 +60,31 @@ def of_project(
     ]
 
 
-def sample(connection: Connection, project_id: int, check_id: str) -> list[Sampled]:
-    """In the order to label them. A task that was deleted is left out."""
-    same = (gold_picks.c.project_id == project_id) & (gold_picks.c.task == _sampled.task)
-    is_listed = select(gold_picks.c.is_listed).where(same).scalar_subquery()
-    statement = select(_sampled.position, _sampled.task, _sampled.stratum, tasks.c.gold, is_listed)
-    statement = statement.select_from(_with_gold).where(_tasks_of(project_id, check_id))
-    return list(map(Sampled._make, connection.execute(statement.order_by(_sampled.position))))
+def add(connection: Connection, project_id: int, check: SpotCheck) -> None:
+    row = check._asdict() | {"design": msgspec.json.encode(check.design).decode()}
+    connection.execute(insert(spot_checks).values(project_id=project_id, **row))
 
 
 def counts(connection: Connection, project_id: int) -> dict[str, tuple[int, int]]:
     """For each check, how many sampled tasks it has, and how many of them have gold."""
-    statement = select(_sampled.spot_check, func.count(), func.count(tasks.c.gold))
-    statement = statement.select_from(_with_gold).where(_sampled.project_id == project_id)
-    rows = connection.execute(statement.group_by(_sampled.spot_check))
+    same = (tasks.c.project_id == project_id) & (tasks.c.task == draws.c.task)
+    statement = select(draws.c.spot_check, func.count(draws.c.task), func.count(tasks.c.gold))
+    statement = statement.select_from(draws.outerjoin(tasks, same)).where(
+        draws.c.project_id == project_id
+    )
+    rows = connection.execute(statement.group_by(draws.c.spot_check))
     return {check_id: (size, answered) for check_id, size, answered in rows}
 
 
+def lacks_a_task(connection: Connection, project_id: int, release_id: str) -> bool:
+    """Whether the project has a task without gold that a check of this release cannot draw."""
+    released, now = release_labels.c, task_statuses.c
+    same = (released.project_id == project_id) & (released.task == now.task)
+    is_covered = exists().where(same, released.release == release_id, released.method != "gold")
+    missed = exists().where(now.project_id == project_id, now.has_gold == 0, ~is_covered)
+    return bool(connection.execute(select(missed)).scalar())
+
+
 def remove(connection: Connection, project_id: int, check_id: str) -> None:
-    connection.execute(delete(spot_check_tasks).where(_tasks_of(project_id, check_id)))
     mine = (spot_checks.c.project_id == project_id) & (spot_checks.c.id == check_id)
     connection.execute(delete(spot_checks).where(mine))

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from labelfuse.engine.campaign.ledger import Draw
 from labelfuse.features.spot_checks.schemas import ClassFindings
 from labelfuse.features.spot_checks.scoring import Scoring
-from labelfuse.features.spot_checks.store import Design, Sampled
+from labelfuse.features.spot_checks.store import Design
 from labelfuse.projects.store import Project
 from labelfuse_models import spot_checks
 from labelfuse_models.core.data import Indices
@@ -19,7 +20,7 @@ from labelfuse_models.spot_checks.other_kinds import (
 )
 
 
-def scoring_of(project: Project, design: Design, sample: Sequence[Sampled]) -> Scoring:
+def scoring_of(project: Project, design: Design, sample: Sequence[Draw]) -> Scoring:
     return (Scoring if project.question_kind.labels_are_classes else ValueScoring)(
         project, design, sample
     )
@@ -30,7 +31,7 @@ class ValueScoring(Scoring):
         design, n_known = self._design, sum(self._design.known)
         known_tags = np.bincount(self._column, design.known_tags, len(self._classes))
         self._labels = SampledLabels(
-            [self._meant(design.given[one.position]) for one in self._sample],
+            [self._meant(design.given[one.position or 0]) for one in self._sample],
             list(map(self._meant, answers)),
             design.tolerance,
             self._classes,

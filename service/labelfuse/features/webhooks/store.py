@@ -30,6 +30,9 @@ class Webhook:
     last_delivered_at: int | None
     last_error: str | None
     last_error_at: int | None
+    old_secret: str | None = field(repr=False)
+    old_secret_until: int | None
+    stopped_at: int | None
     pending: int
 
     @property

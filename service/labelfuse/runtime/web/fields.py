@@ -125,11 +125,13 @@ BATCH = at_most(limits.MAX_BATCH_ITEMS)
 LabelValue = str | float | list[str]
 """A class or a winner, a rating, or tags."""
 
-_NAME, _RATING, _TAGS = (
-    TypeAdapter(shape).validator.validate_python
-    for shape in (Name, Number, Annotated[list[Name], at_most(limits.MAX_CLASSES)])
-)
-_LABEL_SHAPES = {float: _RATING, list: _TAGS}
+_NAME = TypeAdapter[Any](Name).validator.validate_python
+_LABEL_SHAPES = {
+    float: TypeAdapter[Any](Number).validator.validate_python,
+    list: TypeAdapter[Any](
+        Annotated[list[Name], at_most(limits.MAX_CLASSES)]
+    ).validator.validate_python,
+}
 PostedLabel = Annotated[
     LabelValue,
     PlainValidator(
