@@ -53,7 +53,7 @@ class Settings(TypedDict, total=False):
 def aggregate(
     frame: "DataFrame", gold: Gold = None, *, kind: str = DEFAULT_KIND, **settings: Unpack[Settings]
 ) -> "Series":
-    """Each task's label, or each compared item's score, as crowd-kit's `fit_predict` gives them.
+    """Give each task's label, or each compared item's score, like crowd-kit's `fit_predict`.
 
     `frame` has the columns `task`, `worker` and `label`, or for comparisons `worker`, `left`,
     `right` and `label`. `gold` maps a task to its true label. Tasks, labels and items keep their
@@ -66,7 +66,7 @@ def aggregate(
 def probabilities(
     frame: "DataFrame", gold: Gold = None, *, kind: str = DEFAULT_KIND, **settings: Unpack[Settings]
 ) -> "DataFrame":
-    """A row for each task and a column for each class or tag, as `fit_predict_proba` gives them."""
+    """Give a row for each task and a column for each class or tag, like `fit_predict_proba`."""
     import pandas
 
     if not kind_named(kind).least_classes:
@@ -85,7 +85,7 @@ def estimates(
     pairs: bool = False,
     **settings: Unpack[Settings],
 ) -> "DataFrame":
-    """The table that `labelfuse aggregate` writes, indexed by its first column."""
+    """Give the table that `labelfuse aggregate` writes, indexed by its first column."""
     return _as_frame(*_labelled(frame, gold, kind, pairs, **settings), kind)
 
 

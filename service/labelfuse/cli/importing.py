@@ -119,7 +119,7 @@ def import_file(
 def _suited(
     reading: Mapping[str, Any], project: "replies.Project | None", *, is_one_option: bool
 ) -> ReadOptions:
-    """The options, with what a project that exists already has settled."""
+    """Make the options, with what a project that exists already has settled."""
     kind, is_tagged = reading["kind"], reading["multi_label"] or is_one_option
     if not is_one_option:
         kind = kind or (MULTI_LABEL_KIND if is_tagged else None)

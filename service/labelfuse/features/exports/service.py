@@ -107,7 +107,7 @@ class ExportService:
         raw: bool = False,
         status: Status | None = None,
     ) -> Iterator[bytes]:
-        """What a classifier would train on. No classifier's evidence is in it."""
+        """Export what a classifier would train on. No classifier's evidence is in it."""
         if project.compares:
             raise Conflict("a project of comparisons has no soft labels; export its pairs")
 
@@ -143,7 +143,7 @@ class ExportService:
         history: bool,
         status: Status | None = None,
     ) -> Iterator[bytes]:
-        """The current ones, or every change to them."""
+        """Export the current annotations, or every change to them."""
         with self._database.read() as connection:
             is_stated = tasks.has_any(connection, project.id, "probabilities", ever=history)
             was_suggested = tasks.has_any(connection, project.id, "suggested", ever=history)
@@ -233,7 +233,7 @@ class ExportService:
         return tables_out.table(kind, COLUMNS[Content.ANNOTATORS], pages(), raw=raw)
 
     def _needed_to_import(self, project: Project, *, names_classes: bool, is_part: bool) -> Record:
-        """The settings that a reader could not tell from the annotations themselves."""
+        """Give the settings that a reader could not tell from the annotations themselves."""
         needed: Record = {}
         if project.confidence_scale:
             needed["confidence_scale"] = list(project.confidence_scale)
@@ -253,7 +253,7 @@ class ExportService:
     def _having(
         self, project: Project, status: Status | None, names: Sequence[str]
     ) -> Sequence[str]:
-        """Of these distinct tasks, in order. It reads afresh, as stored statuses may lag."""
+        """Keep the tasks that have this status now. Stored statuses may lag, so it reads them."""
         if status is None:
             return names
         found: set[str] = set()
@@ -266,7 +266,7 @@ class ExportService:
     def _filter(
         self, project: Project, status: Status | None
     ) -> Callable[[Iterable[str]], set[str]]:
-        """For pages of annotations. A task that spans two is judged once, so it comes whole."""
+        """Make a filter for pages of annotations, which judges a task that spans two only once."""
         last, was_wanted = "", False
 
         def wanted(of_rows: Iterable[str]) -> set[str]:
@@ -312,7 +312,7 @@ class ExportService:
     def _with_metadata(
         self, project: Project, kind: TableFormat, columns: Columns, pages: Pages, raw: bool
     ) -> Iterator[bytes]:
-        """The file, with each row's task's metadata at its end if the project has any."""
+        """Write the file, with the task's metadata at each row's end if the project has any."""
         with self._database.read() as connection:
             if not tasks.has_metadata(connection, project.id):
                 return tables_out.table(kind, columns, pages, raw=raw)

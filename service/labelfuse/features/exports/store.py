@@ -6,7 +6,7 @@ from labelfuse.runtime.tables import annotations
 
 
 def chosen_labels(connection: Connection, project_id: int) -> set[int]:
-    """Those that some current annotation gives."""
+    """Give the labels that some current annotation gives."""
     label = annotations.c.label
     given = select(label).where(annotations.c.project_id == project_id, label.is_not(None))
     return set(connection.execute(given.distinct()).scalars())

@@ -36,7 +36,7 @@ class Controls:
         return fields.pick(names, wanted) or ""
 
     def label(self, annotation: Mapping[str, Any]) -> str:
-        """Give its name, which is empty if an annotation with no results leaves it unknown."""
+        """Name the label's control, or give "" if an empty annotation leaves it unknown."""
         used = label_studio.controls([annotation], self._cells)
         known = {name: one.type for name, one in self._configured.items()} | used
         name = (

@@ -123,7 +123,7 @@ def _later(
 def _standing(
     saved: Iterable[MirroredAnnotation], kind: QuestionKind
 ) -> tuple[dict[Slot, Answer], dict[str, StoredLabel]]:
-    """The votes and the gold: of each, the latest that has a label."""
+    """Give the votes and the gold that stand, which are the latest that have a label."""
     rivals = defaultdict(list)
     for one in sorted(saved, key=lambda one: (len(one.id), one.id)):
         if one.task is not None and one.label is not None and (one.is_gold or one.annotator):
@@ -165,7 +165,7 @@ def _apply(
 
 
 def _remove_tasks(connection: Connection, project_id: int, names: Sequence[str]) -> None:
-    """Their annotations are retracted first, and so stay in the history."""
+    """Remove tasks. Their annotations are retracted first, and so stay in the history."""
     if names:
         left = tasks.annotations_of(connection, project_id, names)
         retractions = [((row.task, row.annotator), _RETRACTION) for row in left]

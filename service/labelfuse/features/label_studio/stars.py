@@ -28,7 +28,7 @@ def lapses(
     incoming: Iterable[MirroredAnnotation],
     unstarred: Container[str],
 ) -> dict[str, int]:
-    """What these versions show, the outdated ones too: they were starred in their day."""
+    """Give the time up to which each task's stars have lapsed, going by outdated versions too."""
     until: dict[str, int] = {}
     for one in (*known.values(), *incoming):
         if one.task is None or (moment := one.annotated_at) is None:
@@ -45,7 +45,7 @@ def lapses(
 def lapsed(
     saved: Iterable[MirroredAnnotation], until: Mapping[str, int]
 ) -> Iterator[MirroredAnnotation]:
-    """Those that have lost their star, as they are without it."""
+    """Yield the annotations that have lost their star, as they are without it."""
     for one in saved:
         if one.is_gold and (one.annotated_at or 0) <= until.get(one.task or "", -math.inf):
             yield one._replace(is_gold=0)

@@ -167,7 +167,7 @@ class WebhookReader:
         return label if is_known else self._by_key.get(spelling.class_key(label))
 
     def _confidence(self, cell: str, *, is_rating: bool) -> float | None:
-        """One that does not fit the project is left out, which costs less than the vote."""
+        """Read a confidence. One that does not fit the project is left out, and the vote stays."""
         scale = self._project.confidence_scale
         as_rating = scale is None and is_rating
         with suppress(ValueError):
@@ -202,7 +202,7 @@ def _pair(*items: Any) -> Pair:
 
 
 def _refused(annotation: Mapping[str, Any], task: str, cause: str) -> MirroredAnnotation:
-    """It replaces any earlier version, which is no longer what its author says."""
+    """Record a refusal. It replaces any earlier version, which its author has taken back."""
     cause = cause[:MAX_REASON_CHARACTERS].encode(errors="replace").decode().replace("\0", "")
     with suppress(ValueError, RecursionError):
         entry = label_studio.particulars(annotation, task)

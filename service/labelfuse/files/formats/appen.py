@@ -1,7 +1,6 @@
 """The full report of Appen, which was once CrowdFlower and Figure Eight."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from labelfuse.files.formats import fields
@@ -13,7 +12,7 @@ from labelfuse_models.cells import spelling
 
 TAINTED = "tainted"
 
-_USUAL = {"task": ["_unit_id"], "annotator": ["_worker_id"], "annotated_at": ["_created_at"]}
+_OWN = {"task": ["_unit_id"], "annotator": ["_worker_id"], "annotated_at": ["_created_at"]}
 
 
 def recognises(sheet: Sheet) -> bool:
@@ -24,9 +23,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     if not (sheet.has("_worker_id") or options.annotator_field):
         cause = "this is Appen's aggregated report, which names no annotators; use its full report"
         raise sheet.header_error(cause)
-    usual = {**fields.USUAL_NAMES, **_USUAL, "label": (), "question": ()}
-    roles = {role: fields.locate(sheet, options, role, names) for role, names in usual.items()}
-    roles |= fields.sides(sheet, options)
+    roles = fields.roles_in(sheet, options, _OWN)
     taken = [at for found in roles.values() for at in found]
     roles["label"] = roles["label"] or [_label_column(sheet, taken)]
     truth = f"{sheet.header[roles['label'][0]]}_gold"
@@ -37,19 +34,13 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         is_tainted = any(spelling.text(row[at]).lower() in ("true", "1") for at in tainted)
         return entry._replace(dropped=TAINTED) if is_tainted else entry
 
-    layout = Layout.of(sheet, roles, options)
-    return Found(
-        "an Appen report",
-        layout.fields,
-        partial(layout.entries, amend),
-        guessed=fields.unasked(options),
-        is_export=False,  # what joins several answers depends on the job's settings
-        date_order=DateOrder.MONTH_FIRST,
-    )
+    # What joins several answers depends on the job's settings, so it may be anything.
+    how = {"is_export": False, "date_order": DateOrder.MONTH_FIRST}
+    return Layout.of(sheet, roles, options).found("an Appen report", options, amend, **how)
 
 
 def _label_column(sheet: Sheet, taken: Sequence[int]) -> int:
-    """A question has a column for its gold, or varies within a unit, as its data cannot."""
+    """Find the question's column, which has one for its gold or varies within a unit."""
     free = [
         at
         for at, name in enumerate(sheet.folded)

@@ -35,9 +35,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     questions = fields.assign(sheet.name, options, ("label", "confidence", "second_choice"), names)
     if "label" not in questions:
         questions["label"] = fields.only_label(sheet.name, fields.label_candidates(names))
-    asked = ["text", "gold", *["task"] * bool(options.task_field)]
-    keys = {"task": "id"} | fields.assign(sheet.name, options, asked, data_keys)
-    keys |= fields.side_keys(sheet.name, options, data_keys)
+    keys = {"task": "id"} | fields.data_keys(sheet.name, options, data_keys)
     responses = _flat if is_flat else _nested
 
     def of_record(record: Mapping[str, Any]) -> Iterator[Entry]:

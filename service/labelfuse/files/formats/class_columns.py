@@ -11,7 +11,7 @@ _HEADING = re.compile(r"p[ _-](.+)", re.IGNORECASE | re.DOTALL)
 
 
 def class_columns(header: Sequence[str]) -> dict[str, int]:
-    """The position of each class's column. One alone is more likely a p-value.
+    """Find each class's column. One alone is more likely a p-value.
 
     >>> class_columns(["task", "p_cat", "P dog"]), class_columns(["task", "p_value"])
     ({'cat': 1, 'dog': 2}, {})
@@ -22,7 +22,7 @@ def class_columns(header: Sequence[str]) -> dict[str, int]:
 
 
 def as_cell(values: Iterable[tuple[str, Any]]) -> str:
-    """One row's columns, as a single column of JSON would hold them."""
+    """Join one row's columns, as a single column of JSON would hold them."""
     texts = {name: spelling.text(value) for name, value in values}
     stated = {name: text for name, text in texts.items() if not spelling.is_unstated(text)}
     return json.dumps(stated) if stated else ""

@@ -86,7 +86,7 @@ class Exported:
         return self.content in (Content.ANNOTATIONS, Content.HISTORY)
 
     def text(self, cell: Any) -> str:
-        """An id, a label or a text, as it was before it was written."""
+        """Give an id, a label or a text as it was before it was written."""
         plain = spelling.verbatim(cell) if self.is_untouched else spelling.text(cell)
         return from_text(plain) if self.is_escaped else plain
 
@@ -107,7 +107,7 @@ def content_of(sheet: Sheet) -> Content | None:
 
 
 def _is_escaped(sheet: GridSheet) -> bool:
-    """One bare formula shows that it was written raw, and then every `'` is part of its text."""
+    """One bare formula shows that the file is raw, and then every `'` is part of its text."""
     if not sheet.grid.holds(_ESCAPE):
         return False
     texts = (cell for _, row in sheet.rows() for cell in row)

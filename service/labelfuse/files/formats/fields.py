@@ -67,7 +67,7 @@ def shown(sheet: Sheet) -> str:
 
 
 def columns_named(sheet: Sheet, role: str, names: Sequence[str]) -> list[int]:
-    """The column under the first of the names that the sheet has, if any."""
+    """Find the column under the first of the names that the sheet has, if any."""
     name = next(filter(sheet.has, names), None)
     if name is None:
         return []
@@ -77,7 +77,7 @@ def columns_named(sheet: Sheet, role: str, names: Sequence[str]) -> list[int]:
 
 
 def matching(sheet: Sheet, role: str, wanted: str, prefix: str = "") -> list[int]:
-    """The columns that a user means by a name, a number, a pattern with `*`, or a list of them."""
+    """Find the columns that a name, a number, a pattern with `*` or a list of them means."""
     spellings = [wanted, *(f"{prefix}{wanted}{end}" for end in ("", ".label", ".labels") if prefix)]
     if found := columns_named(sheet, role, spellings):
         return found
@@ -91,7 +91,7 @@ def matching(sheet: Sheet, role: str, wanted: str, prefix: str = "") -> list[int
 
 
 def among(names: Collection[str], wanted: str) -> list[str]:
-    """The names that are meant by one, by a list, by a pattern, or by part of a dotted path.
+    """Find the names that are meant by one, a list, a pattern or part of a dotted path.
 
     >>> [among(["a.x", "a.y", "b"], wanted) for wanted in ("B,x", "a", "*.y", "b,c")]
     [['b', 'a.x'], ['a.x', 'a.y'], ['a.y'], []]
@@ -123,7 +123,7 @@ def _fits(name: str, pieces: Sequence[str]) -> bool:
 def locate(
     sheet: Sheet, options: ReadOptions, role: str, usual: Sequence[str], prefix: str = ""
 ) -> list[int]:
-    """The columns that the user named, or else the one with a usual name."""
+    """Find the columns that the user named, or else the one with a usual name."""
     wanted = options.field(role)
     if wanted is None:
         if role not in REQUIRED:  # a mere guess is no reason to refuse a file
@@ -133,6 +133,29 @@ def locate(
         cause = f"no column named {wanted!r} ({flag(role)}); {shown(sheet)}"
         raise sheet.header_error(cause)
     return found if wanted else []
+
+
+def roles_in(
+    sheet: Sheet,
+    options: ReadOptions,
+    own: Mapping[str, Sequence[str]],
+    *,
+    asked: str = "",
+    given: str = "",
+    about: str = "",
+) -> dict[str, list[int]]:
+    """Find each role's columns in a platform's table, which has its `own` names for some.
+
+    The headings of answers start with `asked`, those of a task's data with `given`, and those
+    that say who answered and when with `about`.
+    """
+    found, prefixes = {}, dict.fromkeys(("task", "text", "gold", "question", "suggested"), given)
+    prefixes |= dict.fromkeys(("annotator", "annotated_at"), about)
+    for role, names in {**usual_names(options), "label": (), "question": ()}.items():
+        prefix = prefixes.get(role, asked)
+        usual = own.get(role, [prefix + name for name in names])
+        found[role] = locate(sheet, options, role, usual, prefix)
+    return found | sides(sheet, options, given)
 
 
 def side_names(options: ReadOptions, names: Collection[str], prefix: str = "") -> dict[str, str]:
@@ -183,7 +206,7 @@ def only_label(file: str, candidates: Sequence[str]) -> str:
 
 
 def pick(names: Collection[str], wanted: Sequence[str]) -> str | None:
-    """Of some controls or questions, the one that goes by the first of the wanted names."""
+    """Find the control or question that goes by the first of the wanted names."""
     if wanted and wanted[0] in names:
         return wanted[0]
     by_fold = {fold(name): name for name in names} | {name: name for name in names}
@@ -209,8 +232,14 @@ def assign(
     return chosen
 
 
+def data_keys(file: str, options: ReadOptions, names: Collection[str]) -> dict[str, str]:
+    """Find the roles among the keys of a task's own data. Its id is there only if the user says."""
+    roles = ["text", "gold", *["task"] * bool(options.task_field)]
+    return assign(file, options, roles, names) | side_keys(file, options, names)
+
+
 def cells_of(record: Mapping[str, Any], keys: Mapping[str, str]) -> dict[str, str]:
-    """By role, under the keys that `assign` gave. A task's id may be made of several."""
+    """Give a record's cells by role. A task's id may be made of several keys."""
     given = {role: spelling.text(record.get(key)) for role, key in keys.items()}
     if key := keys.get("task"):
         parts = [key] if key in record else key.split(",")

@@ -77,7 +77,7 @@ def _results(annotation: Mapping[str, Any], control: str | None) -> list[dict[st
 
 
 def sides_in(annotations: Iterable[Mapping[str, Any]], control: str) -> tuple[str, ...]:
-    """The names of the left and the right item, which only some of a Pairwise's results have."""
+    """Give the names of the left and the right item, if one of a Pairwise's results has them."""
     for result in (one for each in annotations for one in _results(each, control)):
         if len(names := spelling.text(result.get("to_name")).split(",")) == 2:
             return tuple(map(str.strip, names))
@@ -85,7 +85,7 @@ def sides_in(annotations: Iterable[Mapping[str, Any]], control: str) -> tuple[st
 
 
 def imported_marks(marked: Iterable[tuple[str, str, str]]) -> set[str]:
-    """Of annotations that say `ground_truth`, as (task, user, id), those that are votes after all.
+    """Find the votes among annotations that say `ground_truth`, given as (task, user, id).
 
     A star takes the mark from a task's other annotations. An import into Label Studio marks every
     annotation that does not say otherwise, and only that leaves several people's marked at once.
@@ -97,7 +97,7 @@ def imported_marks(marked: Iterable[tuple[str, str, str]]) -> set[str]:
 
 
 def particulars(annotation: Mapping[str, Any], task: str) -> Entry:
-    """All but what the controls say."""
+    """Read everything about an annotation but what its controls say."""
 
     def is_set(*keys: str) -> bool:
         return any(annotation.get(key) in (True, "true", "True", "TRUE", "1") for key in keys)
@@ -163,6 +163,6 @@ class Event:
         )
 
     def with_tasks(self) -> Iterator[tuple[dict[str, Any], str]]:
-        """Each annotation, and its task's id."""
+        """Yield each annotation with its task's id."""
         only = id_of(self.tasks[0]) if len(self.tasks) == 1 else ""
         return ((one, id_of(one.get("task")) or only) for one in self.annotations)

@@ -17,7 +17,7 @@ class Control(NamedTuple):
 
 @lru_cache(maxsize=16)
 def controls_in(config: str) -> dict[str, Control]:
-    """By name. There are none in a config that cannot be read.
+    """Give a config's controls by name. One that cannot be read has none.
 
     >>> controls_in('''<View><Pairwise name="best" toName="b,a"/>
     ...     <Text name="a" value="$old"/><Text name="b" value="$new"/></View>''')

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from labelfuse.files.formats import fields
@@ -14,13 +13,8 @@ from labelfuse_models.cells import spelling
 
 TITLE = "a flat Label Studio export"
 
-_USUAL = {
-    "task": ["id"],
-    "annotator": ["annotator"],
-    "annotated_at": ["updated_at", "created_at"],
-    "seconds": ["lead_time"],
-    "label": [],
-}
+_OWN = {"task": ["id"], "annotator": ["annotator"], "seconds": ["lead_time"]}
+_OWN |= {"annotated_at": ["updated_at", "created_at"]}
 _FIXED = ("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time")
 _NO_ANSWERS = ("agreement", "history", "state", "image", "audio", "video", "url", "")
 
@@ -31,10 +25,7 @@ def recognises(sheet: Sheet) -> bool:
 
 
 def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
-    roles = {
-        role: fields.locate(sheet, options, role, _USUAL.get(role, names))
-        for role, names in fields.usual_names(options).items()
-    } | fields.sides(sheet, options)
+    roles = fields.roles_in(sheet, options, _OWN)
     taken = [at for role in ("text", "gold", "left", "right") for at in roles.get(role, ())]
     roles["label"] = roles["label"] or [_label_column(sheet, taken, options)]
     shown = Layout.of(sheet, roles, options).fields
@@ -46,13 +37,11 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         return entry if is_annotated else entry._replace(dropped=NOT_ANNOTATED)
 
     note(f"{sheet.name}: this export does not mark ground truth, so it counts as votes")
-    entries = partial(Layout.of(sheet, roles, options).entries, amend)
     named = {
         role: sheet.header[roles[role][0]] for role in ("label", "left", "right") if roles.get(role)
     }
-    return Found(
-        TITLE, shown, entries, guessed=fields.unasked(options), label_studio=FromLabelStudio(named)
-    )
+    layout = Layout.of(sheet, roles, options)
+    return layout.found(TITLE, options, amend, fields=shown, label_studio=FromLabelStudio(named))
 
 
 def _label_column(sheet: Sheet, taken: Sequence[int], options: ReadOptions) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 from labelfuse.errors import BadFile, listing
 from labelfuse.files.formats import entries, fields
-from labelfuse.files.formats.entries import Entry, Found, FromLabelStudio, Placed
+from labelfuse.files.formats.entries import SIDES, Entry, Found, FromLabelStudio, Placed
 from labelfuse.files.formats.label_studio import (
     CONTROL_ROLES,
     Event,
@@ -57,16 +57,13 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
                 f"{sheet.name}: {listing(regional)} mark regions, which cannot be aggregated"
             )
         by_role["label"] = fields.only_label(sheet.name, fields.label_candidates(fitting))
-    asked = ["text", "gold", *["task"] * bool(options.task_field)]
-    keys = fields.assign(sheet.name, options, asked, data_keys)
-    side_options = options
     if options.asks.has_sides and not (options.left_field or options.right_field):
         every = (one for _, task in tasks() for one in _annotations(task))
         stated = _configured_sides(sheet, by_role["label"]) or sides_in(every, by_role["label"])
         if stated and data_keys.keys() >= {*stated}:
-            side_options = replace(options, left_field=stated[0], right_field=stated[1])
-    sides = fields.side_keys(sheet.name, side_options, data_keys)
-    keys |= sides
+            options = replace(options, left_field=stated[0], right_field=stated[1])
+    keys = fields.data_keys(sheet.name, options, data_keys)
+    sides = {side: keys[side] for side in SIDES if side in keys}
     if imported := _imported(task for _, task in tasks()):
         note(
             f"{sheet.name}: {len(imported)} annotations count as votes although they say "
@@ -117,7 +114,7 @@ def _annotations(task: Mapping[str, Any]) -> list[dict[Any, Any]]:
 
 
 def _imported(tasks: Iterable[Mapping[str, Any]]) -> set[str]:
-    """Where someone's marks came from an import, so did that of their lone annotation on a task."""
+    """Find the marks that came from an import, with those on the same people's lone answers."""
     marked, sizes = [], defaultdict[str, set[str]](set)
     for task in tasks:
         for one in (
@@ -141,7 +138,7 @@ def _configured_sides(sheet: Sheet, control: str) -> tuple[str, ...]:
 
 
 def _replayed(sheet: Sheet) -> list[tuple[int, dict[str, Any]]]:
-    """Each annotation that was sent, as a task of an export. The order makes no difference."""
+    """Make a task of an export of each annotation that was sent, in whatever order."""
     sent: list[tuple[int, str, dict[Any, Any]]] = []
     latest: dict[str, tuple[int, int]] = {}
     times: list[int] = []

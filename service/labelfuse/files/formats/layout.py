@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 from labelfuse.errors import listing
 from labelfuse.files.formats import fields, ticks
-from labelfuse.files.formats.entries import Entry, Placed
+from labelfuse.files.formats.entries import Entry, Found, Placed
 from labelfuse.files.options import ReadOptions, flag
 from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.values import cells
@@ -73,6 +74,10 @@ class Layout:
         roles["label"] = self.options or roles["label"]
         return {role: self._headings(found) for role, found in roles.items() if found}
 
+    def found(self, title: str, options: ReadOptions, amend: Amend | None, **more: Any) -> Found:
+        more = {"fields": self.fields, "guessed": fields.unasked(options)} | more
+        return Found(title, entries=partial(self.entries, amend), **more)
+
     def entries(self, amend: Amend | None = None) -> Iterator[Placed]:
         groups = [self._picks(number) for number in range(self.groups)]
         # Side by side, a place that nobody filled is not an answer that lacks its label.
@@ -115,12 +120,6 @@ class Layout:
 
 def _are_paired(sheet: Sheet, task: Sequence[int], label: Sequence[int], how: ReadOptions) -> bool:
     """Whether each label has its own task, as `id1,id2` and `q1,q2` do, and `doc,line` do not."""
-
-    def differences(columns: Sequence[int]) -> list[str]:
-        names = [sheet.folded[at] for at in columns]
-        start, end = (len(ticks.shared_start([one[::step] for one in names])) for step in (1, -1))
-        return [name[start : len(name) - end] for name in names]
-
-    own = differences(task)
+    own, others = (ticks.differences([sheet.folded[at] for at in it]) for it in (task, label))
     is_numbered = max(map(len, own)) <= 2
-    return is_numbered or own == differences(label) or "*" in (how.task_field or "")
+    return is_numbered or own == others or "*" in (how.task_field or "")

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from typing import Any
 
-from labelfuse.errors import BadFile, listing
+from labelfuse.errors import listing
 from labelfuse.files.formats.class_columns import as_cell, class_columns
 from labelfuse.files.formats.entries import SIDES, Entry, Found
 from labelfuse.files.formats.exported import Exported
@@ -82,10 +81,6 @@ def _looks_like(sheet: Sheet, kind: type[QuestionKind], lacks_label: bool) -> bo
     return any(sheet.has(*pair) for pair in kind.cells.sides) if kind.has_sides else has_label
 
 
-def not_found(sheet: Sheet, options: ReadOptions, also: str = "") -> BadFile:
-    return sheet.header_error(what_is_lacking(sheet, options) + also)
-
-
 def _is_side_by_side(sheet: Sheet, options: ReadOptions) -> bool:
     return len(matching(sheet, "annotator", options.annotator_field or "annotator")) > 1
 
@@ -95,7 +90,7 @@ def _is_missing(cell: str) -> bool:
 
 
 def _usual_names(sheet: Sheet, options: ReadOptions) -> dict[str, list[str]]:
-    """Where the headings leave a choice, the cells settle it."""
+    """Give each role's usual names. Where the headings leave a choice, the cells settle it."""
     usual = {role: list(names) for role, names in usual_names(options).items()}
     usual["question"] = ["question"]
     if options.no_header:
@@ -123,7 +118,7 @@ def _usual_names(sheet: Sheet, options: ReadOptions) -> dict[str, list[str]]:
 def _question_columns(
     sheet: Sheet, options: ReadOptions, usual: Mapping[str, Sequence[str]]
 ) -> list[str]:
-    """Answers recur, as ids and remarks do not, and differ within a task, as its data does not."""
+    """Find the columns of answers, whose cells recur and which differ within a task."""
     roles = {role: locate(sheet, options, role, names) for role, names in usual.items()}
     taken = {at for role, found in roles.items() if role != "label" for at in found}
     free = [
@@ -162,7 +157,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     if lacking(sheet, options):
         is_wide = "annotator" in lacking(sheet, options) and len(sheet.header) > 3
         hint = "; if it has a column for each annotator, give --format wide"
-        raise not_found(sheet, options, hint * is_wide)
+        raise sheet.header_error(what_is_lacking(sheet, options) + hint * is_wide)
     named = {at for role in usual for at in locate(sheet, options, role, ())}
     roles = {
         role: [
@@ -195,11 +190,12 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         return entry._replace(probabilities=cell)
 
     headings = listing([sheet.header[at][:40] for at in by_class.values()], most=5)
-    return Found(
+    return layout.found(
         "a table with answers side by side" if layout.groups > 1 else "a long table",
-        layout.fields | ({"probabilities": headings} if by_class else {}),
-        partial(layout.entries, with_probabilities if by_class else None),
-        (lambda: None) if by_class else layout.columns,
+        options,
+        with_probabilities if by_class else None,
+        fields=layout.fields | ({"probabilities": headings} if by_class else {}),
+        columns=(lambda: None) if by_class else layout.columns,
         guessed=[role for role in unasked(options) if not (role in STRICT and sheet.has(role))],
         is_export=False,
         exported=exported,

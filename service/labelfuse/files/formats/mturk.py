@@ -1,7 +1,6 @@
 """The batch results of Amazon Mechanical Turk."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from labelfuse.files.formats import fields
@@ -12,6 +11,8 @@ from labelfuse.files.sheets.sheet import Sheet
 from labelfuse_models.cells import spelling
 
 _CLASSIFIER_ENDS = (".label", ".labels")
+_OWN = {"task": ["HITId"], "annotator": ["WorkerId"], "annotated_at": ["SubmitTime"]}
+_OWN |= {"seconds": ["WorkTimeInSeconds"]}
 
 
 def recognises(sheet: Sheet) -> bool:
@@ -19,20 +20,8 @@ def recognises(sheet: Sheet) -> bool:
 
 
 def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
-    def locate(role: str, prefix: str, *usual: str) -> list[int]:
-        usual += tuple(prefix + name for name in fields.USUAL_NAMES[role] if prefix and not usual)
-        return fields.locate(sheet, options, role, usual, prefix)
-
-    roles = {
-        "task": locate("task", "Input.", "HITId"),
-        "annotator": locate("annotator", "", "WorkerId"),
-        "label": fields.locate(sheet, options, "label", (), "Answer.") or _answers(sheet, options),
-        "annotated_at": locate("annotated_at", "", "SubmitTime"),
-        "seconds": locate("seconds", "", "WorkTimeInSeconds"),
-        **{role: locate(role, "Answer.") for role in ("confidence", "second_choice")},
-        **{role: locate(role, "Input.") for role in ("text", "gold")},
-    } | fields.sides(sheet, options, "Input.")
-    roles["question"] = fields.locate(sheet, options, "question", (), "Input.")
+    roles = fields.roles_in(sheet, options, _OWN, asked="Answer.", given="Input.")
+    roles["label"] = roles["label"] or _answers(sheet, options)
     if not roles["task"]:
         raise sheet.header_error("no column holds the task; give --task-field")
     status, reject = (
@@ -45,12 +34,9 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         is_marked = state != "approved" and any(spelling.text(row[at]) for at in reject)
         return entry._replace(dropped=REJECTED) if state == "rejected" or is_marked else entry
 
+    separator = None if all(sheet.folded[at].endswith(".label") for at in roles["label"]) else "|"
     layout = Layout.of(sheet, roles, options)
-    entries = partial(layout.entries, amend)
-    guessed = fields.unasked(options)
-    is_single = all(sheet.folded[at].endswith(".label") for at in roles["label"])
-    separator = None if is_single else "|"
-    return Found("MTurk results", layout.fields, entries, guessed=guessed, separator=separator)
+    return layout.found("MTurk results", options, amend, separator=separator)
 
 
 def _answers(sheet: Sheet, options: ReadOptions) -> list[int]:

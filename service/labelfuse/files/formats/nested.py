@@ -77,7 +77,7 @@ def _with_keys_as_answers(rows: list[_Unpacked], named: Sequence[str]) -> list[_
 
 
 def _exploded(sheet: Sheet, sample: Sequence[Sequence[Any]]) -> Sheet | None:
-    """A row for each answer, where a row of the sheet lists all of its task's."""
+    """Make a row for each answer, where a row of the sheet lists all of its task's."""
     found = [one for row in sample for one in _answers_in(sheet, row)]
     # A column `raters` that never lists two may only count them.
     sure = (at for at, answers in found if len(answers) > 1 or sheet.folded[at] not in _SEVERAL)
@@ -101,7 +101,7 @@ def _exploded(sheet: Sheet, sample: Sequence[Sequence[Any]]) -> Sheet | None:
 
 
 def _answers_in(sheet: Sheet, row: Sequence[Any]) -> Iterator[tuple[int, list[dict[str, Any]]]]:
-    """By column: a list of objects that name annotators, or lists beside a list of annotators."""
+    """Yield each column that lists a row's answers, as objects or beside their annotators."""
     values = {at: one for at, cell in enumerate(row) if type(one := _value(cell)) is list and one}
     if any(name in _ANNOTATORS and at not in values for at, name in enumerate(sheet.folded)):
         return
@@ -141,7 +141,7 @@ def _value(cell: Any) -> Any:
 
 
 def _parts(value: Any) -> list[tuple[str, Any]]:
-    """What an object or a list of them holds, by name. A label, or a list of labels, has none."""
+    """List by name what an object or a list of them holds. Labels have no parts."""
     parts = []
     for one in value if isinstance(value, list) else [value]:
         if isinstance(one, dict):
@@ -159,7 +159,8 @@ def _is_form(value: dict[str, Any]) -> bool:
 
 
 def _flat(named: Sequence[tuple[str, Any]]) -> dict[str, Any]:
-    """
+    """Flatten JSON values into their leaves, by dotted path.
+
     >>> _flat([("a", [{"task": "T0", "value": [{"choice": "x"}, {"choice": "y"}]}, {"b": 1}])])
     {'a.T0.choice': ['x', 'y'], 'a.b': 1}
     """

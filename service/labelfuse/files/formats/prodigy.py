@@ -84,14 +84,14 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _asked(record: Mapping[str, Any]) -> tuple[str, ...]:
-    """The input, the label and the spans. Annotators' copies of a span differ in other keys."""
+    """Give the input, the label and the spans, without the keys in which copies differ."""
     spans = (one for key in _SPANS for one in _listed(record.get(key)) if isinstance(one, dict))
     places = [[one.get(key) for key in ("start", "end", "head", "child", "label")] for one in spans]
     return tuple(map(spelling.text, (record.get("_input_hash"), record.get("label"), places)))
 
 
 def _tasks_by_spans(sheet: Sheet) -> dict[tuple[str, ...], str]:
-    """An id for each question, if some input has several that only their spans tell apart."""
+    """Give each question an id, if some input has several that only their spans tell apart."""
     if not any(map(sheet.has, _SPANS)):
         return {}
     hashes: dict[tuple[str, ...], set[str]] = {}
@@ -109,7 +109,7 @@ def _tasks_by_spans(sheet: Sheet) -> dict[tuple[str, ...], str]:
 
 
 def _label_key(record: Mapping[str, Any]) -> str:
-    """Which field holds this record's vote. None does where spans were marked by hand."""
+    """Name the field that holds this record's vote. None does where spans were marked by hand."""
     if "accept" in record or "options" in record:
         return "accept"
     view = spelling.text(record.get("view_id") or record.get("_view_id"))  # a review has both

@@ -43,7 +43,8 @@ def by_question(sheet: Sheet, columns: Sequence[int], *, are_tags: bool) -> dict
 
 
 def option_names(headings: Sequence[str]) -> list[str]:
-    """
+    """Name the option that each heading stands for.
+
     >>> option_names(["Answer.yes.on", "Answer.no.no"])
     ['yes', 'no']
     """
@@ -57,17 +58,27 @@ def _as_option(heading: str) -> str:
     return ".".join(path) if len(path) > 1 and last in ("on", path[-1]) else heading
 
 
-def shared_start(names: Sequence[str]) -> str:
+def differences(names: Sequence[str]) -> list[str]:
+    """Take off the start and the end that all the names share.
+
+    >>> differences(["system1rank", "system2rank"])
+    ['1', '2']
+    """
+    start, end = (len(_shared_start([one[::step] for one in names])) for step in (1, -1))
+    return [name[start : len(name) - end] for name in names]
+
+
+def _shared_start(names: Sequence[str]) -> str:
     alike = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
     return "".join(letters[0] for letters in alike)
 
 
 def own_parts(names: Sequence[str], marks: str = ".:_") -> list[str]:
-    """Without the start that they share, up to one of these marks.
+    """Take off the start that the names share, up to one of these marks.
 
     >>> own_parts(["Answer.tone.neg", "Answer.tone.neutral"])
     ['neg', 'neutral']
     """
-    shared = shared_start([name[:-1] for name in names])
+    shared = _shared_start([name[:-1] for name in names])
     start = max(map(shared.rfind, marks)) + 1
     return [name[start:] for name in names]

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from labelfuse.files.formats import fields
@@ -15,6 +14,8 @@ from labelfuse.files.values import cells
 from labelfuse_models.cells import spelling
 
 _KEPT = ("", "approved", "accepted", "submitted")
+_OWN = {"task": ["task_id"], "annotator": ["worker_id", "user_id"]}
+_OWN |= {"annotated_at": ["submitted", "started"]}
 
 
 def recognises(sheet: Sheet) -> bool:
@@ -23,28 +24,18 @@ def recognises(sheet: Sheet) -> bool:
 
 
 def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
-    def locate(role: str, prefix: str, *usual: str) -> list[int]:
-        names = [prefix + name for name in usual or fields.USUAL_NAMES[role]]
-        return fields.locate(sheet, options, role, names, prefix)
-
     def about(row: Sequence[Any], name: str) -> str:
         return spelling.text(row[assignment[name]]) if name in assignment else ""
 
     inputs, outputs = _with_prefix(sheet, "input:"), _with_prefix(sheet, "output:")
     assignment = {name.lower(): at for name, at in _with_prefix(sheet, "assignment:").items()}
-    label = fields.locate(sheet, options, "label", (), "OUTPUT:")
-    if not label:
-        label = [outputs[name] for name in fields.label_candidates(outputs)]
-    roles = {
-        "task": fields.locate(sheet, options, "task", ["ASSIGNMENT:task_id"], "INPUT:"),
-        "annotator": locate("annotator", "ASSIGNMENT:", "worker_id", "user_id"),
-        "label": label,
-        "annotated_at": locate("annotated_at", "ASSIGNMENT:", "submitted", "started"),
-        "gold": locate("gold", "GOLDEN:", sheet.header[label[0]].partition(":")[2]),
-        "text": locate("text", "INPUT:"),
-        "question": fields.locate(sheet, options, "question", (), "INPUT:"),
-        **{role: locate(role, "OUTPUT:") for role in ("confidence", "second_choice", "seconds")},
-    } | fields.sides(sheet, options, "INPUT:")
+    own = {role: [f"ASSIGNMENT:{name}" for name in names] for role, names in _OWN.items()}
+    roles = fields.roles_in(
+        sheet, options, own, asked="OUTPUT:", given="INPUT:", about="ASSIGNMENT:"
+    )
+    roles["label"] = roles["label"] or [outputs[name] for name in fields.label_candidates(outputs)]
+    golden = "GOLDEN:" + sheet.header[roles["label"][0]].partition(":")[2]
+    roles["gold"] = fields.locate(sheet, options, "gold", [golden], "GOLDEN:")
     if not roles["annotator"] or not (roles["task"] or inputs):
         lacking = "task_id" if roles["annotator"] else "worker_id"
         cause = f"there is no column ASSIGNMENT:{lacking}; download the results again with it"
@@ -67,7 +58,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     layout = Layout.of(sheet, roles, options)
     shown = {"task": "the inputs"} | layout.fields
     guessed = [role for role in fields.unasked(options) if role != "gold"]
-    return Found("Toloka assignments", shown, partial(layout.entries, amend), guessed=guessed)
+    return layout.found("Toloka assignments", options, amend, fields=shown, guessed=guessed)
 
 
 def _with_prefix(sheet: Sheet, prefix: str) -> dict[str, int]:

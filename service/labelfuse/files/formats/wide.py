@@ -12,14 +12,12 @@ from labelfuse.files.formats.entries import NOT_ANNOTATED, Entry, Found, Placed
 from labelfuse.files.formats.fields import REMARKS, USUAL_NAMES, columns_named, locate
 from labelfuse.files.formats.nested import ANSWERS
 from labelfuse.files.formats.ticks import own_parts
-from labelfuse.files.formats.wide_doubts import LEAST_SHARED, Sample
+from labelfuse.files.formats.wide_doubts import Sample
 from labelfuse.files.options import Format, Note, ReadOptions
 from labelfuse.files.sheets.sheet import SAMPLE_ROWS, Sheet
 from labelfuse.files.values import cells
 from labelfuse_models.cells import spelling
 from labelfuse_models.cells.spelling import fold
-
-__all__ = ["LEAST_SHARED", "NO_VOTE", "SAMPLE_ROWS", "read"]
 
 NO_VOTE = frozenset({"", "NaN", "nan", "<NA>", "#N/A"})
 SUMS = "a row of totals"
@@ -30,7 +28,7 @@ _LEAST_FOR_A_FORMULA, _LEAST_DISPUTED, _MOST_SUMMARIES = 8, 30, 4
 
 
 def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
-    """Unless told that it is wide, it refuses a table that could be something else."""
+    """Read a wide table. One that could be something else is refused, unless the user insists."""
     sample = sample_of(sheet)
     task = _task_columns(sheet, options, sample)
     usual = {"text": USUAL_NAMES["text"], "gold": USUAL_NAMES["gold"], "question": ["question"]}
@@ -200,7 +198,7 @@ def _follows_from(column: list[str], before: list[list[str]]) -> bool:
 
 
 def _of_one_question(sheet: Sheet, options: ReadOptions, columns: Sample) -> Sample:
-    """Of the ways to group the headings by question, the right one has the groups that agree."""
+    """Keep one question's columns, by the grouping of the headings whose groups agree most."""
 
     def agreement(questions: Mapping[str, list[str]]) -> float:
         groups = ([columns[heading] for heading in one] for one in questions.values())

@@ -26,7 +26,7 @@ _THING = re.compile(r"(item|task|unit|q|question|image|clip|doc|sentence)_?#")
 
 
 def keys(column: Sequence[str]) -> list[str]:
-    """The classes that a column's cells hold, each as often as it occurs."""
+    """List the classes that a column's cells hold, each as often as it occurs."""
     found = []
     for cell, count in Counter(filter(None, column)).items():
         try:
@@ -38,7 +38,7 @@ def keys(column: Sequence[str]) -> list[str]:
 
 
 def numbers(columns: Sequence[Sequence[str]]) -> np.ndarray | None:
-    """(columns, rows) with NaN for no vote, if they hold nothing but numbers."""
+    """Read columns of nothing but numbers as (columns, rows), with NaN for no vote."""
     try:
         meant = {cell: spelling.number(cell)[0] for one in columns for cell in set(one) if cell}
     except ValueError:
@@ -47,7 +47,7 @@ def numbers(columns: Sequence[Sequence[str]]) -> np.ndarray | None:
 
 
 def unshared(columns: Sample, *, are_ratings: bool = False) -> list[str]:
-    """The columns whose values the others hardly have."""
+    """Find the columns whose values the others hardly have."""
     if are_ratings:
         stated = {h: [c for c in one if not spelling.is_unstated(c)] for h, one in columns.items()}
         return [heading for heading, one in stated.items() if numbers([one]) is None]
@@ -61,7 +61,7 @@ def unshared(columns: Sample, *, are_ratings: bool = False) -> list[str]:
 def other_reading(
     columns: Sample, ids: Sequence[str], *, are_ratings: bool, key: str = ""
 ) -> str | None:
-    """What else a table of this shape seems to be, and how to read that. `key` heads the ids."""
+    """Say what else this table seems to be, and how to read that. `key` heads the ids."""
     if are_counts(columns):
         return (
             "the columns seem to hold counts of votes or probabilities by class, which do not say "
@@ -85,7 +85,7 @@ def other_reading(
 
 
 def doubts(columns: Sample, *, are_ratings: bool) -> Iterator[str]:
-    """Why it may be a long table under unknown headings."""
+    """Yield the reasons why this may be a long table under unknown headings."""
     given = [one for one in columns.values() if any(one)]
     if len(given) < 2:
         yield "fewer than two columns could be an annotator's"
@@ -120,14 +120,14 @@ def are_counts(columns: Sample) -> bool:
 
 
 def agreement(groups: Sequence[Sequence[str]]) -> float:
-    """How often two cells of a group are the same, or NaN if no group has two."""
+    """Measure how often two cells of a group are the same. It is NaN if no group has two."""
     counts = [np.array([*Counter(filter(None, group)).values()]) for group in groups]
     pairs = sum(one.sum() * (one.sum() - 1) for one in counts)
     return float(sum(one @ (one - 1) for one in counts) / pairs) if pairs else np.nan
 
 
 def strangers(columns: Sample) -> list[str]:
-    """The few columns that agree with the others only by chance, and are not named like them."""
+    """Find the few columns that agree with the others only by chance, and are named otherwise."""
     families = Counter(map(unnumbered, columns))
     rows = [Counter(filter(None, row)) for row in zip(*columns.values(), strict=True)]
     found = []

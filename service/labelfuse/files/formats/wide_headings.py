@@ -39,7 +39,7 @@ def unnumbered(heading: str) -> str:
 
 
 def derived(headings: Collection[str]) -> list[str]:
-    """Those that name something worked out from the answers. A numbered series is not that.
+    """Find the headings of what was worked out from the answers, outside any numbered series.
 
     >>> derived(["a1_final", "a2_final", "% agree", "Final label"])
     ['% agree', 'Final label']
@@ -50,7 +50,7 @@ def derived(headings: Collection[str]) -> list[str]:
 
 
 def grids(headings: Collection[str]) -> Iterator[dict[str, list[str]]]:
-    """Each way to take the headings for an annotator's name and a question's: them by question.
+    """Group the headings by question, in each way that they split into annotator and question.
 
     >>> [sorted(one) for one in grids(["rater1_tone", "rater2_tone", "rater1_fun", "rater2_fun"])]
     [['fun', 'tone']]

@@ -128,7 +128,7 @@ def _id_speller(originals: dict[str, Hashable]) -> Callable[[Any], str]:
 
 
 def _looks_altered(text: str) -> bool:
-    """Whether in a file it would be taken for a spreadsheet's doing."""
+    """Whether this id, in a file, would be taken for a spreadsheet's doing."""
     return text.endswith((".0", ".00", ",0", ",00"))
 
 

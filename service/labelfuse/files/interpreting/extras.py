@@ -192,7 +192,7 @@ class Extras:
 
 
 def _are_unrelated(answers: NDArray[Any], truths: NDArray[Any]) -> bool:
-    """A column of 0 and 1 may only mark which tasks are gold."""
+    """Whether answers match the truths only by chance, as when 0 and 1 just mark gold tasks."""
     answers, truths = answers[answers != NO_ANSWER], truths[answers != NO_ANSWER]
     if len(answers) < _LEAST_TO_COMPARE or (truths == truths[0]).all():
         return False

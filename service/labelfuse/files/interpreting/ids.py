@@ -15,12 +15,16 @@ from labelfuse_models.core.data import Mask
 _ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d\d")
 
 
+def tidied(role: str, names: list[str], note: Note) -> list[str]:
+    if (plain := spelling.without_decimals(names)) != names:
+        note(f"read {role} ids like 5.0 as 5 (--exact-labels keeps them)")
+    return plain
+
+
 def tidy(table: Gathered, note: Note, *, is_exact: bool) -> None:
     for role in ("task", "annotator", "id"):
         names = table[role].values
-        if not is_exact and (plain := spelling.without_decimals(names)) != names:
-            note(f"read {role} ids like 5.0 as 5 (--exact-labels keeps them)")
-            table.respell(role, plain)
+        table.respell(role, names if is_exact else tidied(role, names, note))
         if rounded := _ROUNDED.search(" ".join(names[:1000])):
             note(
                 f"a spreadsheet has rounded {role} ids, as in {rounded[0]}, so different ones may "

@@ -25,7 +25,7 @@ def pair_name(left: str, right: str) -> str:
 
 
 def settle(table: Gathered, found: Found, answers: Answers, note: Note) -> None:
-    """Afterwards the two sides have the same `values`, which are the items."""
+    """Name the winners and the tasks. Both sides then have all the items as their `values`."""
     reader, both = answers.reader, Column.stacked([table[side] for side in SIDES])
     if not reader.exact:
         both = Column.merging(spelling.without_decimals(both.values), both.codes)

@@ -19,7 +19,7 @@ Part = tuple[Gathered, Found]
 
 
 def open_all(path: Path, options: ReadOptions, note: Note) -> dict[str, Sheet]:
-    """Each file or worksheet under the shortest name that tells it from the others."""
+    """Open each file or worksheet, under the shortest name that tells it from the others."""
     paths = list({one.resolve(): one for one in (path, *(options.more_files or ()))}.values())
     stems = [Path(one.name.removesuffix(".gz")).stem for one in paths]
     folders = [one.resolve().parent.name for one in paths]
@@ -59,7 +59,7 @@ def name_annotators(files: Mapping[str, Sequence[Part]], options: ReadOptions, n
 
 
 def check_overlap(tables: Sequence[Gathered], note: Note) -> None:
-    """Separate installations number the same tasks differently."""
+    """Refuse files that give one id to different texts, as separate installations do."""
     texts: dict[str, str] = {}
     for table in tables:
         task, text = table["task"], table["text"]

@@ -72,14 +72,11 @@ def read_with_projects(
 
 
 def _key_of_gold(path: Path, heading: str, options: ReadOptions) -> str:
-    wanted = {"task": [*(options.task_field or "task").split(","), "task", *USUAL_NAMES["task"]]}
-    sheet = Table(
-        path, wanted, required=["task"], encoding=options.encoding, note=lambda _: None
-    ).sheet
     own = [one.strip() for one in (options.task_field or "").split(",")]
-    usual = [name for name in ("task", *USUAL_NAMES["task"]) if sheet.has(name)][:1]
-    project = [name for name in (heading, "project") if sheet.has(name)][:1]
-    if not project:
+    wanted = {"task": [*filter(None, own), *USUAL_NAMES["task"]], "project": [heading, "project"]}
+    table = Table(path, wanted, required=["task"], encoding=options.encoding, note=lambda _: None)
+    if not table.has("project"):
         cause = f"projects use the same task ids, so gold needs a column {heading!r} ({_OPT_OUT})"
-        raise sheet.header_error(cause)
-    return ",".join([*project, *(own if all(own) and sheet.has(*own) else usual)])
+        raise table.sheet.header_error(cause)
+    task, project = (next(filter(table.sheet.has, names)) for names in wanted.values())
+    return ",".join([project, *(own if all(own) and table.sheet.has(*own) else [task])])

@@ -24,7 +24,7 @@ _NUMBERED = re.compile(r"(.+)[_-](\d+)")
 
 
 def by_question(sheets: Mapping[str, Sheet], options: ReadOptions, note: Note) -> dict[str, Part]:
-    """Where only one thing was asked, its name is empty."""
+    """Split the answers by question. A lone question's name is empty."""
     files = {name: list(_by_field(sheet, options, note)) for name, sheet in sheets.items()}
     name_annotators(
         {name: [one[1] for one in found] for name, found in files.items()}, options, note
@@ -58,7 +58,7 @@ def _chosen(names: Collection[str], options: ReadOptions) -> list[str]:
 
 
 def _by_field(sheet: Sheet, options: ReadOptions, note: Note) -> Iterator[tuple[str, Part]]:
-    """Each field that holds labels is read as if it were the only one."""
+    """Read each field that holds labels as if it were the only one."""
     try:
         found = found_in(sheet, options, note)
     except SeveralQuestions as several:

@@ -88,7 +88,7 @@ def with_stated_scale(table: Gathered, options: ReadOptions) -> ReadOptions:
 
 
 def restore_names(table: Gathered, exported: Exported, answers: Answers, note: Note) -> None:
-    """An export's cells come as they stand. Only ids, and the classes that it names, stay so."""
+    """Tidy an export's cells, apart from its ids and the classes that it names."""
     classes = list(exported.class_columns) if exported.is_untouched else []
     for listed in map(choices.structure, map(str.strip, table["classes"].values)):
         if isinstance(listed, list) and all(isinstance(one, str) for one in listed):

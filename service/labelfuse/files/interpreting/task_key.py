@@ -23,7 +23,7 @@ _OF_AN_ANSWER = re.compile("time|date|_at$|seconds|duration|confidence|status|^p
 def check(
     table: Gathered, found: Found, repeats: Sequence[list[int]], n_votes: int, note: Note
 ) -> None:
-    """`repeats` has the rows of each task and annotator that has several."""
+    """Refuse too many `repeats`, which are the rows of each task and annotator that has several."""
     replaced = sum(map(len, repeats)) - len(repeats)
     if replaced < max(2, _MANY * n_votes):
         return
@@ -76,7 +76,7 @@ def check(
 
 
 def _telling_apart(columns: Mapping[str, list[str]], repeats: Sequence[list[int]]) -> Sequence[str]:
-    """The fewest columns, with the fewest values, that leave hardly a row repeated."""
+    """Find the fewest columns, with the fewest values, that leave hardly a row repeated."""
     slots = [number for number, one in enumerate(repeats) for _ in one]
     spread = {heading: len(set(column)) for heading, column in columns.items()}
     varied = sorted((one for one in columns if spread[one] > 1), key=spread.__getitem__)

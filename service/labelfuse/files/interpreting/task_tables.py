@@ -9,8 +9,9 @@ from labelfuse.errors import listing
 from labelfuse.files.formats.entries import SIDES
 from labelfuse.files.formats.exported import Exported
 from labelfuse.files.formats.fields import USUAL_NAMES, columns_named, locate, matching, shown
+from labelfuse.files.interpreting import ids
 from labelfuse.files.interpreting.extras import is_usable_text
-from labelfuse.files.options import Content, Note, ReadOptions
+from labelfuse.files.options import Content, Note, ReadOptions, about
 from labelfuse.files.sheets.opening import open_sheet
 from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.sheets.source import Source
@@ -27,10 +28,10 @@ _PRIORITY = re.compile(r"([0-9]{1,9})(?:[.,]00?)?")
 
 
 def open_tasks(path: Path, options: ReadOptions, note: Note, gathered: Sequence[str] = ()) -> Sheet:
-    ids = [options.task_field] if options.task_field else _TASK_NAMES
+    tasks = [options.task_field] if options.task_field else _TASK_NAMES
     others = [options.text_field or "text", *USUAL_NAMES["text"], "priority", "metadata", *gathered]
     # A column's number says nothing of which row is the header.
-    headings = [[one for one in names if not one.isdecimal()] for names in (ids, others)]
+    headings = [[one for one in names if not one.isdecimal()] for names in (tasks, others)]
 
     def fit(sheet: Sheet) -> float:
         return sum(not names or any(map(sheet.has, names)) for names in headings) / len(headings)
@@ -60,11 +61,9 @@ def read_tasks(
         _check_columns(sheet, [*at.values(), *keys.values()], note)
 
     rows = [(place, row) for place, row in sheet.rows() if any(map(spelling.text, row))]
+    is_exact = options.exact_labels or bool(exported and exported.is_untouched)
     names = [spell(row[at["task"]]) for _, row in rows]
-    is_exact = options.exact_labels or (exported and exported.is_untouched)
-    if not is_exact and (plain := spelling.without_decimals(names)) != names:
-        note(f"{sheet.name}: read task ids like 5.0 as 5 (--exact-labels keeps them)")
-        names = plain
+    names = names if is_exact else ids.tidied("task", names, about(sheet.name, note))
     keeps_empty = exported is not None and exported.has_nulls
     items: dict[str, Item] = {}
     changed = 0

@@ -36,7 +36,7 @@ def dataset_of(read: Reading) -> Dataset:
     stored = positions(read.classes) if kind.labels_are_classes else {}
 
     def numbered(keys: Iterable[str]) -> Indices:
-        """It ends in NO_CLASS, which is what NO_ANSWER then finds."""
+        """Number these labels, and add NO_CLASS at the end for NO_ANSWER to find."""
         return np.array(
             [*(stored.setdefault(key, len(stored)) for key in keys), NO_CLASS], np.int32
         )

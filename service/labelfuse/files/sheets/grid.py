@@ -36,7 +36,7 @@ class Grid(ABC):
         return None
 
     def starts_with(self, text: str) -> bool:
-        """Whether the file does, in UTF-8 and to the byte."""
+        """Whether the file starts with this text, in UTF-8 and to the byte."""
         return False
 
     def holds(self, pattern: re.Pattern[bytes]) -> bool:
@@ -49,7 +49,7 @@ class Grid(ABC):
         return list(islice(filled, HEADER_WITHIN_ROWS))
 
     def sheets(self) -> Iterator["GridSheet"]:
-        """With each of the first rows as the header."""
+        """Yield a sheet with each of the first rows as its header."""
         return (GridSheet(self, place, cells) for place, cells in self.top)
 
     def likeliest(self, *, no_header: bool) -> tuple[tuple[int, int], "GridSheet"]:

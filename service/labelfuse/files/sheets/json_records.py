@@ -74,7 +74,7 @@ class JsonRecords(Sheet):
 
 
 def _unwrap(lone: dict[str, Any]) -> list[dict[str, Any]] | None:
-    """The records in `{"rows": [...]}`, or in a table by columns as pandas and Argilla save it."""
+    """Find the records in `{"rows": [...]}`, or in a table that was saved by columns."""
     values = list(lone.values())
     if values and all(isinstance(one, dict) for one in values):
         index = dict.fromkeys(key for one in values for key in one)

@@ -22,7 +22,7 @@ _UNREAD = {
 
 
 def open_sheet(source: Source, options: ReadOptions, fit: Fit) -> Sheet:
-    """The sheet that fits best. Where none will do, it is the one to name in the message."""
+    """Open the sheet that fits best, or where none will do, the one to name in the message."""
     for start, cause in _UNREAD.items():
         if source.content.startswith(start):
             raise source.error(cause)

@@ -25,7 +25,7 @@ class Sheet(ABC):
 
     @abstractmethod
     def rows(self) -> Iterator[Row]:
-        """Each is as wide as the header. It may be called again."""
+        """Yield the rows, each as wide as the header. It may be called again."""
 
     def columns(self, wanted: Sequence[int], *, raw: bool = False) -> dict[int, Column] | None:
         """Give the cells by column, where that is faster than `rows` and sure to agree with it.
@@ -42,7 +42,7 @@ class Sheet(ABC):
         return all(fold(heading) in self.folded for heading in headings)
 
     def records(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        """Each row by its folded headings, without the cells that are null."""
+        """Yield each row by its folded headings, without the cells that are null."""
         for place, row in self.rows():
             cells = zip(self.folded, row, strict=True)
             yield place, {heading: cell for heading, cell in cells if cell is not None}

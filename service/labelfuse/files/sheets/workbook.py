@@ -42,7 +42,7 @@ class Worksheet(Grid):
 
 
 def worksheets(source: Source, title: str | None) -> list[Worksheet]:
-    """The one with this title, or else all that are visible."""
+    """Open the worksheet with this title, or else all that are visible."""
     with _opening(source), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and other things that we do not read
         with zipfile.ZipFile(io.BytesIO(source.content)) as archive:

@@ -74,7 +74,7 @@ class Labels:
 
     @property
     def fingerprint(self) -> str:
-        """It ignores how the classes are spelled, and those that no task has."""
+        """The fingerprint ignores how the classes are spelled, and those that no task has."""
         tasks = [row.task for row in self.rows]
         if self.kind.labels_are_classes:
             used = np.union1d(self.group, np.flatnonzero(self.known))
@@ -161,7 +161,7 @@ def _refuse(sheet: Sheet) -> None:
 
 
 def _rows(table: Table, kind: type[QuestionKind], by: str | None) -> Iterator[Row]:
-    """Each task is still as it stands in the file, and each label is still a cell."""
+    """Read the table's rows, and leave each task's id and each label's cell as they stand."""
     for place, given in table.rows(spelling.verbatim):
         row = {field: table.unescaped(spelling.text(one)) for field, one in given.items() if one}
         task, label, group, pair = given["task"], row.get("label", ""), row.get("group"), set[str]()

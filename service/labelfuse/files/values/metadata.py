@@ -12,7 +12,8 @@ Metadata = dict[str, Any]
 
 
 def read(cell: str) -> Metadata | None:
-    """
+    """Read a JSON object, or None from a cell that states nothing.
+
     >>> read('{"batch": 7}'), read("null")
     ({'batch': 7}, None)
     """

@@ -24,14 +24,14 @@ _SERIAL_1970 = 25_569
 
 
 def reader(texts: Sequence[str], order: DateOrder | None) -> Callable[[str], int]:
-    """For one column, since what a cell means can depend on the others."""
+    """Make a reader for one column, since what a cell means can depend on the others."""
     if all(_SERIAL_DAY.fullmatch(text) for text in texts if text):
         return lambda text: round((float(text.replace(",", ".")) - _SERIAL_1970) * 86_400) * 10**6
     return partial(read, order=order or date_order(texts))
 
 
 def date_order(texts: Iterable[str]) -> DateOrder | None:
-    """What a column shows of the order in its dates.
+    """Tell what a column shows of the order in its dates.
 
     >>> date_order(["01/02/2026", "13/02/2026"]), date_order(["01/02/2026"])
     (<DateOrder.DAY_FIRST: 'day-first'>, None)
@@ -46,7 +46,7 @@ def date_order(texts: Iterable[str]) -> DateOrder | None:
 
 
 def read(text: str, order: DateOrder | None = None) -> int:
-    """In microseconds. A time that names no zone is read as UTC.
+    """Read a time, in microseconds. One that names no zone is read as UTC.
 
     >>> read("Mon Jun 02 09:00:21 PDT 2025") == read("2025-06-02T16:00:21Z") == read("1748880021")
     True

@@ -19,7 +19,7 @@ def code_of(task: str) -> str:
 
 
 def task_of(code: str, cell: str) -> str:
-    """The id that a row's code stands for. Its `task` cell must be that id, however it was saved.
+    """Give the id that a row's code stands for. Its `task` cell must be some spelling of it.
 
     >>> task_of(code_of("007"), "7"), task_of(code_of(" a"), "a")
     ('007', ' a')

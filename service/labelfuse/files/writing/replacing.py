@@ -19,7 +19,7 @@ def writing(output: Path) -> Iterator[None]:
 
 @contextmanager
 def replacing(output: Path) -> Iterator[BinaryIO]:
-    """A file that takes the output's place only once it is whole."""
+    """Open a file that takes the output's place only once it is whole."""
     with writing(output):
         if output.exists() and not output.is_file():  # a pipe or a device cannot be replaced
             with output.open("wb") as file:
