@@ -22,12 +22,15 @@ _FLAGS = {
     "--confidence-scale 1 5": "confidence_scale=(1, 5)",
     "--machines 'llm:*'": 'machines="llm:*"',
     "--machines": "machines",
+    "--confidence-scale": "confidence_scale",
     "--multi-label": 'kind="tags"',
     "--pairs": "pairs=True",
     "--scale 1 5": "scale=(1, 5)",
     "--scale LOW HIGH": "scale=(LOW, HIGH)",
     "--scale": "scale",
     "give --picked random": 'give picked="random"',
+    "--separator '": "separator='",
+    "--separator": "separator",
     "--keep-latest": "keep_latest=True",
     "--skip-empty": "skip_empty=True",
     "give it to --missing": "replace it with None",
@@ -47,6 +50,7 @@ class Settings(TypedDict, total=False):
     default_confidence: float | None
     skip_empty: bool
     keep_latest: bool
+    separator: str | None
     winners: str | None
 
 
@@ -155,9 +159,9 @@ def _warn(message: str) -> None:
 
 
 def _in_python(message: str) -> str:
-    message = re.sub(r" \(--\S+-field [^)]*\)", "", message)
     message = re.sub(r"give --task-field .*\. If", "make it part of the task's id. If", message)
     message = re.sub(r"--(kind|winners) ([\w,.]*\w)", r'\1="\2"', message)
     for flag, argument in _FLAGS.items():
         message = message.replace(flag, argument)
-    return message
+    # No argument does what any other flag does, so its hint would lead nowhere.
+    return re.sub(r" \([^()]*(?<=[ (])--[a-z][^()]*\)|;[^;]* --[a-z][^;]*$", "", message)

@@ -120,7 +120,20 @@ def test_what_does_not_fit_the_project_stops_before_anything_is_stored(send, htt
 
 
 def test_gold_alone_does_not_show_a_new_projects_scale(send, new):
-    assert "--scale" in send(new, None, "--kind", "rating", gold="task,label\nt,2\n")
+    gold = "task,label\nt,2\n"
+    assert "--kind rating --scale 1 5" in send(new, None, "--kind", "rating", gold=gold)
+    send(new, None, "--kind", "rating", "--scale", 1, 5, gold=gold)
+    assert stored(new) == {"t": (2, {})}
+
+
+def test_the_hints_for_tags_lead_to_a_project_of_classes_and_into_it(send, new):
+    one_class = "task,annotator,label\nt0,a,no\n"
+    assert "name them all with --class" in send(new, one_class)
+    send(new, one_class, "--class", "no", "--class", "yes")
+    assert "give --multi-label" in send(new, TAGS)
+    assert "--option NAME" in send(new, TAGS, "--multi-label")
+    send(new, TAGS, "--multi-label", "--option", "calls")
+    assert stored(new)["t2"] == (None, {"a": "no"})
 
 
 def selected(side):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from harness.kinds import crowd
-from tests.support.exports import annotation, as_csv
+from tests.support.exports import annotation, as_csv, result
 
 KIND = ("--kind", "comparison")
 SHARES = (*KIND, "--method", "majority")
@@ -36,6 +36,15 @@ def by_side(left_word, right_word):
         ("judge,model_a,model_b,winner\n" + by_side("model_a", "model_b"), ""),
         ("user,x,y,label\n" + by_side("A", "B"), "--left-field x --right-field y"),
         (as_csv(GAMES), "--no-header"),
+        (HEADER + by_side(1, 2), ""),
+        (HEADER + by_side("Response A is better", "B wins"), ""),
+        (HEADER + by_side("up", "down"), "--winners Up,Down"),
+        (HEADER + by_side(0, 1), "--winners 0,1"),
+        (
+            "user,clip_A,clip_B,chose_A\n" + by_side(1, 0),
+            "--left-field 2 --right-field 3 --label-field 4",
+        ),
+        ("user,left,right,right_won\n" + by_side(False, True), "--label-field right_won"),
         ("task," + HEADER + as_csv((n % 6, *game) for n, game in enumerate(GAMES)), ""),
         ("task," + HEADER + as_csv((n % 6 // 3, *game) for n, game in enumerate(GAMES)), ""),
         (
@@ -44,13 +53,77 @@ def by_side(left_word, right_word):
             "",
         ),
     ],
-    ids=range(9),
+    ids=range(15),
 )
 def test_items_come_best_first(results, file, options):
     rows = results(file, *KIND, *options.split())
     assert list(rows[0]) == ["item", "score", "low", "high"]
     assert [row["item"] for row in rows] == BEST_FIRST
     assert all(float(row["low"]) < float(row["score"]) < float(row["high"]) for row in rows)
+
+
+def test_items_that_are_numbers_are_not_taken_for_sides(read):
+    found = read("task," + HEADER + "t,a,2,1,1\nt,b,1,2,2\n", kind="comparison")
+    assert found.votes == {"t:a": "1", "t:b": "2"}
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "options"),
+    [
+        ("sys1,sys2,sys3,rank1,rank2,rank3", "fir,oak,elm,3,1,2", {}),
+        (
+            "sys1,sys2,sys3,rank1,rank2,rank3",
+            "fir,oak,elm,3,1,2",
+            {"left_field": "sys1", "right_field": "sys2", "label_field": "rank1"},
+        ),
+        (
+            "model_a,model_b,model_c,model_d,a_rank,b_rank,c_rank,d_rank",
+            "oak,elm,fir,yew,1,2,3,",
+            {},
+        ),
+        ("Rank [elm],Rank [fir],Rank [oak]", "2,3,1", {}),
+        ("best.fir,best.elm,best.oak", "3.0,2.0,1.0", {"label_field": "best.*"}),
+        ("rank1,rank2,rank3", "oak,elm,fir", {}),
+        ("ranking", "oak > elm > fir", {}),
+        ("label", '"oak, elm, fir"', {}),
+        ("order", '"[""oak"", ""elm"", ""fir""]"', {"label_field": "order"}),
+    ],
+    ids=range(9),
+)
+def test_a_ranking_compares_every_two_of_its_items(read, header, cells, options):
+    found = read(f"task,judge,{header}\nt,a,{cells}\n", kind="comparison", **options)
+    assert found.votes == {
+        "t:elm vs oak:a": "oak",
+        "t:fir vs oak:a": "oak",
+        "t:elm vs fir:a": "elm",
+    }
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "judge,x1,x2,x3,rank1,rank2,rank3\na,oak,elm,fir,1,2,2\n",
+        "judge,ranking\na,oak > elm = fir\n",
+    ],
+    ids=["ranks", "order"],
+)
+def test_equal_ranks_are_a_tie(read, file):
+    assert read(file, kind="comparison").votes["elm vs fir:a"] == "tie"
+
+
+def test_an_order_does_not_put_every_winner_on_the_left(read):
+    file = "judge,ranking\n" + "".join(f"j{n},a > b > c > d\n" for n in range(50))
+    reading = read(file, kind="comparison").reading
+    left = [
+        reading.labels[one] == reading.rows.sides[0][at]
+        for at, one in enumerate(reading.rows.answer)
+    ]
+    assert 0.35 < np.mean(left) < 0.65
+
+
+def test_ranks_beside_a_winner_leave_a_table_of_pairs_as_it_is(read):
+    file = "task,judge,left,right,winner,left_rank,right_rank\nt,a,oak,elm,elm,1,2\n"
+    assert read(file, kind="comparison").votes == {"t:a": "elm"}
 
 
 def test_with_no_task_every_row_counts_and_a_tie_is_half_a_win(results):
@@ -99,10 +172,28 @@ def test_label_studios_pairwise_control(results):
         assert [row["item"] for row in results(file, *KIND)] == ["wrong", "right"]
 
 
+def test_label_studios_choices_may_name_the_side(read):
+    data = {"answer1": "tea", "answer2": "milk"}
+    said = {5: "Answer 2", 6: "left", 7: "Tie"}
+    given = [annotation(who, 1, who, "", 1, result("best", it)) for who, it in said.items()]
+    flat = [
+        {"id": 1, "annotation_id": who, "annotator": who, **data, "best": it}
+        for who, it in said.items()
+    ]
+    for file in ([{"id": 1, "data": data, "annotations": given}], flat):
+        assert read(file, kind="comparison").votes == {"1:5": "milk", "1:6": "tea", "1:7": "tie"}
+
+
 @pytest.mark.parametrize(
     ("file", "options", "message"),
     [
         (HEADER + "w,a,b,a\nw,b,c,a\n", KIND, "line 3: the winner 'a' is neither 'b' nor 'c'"),
+        (HEADER + by_side(1, 0), KIND, "give --winners 1,0 if 1 means that the left item won"),
+        (HEADER + by_side(1, 2) + "w,a,b,0\n", KIND, "the winner '1' is neither"),
+        ("user,left,right,left_lost\n" + by_side(0, 1), (*KIND, "--label-field", 4), "--winners"),
+        (FILE, (*KIND, "--winners", "1"), "--winners takes the cells for left, right"),
+        ("task,user,rank1,rank2\nt,a,2,1\n", KIND, "could be ranks or items"),
+        ("user,x1,x2,rank1,rank2\na,p,q,1,good\n", KIND, "line 2: 'good' is not a number"),
         (HEADER + "w,a,a,a\n", KIND, "an item compared with itself"),
         (HEADER + "w,a,,a\n", KIND, "line 2: an item is empty"),
         (HEADER + "w,a,tie,a\n", KIND, "line 2: an item is named 'tie'"),
@@ -113,7 +204,7 @@ def test_label_studios_pairwise_control(results):
         (FILE, (*KIND, "--method", "mean"), "only 'auto', 'majority'"),
         (FILE, ("--kind", "tags", "--method", "soft"), "only 'auto', 'majority'"),
     ],
-    ids=range(10),
+    ids=range(16),
 )
 def test_bad_input_names_its_cause(aggregate, file, options, message):
     assert message in aggregate(file, *options)

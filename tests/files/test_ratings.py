@@ -75,6 +75,17 @@ def test_label_studios_controls(results, control):
         assert labels(results(file, *MEAN)) == {"1": 3.5}
 
 
+def test_label_studios_choices_are_the_rating_and_its_stars_only_the_confidence(read):
+    said = result("quality", "4 - good"), result("confidence", 2, kind="rating")
+    flat = {"id": 1, "annotation_id": 1, "annotator": 5, "quality": "4 - good"}
+    for file in (
+        [task(1, annotation(1, 1, 5, "", 1, *said))],
+        [flat | {"confidence": [{"rating": 2}]}],
+    ):
+        found = read(file, kind="rating", scale=(1, 5))
+        assert (found.votes, found.given("confidence")) == ({"1:5": 4}, {"1:5": 2})
+
+
 @pytest.mark.parametrize(
     ("file", "options", "message"),
     [

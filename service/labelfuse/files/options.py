@@ -99,6 +99,8 @@ class ReadOptions:
     question: str | None = None
     """Of a file's questions, those to read: a name, a list with commas, or a pattern with `*`."""
     all_questions: bool = False
+    takes_several: bool = False
+    """Whether the command can take several questions at once, as hints must know."""
     transpose: bool = False
     keep_latest: bool = False
     more_files: Sequence[Path] | None = None
@@ -134,7 +136,7 @@ class ReadOptions:
     @property
     def keeps_empty(self) -> bool:
         """With `multi_label` and no `kind`, an empty answer counts only if that is asked for."""
-        return self.is_multi_label and (not self.skip_empty if self.kind else self.keep_empty)
+        return self.is_multi_label and (self.keep_empty or bool(self.kind and not self.skip_empty))
 
     @property
     def _winners(self) -> list[str]:

@@ -25,7 +25,7 @@ def read_questions(
     """Read each question under its name, which is empty where only one thing was asked."""
     note = cache(note)  # what holds for each question is said once
     sheets = open_all(path, options, note)
-    options = as_stated(next(iter(sheets.values())), options)
+    options = replace(as_stated(next(iter(sheets.values())), options), takes_several=True)
     parts = _parts(sheets, options, note)
     options = replace(options, all_questions=len(parts) > 1)
     heading = heading_in(sheets, options)

@@ -33,8 +33,10 @@ def stars(number, control="stars"):
         ("tags", [result("about", "News", "art"), result("mood", "calm")], ["art", "news"]),
         ("tags", [], []),
         ("comparison", [selected("right")], "owl"),
+        ("comparison", [result("best", "Left is better")], "wren"),
+        ("rating", [result("quality", "4 - good"), stars(2, "confidence")], 4),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_vote_and_gold_are_mirrored_and_taken_back(http, kind, results, label):
     project = ProjectClient.create(http, **SETTINGS[kind])
@@ -76,6 +78,14 @@ def test_the_items_are_under_usual_or_named_keys_and_keep_their_sides(compared):
     (task,) = compared.all_pages("tasks")
     assert task["pair"] == ["owl", "wren"]
     assert [task["annotations"][0][one] for one in ("left", "label")] == ["wren", "wren"]
+
+
+def test_the_url_may_say_which_choice_stands_for_which_side(compared):
+    event = saved(said(1, result("best", "0")))
+    assert "'0' is neither 'wren' nor 'owl'" in deliver(compared, event).text
+    assert "winners" in deliver(compared, event, winners="0").json()["detail"]
+    deliver(compared, event, winners="1,0")
+    assert stored(compared) == {"1": (None, {"1": "owl"})}
 
 
 def test_a_task_keeps_its_pair(compared):

@@ -20,11 +20,14 @@ _SIDES = (
 )
 _LEFT, _RIGHT, _TIE = range(3)
 _WORDS = {
-    **dict.fromkeys((*TIES, "equal", "same", "both", "=", "tie_(bothbad)"), _TIE),
+    **dict.fromkeys(
+        (*TIES, "equal", "same", "both", "=", "tie_(bothbad)", "both_good", "both_bad"), _TIE
+    ),
     **dict.fromkeys(("l", "a", *(left for left, _ in _SIDES)), _LEFT),
     **dict.fromkeys(("r", "b", *(right for _, right in _SIDES)), _RIGHT),
 }
 _YES_AND_NO = (("1", "0", "0.5"), ("true", "false"), ("yes", "no"))
+_VERDICT = re.compile(r"(_is)?(_much|_slightly)?_(better|wins|preferred)$")
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
 _LOSING = re.compile("los[et]|loss|wors|reject|rank")
 
@@ -86,7 +89,7 @@ class WinnerReader(ChoiceReader):
         if self.names.isdisjoint((word, key)):
             if is_unstated(word):
                 return None
-            if (side := self._words.get(fold(word))) is not None:
+            if (side := self._words.get(_VERDICT.sub("", fold(word)))) is not None:
                 return named[side]
         raise BadCell(
             f"the winner {word[:40]!r} is neither {left[:40]!r} nor {right[:40]!r}, "

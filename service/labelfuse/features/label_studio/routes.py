@@ -40,6 +40,10 @@ def receive_webhook(
     text_field: Control = None,
     left_field: Control = None,
     right_field: Control = None,
+    winners: Annotated[
+        Name | None,
+        Query(description="The choices for left, right and perhaps a tie, as in 1,2,0."),
+    ] = None,
 ) -> Mirrored:
     """Take any Label Studio event. A 422 names what was left out; the rest is stored."""
     wanted = {
@@ -52,7 +56,7 @@ def receive_webhook(
     }
     settle = partial(sides.claim_others, services.database, project.id)
     try:
-        delivery, faults = WebhookReader(project, wanted, body).read(settle)
+        delivery, faults = WebhookReader(project, wanted, winners, body).read(settle)
     except InvalidInput as error:
         lost = MirroredAnnotation(NO_ID, refusal=f"a whole event was refused, as {error}")
         delivery, faults = Delivery([lost]), list(error.faults)

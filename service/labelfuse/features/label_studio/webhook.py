@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from labelfuse.engine.annotations.pairs import Claim
-from labelfuse.errors import Fault, InvalidInput
+from labelfuse.errors import Fault, InvalidInput, LabelfuseError
 from labelfuse.features.label_studio.controls import Controls
 from labelfuse.features.label_studio.service import Delivery
 from labelfuse.features.label_studio.store import NO_ID, MirroredAnnotation
@@ -41,12 +41,22 @@ _Said = tuple[StoredLabel | None, float | None, int | None]
 
 class WebhookReader:
     def __init__(
-        self, project: Project, wanted: Mapping[str, str | None], body: Mapping[str, Any]
+        self,
+        project: Project,
+        wanted: Mapping[str, str | None],
+        winners: str | None,
+        body: Mapping[str, Any],
     ) -> None:
         """`wanted` names the control or data key of a role, or is None for the usual ones."""
         self._project, self._kind, self._event = project, project.question_kind, _event_in(body)
         scale = (project.scale[0], project.scale[1]) if project.scale else None
-        self._options = ReadOptions(kind=project.kind, scale=scale)
+        try:
+            self._options = ReadOptions(kind=project.kind, scale=scale, winners=winners)
+        except LabelfuseError:
+            cause = (
+                "takes the choices for left, right and perhaps a tie, in a project of comparisons"
+            )
+            raise InvalidInput([Fault(("winners",), cause)]) from None
         self._answers: dict[str, _Said] = {}
         self._by_key = {spelling.class_key(name): name for name in project.class_index}
         self._controls = Controls(

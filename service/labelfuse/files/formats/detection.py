@@ -14,6 +14,7 @@ from labelfuse.files.formats import (
     mturk,
     nested,
     prodigy,
+    ranks,
     survey,
     toloka,
     wide,
@@ -62,6 +63,8 @@ def found_in(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         raise BadFile(f"{sheet.name} is an export of {content}, not annotations; give it to {use}")
     if content is None and _platform(sheet, options) not in _OF_RECORDS:
         sheet = nested.unpacked(sheet, options)
+        if options.asks.has_sides:
+            sheet, options = ranks.as_pairs(sheet, options, note)
     read = _reader(sheet, options)
     if (
         read is long.read

@@ -47,13 +47,13 @@ _NOT_A_LABEL = {*USUAL_NAMES["confidence"], *USUAL_NAMES["second_choice"], "sugg
 class SeveralQuestions(BadFile):
     """Several fields could be the label."""
 
-    def __init__(self, file: str, fields: Mapping[str, str], message: str = "") -> None:
-        """`fields` has, by question, the `label_field` that reads it."""
-        message = message or (
-            f"the label could be in {listing(sorted(fields), most=25)}; choose one with "
-            "--label-field, or label them all with --all-questions"
-        )
-        super().__init__(f"{file}: {message}")
+    def __init__(
+        self, file: str, fields: Mapping[str, str], cause: str = "", also: str = ""
+    ) -> None:
+        """`fields` has, by question, the `label_field` that reads it. `also` ends the message."""
+        cause = cause or f"the label could be in {listing(sorted(fields), most=25)}"
+        super().__init__(f"{file}: {cause}; choose one with --question or --label-field")
+        self.also = also
         self.fields = fields
 
 
@@ -201,7 +201,7 @@ def only_label(file: str, candidates: Sequence[str]) -> str:
     if len(candidates) == 1:
         return candidates[0]
     if not candidates:
-        raise BadFile(f"{file}: no field holds that kind of answer (--kind names another)")
+        raise BadFile(f"{file}: no field holds an answer")
     raise SeveralQuestions(file, {name: name for name in candidates})
 
 

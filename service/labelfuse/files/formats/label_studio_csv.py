@@ -65,7 +65,8 @@ def _label_column(sheet: Sheet, taken: Sequence[int], options: ReadOptions) -> i
         for at, pairs in seen.items()
         if pairs
     }
-    left = list(counts)
+    likely = fields.label_candidates([sheet.header[at] for at in counts])
+    left = [at for at in counts if sheet.header[at] in likely]
     if not options.asks.labels_are_classes:  # whose cells are bare, where others name their control
         keys = ["selected" if one == "pairwise" else one for one in options.asks.cells.controls]
         mark = re.compile(f'"({"|".join(keys)})" ?:')
@@ -74,5 +75,4 @@ def _label_column(sheet: Sheet, taken: Sequence[int], options: ReadOptions) -> i
     if any(tasks < len(seen[at]) for at, (tasks, _) in counts.items()):
         varied = [at for at in left if not counts[at][0] == counts[at][1] == len(seen[at]) > 3]
         left = varied or left
-    headings = fields.label_candidates([sheet.header[at] for at in left])
-    return sheet.header.index(fields.only_label(sheet.name, headings))
+    return sheet.header.index(fields.only_label(sheet.name, [sheet.header[at] for at in left]))

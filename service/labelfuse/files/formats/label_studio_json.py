@@ -25,6 +25,7 @@ from labelfuse.files.options import Note, ReadOptions
 from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.values import cells
 from labelfuse_models.cells import spelling
+from labelfuse_models.kinds.registry import KINDS
 
 TITLE = "a Label Studio export"
 
@@ -51,12 +52,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         data_keys |= dict.fromkeys(data_of(task))
     by_role = fields.assign(sheet.name, options, CONTROL_ROLES, used)
     if "label" not in by_role:
-        fitting = asking(used, reader)
-        if not fitting and (regional := [name for name, kind in used.items() if not kind]):
-            raise BadFile(
-                f"{sheet.name}: {listing(regional)} mark regions, which cannot be aggregated"
-            )
-        by_role["label"] = fields.only_label(sheet.name, fields.label_candidates(fitting))
+        by_role["label"] = _label_control(sheet.name, used, options)
     if options.asks.has_sides and not (options.left_field or options.right_field):
         every = (one for _, task in tasks() for one in _annotations(task))
         stated = _configured_sides(sheet, by_role["label"]) or sides_in(every, by_role["label"])
@@ -103,6 +99,19 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         guessed=fields.unasked(options),
         label_studio=FromLabelStudio(by_role | sides, imported),
     )
+
+
+def _label_control(file: str, used: Mapping[str, str], options: ReadOptions) -> str:
+    """Find the control that asks the question. One for the confidence is only a last resort."""
+    likely = {name: used[name] for name in fields.label_candidates(used)}
+    if fitting := asking(likely, options.asks.cells) or asking(used, options.asks.cells):
+        return fields.only_label(file, fields.label_candidates(fitting))
+    if regional := [name for name, kind in used.items() if not kind]:
+        raise BadFile(f"{file}: {listing(regional)} mark regions, which cannot be aggregated")
+    others = [name for name, one in KINDS.items() if {*one.cells.controls} & {*used.values()}]
+    there = ", ".join(f"{name[:40]!r} ({kind[:40]})" for name, kind in used.items()) or "none"
+    hint = f"; give --kind {others[0]}" if others else ""
+    raise BadFile(f"{file}: no control asks for that kind of answer; there are {there}{hint}")
 
 
 class _Fate:

@@ -68,7 +68,10 @@ def what_is_lacking(sheet: Sheet, options: ReadOptions) -> str:
             "annotator" in missing and "label" not in missing
         ),
         "it has a column for each question, give --all-questions": (
-            missing == ["label"] and not options.label_field and len(sheet.header) > 3
+            missing == ["label"]
+            and options.takes_several
+            and not options.label_field
+            and len(sheet.header) > 3
         ),
         "it has a row for each annotator, give --transpose": missing == ["task", "label"],
     }

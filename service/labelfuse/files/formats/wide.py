@@ -214,7 +214,6 @@ def _of_one_question(sheet: Sheet, options: ReadOptions, columns: Sample) -> Sam
     raise fields.SeveralQuestions(
         sheet.name,
         {name: ",".join(found) for name, found in places.items()},
-        f"each annotator seems to have a column for each of the questions {listing(names)}; "
-        "choose one with --question or --label-field, or label them all with --all-questions. "
-        "If every column is another annotator, give --format wide",
+        f"each annotator seems to have a column for each of the questions {listing(names)}",
+        ". If every column is another annotator, give --format wide",
     )

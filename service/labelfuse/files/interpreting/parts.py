@@ -1,5 +1,6 @@
 """Opens the files that are read together, and names the annotator of one that names nobody."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -58,15 +59,16 @@ def name_annotators(files: Mapping[str, Sequence[Part]], options: ReadOptions, n
                 table.columns["id"] = Column.blank(table.length)
 
 
-def check_overlap(tables: Sequence[Gathered], note: Note) -> None:
+def check_overlap(parts: Sequence[Part], note: Note) -> None:
     """Refuse files that give one id to different texts, as separate installations do."""
     texts: dict[str, str] = {}
-    for table in tables:
+    for table, found in parts:
         task, text = table["task"], table["text"]
         own = {task[row]: text[row] for row in range(table.length * (not text.is_blank))}
         shared = [one for one in own if one and own[one] and texts.get(one)]
         unlike = [one for one in shared if own[one].split() != texts[one].split()]
-        advice = "if the files number their tasks differently, give --task-field text"
+        heading = shlex.quote(found.fields.get("text", "").strip("'"))
+        advice = f"if the files number their tasks differently, give --task-field {heading}"
         if len(unlike) * 2 > len(shared):
             rows = task.codes == task.values.index(unlike[0])
             cause = f"the task {unlike[0]!r} has another text in an earlier file; {advice}"

@@ -30,7 +30,7 @@ def by_question(sheets: Mapping[str, Sheet], options: ReadOptions, note: Note) -
         {name: [one[1] for one in found] for name, found in files.items()}, options, note
     )
     if len(files) > 1:
-        check_overlap([table for found in files.values() for _, (table, _) in found[:1]], note)
+        check_overlap([part for found in files.values() for _, part in found[:1]], note)
     fields: dict[str, list[Part]] = {}
     for field, part in (one for found in files.values() for one in found):
         fields.setdefault(field, []).append(part)
@@ -63,7 +63,8 @@ def _by_field(sheet: Sheet, options: ReadOptions, note: Note) -> Iterator[tuple[
         found = found_in(sheet, options, note)
     except SeveralQuestions as several:
         if not (options.label_field or options.wants_questions):
-            raise
+            every = ", or label them all with --all-questions" * options.takes_several
+            raise BadFile(f"{several}{every}{several.also}") from None
         fields = dict(zip(own_parts([*several.fields], ".:"), several.fields.values(), strict=True))
     else:
         yield "", (Gathered.of_file(sheet, found), found)

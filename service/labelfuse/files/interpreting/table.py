@@ -42,7 +42,7 @@ class Table:
             return (1 - len(lacking(sheet)) / len(required)) * (1 + is_apart / 10)
 
         source = Source(path, encoding, note)
-        sheet = open_sheet(source, ReadOptions(), fit)
+        sheet = open_sheet(source, ReadOptions(), fit, if_unclear="save that one by itself")
         if may_lack_header and lacking(sheet) == list(required):
             sheet = open_sheet(source, ReadOptions(no_header=True), fit)
             numbered = {field: [str(at + 1)] for at, field in enumerate(required)}

@@ -21,7 +21,9 @@ _UNREAD = {
 }
 
 
-def open_sheet(source: Source, options: ReadOptions, fit: Fit) -> Sheet:
+def open_sheet(
+    source: Source, options: ReadOptions, fit: Fit, *, if_unclear: str = "give --sheet"
+) -> Sheet:
     """Open the sheet that fits best, or where none will do, the one to name in the message."""
     for start, cause in _UNREAD.items():
         if source.content.startswith(start):
@@ -38,7 +40,7 @@ def open_sheet(source: Source, options: ReadOptions, fit: Fit) -> Sheet:
         rivals = [tab for tab, one in zip(tabs, fits, strict=True) if one == max(fits)]
         if len(rivals) > 1:
             titles = listing([tab.title for tab in rivals])
-            raise source.error(f"the table could be in any of the sheets {titles}; give --sheet")
+            raise source.error(f"the table could be in any of the sheets {titles}; {if_unclear}")
         return _best(source, rivals, options, fit)
     if is_json(source):
         return JsonRecords(source)
