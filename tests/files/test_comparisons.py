@@ -156,7 +156,7 @@ def test_chosen_and_rejected_pairs(results, tmp_path):
 
 
 def test_gold_may_compare_items_that_nobody_did(results, tmp_path):
-    (tmp_path / "gold.csv").write_text("left,right,label\nmilk,ink,milk\n")
+    (tmp_path / "gold.csv").write_text("task,left,right,label\n,milk,ink,milk\nunseen,,,n/a\n")
     assert results(FILE, *KIND, "--gold", "gold.csv")[-1]["item"] == "ink"
 
 
@@ -193,7 +193,7 @@ def test_label_studios_choices_may_name_the_side(read):
         ("user,left,right,left_lost\n" + by_side(0, 1), (*KIND, "--label-field", 4), "--winners"),
         (FILE, (*KIND, "--winners", "1"), "--winners takes the cells for left, right"),
         ("task,user,rank1,rank2\nt,a,2,1\n", KIND, "could be ranks or items"),
-        ("user,x1,x2,rank1,rank2\na,p,q,1,good\n", KIND, "line 2: 'good' is not a number"),
+        ("user,x1,x2,rank1,rank2\na,p,q,1,good\n", KIND, "line 2: the rank 'good' is not a number"),
         (HEADER + "w,a,a,a\n", KIND, "an item compared with itself"),
         (HEADER + "w,a,,a\n", KIND, "line 2: an item is empty"),
         (HEADER + "w,a,tie,a\n", KIND, "line 2: an item is named 'tie'"),

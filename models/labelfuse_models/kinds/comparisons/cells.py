@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from labelfuse_models.cells import choices
@@ -30,6 +31,7 @@ _YES_AND_NO = (("1", "0", "0.5"), ("true", "false"), ("yes", "no"))
 _VERDICT = re.compile(r"(_is)?(_much|_slightly)?_(better|wins|preferred)$")
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
 _LOSING = re.compile("los[et]|loss|wors|reject|rank")
+_key = lru_cache(maxsize=4096)(class_key)  # a large file asks for the same few again and again
 
 
 class WinnerReader(ChoiceReader):
@@ -76,7 +78,7 @@ class WinnerReader(ChoiceReader):
             return cell
         named = (left, right, outcomes(left, right)[_TIE])
         word = _word_in(cell)
-        key, codes = class_key(word), list(map(class_key, self.winners))
+        key, codes = _key(word), list(map(_key, self.winners))
         if key in codes:
             return named[codes.index(key)]
         # A control's `left` is a side, even where an item goes by that word.
@@ -84,7 +86,7 @@ class WinnerReader(ChoiceReader):
             return named[_WORDS[key]]
         if word in pair:
             return word
-        if not self.exact and (found := [one for one in pair if class_key(one) == key]):
+        if not self.exact and (found := [one for one in pair if _key(one) == key]):
             return found[0]
         if self.names.isdisjoint((word, key)):
             if is_unstated(word):
@@ -111,6 +113,7 @@ class WinnerReader(ChoiceReader):
         return len(named) > 1 or (is_export and has(("left", "right")))
 
 
+@lru_cache(maxsize=256)
 def _word_in(cell: str) -> str:
     return " ".join(choices.in_cell(cell))
 

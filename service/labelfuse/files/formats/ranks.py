@@ -104,7 +104,7 @@ def _by_rank(sheet: Sheet, columns: Sequence[int], items: Sequence[int]) -> Read
     def read(row: Sequence[Any]) -> Ranked:
         named = [spelling.text(row[at]) for at in items] or [it.rstrip("]") for it in names]
         given = zip(named, (spelling.text(row[at]) for at in columns), strict=True)
-        return [(it, spelling.number(cell)[0]) for it, cell in given if not _is_unranked(cell)]
+        return [(it, _rank(cell)) for it, cell in given if not _is_unranked(cell)]
 
     return read
 
@@ -144,6 +144,13 @@ def _pairs(ranked: Ranked, row: Sequence[Any] | None) -> Iterator[tuple[str, ...
         )
         winner = "tie" if its == theirs else one if its < theirs else other
         yield (other, one, winner) if is_swapped else (one, other, winner)
+
+
+def _rank(cell: str) -> float:
+    try:
+        return spelling.number(cell)[0]
+    except ValueError as error:
+        raise ValueError(f"the rank {error}") from None
 
 
 def _is_unranked(cell: str) -> bool:

@@ -84,7 +84,13 @@ class Gold:
 
     def add(self, task: str, cell: str, sides: Sequence[str], details: GoldDetails) -> list[str]:
         """Take one row, and give the tasks that it settles. A row with no label settles none."""
-        pair = self._pair(task, cell, sides) if self.answers.kind.has_sides else ()
+        pair: Sequence[str] = ()
+        if self.answers.kind.has_sides:
+            is_checked = any(sides) or self._annotated is not None
+            is_item = cell in sides or cell in self.answers.reader.names
+            if not cell or (is_checked and spelling.is_unstated(cell) and not is_item):
+                return []
+            pair = self._pair(task, sides)
         if (truth := self.answers.read(cell, "gold", pair)) == NO_ANSWER:
             return []
         tasks = [task]
@@ -97,10 +103,8 @@ class Gold:
             self.details[one] = details._replace(picked=details.picked or self._options.picked)
         return tasks
 
-    def _pair(self, task: str, cell: str, sides: Sequence[str]) -> Sequence[str]:
+    def _pair(self, task: str, sides: Sequence[str]) -> Sequence[str]:
         known = self.pairs.get(task, ())
-        if not cell:
-            return ()
         if not any(sides):
             if not known and self._annotated is not None:
                 cause = f"nobody answered the task {task[:40]!r}, so it needs left and right"

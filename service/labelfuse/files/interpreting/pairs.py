@@ -88,18 +88,21 @@ def _check_items(table: Gathered) -> None:
 
 
 def _name_winners(table: Gathered, role: str, answers: Answers) -> None:
-    column, (left, right) = table[role], (table[side] for side in SIDES)
-    if column.is_blank:
+    if table[role].is_blank:
         return
-    wanted = _answered(table) & ~column.is_empty()
-    firsts, codes = Column.combinations([column, left, right])
-    winners = [""] * len(firsts)
-    for row in np.flatnonzero(wanted)[np.unique(codes[wanted], return_index=True)[1]].tolist():
-        try:
-            winners[codes[row]] = answers.reader.parse(column[row], role, (left[row], right[row]))
-        except ValueError as error:
-            raise table.error(wanted & (codes == codes[row]), str(error)) from None
-    table.columns[role] = Column.merging([one or "" for one in winners], codes)
+    columns, wanted = (
+        [table[one] for one in (role, *SIDES)],
+        _answered(table) & ~table[role].is_empty(),
+    )
+    firsts, codes = Column.combinations(columns)
+    is_wanted = np.bincount(codes[wanted], minlength=len(firsts)).tolist()
+    winners: list[str] = []
+    try:
+        for is_read, cell, *pair in zip(is_wanted, *(it.at(firsts) for it in columns), strict=True):
+            winners.append((is_read and answers.reader.parse(cell, role, pair)) or "")
+    except ValueError as error:
+        raise table.error(wanted & (codes == len(winners)), str(error)) from None
+    table.columns[role] = Column.merging(winners, codes)
 
 
 def _name_tasks(table: Gathered, note: Note) -> None:

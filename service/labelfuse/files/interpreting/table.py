@@ -59,7 +59,7 @@ class Table:
 
     def unescaped(self, cell: str) -> str:
         """Our own CSV files put a ' before what a spreadsheet would run as a formula."""
-        return from_text(cell) if isinstance(self.sheet, GridSheet) else cell
+        return from_text(cell) if cell[:1] == "'" and isinstance(self.sheet, GridSheet) else cell
 
     def rows(
         self, spell: Callable[[Any], str] | None = None

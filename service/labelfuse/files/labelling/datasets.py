@@ -54,10 +54,9 @@ def dataset_of(read: Reading) -> Dataset:
         parts = [Column(side.values, side.codes[keep][given]) for side in rows.sides]
         parts.append(Column(list(read.labels), answers[given].astype(np.int32)))
         firsts, codes = Column.combinations(parts)
+        keys = map(as_stored, zip(*(part.at(firsts) for part in parts), strict=True))
         found = np.full(len(answers), NO_CLASS)
-        found[given] = numbered(as_stored([it[row] for it in parts]) for row in firsts.tolist())[
-            codes
-        ]
+        found[given] = numbered(keys)[codes]
         return found
 
     numbers = positions(task.values) if read.gold else {}

@@ -184,9 +184,10 @@ def _rows(table: Table, kind: type[QuestionKind], by: str | None) -> Iterator[Ro
             except ValueError:
                 cause = f"the confidence {cell[:40]!r} is not a number from 0 to 1"
                 raise ValueError(cause) from None
-        status, method = (spelling.fold(row.get(field, "")) for field in ("status", "method"))
+        status = spelling.fold(row["status"]) if "status" in row else ""
+        is_gold = row.get("method", "").lower() == "gold"
         text, sides = row.get("text", ""), tuple(sorted(pair))
-        yield Row(task, label, sure, status, method == "gold", group or None, text, sides, place)
+        yield Row(task, label, sure, status, is_gold, group or None, text, sides, place)
 
 
 def _distinct(table: Table, rows: list[Row]) -> list[Row]:

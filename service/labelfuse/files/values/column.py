@@ -29,8 +29,8 @@ class Column:
     def joined(cls, parts: Sequence[Self], joiner: str = ":") -> Self:
         """Join several columns into one id."""
         firsts, codes = cls.combinations(parts)
-        pieces = ([part.values[code] for code in part.codes[firsts].tolist()] for part in parts)
-        return cls.merging([joined(row, joiner) for row in zip(*pieces, strict=True)], codes)
+        rows = zip(*(part.at(firsts) for part in parts), strict=True)
+        return cls.merging([joined(row, joiner) for row in rows], codes)
 
     @classmethod
     def combinations(cls, parts: Sequence[Self]) -> tuple[Indices, Indices]:
@@ -57,6 +57,9 @@ class Column:
 
     def __getitem__(self, row: int) -> str:
         return self.values[int(self.codes[row])]
+
+    def at(self, rows: Indices) -> list[str]:
+        return [self.values[code] for code in self.codes[rows].tolist()]
 
     @property
     def is_blank(self) -> bool:
