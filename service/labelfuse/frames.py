@@ -22,12 +22,15 @@ _FLAGS = {
     "--confidence-scale 1 5": "confidence_scale=(1, 5)",
     "--machines 'llm:*'": 'machines="llm:*"',
     "--machines": "machines",
+    "--confidence-scale": "confidence_scale",
     "--multi-label": 'kind="tags"',
     "--pairs": "pairs=True",
     "--scale 1 5": "scale=(1, 5)",
     "--scale LOW HIGH": "scale=(LOW, HIGH)",
     "--scale": "scale",
     "give --picked random": 'give picked="random"',
+    "--separator '": "separator='",
+    "--separator": "separator",
     "--keep-latest": "keep_latest=True",
     "--skip-empty": "skip_empty=True",
     "give it to --missing": "replace it with None",
@@ -47,13 +50,14 @@ class Settings(TypedDict, total=False):
     default_confidence: float | None
     skip_empty: bool
     keep_latest: bool
+    separator: str | None
     winners: str | None
 
 
 def aggregate(
     frame: "DataFrame", gold: Gold = None, *, kind: str = DEFAULT_KIND, **settings: Unpack[Settings]
 ) -> "Series":
-    """Each task's label, or each compared item's score, as crowd-kit's `fit_predict` gives them.
+    """Give each task's label, or each compared item's score, like crowd-kit's `fit_predict`.
 
     `frame` has the columns `task`, `worker` and `label`, or for comparisons `worker`, `left`,
     `right` and `label`. `gold` maps a task to its true label. Tasks, labels and items keep their
@@ -66,7 +70,7 @@ def aggregate(
 def probabilities(
     frame: "DataFrame", gold: Gold = None, *, kind: str = DEFAULT_KIND, **settings: Unpack[Settings]
 ) -> "DataFrame":
-    """A row for each task and a column for each class or tag, as `fit_predict_proba` gives them."""
+    """Give a row for each task and a column for each class or tag, like `fit_predict_proba`."""
     import pandas
 
     if not kind_named(kind).least_classes:
@@ -85,7 +89,7 @@ def estimates(
     pairs: bool = False,
     **settings: Unpack[Settings],
 ) -> "DataFrame":
-    """The table that `labelfuse aggregate` writes, indexed by its first column."""
+    """Give the table that `labelfuse aggregate` writes, indexed by its first column."""
     return _as_frame(*_labelled(frame, gold, kind, pairs, **settings), kind)
 
 
@@ -155,9 +159,9 @@ def _warn(message: str) -> None:
 
 
 def _in_python(message: str) -> str:
-    message = re.sub(r" \(--\S+-field [^)]*\)", "", message)
     message = re.sub(r"give --task-field .*\. If", "make it part of the task's id. If", message)
     message = re.sub(r"--(kind|winners) ([\w,.]*\w)", r'\1="\2"', message)
     for flag, argument in _FLAGS.items():
         message = message.replace(flag, argument)
-    return message
+    # No argument does what any other flag does, so its hint would lead nowhere.
+    return re.sub(r" \([^()]*(?<=[ (])--[a-z][^()]*\)|;[^;]* --[a-z][^;]*$", "", message)

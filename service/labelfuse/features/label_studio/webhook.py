@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from labelfuse.engine.annotations.pairs import Claim
-from labelfuse.errors import Fault, InvalidInput
+from labelfuse.errors import Fault, InvalidInput, LabelfuseError
 from labelfuse.features.label_studio.controls import Controls
 from labelfuse.features.label_studio.service import Delivery
 from labelfuse.features.label_studio.store import NO_ID, MirroredAnnotation
@@ -41,12 +41,22 @@ _Said = tuple[StoredLabel | None, float | None, int | None]
 
 class WebhookReader:
     def __init__(
-        self, project: Project, wanted: Mapping[str, str | None], body: Mapping[str, Any]
+        self,
+        project: Project,
+        wanted: Mapping[str, str | None],
+        winners: str | None,
+        body: Mapping[str, Any],
     ) -> None:
         """`wanted` names the control or data key of a role, or is None for the usual ones."""
         self._project, self._kind, self._event = project, project.question_kind, _event_in(body)
         scale = (project.scale[0], project.scale[1]) if project.scale else None
-        self._options = ReadOptions(kind=project.kind, scale=scale)
+        try:
+            self._options = ReadOptions(kind=project.kind, scale=scale, winners=winners)
+        except LabelfuseError:
+            cause = (
+                "takes the choices for left, right and perhaps a tie, in a project of comparisons"
+            )
+            raise InvalidInput([Fault(("winners",), cause)]) from None
         self._answers: dict[str, _Said] = {}
         self._by_key = {spelling.class_key(name): name for name in project.class_index}
         self._controls = Controls(
@@ -167,7 +177,7 @@ class WebhookReader:
         return label if is_known else self._by_key.get(spelling.class_key(label))
 
     def _confidence(self, cell: str, *, is_rating: bool) -> float | None:
-        """One that does not fit the project is left out, which costs less than the vote."""
+        """Read a confidence. One that does not fit the project is left out, and the vote stays."""
         scale = self._project.confidence_scale
         as_rating = scale is None and is_rating
         with suppress(ValueError):
@@ -202,7 +212,7 @@ def _pair(*items: Any) -> Pair:
 
 
 def _refused(annotation: Mapping[str, Any], task: str, cause: str) -> MirroredAnnotation:
-    """It replaces any earlier version, which is no longer what its author says."""
+    """Record a refusal. It replaces any earlier version, which its author has taken back."""
     cause = cause[:MAX_REASON_CHARACTERS].encode(errors="replace").decode().replace("\0", "")
     with suppress(ValueError, RecursionError):
         entry = label_studio.particulars(annotation, task)

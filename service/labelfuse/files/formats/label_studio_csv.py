@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from labelfuse.files.formats import fields
@@ -14,13 +13,8 @@ from labelfuse_models.cells import spelling
 
 TITLE = "a flat Label Studio export"
 
-_USUAL = {
-    "task": ["id"],
-    "annotator": ["annotator"],
-    "annotated_at": ["updated_at", "created_at"],
-    "seconds": ["lead_time"],
-    "label": [],
-}
+_OWN = {"task": ["id"], "annotator": ["annotator"], "seconds": ["lead_time"]}
+_OWN |= {"annotated_at": ["updated_at", "created_at"]}
 _FIXED = ("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time")
 _NO_ANSWERS = ("agreement", "history", "state", "image", "audio", "video", "url", "")
 
@@ -31,10 +25,7 @@ def recognises(sheet: Sheet) -> bool:
 
 
 def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
-    roles = {
-        role: fields.locate(sheet, options, role, _USUAL.get(role, names))
-        for role, names in fields.usual_names(options).items()
-    } | fields.sides(sheet, options)
+    roles = fields.roles_in(sheet, options, _OWN)
     taken = [at for role in ("text", "gold", "left", "right") for at in roles.get(role, ())]
     roles["label"] = roles["label"] or [_label_column(sheet, taken, options)]
     shown = Layout.of(sheet, roles, options).fields
@@ -46,13 +37,11 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         return entry if is_annotated else entry._replace(dropped=NOT_ANNOTATED)
 
     note(f"{sheet.name}: this export does not mark ground truth, so it counts as votes")
-    entries = partial(Layout.of(sheet, roles, options).entries, amend)
     named = {
         role: sheet.header[roles[role][0]] for role in ("label", "left", "right") if roles.get(role)
     }
-    return Found(
-        TITLE, shown, entries, guessed=fields.unasked(options), label_studio=FromLabelStudio(named)
-    )
+    layout = Layout.of(sheet, roles, options)
+    return layout.found(TITLE, options, amend, fields=shown, label_studio=FromLabelStudio(named))
 
 
 def _label_column(sheet: Sheet, taken: Sequence[int], options: ReadOptions) -> int:
@@ -76,7 +65,8 @@ def _label_column(sheet: Sheet, taken: Sequence[int], options: ReadOptions) -> i
         for at, pairs in seen.items()
         if pairs
     }
-    left = list(counts)
+    likely = fields.label_candidates([sheet.header[at] for at in counts])
+    left = [at for at in counts if sheet.header[at] in likely]
     if not options.asks.labels_are_classes:  # whose cells are bare, where others name their control
         keys = ["selected" if one == "pairwise" else one for one in options.asks.cells.controls]
         mark = re.compile(f'"({"|".join(keys)})" ?:')
@@ -85,5 +75,4 @@ def _label_column(sheet: Sheet, taken: Sequence[int], options: ReadOptions) -> i
     if any(tasks < len(seen[at]) for at, (tasks, _) in counts.items()):
         varied = [at for at in left if not counts[at][0] == counts[at][1] == len(seen[at]) > 3]
         left = varied or left
-    headings = fields.label_candidates([sheet.header[at] for at in left])
-    return sheet.header.index(fields.only_label(sheet.name, headings))
+    return sheet.header.index(fields.only_label(sheet.name, [sheet.header[at] for at in left]))

@@ -7,7 +7,7 @@ from typing import Any
 
 from labelfuse.errors import BadFile, listing
 from labelfuse.files.formats import entries, fields
-from labelfuse.files.formats.entries import Entry, Found, FromLabelStudio, Placed
+from labelfuse.files.formats.entries import SIDES, Entry, Found, FromLabelStudio, Placed
 from labelfuse.files.formats.label_studio import (
     CONTROL_ROLES,
     Event,
@@ -25,6 +25,7 @@ from labelfuse.files.options import Note, ReadOptions
 from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.values import cells
 from labelfuse_models.cells import spelling
+from labelfuse_models.kinds.registry import KINDS
 
 TITLE = "a Label Studio export"
 
@@ -51,22 +52,14 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         data_keys |= dict.fromkeys(data_of(task))
     by_role = fields.assign(sheet.name, options, CONTROL_ROLES, used)
     if "label" not in by_role:
-        fitting = asking(used, reader)
-        if not fitting and (regional := [name for name, kind in used.items() if not kind]):
-            raise BadFile(
-                f"{sheet.name}: {listing(regional)} mark regions, which cannot be aggregated"
-            )
-        by_role["label"] = fields.only_label(sheet.name, fields.label_candidates(fitting))
-    asked = ["text", "gold", *["task"] * bool(options.task_field)]
-    keys = fields.assign(sheet.name, options, asked, data_keys)
-    side_options = options
+        by_role["label"] = _label_control(sheet.name, used, options)
     if options.asks.has_sides and not (options.left_field or options.right_field):
         every = (one for _, task in tasks() for one in _annotations(task))
         stated = _configured_sides(sheet, by_role["label"]) or sides_in(every, by_role["label"])
         if stated and data_keys.keys() >= {*stated}:
-            side_options = replace(options, left_field=stated[0], right_field=stated[1])
-    sides = fields.side_keys(sheet.name, side_options, data_keys)
-    keys |= sides
+            options = replace(options, left_field=stated[0], right_field=stated[1])
+    keys = fields.data_keys(sheet.name, options, data_keys)
+    sides = {side: keys[side] for side in SIDES if side in keys}
     if imported := _imported(task for _, task in tasks()):
         note(
             f"{sheet.name}: {len(imported)} annotations count as votes although they say "
@@ -108,6 +101,19 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     )
 
 
+def _label_control(file: str, used: Mapping[str, str], options: ReadOptions) -> str:
+    """Find the control that asks the question. One for the confidence is only a last resort."""
+    likely = {name: used[name] for name in fields.label_candidates(used)}
+    if fitting := asking(likely, options.asks.cells) or asking(used, options.asks.cells):
+        return fields.only_label(file, fields.label_candidates(fitting))
+    if regional := [name for name, kind in used.items() if not kind]:
+        raise BadFile(f"{file}: {listing(regional)} mark regions, which cannot be aggregated")
+    others = [name for name, one in KINDS.items() if {*one.cells.controls} & {*used.values()}]
+    there = ", ".join(f"{name[:40]!r} ({kind[:40]})" for name, kind in used.items()) or "none"
+    hint = f"; give --kind {others[0]}" if others else ""
+    raise BadFile(f"{file}: no control asks for that kind of answer; there are {there}{hint}")
+
+
 class _Fate:
     """The key, which no JSON can have, under which a replayed annotation says why it is void."""
 
@@ -117,7 +123,7 @@ def _annotations(task: Mapping[str, Any]) -> list[dict[Any, Any]]:
 
 
 def _imported(tasks: Iterable[Mapping[str, Any]]) -> set[str]:
-    """Where someone's marks came from an import, so did that of their lone annotation on a task."""
+    """Find the marks that came from an import, with those on the same people's lone answers."""
     marked, sizes = [], defaultdict[str, set[str]](set)
     for task in tasks:
         for one in (
@@ -141,7 +147,7 @@ def _configured_sides(sheet: Sheet, control: str) -> tuple[str, ...]:
 
 
 def _replayed(sheet: Sheet) -> list[tuple[int, dict[str, Any]]]:
-    """Each annotation that was sent, as a task of an export. The order makes no difference."""
+    """Make a task of an export of each annotation that was sent, in whatever order."""
     sent: list[tuple[int, str, dict[Any, Any]]] = []
     latest: dict[str, tuple[int, int]] = {}
     times: list[int] = []

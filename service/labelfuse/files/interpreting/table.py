@@ -42,7 +42,7 @@ class Table:
             return (1 - len(lacking(sheet)) / len(required)) * (1 + is_apart / 10)
 
         source = Source(path, encoding, note)
-        sheet = open_sheet(source, ReadOptions(), fit)
+        sheet = open_sheet(source, ReadOptions(), fit, if_unclear="save that one by itself")
         if may_lack_header and lacking(sheet) == list(required):
             sheet = open_sheet(source, ReadOptions(no_header=True), fit)
             numbered = {field: [str(at + 1)] for at, field in enumerate(required)}
@@ -59,7 +59,7 @@ class Table:
 
     def unescaped(self, cell: str) -> str:
         """Our own CSV files put a ' before what a spreadsheet would run as a formula."""
-        return from_text(cell) if isinstance(self.sheet, GridSheet) else cell
+        return from_text(cell) if cell[:1] == "'" and isinstance(self.sheet, GridSheet) else cell
 
     def rows(
         self, spell: Callable[[Any], str] | None = None

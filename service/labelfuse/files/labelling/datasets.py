@@ -36,7 +36,7 @@ def dataset_of(read: Reading) -> Dataset:
     stored = positions(read.classes) if kind.labels_are_classes else {}
 
     def numbered(keys: Iterable[str]) -> Indices:
-        """It ends in NO_CLASS, which is what NO_ANSWER then finds."""
+        """Number these labels, and add NO_CLASS at the end for NO_ANSWER to find."""
         return np.array(
             [*(stored.setdefault(key, len(stored)) for key in keys), NO_CLASS], np.int32
         )
@@ -54,10 +54,9 @@ def dataset_of(read: Reading) -> Dataset:
         parts = [Column(side.values, side.codes[keep][given]) for side in rows.sides]
         parts.append(Column(list(read.labels), answers[given].astype(np.int32)))
         firsts, codes = Column.combinations(parts)
+        keys = map(as_stored, zip(*(part.at(firsts) for part in parts), strict=True))
         found = np.full(len(answers), NO_CLASS)
-        found[given] = numbered(as_stored([it[row] for it in parts]) for row in firsts.tolist())[
-            codes
-        ]
+        found[given] = numbered(keys)[codes]
         return found
 
     numbers = positions(task.values) if read.gold else {}

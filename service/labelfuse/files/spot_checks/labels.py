@@ -74,7 +74,7 @@ class Labels:
 
     @property
     def fingerprint(self) -> str:
-        """It ignores how the classes are spelled, and those that no task has."""
+        """The fingerprint ignores how the classes are spelled, and those that no task has."""
         tasks = [row.task for row in self.rows]
         if self.kind.labels_are_classes:
             used = np.union1d(self.group, np.flatnonzero(self.known))
@@ -161,7 +161,7 @@ def _refuse(sheet: Sheet) -> None:
 
 
 def _rows(table: Table, kind: type[QuestionKind], by: str | None) -> Iterator[Row]:
-    """Each task is still as it stands in the file, and each label is still a cell."""
+    """Read the table's rows, and leave each task's id and each label's cell as they stand."""
     for place, given in table.rows(spelling.verbatim):
         row = {field: table.unescaped(spelling.text(one)) for field, one in given.items() if one}
         task, label, group, pair = given["task"], row.get("label", ""), row.get("group"), set[str]()
@@ -184,9 +184,10 @@ def _rows(table: Table, kind: type[QuestionKind], by: str | None) -> Iterator[Ro
             except ValueError:
                 cause = f"the confidence {cell[:40]!r} is not a number from 0 to 1"
                 raise ValueError(cause) from None
-        status, method = (spelling.fold(row.get(field, "")) for field in ("status", "method"))
+        status = spelling.fold(row["status"]) if "status" in row else ""
+        is_gold = row.get("method", "").lower() == "gold"
         text, sides = row.get("text", ""), tuple(sorted(pair))
-        yield Row(task, label, sure, status, method == "gold", group or None, text, sides, place)
+        yield Row(task, label, sure, status, is_gold, group or None, text, sides, place)
 
 
 def _distinct(table: Table, rows: list[Row]) -> list[Row]:
