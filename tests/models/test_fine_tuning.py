@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -158,3 +159,11 @@ def test_a_gpu_that_torch_sees_and_cannot_compute_on_is_not_chosen(monkeypatch):
     assert fine_tuning.choose_device("auto").type == "cpu"
     with pytest.raises(DeviceUnavailable, match="no kernel image"):
         fine_tuning.choose_device("cuda")
+
+
+def test_the_time_that_is_left_is_estimated_from_the_first_steps(encoder, monkeypatch, caplog):
+    steps = []
+    monkeypatch.setattr(fine_tuning, "time", SimpleNamespace(monotonic=lambda: 30.0 * len(steps)))
+    with caplog.at_level("INFO", fine_tuning.logger.name):
+        fitted(encoder, ONE_HOT, progress=steps.append, epochs=2, batch_size=10)
+    assert "about 10.0 more minutes" in caplog.text  # 20 of 40 steps, at half a minute each

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
+from labelfuse.settings import DEFAULT_BASE_MODELS
 from labelfuse_models.core.data import NO_CLASS
 from labelfuse_models.core.metrics import score_text
 from labelfuse_models.core.probability import normalise
@@ -17,6 +18,7 @@ from labelfuse_models.kinds.question import Question
 from labelfuse_models.text.card import fingerprints
 from labelfuse_models.text.evidence import TextEvidence
 from labelfuse_models.text.examples import Examples, gather, is_held_out
+from labelfuse_models.text.recipe import Recipe, encoder_for_a_cpu, recipe_for
 from labelfuse_models.text.tokens import serving_batches, training_batches
 from tests.support import crowds
 
@@ -119,3 +121,13 @@ def test_merged_classes_add_up_and_an_added_one_has_no_chance_and_no_evidence():
     assert head.estimates(np.array([[0.25, 0.25, 0.5]])).tolist() == [[0.25, 0, 0.75]]
     crowd = np.array([[0.1, 0.8, 0.1]])
     assert TextEvidence(head, 1.0, head.prior[None]).join(crowd, np.ones(1)) == pytest.approx(crowd)
+
+
+def test_the_defaults_fit_the_device_and_yield_to_the_options():
+    large, distilled, small = DEFAULT_BASE_MODELS
+    assert encoder_for_a_cpu(DEFAULT_BASE_MODELS) == small
+    assert encoder_for_a_cpu([large, distilled]) == distilled
+    assert encoder_for_a_cpu([large]) is None
+    assert recipe_for(large, {}, on_gpu=True) == Recipe(20, 2e-5, 8)
+    assert recipe_for(large, {}, on_gpu=False) == Recipe(3, 3e-5, 16)
+    assert recipe_for(small, {"epochs": 9, "folds": 2}, on_gpu=False) == Recipe(9, 1e-4, 16)

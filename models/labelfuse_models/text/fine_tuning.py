@@ -30,6 +30,7 @@ logger = logging.getLogger(__name__)
 WEIGHT_DECAY = 0.01
 MAX_GRADIENT_NORM = 1.0
 
+STEPS_TO_ESTIMATE = 20
 LONGEST_UNSAVED_SECONDS = 300
 WORK_PER_SAVE = 10
 """However short an epoch is, a checkpoint waits until training has taken this many times as long
@@ -100,7 +101,8 @@ def fine_tune(
     if keeper and keeper.recover():
         resumed = checkpoint.restore(keeper.scratch, module, optimiser)
     logger.info("fine-tuning on %s for %d steps, resuming from step %d", device, total, resumed)
-    saved_at, save_seconds = time.monotonic(), 0.0
+    started_at = saved_at = time.monotonic()
+    save_seconds = 0.0
     for step in range(resumed, total):
         progress(step / total)
         epoch, position = divmod(step, per_epoch)
@@ -114,6 +116,11 @@ def fine_tune(
         wanted = soft_labels[batches[position]].to(device)
         loss = _loss(logits.float(), wanted, multi_label=network.multi_label)
         _descend(loss, module, optimiser, scaler, recipe.rate_at(step, per_epoch))
+        if step + 1 == resumed + STEPS_TO_ESTIMATE:
+            pace = (time.monotonic() - started_at) / STEPS_TO_ESTIMATE
+            logger.info(
+                "this fit will take about %.1f more minutes", pace * (total - step - 1) / 60
+            )
 
         unsaved = time.monotonic() - saved_at
         if position + 1 == per_epoch or unsaved > LONGEST_UNSAVED_SECONDS:

@@ -299,7 +299,7 @@ def test_a_killed_job_resumes_and_holds_up_no_retraining(deployment, project):
     os.kill(int(pid), signal.SIGKILL)
 
     wait_until(lambda: re.search(r"resuming from step [1-9]", deployment.log.read_text()))
-    assert "examples.npz" in working_files(deployment, project, job_id)
+    assert {"examples.npz", "plan.json"} <= set(working_files(deployment, project, job_id))
     project.train("auto")
     assert project.post(f"jobs/{job_id}/cancel")["attempt"] == 2
     wait_until(lambda: f"job {job_id} was cancelled" in deployment.log.read_text())

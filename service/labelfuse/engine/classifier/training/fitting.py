@@ -17,9 +17,13 @@ from labelfuse_models.text.examples import Examples
 from labelfuse_models.text.fine_tuning import explaining_memory
 from labelfuse_models.text.recipe import Recipe
 
-__all__ = ["Fitter", "explaining_memory"]
+__all__ = ["Fitter", "explaining_memory", "has_gpu"]
 
 _TEXTS_PER_REPORT = 512
+
+
+def has_gpu(device: Device) -> bool:
+    return fine_tuning.choose_device(device).type == "cuda"
 
 
 @dataclass

@@ -1,14 +1,15 @@
 """What a `bert` job does: snapshot, fine-tune, score on held-out texts, export, publish."""
 
+import logging
 from collections.abc import Callable
 from contextlib import closing, suppress
-from dataclasses import fields
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import orjson
 
 from labelfuse.engine.classifier import store as predictions
 from labelfuse.engine.classifier.loading import Classifiers
@@ -33,31 +34,40 @@ from labelfuse_models.errors import MissingExtra
 from labelfuse_models.kinds.registry import head_of
 from labelfuse_models.text.card import KIND, Card, fingerprints
 from labelfuse_models.text.examples import Examples
-from labelfuse_models.text.recipe import Recipe
+from labelfuse_models.text.recipe import Recipe, encoder_for_a_cpu, recipe_for
 from labelfuse_models.text.trial import Trial
 
 if TYPE_CHECKING:
     from labelfuse.engine.classifier.training.fitting import Fitter
 
+logger = logging.getLogger("labelfuse.jobs")
+
 
 def train_classifier(
     settings: Settings, database: Database, job: Job, progress: Callable[[float], None]
 ) -> None:
-    options = job.options
-    name = settings.base_model(options.get("base_model"))
-    recipe = Recipe(**{f.name: options[f.name] for f in fields(Recipe) if f.name in options})
-    method = options.get("method")
+    method, seed = job.options.get("method"), job.options.get("seed", Recipe.seed)
     with database.read() as connection:
         question = projects.by_id(connection, job.project_id).kind
     with Workspace(settings, database, job) as workspace:
         snapshot = workspace.once(
             "examples.npz",
-            lambda: take_snapshot(database, job.project_id, method, recipe.seed).dump(),
+            lambda: take_snapshot(database, job.project_id, method, seed).dump(),
         )
         try:
-            from labelfuse.engine.classifier.training.fitting import Fitter, explaining_memory
+            from labelfuse.engine.classifier.training.fitting import (
+                Fitter,
+                explaining_memory,
+                has_gpu,
+            )
         except ModuleNotFoundError as error:
             raise MissingExtra.of("bert", work="training bert", module=error.name) from error
+        # A worker with another device may resume the job, and must keep to the first one's plan.
+        plan = orjson.loads(
+            workspace.once("plan.json", lambda: _plan(settings, job, has_gpu(settings.device)))
+        )
+        name, recipe = settings.base_model(plan["base_model"]), Recipe(**plan["recipe"])
+        logger.info("job %s fine-tunes %s with %s", job.id, name, plan["recipe"])
         fitter = Fitter(
             name, recipe, settings.device, Examples.parse(snapshot), workspace, head_of(question)
         )
@@ -72,6 +82,14 @@ def train_classifier(
             published = publish(connection, job, values)
             predictions.store(connection, job.project_id, published["version"], guessed)
             lease.succeed(connection, job, {"models": [published]})
+
+
+def _plan(settings: Settings, job: Job, on_gpu: bool) -> bytes:
+    usual = None if on_gpu else encoder_for_a_cpu(settings.base_models)
+    name = settings.base_model(job.options.get("base_model", usual))
+    return orjson.dumps(
+        {"base_model": name, "recipe": recipe_for(name, job.options, on_gpu=on_gpu)}
+    )
 
 
 def _train(
