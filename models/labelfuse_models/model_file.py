@@ -41,7 +41,7 @@ def dump(model: Model) -> bytes:
 
 
 def annotators_in(content: bytes) -> list[str]:
-    """Without unpacking the arrays."""
+    """List a model file's annotators, without unpacking its arrays."""
     with _opened(content) as archive:
         return list(json.loads(archive["manifest"].tobytes())["annotators"])
 

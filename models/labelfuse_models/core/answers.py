@@ -14,7 +14,7 @@ Values = NDArray[Any]
 
 
 class Suggestions(NamedTuple):
-    """Each has an entry for each answer."""
+    """What each annotator was shown beforehand, with an entry for each answer."""
 
     is_shown: Mask
     value: Values

@@ -172,7 +172,7 @@ class Annotations:
 
     @cached_property
     def is_machine(self) -> Mask:
-        """For each of `annotators`."""
+        """Mark the models among `annotators`."""
         return self.assumptions.are_machines(self.annotators)
 
     @cached_property
@@ -192,7 +192,7 @@ class Annotations:
         return tally(self.task, self.label, (self.n_tasks, self.n_classes), weights)
 
     def without_noticed_lapses(self) -> Self:
-        """Only those that a model found in its training then count."""
+        """Drop the lapses that the service noticed, so that only a model's own count."""
         return replace(self, assumptions=replace(self.assumptions, lapses={}))
 
     def where(self, keep: Mask | Indices) -> Self:

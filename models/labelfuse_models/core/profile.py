@@ -23,7 +23,7 @@ class Profile:
 
     @classmethod
     def of(cls, given: Annotations) -> Self:
-        """Only people count. A model's name may stand for another prompt in the next project."""
+        """Profile the people alone. A model's name may stand for another prompt elsewhere."""
         people = given.people_and_machines()[0]
         others = people.per_task[people.task] - 1
         vote = people.task * people.n_classes + people.label
@@ -35,7 +35,7 @@ class Profile:
 
     @classmethod
     def stored_in(cls, model: Model, classes: Iterable[str] | None = None) -> Self | None:
-        """None for a model of another kind or other classes, or from release 0.5 or earlier."""
+        """Read a model's profile. It has none if it is not `auto`, outdated, or from before 0.6."""
         is_outdated = classes is not None and set(classes) != set(model.classes)
         if is_outdated or "profile_records" not in model.arrays:
             return None

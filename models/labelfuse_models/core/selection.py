@@ -27,12 +27,12 @@ def unstated_gold(dataset: Dataset) -> Mask:
 
 
 def without_chosen_gold(dataset: Dataset) -> Dataset:
-    """For a plain count of right answers, which is true of its tasks however they were picked."""
+    """Hide chosen gold, for a plain count of right answers."""
     return dataset.hiding_gold(dataset.picks == Picked.CHOSEN)
 
 
 def taking_unstated_as_random(dataset: Dataset) -> Dataset:
-    """For a method that a user asked for by name, and that cannot work without gold."""
+    """Count unstated gold as random, for a method that was asked for and needs gold."""
     picked = np.where(dataset.picks == Picked.CHOSEN, Picked.CHOSEN, Picked.RANDOM)
     return replace(dataset, picked=picked)
 

@@ -74,7 +74,7 @@ def open_session(graph: bytes, device: Device) -> onnxruntime.InferenceSession:
 
 
 def open_large_session(graph: Path, device: Device) -> onnxruntime.InferenceSession:
-    """For a graph with its weights in a file beside it, which is worth every core."""
+    """Open a graph that has its weights in a file beside it, and give it every core."""
     options = onnxruntime.SessionOptions()
     # Stating the number also keeps ONNX Runtime from pinning its threads to cores.
     options.intra_op_num_threads = _compute_threads()
@@ -84,7 +84,7 @@ def open_large_session(graph: Path, device: Device) -> onnxruntime.InferenceSess
 
 
 def _compute_threads() -> int:
-    """As many as torch takes: `OMP_NUM_THREADS`, or else one per core."""
+    """Take as many threads as torch does: `OMP_NUM_THREADS`, or else one per core."""
     stated = os.environ.get("OMP_NUM_THREADS", "")
     if stated.isdecimal() and int(stated):
         return int(stated)

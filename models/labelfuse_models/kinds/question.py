@@ -36,7 +36,7 @@ class Question:
 
     @cached_property
     def column(self) -> Indices:
-        """For each of `names`."""
+        """The column of each of `names`."""
         return look_up(self.present, positions(self.classes), missing=NO_CLASS)
 
     @cached_property

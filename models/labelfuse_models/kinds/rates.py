@@ -36,7 +36,7 @@ def estimate_rates(
     gold: tuple[Indices, Floats],
     bounds: tuple[float, float] = (0, 1),
 ) -> list[Rate]:
-    """Over the annotated tasks. `gold` has those with random gold, and their truths."""
+    """Estimate rates over the annotated tasks. `gold` has the random gold and its tasks."""
     if not (is_answered := given.per_task > 0).any():
         return []
     people, machines = given.people_and_machines()

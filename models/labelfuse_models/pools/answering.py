@@ -69,7 +69,7 @@ class Pool:
         return own if leaning is None else Blend(self, leaning, own)
 
     def leaning(self, project: str, profile: Profile | None, own_gold: int) -> Leaning | None:
-        """None where the other projects have nothing to add.
+        """Say how far a project leans on the pool, or None if the others have nothing to add.
 
         `profile` and `own_gold` are those of the project's model, if it has one.
         """

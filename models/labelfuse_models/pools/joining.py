@@ -10,7 +10,7 @@ from labelfuse_models.kinds.classes.auto.stated import with_implied_confidence
 
 
 def people_of(given: Annotations) -> Annotations:
-    """Without the models that annotate. Each project declares and prompts its own."""
+    """Leave out the models that annotate, since each project declares and prompts its own."""
     return with_implied_confidence(given.people_and_machines()[0])
 
 

@@ -18,7 +18,7 @@ from labelfuse_models.pools.joining import joined, of_people
 def label_all(
     method: str, datasets: Mapping[str, Dataset], training: Training, device: Device
 ) -> dict[str, Floats]:
-    """Only `auto` and `superla` share anything, and only between the same classes."""
+    """Label each project. Only `auto` and `superla` share, and only between the same classes."""
     alike: dict[tuple[str, ...], dict[str, Dataset]] = defaultdict(dict)
     for name, dataset in datasets.items():
         alike[dataset.annotations.classes][name] = dataset

@@ -30,7 +30,7 @@ BENEFIT_OF_DOUBT = 3
 
 
 def for_acquaintance(known: Floats) -> Floats:
-    """From the mean of `how_known` over each task's annotations."""
+    """Give each task's factor, from the mean of `how_known` over its annotations."""
     return np.minimum(known / ENOUGH_KNOWN, 1)
 
 

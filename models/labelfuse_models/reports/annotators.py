@@ -73,7 +73,7 @@ def _peers(kind: QuestionKind, given: Annotations, included: Mask) -> tuple[Floa
 
 
 def _accuracies(judged: Judged, rows: Mask) -> list[Accuracy | None]:
-    """On gold it is the plain share. Elsewhere it lies between two figures that err opposite ways.
+    """Estimate accuracy: the plain share on gold, and elsewhere the mean of two biased figures.
 
     Matching the others' likeliest label overstates it, since people share their errors. That
     label's probability understates it, since it leaves the annotator's own evidence out.

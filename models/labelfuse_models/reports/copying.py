@@ -73,7 +73,7 @@ def find_correlated_models(given: Annotations) -> list[CorrelatedModels]:
 
 
 def _labels_of(given: Annotations, who: int) -> Indices:
-    """By task."""
+    """Give one annotator's label on each task, or NO_CLASS."""
     labels, theirs = np.full(given.n_tasks, NO_CLASS), given.annotator == who
     labels[given.task[theirs]] = given.label[theirs]
     return labels

@@ -28,7 +28,7 @@ class Accuracy:
 
 @dataclass(frozen=True)
 class Honesty:
-    """Of stated confidence."""
+    """How an annotator's stated confidence compares with their accuracy."""
 
     verdict: Literal["honest", "overconfident", "underconfident", "unknown"]
     stated: float

@@ -130,7 +130,7 @@ def _does_as_well_as_most(judged: Judged, right: Floats) -> Mask:
 def _log_odds_of_guessing(
     judged: Judged, habits: Floats, intercept: Floats, slope: Floats
 ) -> Floats:
-    """Against a good annotator, who may also follow their own habit a quarter of the time."""
+    """Weigh a guesser against a good annotator, who may follow habit a quarter of the time."""
     label = judged.given.label
     habit = habits[judged.given.annotator, label]
     if_good = np.clip(intercept[label] + slope[label] * judged.support, 0.01, 1)
@@ -139,7 +139,7 @@ def _log_odds_of_guessing(
 
 
 def _matches_if_swapped(judged: Judged, who: int) -> int | None:
-    """Under the best renaming of their labels, if no luck could have found one so good."""
+    """Count matches under the best renaming of their labels, if luck could not find one so good."""
     n_classes, rows = judged.given.n_classes, judged.rows[who]
     if n_classes > MOST_CLASSES_TO_MATCH:
         return None

@@ -27,7 +27,7 @@ def _mean_of_others(given: Annotations, values: Floats, known: Mask, otherwise: 
 
 
 def speed_flags(given: Annotations, seconds: Floats) -> Iterator[tuple[int, Flag]]:
-    """Against others on the same task, or else against the project's median."""
+    """Flag those who are far faster than others on the same task, or than the project's median."""
     timed = seconds > 0  # platforms write 0 where they did not measure
     if not timed.any():
         return
@@ -47,7 +47,7 @@ def speed_flags(given: Annotations, seconds: Floats) -> Iterator[tuple[int, Flag
 
 
 def change_flags(judged: Judged, lapses: Lapses) -> Iterator[tuple[int, Flag]]:
-    """Against others on the same tasks, so that harder tasks are not held against anyone.
+    """Flag changes against others on the same tasks, so that harder tasks count against nobody.
 
     Whoever has lost weight by a lapse is flagged too, even if they have recovered since.
     """

@@ -16,7 +16,7 @@ STANDARD_ERRORS = 2
 def compare_with_people(
     given: Annotations, backing: Callable[[Annotations], Floats], on_gold: Floats
 ) -> list[MachineReport]:
-    """On random gold where there is enough, and else by who agrees more with the other people.
+    """Judge each model on random gold if there is enough, and else by agreement with people.
 
     `backing` counts the others who match each answer. `on_gold` is 1 for a right answer, 0 for a
     wrong one and NaN without random gold.

@@ -39,7 +39,7 @@ class Examples:
     """Which edit of each text this is. They are only carried along."""
 
     def held_out(self) -> Mask:
-        """None, if that would leave too little to train on."""
+        """Mark the held-out examples. There are none if too little would be left to train on."""
         held_out = is_held_out(self.texts)
         return np.asarray(held_out & ((~held_out).sum() >= LEAST_TEXTS))
 
@@ -68,7 +68,7 @@ class Examples:
 
 
 def is_held_out(texts: Sequence[str]) -> Mask:
-    """Chosen by text, so a text is on the same side in every task and on every day."""
+    """Hold out by a text's hash, so it is on the same side in every task and on every day."""
     return np.asarray(_text_numbers(texts) % HELD_OUT_ONE_IN == 0)
 
 

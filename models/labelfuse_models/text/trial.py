@@ -41,7 +41,7 @@ class Trial:
         return self._head.scores(self._predicted[rows], self._examples.reference[rows])
 
     def why_constant(self, held_out: Indices, trained: Indices, classify: Classify) -> str | None:
-        """Where few texts are held out, it must at least have learned those it trained on."""
+        """Object to one that ignores the text. With few texts held out, try its training set."""
         examples, head = self._examples, self._head
         some_trained = trained[:: max(len(trained) // MOST_RETRIED, 1)]
         if len(rows := self._judged(held_out)) >= LEAST_TASKS:

@@ -46,7 +46,7 @@ class Evaluation:
 def evaluate(
     kind: QuestionKind, dataset: Dataset, methods: Sequence[str], training: Training
 ) -> Evaluation:
-    """Each fold's gold is hidden in turn. Its annotations stay, as in real use."""
+    """Score the methods with each fold's gold hidden in turn. Its annotations stay, as in use."""
     folds = gold_folds(dataset, training.seed, "an evaluation")
 
     def marked(method: str, fold: Mask, step: int) -> Marks:

@@ -32,7 +32,7 @@ PRIOR_ANSWERS = 5
 
 
 class Sources(NamedTuple):
-    """Each has an entry for each annotator."""
+    """Which source each annotator repeats, and how often."""
 
     source: Indices
     rate: Floats
@@ -40,7 +40,7 @@ class Sources(NamedTuple):
 
 
 class _Group(NamedTuple):
-    """Each has an entry for each annotator, and the counts are of tasks shared with the group."""
+    """Each annotator's counts on the tasks that they share with one group."""
 
     membership: Floats
     disagreements: Floats

@@ -32,7 +32,7 @@ SAME_BY_SKILL = 0.6
 
 @dataclass(frozen=True)
 class Workforce:
-    """Each array has an entry for each annotator, and a last one for a stranger."""
+    """Who copies and who has lapsed. Arrays go by annotator, with a last entry for a stranger."""
 
     annotators: tuple[str, ...]
     source: Indices
@@ -99,7 +99,7 @@ class Workforce:
         }
 
     def weights(self, given: Annotations, alike: Indices | None) -> Floats:
-        """From 0 to 1 for each answer. Copies have equal `alike`, or with None they may differ."""
+        """Weigh each answer from 0 to 1. Copies have equal `alike`, where that is given."""
         lapsed = chain.is_lapsed(given, self.lapses, given.assumptions.lapses)
         return np.where(lapsed, LAPSED_WEIGHT, self.independence(given, alike))
 

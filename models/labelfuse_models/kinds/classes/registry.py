@@ -42,7 +42,7 @@ def fit(kind: str, dataset: Dataset, training: Training) -> Model:
 
 
 def familiar_classes(model: Model) -> frozenset[str] | None:
-    """Those that had random gold or some annotations in training. None where that is not stored."""
+    """Give the classes that had random gold or annotations in training, if that is stored."""
     if (is_familiar := model.arrays.get("familiar")) is None:
         return None
     return frozenset(name for name, known in zip(model.classes, is_familiar, strict=True) if known)

@@ -119,7 +119,7 @@ def _add_by_task(totals: Floats, task: Indices, values: Floats) -> None:
 
 
 class _FrozenScores:
-    """Each array ends with an entry for an item, or a pair, that the model never saw."""
+    """A model's scores. Each array ends with an entry for an item or a pair that it never saw."""
 
     def __init__(self, model: Model | None, item_variance: float) -> None:
         def stored(name: str, unseen: float) -> Floats:

@@ -59,7 +59,7 @@ class Evidence:
         return replace(self, edge=np.arange(len(self.graph.first)), task=self.edge[self.task])
 
     def with_models_apart(self, is_machine: Mask, is_random_gold: Mask) -> Self:
-        """For a ranking. `is_machine` is by annotator, and `is_random_gold` by verdict of gold.
+        """Discount models for a ranking. The masks go by annotator and by verdict of gold.
 
         A model's taste for an item is the same on every task, so its tasks do not add up. The
         models' verdicts on a task become a task of their own, which only partly reaches the scores.
@@ -97,7 +97,7 @@ class Evidence:
 
 
 def _are_sides_as_shown(answers: Answers) -> bool:
-    """Not if one side wins throughout, which is how many tools store a winner and a loser.
+    """Sides mean nothing if one wins throughout, as when a tool stores a winner and a loser.
 
     No crowd leans that far, and as a taste for one side it would explain every answer away.
     """

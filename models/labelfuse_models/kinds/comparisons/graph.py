@@ -56,7 +56,7 @@ class Graph:
         return np.stack([total[self.first], total[self.second]]) - received
 
     def score_variances(self, precision: Floats, variance: float, cavities: Floats) -> Floats:
-        """Of each score less its component's mean. An item that stands alone has the prior's."""
+        """Give each score's variance about its component's mean. A lone item has the prior's."""
         received = precision * cavities[::-1] / (precision + cavities[::-1])
         found = 1 / (self.gathered(received[0], received[1]) + 1 / variance)
         size = np.bincount(self.component)[self.component]

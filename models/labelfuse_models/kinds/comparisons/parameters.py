@@ -36,7 +36,7 @@ class Parameters:
 
     @classmethod
     def of(cls, model: Model, annotators: Sequence[str]) -> Self:
-        """Those of these annotators, with the prior's for strangers."""
+        """Read the parameters of these annotators, with the prior's for strangers."""
         known, arrays = places_in(model.annotators, annotators), model.arrays
         return cls(
             float(arrays["item_variance"]),

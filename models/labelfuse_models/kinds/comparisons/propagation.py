@@ -78,7 +78,7 @@ class Beliefs:
             precision /= factor**2
 
     def difference_variances(self) -> Floats:
-        """Of each edge's difference of scores."""
+        """Give the variance of each edge's difference of scores."""
         return np.asarray(1 / (1 / (1 / self.cavities).sum(axis=0) + self.edge_precision))
 
     def _hear_verdicts(self, parameters: Parameters) -> None:

@@ -10,7 +10,7 @@ INTERVAL_IN_DEVIATIONS = 1.6449
 
 @dataclass(frozen=True)
 class Ranking:
-    """Each array is in the order of `items`, which is by name."""
+    """The items' scores. Each array is in the order of `items`, which is by name."""
 
     items: tuple[str, ...]
     score: Floats

@@ -83,7 +83,7 @@ def _candidates(
 
 
 def _times_asked(pairs: Pairs, answers_per_task: Indices, keys: Indices) -> Floats:
-    """For each of these sorted pairs. A task that is still waiting for its answer counts as one."""
+    """Count the answers to these sorted pairs. A task that awaits its answer counts as one."""
     asked = pairs.first * len(pairs.items) + pairs.second
     at = np.minimum(keys.searchsorted(asked), len(keys) - 1)
     times = np.maximum(answers_per_task, 1) * (keys[at] == asked)

@@ -36,7 +36,7 @@ The ranking then takes them as one, or each repeat would pass for a test of the 
 
 
 def coarsening(answers: Answers) -> Coarsening:
-    """Into the outcomes, whichever sides the items were on."""
+    """Sort answers into the three outcomes, whichever sides the items were on."""
     return Coarsening(3, lambda values: values if values.ndim == 1 else values[:, 0])
 
 

@@ -13,7 +13,7 @@ EXPECTED_DISAGREEMENT_RATINGS = 4.0
 
 
 class Reading(NamedTuple):
-    """Each field has an entry for each task."""
+    """What the ratings say of each task."""
 
     features: Floats
     """Three rows: the estimate less the centre, what full shrinkage towards the centre would add

@@ -42,7 +42,7 @@ TINY = 1e-12
 
 @dataclass(frozen=True)
 class Crowd:
-    """On the unit scale. Each array has an entry for each annotator, and noises are variances."""
+    """The annotators' habits on the unit scale, with an entry for each. Noises are variances."""
 
     centre: float
     quality_variance: float
@@ -142,7 +142,7 @@ def _compare(paired: Answers, crowd: Crowd) -> _Comparison:
 
 
 def _regression(compared: _Comparison, crowd: Crowd) -> NormalEquations:
-    """Only contrasts within a task count, or a team with the better tasks would look generous."""
+    """Regress on contrasts within a task, or a team with the better tasks would look generous."""
     _, rating, use, noise, precision, evidence = compared
     norm = noise * precision + use * use
     weight, surprise = precision / norm, (rating * precision - use * evidence) / norm

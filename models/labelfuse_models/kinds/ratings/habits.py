@@ -12,7 +12,7 @@ PRIOR_ANNOTATORS = 8.0
 
 
 class NormalEquations(NamedTuple):
-    """Of each annotator's weighted regression of rating on quality."""
+    """The sums for each annotator's weighted regression of rating on quality."""
 
     weight: Floats
     quality: Floats

@@ -26,7 +26,7 @@ to this least share as the tasks with several ratings grow in number."""
 
 
 def coarsening(answers: Answers) -> Coarsening:
-    """Into thirds, if ratings were normal."""
+    """Sort ratings into three classes, which are equally common if ratings are normal."""
     middle, spread = (answers.value.mean(), answers.value.std()) if len(answers) else (0, 0)
     return Coarsening(3, (middle + np.array([-0.43, 0.43]) * spread).searchsorted)
 

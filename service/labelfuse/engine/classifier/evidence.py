@@ -36,7 +36,7 @@ class ClassifierEvidence:
 def read_evidence(
     database: Database, classifiers: Classifiers, project: Project, dataset: Dataset, *, wait: bool
 ) -> ClassifierEvidence | None:
-    """With `wait`, classify the new texts. If that cannot be done, `auto` goes on without."""
+    """Read the stored predictions. With `wait`, first classify the new texts if possible."""
     version = project.live_models.get(KIND)
     if version is None or not project.use_classifier:
         return None

@@ -72,7 +72,7 @@ class Classifiers:
         return card
 
     def load(self, project: Project, version: int) -> Classifier:
-        """Apart from the running thread, so that one project's download holds up no other."""
+        """Load it apart from the running thread, so that one download holds up no other project."""
         key = (project.id, version)
         with self._loading:
             if loaded := self._loaded.get(key):

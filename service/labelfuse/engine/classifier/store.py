@@ -39,7 +39,7 @@ _write = bulk.upsert(opinions, ["task", "version"], ["text_revision", "probabili
 def of_tasks(
     connection: Connection, project_id: int, version: int, names: Sequence[str]
 ) -> dict[str, list[float] | None]:
-    """Has each task with a text. None where nothing is stored for the text as it is now."""
+    """Give the prediction for each task with a text, or None if its present text has none."""
     rows = _read(connection, project_id, [(name,) for name in names], version=version, spaces=BLANK)
     return {task: stored and orjson.loads(stored) for task, stored in rows}
 

@@ -137,7 +137,7 @@ class VersionService:
         self._models = models
 
     def of_project(self, project: Project) -> list[tuple[Version, bool]]:
-        """Newest first, each with whether it is live."""
+        """List the versions, newest first, each with whether it is live."""
         with self._database.snapshot() as connection:
             live = projects.by_id(connection, project.id).live_models.values()
             stored = versions.of_project(connection, project.id)
@@ -171,7 +171,7 @@ class VersionService:
                     return version
 
     def _load(self, project: Project, number: int) -> Version:
-        """Outside any transaction, since a classifier takes seconds."""
+        """Load a version, outside any transaction since a classifier takes seconds."""
         version = self.find(project, number)
         if version.kind == KIND and self._classifiers:
             self._classifiers.load(project, number)

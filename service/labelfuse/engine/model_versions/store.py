@@ -57,7 +57,7 @@ def add(connection: Connection, project_id: int, *, model: bytes, **values: Any)
 
 
 def of_project(connection: Connection, project_id: int) -> list[Version]:
-    """Newest first."""
+    """List the versions, newest first."""
     statement = select(*_VERSION).where(model_versions.c.project_id == project_id)
     rows = connection.execute(statement.order_by(model_versions.c.version.desc()))
     return [Version(*row) for row in rows]

@@ -24,7 +24,7 @@ Queued = tuple[int, str]
 
 
 def has_grown(stored: PoolModel | None, members: Sequence[Member]) -> bool:
-    """Or shrunk. The first annotations always count as growth."""
+    """Whether the group has grown or shrunk enough to train again. First annotations count."""
     annotations, gold = sum(one.annotations for one in members), sum(one.gold for one in members)
     if stored is None or stored.sha256 is None:
         return annotations > 0
@@ -36,7 +36,7 @@ def has_grown(stored: PoolModel | None, members: Sequence[Member]) -> bool:
 
 
 def is_small(members: Sequence[Member]) -> bool:
-    """Then whoever starts an `auto` job gets the pool trained too, however little has changed."""
+    """Whether any `auto` job that a person starts should train the pool's model too."""
     size = sum(one.annotations for one in members)
     return len(members) <= FEW_PROJECTS and size <= FEW_ANNOTATIONS
 
@@ -65,7 +65,7 @@ def request_training(
 
 
 def queue_due_jobs(database: Database) -> None:
-    """For changes that were put off, and for jobs that were cancelled or failed."""
+    """Queue the trainings that were put off, or whose jobs were cancelled or failed."""
     with database.read() as connection:
         due = pool_store.due_by(connection, clock.now())
     for one in due:

@@ -105,7 +105,7 @@ def count_removal(connection: Connection, name: str) -> None:
 
 
 def members(connection: Connection, group: Group) -> list[Member]:
-    """Oldest first."""
+    """List the group's projects, oldest first."""
     mine, counted = projects.c, project_activity.c
     statement = (
         select(mine.classes, mine.merged_classes, mine.scale, mine.id, mine.name)
@@ -152,7 +152,7 @@ def checksum(connection: Connection, group: Group) -> str | None:
 
 
 def model_file(connection: Connection, group: Group, sha256: str) -> bytes | None:
-    """None if it has been replaced since."""
+    """Read a pool's model file, or give None if it has been replaced since."""
     statement = select(pool_models.c.model).where(_of(group), pool_models.c.sha256 == sha256)
     if (content := connection.execute(statement).scalar()) is None:
         return None

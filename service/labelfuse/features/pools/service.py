@@ -35,7 +35,7 @@ class PoolService:
         self._database = database
 
     def admission(self, caller: Caller, name: str) -> Step:
-        """For a project that is being created, so that it is never seen outside the pool."""
+        """Give the step that admits a project as it is created, so it is never seen outside."""
         return lambda connection, project: membership.follow(
             connection, caller, project, pool_store.hold(connection, name)
         )
@@ -108,7 +108,7 @@ class PoolService:
         return PoolRecounted(projects=len(work), tasks=sum(map(len, work.values())))
 
     def erase(self, caller: Caller, name: str, annotator: str) -> PoolErased:
-        """If it is cut short, asking again finishes it."""
+        """Erase an annotator from every project. If that is cut short, asking again finishes it."""
         with self._database.write() as connection:
             pool_store.hold(connection, _existing(connection, name).name)
             is_known = pools.digest(name, annotator) in pools.erasures(connection, name)

@@ -44,7 +44,7 @@ def page(connection: Connection, *, after: str, limit: int) -> list[Listed]:
 
 
 def project_names(connection: Connection, pool: str) -> dict[int, str]:
-    """By id, oldest first."""
+    """Name the pool's projects by their ids, oldest first."""
     statement = select(projects.c.id, projects.c.name).where(projects.c.pool == pool)
     return {row.id: row.name for row in connection.execute(statement.order_by(projects.c.id))}
 
@@ -70,7 +70,7 @@ def annotators_of(connection: Connection, project_id: int) -> set[str]:
 
 
 def excluded_from(connection: Connection, project: Project) -> set[str]:
-    """Its own exclusions, and those of its pool that concern it. Its keys may know of these."""
+    """Give the exclusions that a project's keys may see: its own, and its pool's that touch it."""
     own = set(project.excluded_annotators)
     if not project.pool_excluded:
         return own

@@ -51,7 +51,7 @@ def scores(
     skill: Floats | None,
     network: Network | None,
 ) -> list[Floats]:
-    """Each is (tasks, classes), in the order of `SCORES`.
+    """Give the scores that gold weighs, each as (tasks, classes), in the order of `SCORES`.
 
     Models do not share the people's mistakes, so they are not damped along with them.
     """

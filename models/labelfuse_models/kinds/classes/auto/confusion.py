@@ -59,7 +59,7 @@ class Confusions:
         self._lured = self._habit @ self._lure
 
     def log_likelihoods(self, answers: Indices, skill: Floats | None = None) -> Floats:
-        """Of each answer, under each class and difficulty. `skill` replaces its annotator's."""
+        """Score each answer under each class and difficulty. `skill` replaces its annotator's."""
         annotator, label = np.divmod(answers, self._n_classes)
         prior = self._prior(annotator[:, None], label[:, None], np.arange(self._n_classes), skill)
         counts = rows_at(self._answers, self._cells, answers)
@@ -67,7 +67,7 @@ class Confusions:
         return self._log_posterior(counts, self._totals[annotator], prior)
 
     def log_likelihoods_of(self, annotator: Indices, label: Indices, truth: Indices) -> Floats:
-        """Of the cells of a sparse table, in their order."""
+        """Score the cells of a sparse table, in their order."""
         prior = self._prior(annotator, label, truth)
         counts = np.asarray(self._cells.data)
         return self._log_posterior(counts, self._totals[annotator, truth], prior)

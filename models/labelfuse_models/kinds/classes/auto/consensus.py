@@ -32,7 +32,7 @@ class Taught(NamedTuple):
 
 
 def log_prior(sizes: Floats, shares: Floats) -> Floats:
-    """Of each class and difficulty. Halfway to the votes' shares, so no class swallows the rest."""
+    """Give the prior by class and difficulty, halfway to the votes' shares so none swallows all."""
     sizes = sizes.reshape(len(shares), -1)
     classes = (normalise(sizes.sum(axis=1) + 1) + shares) / 2
     return np.asarray(np.log(classes[:, None] * normalise(sizes + 1)).ravel())

@@ -94,7 +94,7 @@ def _train_network(
 
 
 def _prefixes(given: Annotations, random: np.random.Generator) -> list[Annotations]:
-    """So that probabilities hold from the first annotation. Models answer before any person."""
+    """Cut tasks short, so that probabilities hold from the first answer. Models answer first."""
     by_person, arrival = ~given.is_machine[given.annotator], np.full(len(given), -1)
     arrival[by_person] = given.where(by_person).random_arrival(random)
     arrival += given.people_per_task[given.task] < given.per_task[given.task]

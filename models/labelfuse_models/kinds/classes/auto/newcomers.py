@@ -18,7 +18,7 @@ def skills(
     confusions: Confusions,
     shares: Floats,
 ) -> Floats | None:
-    """For each of `given.annotators`, or None where training has the last word on them all."""
+    """Give each annotator's skill, or None where training has the last word on them all."""
     if not (is_new := ((work < NEWCOMER_BELOW) & ~given.is_machine)[given.annotator]).any():
         return None
     new = np.flatnonzero(np.bincount(given.annotator[is_new]))

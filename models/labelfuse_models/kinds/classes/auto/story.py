@@ -20,7 +20,7 @@ MOST_KEPT_CELLS = 2**14
 
 @dataclass(frozen=True)
 class Story:
-    """Only counts, from which everything else is worked out."""
+    """The fitted counts, from which everything else is worked out."""
 
     annotators: tuple[str, ...]
     work: Indices

@@ -18,7 +18,7 @@ DROPOUT = 0.5
 
 
 class Head(nn.Module):
-    """From a task's summed inputs to its logits."""
+    """The layers from a task's summed inputs to its logits."""
 
     def __init__(self, n_classes: int) -> None:
         super().__init__()

@@ -50,7 +50,7 @@ class Trained:
     encoder: Encoder
 
     def logits(self, annotations: Annotations) -> Floats:
-        """As the served model would give, without the wait for an export."""
+        """Give the logits that the served model would, without the wait for an export."""
         padded = PaddedSuperLA(self.network).eval()
 
         @torch.no_grad()
