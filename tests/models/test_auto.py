@@ -12,8 +12,8 @@ from labelfuse_models.core.metrics import score
 from labelfuse_models.core.model import Training
 from labelfuse_models.core.simulation import simulate_crowd
 from labelfuse_models.kinds.classes import registry
-from labelfuse_models.kinds.classes.offline import label_all, trained_on
 from tests.support import crowds
+from tests.support.crowds import label_all, trained_on
 
 pytestmark = pytest.mark.usefixtures("without_superla")
 

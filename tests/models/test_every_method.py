@@ -12,8 +12,8 @@ from labelfuse_models.core.model import Training
 from labelfuse_models.core.probability import decide
 from labelfuse_models.core.simulation import simulate_crowd
 from labelfuse_models.kinds.classes import registry
-from labelfuse_models.kinds.classes.offline import label_all
 from tests.support import crowds
+from tests.support.crowds import label_all
 
 NEED_NO_GOLD = [one.value for one in Method if one != Method.SUPERLA]
 

@@ -10,11 +10,11 @@ from labelfuse_models.core.model import Training
 from labelfuse_models.core.probability import normalise
 from labelfuse_models.core.simulation import simulate_crowd
 from labelfuse_models.kinds.classes import registry
-from labelfuse_models.kinds.classes.offline import trained_on
 from labelfuse_models.training import gate, holdout
 from labelfuse_models.training.versions import examine
 from labelfuse_models.workforce import Workforce
 from tests.support import crowds
+from tests.support.crowds import trained_on
 
 pytestmark = pytest.mark.usefixtures("without_superla")
 

@@ -14,9 +14,9 @@ from labelfuse_models.core.metrics import score
 from labelfuse_models.core.model import Training
 from labelfuse_models.core.simulation import simulate_crowd
 from labelfuse_models.kinds.classes import registry
-from labelfuse_models.kinds.classes.offline import label_all
 from labelfuse_models.training import spending
 from tests.support import crowds
+from tests.support.crowds import label_all
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("without_superla")]
 

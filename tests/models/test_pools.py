@@ -9,7 +9,6 @@ from labelfuse_models.core.data import Assumptions
 from labelfuse_models.core.model import Training
 from labelfuse_models.core.profile import Profile
 from labelfuse_models.core.simulation import simulate_crowd
-from labelfuse_models.kinds.classes import offline
 from labelfuse_models.kinds.classes.methods import auto
 from labelfuse_models.pools import learning
 from labelfuse_models.pools import offline as pooled
@@ -44,7 +43,7 @@ def test_a_new_project_gains_before_and_after_its_first_training(pool):
     trained = pooled.label_all(
         "auto", {"new": new, "old": OLD, "second": SECOND}, Training(), "cpu"
     )["new"]
-    alone = offline.label_all("auto", new, Training(), "cpu")
+    alone = crowds.label_all("auto", new, Training(), "cpu")
     assert accuracy(trained, truth) > accuracy(alone, truth) + 0.04
     assert trained.max() <= 0.998 + 1e-9  # the other project's gold has checked nothing here
 
@@ -109,7 +108,7 @@ def test_a_project_with_false_gold_costs_its_member_at_most_two_points(
         new.hiding_gold(np.arange(260) >= own_gold),
     )
     together = pooled.label_all("auto", {"new": new, "liar": liar, **honest}, Training(), "cpu")
-    alone = offline.label_all("auto", new, Training(), "cpu")
+    alone = crowds.label_all("auto", new, Training(), "cpu")
     assert accuracy(together["new"], truth) >= accuracy(alone, truth) - 0.02
 
 

@@ -22,8 +22,8 @@ from labelfuse_models.core.metrics import credit, score
 from labelfuse_models.core.model import Training
 from labelfuse_models.core.probability import normalise
 from labelfuse_models.kinds.classes import registry
-from labelfuse_models.kinds.classes.offline import label_all
 from tests.support import crowds
+from tests.support.crowds import label_all
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("without_superla")]
 

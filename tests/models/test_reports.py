@@ -12,10 +12,10 @@ from labelfuse_models.core.model import Training
 from labelfuse_models.core.simulation import simulate_crowd
 from labelfuse_models.kinds.classes import registry
 from labelfuse_models.kinds.classes.kind import SingleClass
-from labelfuse_models.kinds.classes.offline import trained_on
 from labelfuse_models.kinds.question import Question
 from labelfuse_models.reports.building import report
 from tests.support import crowds
+from tests.support.crowds import trained_on
 
 N_TASKS = 200
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from labelfuse_models.core.counts import count
 from labelfuse_models.core.model import Training
-from labelfuse_models.kinds.classes.offline import label_all
 from tests.support import crowds, reference
+from tests.support.crowds import label_all
 
 
 def probabilities(method, annotations, classes="xy", gold=None):

@@ -11,6 +11,7 @@ from labelfuse_models.kinds.classes import registry
 from labelfuse_models.kinds.classes.head import ClassHead
 from labelfuse_models.kinds.classes.kind import SingleClass
 from labelfuse_models.kinds.question import Question
+from labelfuse_models.pools import offline
 from labelfuse_models.reports.building import report
 
 
@@ -115,3 +116,12 @@ def head_of(prior) -> ClassHead:
 
 def report_on(dataset: Dataset, predictor=registry.UNTRAINED["auto"], **options):
     return report(kind_of(dataset), dataset, predictor, **options)
+
+
+def trained_on(dataset, method, training, device):
+    return kind_of(dataset).trained_on(method, dataset, training, device)
+
+
+def label_all(method, dataset, training, device):
+    """Label it as the only project of a file."""
+    return offline.label_all(method, {"only": dataset}, training, device)["only"]

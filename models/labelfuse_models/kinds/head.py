@@ -92,6 +92,13 @@ class Head(ABC):
     def why_worse(self, ours: Floats, live: Floats, references: References) -> str | None: ...
 
 
+class WithClassifier(QuestionKind):
+    """A kind of question that a text classifier can learn."""
+
+    head: ClassVar[type[Head]]
+    job_kinds: ClassVar[tuple[str, ...]] = (*QuestionKind.job_kinds, "bert")
+
+
 class SquaredErrorHead(Head):
     """A head that is judged by its distance from the crowd's estimates."""
 

@@ -29,7 +29,6 @@ from labelfuse_models.kinds.agreement import OfClasses, OfValues
 from labelfuse_models.kinds.columns import AnswerColumns, as_positions
 from labelfuse_models.kinds.flags import Flag
 from labelfuse_models.kinds.question import Question
-from labelfuse_models.kinds.rates import Rate
 from labelfuse_models.kinds.stored import Answer, PostedAnswer, StoredLabel, as_stored, parse_all
 from labelfuse_models.kinds.wording import Wording
 from labelfuse_models.workforce import Workforce
@@ -143,7 +142,7 @@ class QuestionKind(ABC):
         label: StoredLabel = stored
         return self.encode_label(self.decode_label(label)) if self.question.merged else label
 
-    def borrowed_label(self, stored: str, theirs: "QuestionKind", sister: str) -> str:
+    def borrowed_label(self, stored: str, theirs: "QuestionKind", project: str) -> str:
         """Store as ours a label of another project in the pool, which asks the same question."""
         return str(self.encode_label(theirs.decode_label(stored)))
 
@@ -221,8 +220,7 @@ class QuestionKind(ABC):
 
     def truths(self, dataset: Dataset) -> Truths:
         task = np.flatnonzero(dataset.gold != NO_CLASS)
-        picked = np.zeros_like(task) if dataset.picked is None else dataset.picked[task]
-        return Truths(task, self._true_values(dataset, task), picked)
+        return Truths(task, self._true_values(dataset, task), dataset.picks[task])
 
     def _true_values(self, dataset: Dataset, tasks: Indices) -> Values:
         return self.values(dataset.annotations)[dataset.gold[tasks]]
@@ -440,6 +438,10 @@ class QuestionKind(ABC):
         """Give what the model knows of each annotator's habits, which is NaN for a stranger."""
         return {}
 
-    def rates(self, dataset: Dataset, model: Model | None) -> list[Rate]:
-        """Estimate the shares or the mean over all tasks. `dataset` has only random gold."""
-        return []
+    def rate_names(self) -> Sequence[str]:
+        """Name the shares or means that a report estimates over all tasks."""
+        return ()
+
+    def moments(self, estimates: Estimates) -> tuple[Floats, Floats]:
+        """Give each task's mean and variance, with a column for each of `rate_names`."""
+        return estimates, estimates * (1 - estimates)

@@ -7,9 +7,9 @@ from labelfuse_models.core import selection
 from labelfuse_models.core.counts import counts_in
 from labelfuse_models.core.data import Dataset, Floats
 from labelfuse_models.core.model import Device, Training
-from labelfuse_models.core.probability import set_to_gold
 from labelfuse_models.core.profile import Profile
-from labelfuse_models.kinds.classes import offline, registry
+from labelfuse_models.kinds.classes.kind import SingleClass
+from labelfuse_models.kinds.question import Question
 from labelfuse_models.pools import learning
 from labelfuse_models.pools.answering import Pool
 from labelfuse_models.pools.joining import joined, of_people
@@ -33,9 +33,10 @@ def label_all(
 def _label_alike(
     method: str, group: Mapping[str, Dataset], training: Training, device: Device
 ) -> dict[str, Floats]:
+    kind = SingleClass(Question(next(iter(group.values())).annotations.classes))
     if method == "superla" and len(group) > 1:
         whole = joined([of_people(group[name]) for name in sorted(group)])
-        network = offline.trained_on(whole, method, training, device)
+        network = kind.trained_on(method, whole, training, device)
         return {name: network(one.annotations, counts_in(one)) for name, one in group.items()}
     pool, labelled = None, {}
     if method == "auto" and len(group) > 1:
@@ -44,9 +45,10 @@ def _label_alike(
     for done, (name, dataset) in enumerate(group.items()):
         part = training.between(done / len(group), (done + 1) / len(group))
         if pool is None:
-            labelled[name] = offline.label_all(method, dataset, part, device)
-            continue
-        model, gold = registry.fit(method, dataset, part), int(selection.random_gold(dataset).sum())
-        blend = pool.blended(name, registry.load(model, device), Profile.stored_in(model), gold)
-        labelled[name] = set_to_gold(blend(dataset.annotations, counts_in(dataset)), dataset.gold)
+            predictor = kind.trained_on(method, dataset, part, device)
+        else:
+            own, gold = kind.train(method, dataset, part), int(selection.random_gold(dataset).sum())
+            predictor = pool.blended(name, kind.load(own, device), Profile.stored_in(own), gold)
+        estimates = predictor(dataset.annotations, counts_in(dataset))
+        labelled[name] = kind.with_gold(dataset, estimates) if method == "auto" else estimates
     return labelled

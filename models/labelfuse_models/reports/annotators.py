@@ -10,7 +10,6 @@ from labelfuse_models.core.data import Annotations, Floats, Indices, Mask, sums
 from labelfuse_models.core.metrics import accuracy_interval
 from labelfuse_models.kinds.flags import LEAST_TO_JUDGE, Flag
 from labelfuse_models.kinds.protocol import QuestionKind
-from labelfuse_models.kinds.tallies import others_near
 from labelfuse_models.reports.findings import Accuracy, AnnotatorReport, Confusion, Honesty
 from labelfuse_models.reports.judging import Judged
 
@@ -56,19 +55,13 @@ def of_annotators(
     ]
 
 
-def backing_of(kind: QuestionKind, given: Annotations) -> Floats:
-    if kind.labels_are_classes:
-        return others_near(given.task, given.label.astype(np.float64), 0)
-    return kind.backing(given)
-
-
 def _peers(kind: QuestionKind, given: Annotations, included: Mask) -> tuple[Floats, Indices]:
     """For each answer, count the included others who match it, and all the included others."""
-    counts, backing = included[given.annotator], backing_of(kind, given)
+    counts, backing = included[given.annotator], kind.backing(given)
     counted = given.where(counts)
     if not counts.all():
-        backing[counts] = backing_of(kind, counted)
-        backing[~counts] -= backing_of(kind, given.where(~counts))
+        backing[counts] = kind.backing(counted)
+        backing[~counts] -= kind.backing(given.where(~counts))
     return backing, counted.per_task[given.task] - counts
 
 

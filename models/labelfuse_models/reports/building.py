@@ -1,6 +1,6 @@
 """Puts together the report on a project of any kind, and on its annotators."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import chain
 
@@ -9,14 +9,12 @@ import numpy as np
 from labelfuse_models.core import selection
 from labelfuse_models.core.counts import counts_in
 from labelfuse_models.core.data import Annotations, Dataset, Floats
-from labelfuse_models.core.model import Model, Predictor
-from labelfuse_models.core.probability import leaders, normalise
+from labelfuse_models.core.model import Predictor
 from labelfuse_models.kinds.agreement import ordinal_alpha
 from labelfuse_models.kinds.flags import LEAST_TO_JUDGE, Flag
 from labelfuse_models.kinds.protocol import Estimates, ModelPredictor, QuestionKind
-from labelfuse_models.kinds.rates import Rate, estimate_rates
 from labelfuse_models.reports import gold
-from labelfuse_models.reports.annotators import backing_of, of_annotators
+from labelfuse_models.reports.annotators import of_annotators
 from labelfuse_models.reports.copying import copy_flags, find_correlated_models
 from labelfuse_models.reports.correlation import ByCorrelation
 from labelfuse_models.reports.findings import ProjectReport, Report
@@ -24,6 +22,7 @@ from labelfuse_models.reports.guessing import AgainstChance
 from labelfuse_models.reports.habits import change_flags, speed_flags
 from labelfuse_models.reports.judging import Judge, Judged
 from labelfuse_models.reports.machines import compare_with_people
+from labelfuse_models.reports.rates import estimate_rates
 from labelfuse_models.workforce import Workforce
 from labelfuse_models.workforce.overlap import Overlap
 
@@ -87,11 +86,9 @@ def report(
         chosen_gold_tasks=int((dataset.has_gold & ~scored.has_gold).sum()),
         contradicted_gold=len(gold.contradicted(kind, replace(dataset, annotations=counted)).tasks),
         caveats=[_ONLY_DISPUTES] if only_disputes else [],
-        machines=compare_with_people(
-            counted, lambda one: backing_of(kind, one), gold.on_gold(kind, fair_counted)
-        ),
+        machines=compare_with_people(counted, kind.backing, gold.on_gold(kind, fair_counted)),
         echoes=find_correlated_models(coarse.annotations.where(included[given.annotator])),
-        rates=_rates(kind, fair_counted.hiding_gold(~fair_counted.has_gold), answer, model),
+        rates=estimate_rates(kind, fair_counted, answer),
     )
     annotators = of_annotators(
         kind,
@@ -104,27 +101,6 @@ def report(
         traits=kind.traits(model, given.annotators) if model else {},
     )
     return Report(project, annotators)
-
-
-def _rates(
-    kind: QuestionKind,
-    dataset: Dataset,
-    answer: Callable[[Annotations], Floats],
-    model: Model | None,
-) -> list[Rate]:
-    if not kind.labels_are_classes:
-        return kind.rates(dataset, model)
-
-    def estimator(asked: Annotations) -> tuple[Floats, Floats]:
-        # Labels, since damped probabilities would draw every share toward an even one.
-        return normalise(leaders(chances := answer(asked)).astype(np.float64)), chances * (
-            1 - chances
-        )
-
-    known, given = kind.truths(dataset), dataset.annotations
-    return estimate_rates(
-        given.classes, given, estimator, (known.task, kind.certain_of(known.value))
-    )
 
 
 def _records_only_disputes(given: Annotations) -> bool:

@@ -6,7 +6,6 @@ from typing import Literal, Self
 from labelfuse_models.core.metrics import accuracy_interval
 from labelfuse_models.kinds.agreement import ConfusedPair
 from labelfuse_models.kinds.flags import Flag
-from labelfuse_models.kinds.rates import Rate
 
 Standing = Literal["unknown", "ok", "flagged"]
 Confusion = dict[str, dict[str, int]]
@@ -78,6 +77,14 @@ class CorrelatedModels:
     agreement: float
     strength: float
     """From 0, where their skills explain all their agreement, to 1 for copies."""
+
+
+@dataclass(frozen=True)
+class Rate:
+    name: str
+    """A class or a tag, whose share of the tasks this is, or `mean` for ratings."""
+    value: float
+    interval: tuple[float, float]
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,10 @@ from harness import kinds
 from labelfuse.engine.classifier.service import described
 from labelfuse.engine.tasks.datasets import assemble
 from labelfuse.projects.store import Project
+from labelfuse_models.errors import ModelError
+from labelfuse_models.kinds.head import Head, WithClassifier
 from labelfuse_models.kinds.ratings.head import RatingHead
-from labelfuse_models.kinds.registry import head_of
+from labelfuse_models.kinds.registry import KINDS, head_of
 from labelfuse_models.text.card import Card
 from labelfuse_models.text.evidence import TextEvidence
 from labelfuse_models.text.examples import gather
@@ -166,3 +168,11 @@ def test_a_card_reads_back(case):
     again = Card.from_model(card.as_model())
     assert (again.question, again.weight, again.spread_factor) == (case.project.kind, 0.3, 2.0)
     assert b'"voice_weight": 0.3' in card.as_model().arrays["details"].tobytes()
+
+
+def test_exactly_the_kinds_with_a_head_take_a_bert_job():
+    with_head = {name for name, kind in KINDS.items() if issubclass(kind, WithClassifier)}
+    assert with_head == {name for name, kind in KINDS.items() if "bert" in kind.job_kinds}
+    assert all(issubclass(head_of(name), Head) for name in with_head)
+    with pytest.raises(ModelError, match="'comparison' has no text classifier"):
+        head_of("comparison")

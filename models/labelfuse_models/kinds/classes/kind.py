@@ -13,16 +13,19 @@ from labelfuse_models.core.answers import Answers, Values
 from labelfuse_models.core.confidence import from_ratings, why_no_distribution
 from labelfuse_models.core.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
 from labelfuse_models.core.model import Device, Model, Predictor, Training
-from labelfuse_models.core.probability import decide, normalise
+from labelfuse_models.core.probability import decide, leaders, normalise
 from labelfuse_models.errors import Fault, listing
 from labelfuse_models.kinds.agreement import OfClasses
 from labelfuse_models.kinds.classes import registry
 from labelfuse_models.kinds.classes.cells import ClassReader
+from labelfuse_models.kinds.classes.head import ClassHead
 from labelfuse_models.kinds.classes.merging import merge_columns, with_merged_classes
 from labelfuse_models.kinds.columns import AnswerColumns, as_positions
-from labelfuse_models.kinds.protocol import CLASS_PREFIX, Decisions, QuestionKind, Results
+from labelfuse_models.kinds.head import WithClassifier
+from labelfuse_models.kinds.protocol import CLASS_PREFIX, Decisions, Results
 from labelfuse_models.kinds.question import Question
 from labelfuse_models.kinds.stored import Answer, PostedAnswer
+from labelfuse_models.kinds.tallies import others_near
 from labelfuse_models.kinds.wording import Wording
 from labelfuse_models.workforce import Workforce
 from labelfuse_models.workforce.values import Coarsening
@@ -30,9 +33,10 @@ from labelfuse_models.workforce.values import Coarsening
 CLEAR_MAJORITY = 0.75
 
 
-class SingleClass(QuestionKind):
+class SingleClass(WithClassifier):
     name = "class"
     cells = ClassReader
+    head = ClassHead
     least_classes = 2
     labels_are_classes = True
     methods = ("auto", "majority", "weighted", "dawid_skene", "soft", "bayes", "superla")
@@ -241,6 +245,16 @@ class SingleClass(QuestionKind):
 
     def credit(self, dataset: Dataset, estimates: Floats) -> Floats:
         return metrics.credit(estimates, dataset.gold)
+
+    def backing(self, given: Annotations) -> Floats:
+        return others_near(given.task, given.label.astype(np.float64), 0)
+
+    def rate_names(self) -> Sequence[str]:
+        return self.question.classes
+
+    def moments(self, estimates: Floats) -> tuple[Floats, Floats]:
+        """Count labels, since damped probabilities would draw every share toward an even one."""
+        return normalise(leaders(estimates).astype(np.float64)), super().moments(estimates)[1]
 
     def agreement(self) -> OfClasses:
         return OfClasses(self.question.classes)

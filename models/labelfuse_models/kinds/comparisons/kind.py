@@ -76,9 +76,9 @@ class Comparison(QuestionKind):
     def _encode_answer(self, answer: Any, label: Any) -> str:
         return as_stored([answer.left, answer.right, label])
 
-    def borrowed_label(self, stored: str, theirs: QuestionKind, sister: str) -> str:
-        """Its items are other things than ours, whatever they are called, and lose their names."""
-        names = (hashlib.sha256(f"{sister} {one}".encode()) for one in orjson.loads(stored))
+    def borrowed_label(self, stored: str, theirs: QuestionKind, project: str) -> str:
+        """Hash the items' names, since another project's items are never the same as ours."""
+        names = (hashlib.sha256(f"{project} {one}".encode()) for one in orjson.loads(stored))
         return as_stored([BORROWED + one.hexdigest()[:16] for one in names])
 
     def decode_label(self, stored: Any, *, as_given: bool = False) -> str | None:

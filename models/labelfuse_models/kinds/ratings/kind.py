@@ -13,10 +13,11 @@ from labelfuse_models.core.counts import AnnotatorCounts
 from labelfuse_models.core.data import Annotations, Dataset, Floats, Indices, Mask
 from labelfuse_models.core.model import Model, Training
 from labelfuse_models.kinds import ratings
-from labelfuse_models.kinds.protocol import Decisions, QuestionKind, Results
+from labelfuse_models.kinds.head import WithClassifier
+from labelfuse_models.kinds.protocol import Decisions, Results
 from labelfuse_models.kinds.question import Question
-from labelfuse_models.kinds.rates import Rate, estimate_rates
 from labelfuse_models.kinds.ratings.cells import RatingReader
+from labelfuse_models.kinds.ratings.head import RatingHead
 from labelfuse_models.kinds.wording import Measure, Wording
 from labelfuse_models.workforce.values import Coarsening
 
@@ -29,12 +30,12 @@ _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)")
 _ROUNDING = 1 + 1e-9
 
 
-class Rating(QuestionKind):
+class Rating(WithClassifier):
     name = "rating"
     methods = ("auto", "mean")
-    job_kinds = (*QuestionKind.job_kinds, "bert")
     label_type = float
     cells = RatingReader
+    head = RatingHead
     has_scale = True
 
     def __init__(self, question: Question) -> None:
@@ -99,13 +100,11 @@ class Rating(QuestionKind):
     def as_seen(self, estimates: Floats, answers: Values) -> Floats:
         return (estimates[:, :1] - self.scale[0]) / self._width
 
-    def rates(self, dataset: Dataset, model: Model | None) -> list[Rate]:
-        def estimator(given: Annotations) -> tuple[Floats, Floats]:
-            return (rows := self.answering(model)(given))[:, :1], rows[:, 1:] ** 2
+    def rate_names(self) -> Sequence[str]:
+        return ["mean"]
 
-        gold = self.truths(dataset)
-        truths = (gold.task, gold.value[:, None])
-        return estimate_rates(["mean"], dataset.annotations, estimator, truths, self.scale)
+    def moments(self, estimates: Floats) -> tuple[Floats, Floats]:
+        return estimates[:, :1], estimates[:, 1:] ** 2
 
     def traits(self, model: Model, annotators: Sequence[str]) -> dict[str, Floats]:
         return ratings.traits(model, annotators)

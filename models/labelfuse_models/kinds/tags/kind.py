@@ -16,19 +16,20 @@ from labelfuse_models.core.model import Model, Training
 from labelfuse_models.core.probability import TIE_TOLERANCE
 from labelfuse_models.errors import listing
 from labelfuse_models.kinds import tags
-from labelfuse_models.kinds.protocol import CLASS_PREFIX, Decisions, QuestionKind, Results
-from labelfuse_models.kinds.rates import Rate, estimate_rates
+from labelfuse_models.kinds.head import WithClassifier
+from labelfuse_models.kinds.protocol import CLASS_PREFIX, Decisions, Results
 from labelfuse_models.kinds.stored import as_stored, parse_all
 from labelfuse_models.kinds.tags.cells import TagReader
+from labelfuse_models.kinds.tags.head import TagHead
 from labelfuse_models.kinds.wording import Measure, Wording
 from labelfuse_models.workforce.values import Coarsening
 
 
-class Tags(QuestionKind):
+class Tags(WithClassifier):
     name = "tags"
-    job_kinds = (*QuestionKind.job_kinds, "bert")
     label_type = list
     cells = TagReader
+    head = TagHead
     least_classes = 1
 
     @property
@@ -86,14 +87,8 @@ class Tags(QuestionKind):
     def chance_of(self, estimates: Floats, values: Values) -> Floats:
         return np.asarray(np.where(values, estimates, 1 - estimates).prod(axis=1))
 
-    def rates(self, dataset: Dataset, model: Model | None) -> list[Rate]:
-        def estimator(given: Annotations) -> tuple[Floats, Floats]:
-            return (chances := self.answering(model)(given)), chances * (1 - chances)
-
-        gold = self.truths(dataset)
-        return estimate_rates(
-            self.classes, dataset.annotations, estimator, (gold.task, gold.value * 1.0)
-        )
+    def rate_names(self) -> Sequence[str]:
+        return self.classes
 
     def traits(self, model: Model, annotators: Sequence[str]) -> dict[str, Floats]:
         return tags.traits(model, annotators)

@@ -5,45 +5,32 @@ is corrected on the tasks that people answered too, and the result on random gol
 (prediction-powered inference; Angelopoulos et al., 2023).
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 
-from labelfuse_models.core.data import Annotations, Floats, Indices
+from labelfuse_models.core.data import Annotations, Dataset, Floats
+from labelfuse_models.kinds.protocol import Estimates, QuestionKind
+from labelfuse_models.reports.findings import Rate
 
 STANDARD_ERRORS = 1.6449
 """For a 90% interval."""
 UNCHECKED_TASKS = 10
 """Unchecked, any number of tasks tell as much of a rate as this many independent ones would."""
 
-Estimator = Callable[[Annotations], tuple[Floats, Floats]]
-"""Gives an estimate and the variance of each task's truth, each as (tasks, rates)."""
-
-
-@dataclass(frozen=True)
-class Rate:
-    name: str
-    """A class or a tag, whose share of the tasks this is, or `mean` for ratings."""
-    value: float
-    interval: tuple[float, float]
-
 
 def estimate_rates(
-    names: Sequence[str],
-    given: Annotations,
-    estimator: Estimator,
-    gold: tuple[Indices, Floats],
-    bounds: tuple[float, float] = (0, 1),
+    kind: QuestionKind, dataset: Dataset, answer: Callable[[Annotations], Estimates]
 ) -> list[Rate]:
-    """Estimate rates over the annotated tasks. `gold` has the random gold and its tasks."""
-    if not (is_answered := given.per_task > 0).any():
+    """Estimate them over the annotated tasks. `dataset` has only random gold."""
+    names, given = kind.rate_names(), dataset.annotations
+    if not names or not (is_answered := given.per_task > 0).any():
         return []
     people, machines = given.people_and_machines()
-    mean, variance = estimator(people)
+    mean, variance = kind.moments(answer(people))
     unknown = np.zeros(len(names))
     if (by_models_alone := is_answered & (people.per_task == 0)).any():
-        theirs, their_variance = estimator(machines)
+        theirs, their_variance = kind.moments(answer(machines))
         both, spread = people.per_task * machines.per_task > 0, theirs[by_models_alone].var(axis=0)
         spread += their_variance[by_models_alone].mean(axis=0)
         bias, unknown = _bias(mean[both] - theirs[both], spread / UNCHECKED_TASKS)
@@ -51,14 +38,17 @@ def estimate_rates(
         variance[by_models_alone] = their_variance[by_models_alone]
         unknown *= (by_models_alone.sum() / is_answered.sum()) ** 2
     unknown += variance[is_answered].mean(axis=0) / UNCHECKED_TASKS
-    tasks, truths = gold
+    gold = kind.truths(dataset.hiding_gold(~is_answered))
+    tasks, truths = gold.task, kind.moments(kind.certain_of(gold.value))[0]
     bias, unknown = _bias(truths - mean[tasks], unknown)
     # The tasks with gold are known, so only the others carry the bias.
     rest = 1 - len(tasks) / is_answered.sum()
     mean += bias
     mean[tasks] = truths
     value, margin = mean[is_answered].mean(axis=0), STANDARD_ERRORS * rest * np.sqrt(unknown)
-    columns = np.clip([value, value - margin, value + margin], *bounds).tolist()
+    columns = np.clip(
+        [value, value - margin, value + margin], *(kind.question.scale or (0, 1))
+    ).tolist()
     return [
         Rate(name, one, (low, high)) for name, one, low, high in zip(names, *columns, strict=True)
     ]
