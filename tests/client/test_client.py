@@ -77,6 +77,7 @@ def deliver(client, name, folder, own_url):
     for refused in (
         lambda: client.create_webhook(name, own_url),
         lambda: client.retry_webhook(name, "1"),
+        lambda: client.rotate_webhook_secret(name, "1"),
         lambda: client.delete_webhook(name, "1"),
     ):
         with pytest.raises(ApiError, match=r"LABELFUSE_WEBHOOK_HOSTS|no webhook"):

@@ -8,10 +8,10 @@ from labelfuse.cli.options import DEFAULT_URL, Key, ProjectName, Url
 from labelfuse.cli.remote import connect
 from labelfuse.cli.terminal import note, print_table
 
-app = typer.Typer(name="webhooks", help="Add, list, retry and remove webhooks.")
+app = typer.Typer(name="webhooks", help="Add, list, retry and remove webhooks, or rotate a secret.")
 
 _COLUMNS = ["id", "url", "pending", "failures", "last_delivered_at", "next_attempt_at"]
-_COLUMNS += ["last_error_at", "last_error"]
+_COLUMNS += ["stopped_at", "last_error_at", "last_error"]
 
 
 @app.command()
@@ -39,11 +39,29 @@ def list_webhooks(project: ProjectName, url: Url = DEFAULT_URL, key: Key = None)
 
 @app.command()
 def retry(project: ProjectName, webhook_id: str, url: Url = DEFAULT_URL, key: Key = None) -> None:
-    """Try a failing webhook again now."""
+    """Try a failing or stopped webhook again now."""
     if pending := connect(url, key).retry_webhook(project, webhook_id)["pending"]:
         note(f"webhook {webhook_id} is being tried; pending changes: {pending:,}")
     else:
         note(f"webhook {webhook_id} has nothing to send")
+
+
+@app.command()
+def rotate(
+    project: ProjectName,
+    webhook_id: str,
+    overlap_seconds: Annotated[
+        int | None, typer.Option(help="How long the old secret signs too. A day by default.")
+    ] = None,
+    url: Url = DEFAULT_URL,
+    key: Key = None,
+) -> None:
+    """Give a webhook a new secret and print it."""
+    client = connect(url, key)
+    made = client.rotate_webhook_secret(project, webhook_id, overlap_seconds=overlap_seconds)
+    print(made["secret"])
+    until = made["old_secret_expires_at"]
+    note(f"the old secret signs too until {until}" if until else "the old secret no longer signs")
 
 
 @app.command()

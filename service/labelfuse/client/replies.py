@@ -96,6 +96,8 @@ class CreatedWebhook(TypedDict):
     last_error_at: str | None
     last_delivered_at: str | None
     next_attempt_at: str | None
+    stopped_at: str | None
+    old_secret_expires_at: str | None
     secret: str
 
 
@@ -470,6 +472,8 @@ class Webhook(TypedDict):
     last_error_at: str | None
     last_delivered_at: str | None
     next_attempt_at: str | None
+    stopped_at: str | None
+    old_secret_expires_at: str | None
 
 
 class Task(TypedDict):

@@ -94,3 +94,22 @@ def test_sending_stops_at_deletion_and_before_any_purge(database, attempts, key,
         assert key[0] not in webhooks.backlogs(connection)
     assert not is_due(database, key)
     assert attempts.begin(*key) is None
+
+
+def test_a_stopped_webhook_is_never_due_and_raises_no_alarm(database, attempts, key, monkeypatch):
+    attempts.fail(attempts.begin(*key), Failure("gone", is_gone=True))
+    monkeypatch.setattr(clock, "now", lambda: clock.LATEST)
+    assert not is_due(database, key)
+    assert attempts.begin(*key) is None
+    with database.read() as connection:
+        assert key[0] not in webhooks.backlogs(connection)
+
+
+def test_the_old_secret_stops_signing_when_its_time_is_up(database, key, monkeypatch):
+    old, new, until = stored(database, key).secret, messages.new_secret(), clock.now() + 10**9
+    with database.write() as connection:
+        webhooks.rotate(connection, *key, new, old_until=until)
+    rotated = stored(database, key)
+    assert (rotated.signers, "whsec_" in repr(rotated)) == ([new, old], False)
+    monkeypatch.setattr(clock, "now", lambda: until)
+    assert (rotated.signers, rotated.old_secret_expires_at) == ([new], None)

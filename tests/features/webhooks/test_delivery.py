@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from contextlib import suppress
 
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
@@ -46,12 +47,16 @@ def test_the_feed_arrives_signed_in_order_and_once(project, other_replica, recei
     assert receiver.changes() == feed(project)[2:]
     assert len({call.headers["webhook-id"] for call in receiver.calls}) == len(receiver.calls) > 2
     for call in receiver.calls:
-        assert Webhook(made["secret"]).verify(call.body, call.headers) == {"changes": call.changes}
+        assert Webhook(made["secret"]).verify(call.body, call.headers) == {
+            "type": "tasks.changed",
+            "timestamp": call.changes[-1]["changed_at"],
+            "changes": call.changes,
+        }
         assert (call.path, call.headers["content-type"]) == (
             "/hook?token=a%20b",
             "application/json",
         )
-        assert len(call.body) <= messages.MOST_BODY_BYTES
+        assert len(call.body) <= 20_000
     with pytest.raises(WebhookVerificationError):
         Webhook(messages.new_secret()).verify(call.body, call.headers)
     [shown] = listed(other_replica)
@@ -101,6 +106,47 @@ def test_a_failure_is_in_view_and_can_be_retried_at_once(project, other_replica,
 
 
 @pytest.mark.thorough
+def test_a_receiver_that_is_gone_stops_the_webhook_until_a_retry(project, receiver):
+    receiver.answer = status(410)
+    made = project.post("webhooks", url=receiver.url)
+    add_changes(project)
+    wait_until(lambda: listed(project)[0]["stopped_at"])
+    add_changes(project)
+    [shown] = listed(project)
+    assert (shown["pending"], shown["next_attempt_at"], len(receiver.calls)) == (2, None, 1)
+
+    receiver.answer = status(200)
+    assert project.post(f"webhooks/{made['id']}/retry")["stopped_at"] is None
+    delivered(project)
+    assert receiver.changes()[1:] == feed(project)
+
+
+@pytest.mark.thorough
+def test_both_secrets_sign_during_a_rotation(project, other_replica, receiver):
+    made = project.post("webhooks", url=receiver.url)
+    known, path = [made["secret"]], f"webhooks/{made['id']}/rotate"
+
+    def verifies(secret):
+        with suppress(WebhookVerificationError):
+            return bool(Webhook(secret).verify(receiver.calls[-1].body, receiver.calls[-1].headers))
+        return False
+
+    def accepted_after_rotation(overlap_seconds):
+        known.append(other_replica.post(path, overlap_seconds=overlap_seconds)["secret"])
+        add_changes(project)
+        delivered(project)
+        return list(map(verifies, known))
+
+    assert accepted_after_rotation(600) == [True, True]
+    assert accepted_after_rotation(600) == [False, True, True]
+    assert listed(project)[0]["old_secret_expires_at"] > made["created_at"]
+    shown = json.dumps([listed(project), project.get("audit")])
+    assert ("webhook.rotate" in shown, "whsec_" in shown) == (True, False)
+    assert accepted_after_rotation(0) == [False, False, False, True]
+    assert project.send(path, overlap_seconds=-1).status_code == 422
+
+
+@pytest.mark.thorough
 def test_dozens_of_hanging_receivers_delay_no_other(http, project, receiver):
     stuck = [ProjectClient.create(http) for _ in range(3)]
     with receivers.receiver(hang) as hanging:
@@ -133,10 +179,12 @@ def test_the_secret_is_shown_once_and_only_admins_see_webhooks(deployment, proje
     path, own = f"{project.path}/webhooks", f"webhooks/{made['id']}"
     refused = [writer.get(path), writer.post(path, json={"url": receiver.url})]
     refused += [writer.delete(f"{project.path}/{own}"), writer.post(f"{project.path}/{own}/retry")]
-    assert [reply.status_code for reply in refused] == [403] * 4
+    refused += [writer.post(f"{project.path}/{own}/rotate", json={})]
+    assert [reply.status_code for reply in refused] == [403] * 5
     other = ProjectClient.create(project.http)
     assert project.http.delete(f"{other.path}/{own}").status_code == 404
     assert other.send(f"{own}/retry").status_code == 404
+    assert other.send(f"{own}/rotate", overlap_seconds=1).status_code == 404
 
     assert project.http.delete(f"{project.path}/{own}").json() == made
     assert listed(project) == []
@@ -182,6 +230,8 @@ def test_the_commands_and_the_client(remote_command, deployment, project, receiv
     receiver.answer = status(200)
     remote_command("webhooks", "retry", project.name, webhook_id)
     delivered(project)
+    rotated = remote_command("webhooks", "rotate", project.name, webhook_id)
+    assert (rotated.out[:6], "signs too until 2" in rotated.err) == ("whsec_", True)
     assert "is removed" in remote_command("webhooks", "remove", project.name, webhook_id).err
     assert "has no webhook" in remote_command("webhooks", "remove", project.name, webhook_id)
 

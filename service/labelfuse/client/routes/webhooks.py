@@ -26,3 +26,12 @@ class WebhookRoutes(Base):
     @Call
     def retry_webhook(self, project: str, webhook_id: str) -> Steps[replies.Webhook]:
         return self._send("POST", path_of(project, "webhooks", webhook_id, "retry"))
+
+    @Call
+    def rotate_webhook_secret(
+        self, project: str, webhook_id: str, *, overlap_seconds: int | None = None
+    ) -> Steps[replies.CreatedWebhook]:
+        """Keep the reply's `secret`. By default, the old one signs too for a day."""
+        body = {} if overlap_seconds is None else {"overlap_seconds": overlap_seconds}
+        path = path_of(project, "webhooks", webhook_id, "rotate")
+        return self._send("POST", path, body, repeatable=False)

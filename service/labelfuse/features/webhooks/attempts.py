@@ -53,7 +53,7 @@ class Attempts:
         try:
             with self._database.read() as connection:
                 webhook = webhooks.find(connection, project_id, webhook_id)
-                if webhook is None or not webhook.pending or webhook.due_at > clock.now():
+                if webhook is None or not webhook.is_active or webhook.due_at > clock.now():
                     return None
                 project = projects.by_id(connection, project_id)
             limit = webhook.sending_to - webhook.delivered_to or messages.MOST_CHANGES
@@ -77,9 +77,14 @@ class Attempts:
         failures = webhook.failures + 1
         due_at = now + int(wait_after(failures, failure.retry_after) * 1e6)
         self._release(
-            attempt, failures=failures, last_error=failure.cause, last_error_at=now, due_at=due_at
+            attempt,
+            failures=failures,
+            last_error=failure.cause,
+            last_error_at=now,
+            due_at=due_at,
+            stopped_at=now if failure.is_gone else None,
         )
-        if failures == 1:
+        if failures == 1 or failure.is_gone:
             logger.warning(
                 "webhook %s of project %s: %s", webhook.id, webhook.project_id, failure.cause
             )

@@ -24,6 +24,8 @@ class Failure(NamedTuple):
     cause: str
     """It never quotes the receiver, whose replies are not for a project's admin to read."""
     retry_after: float = 0
+    is_gone: bool = False
+    """Whether the receiver has asked for no more calls."""
 
 
 async def post(
@@ -49,7 +51,8 @@ async def post(
         return None
     status = f"{reply.status_code} {httpx.codes.get_reason_phrase(reply.status_code)}".strip()
     redirect = ", and redirects are not followed" if reply.is_redirect else ""
-    return Failure(f"the receiver answered {status}{redirect}", _retry_after(reply))
+    is_gone = reply.status_code == httpx.codes.GONE
+    return Failure(f"the receiver answered {status}{redirect}", _retry_after(reply), is_gone)
 
 
 @cache

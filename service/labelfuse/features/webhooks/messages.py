@@ -7,13 +7,16 @@ import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import orjson
+
 from labelfuse.engine.progress.schemas import ChangeView
 from labelfuse_models.core import clock
 
-MOST_CHANGES = 500
-MOST_BODY_BYTES = 64_000  # some web frameworks refuse a body over 100 kB by default
+MOST_CHANGES = 200
+MOST_BODY_BYTES = 20_000  # as the specification advises
 _SECRET_PREFIX = "whsec_"
-_BODY = b'{"changes":[%b]}'
+_BODY = b'{"type":"tasks.changed","timestamp":%b,"changes":[%b]}'
+_LONGEST_MOMENT = '"2026-12-26T10:51:08.345570Z"'
 
 
 def new_secret() -> str:
@@ -23,25 +26,32 @@ def new_secret() -> str:
 def body_of(changes: Sequence[Mapping[str, Any]]) -> tuple[bytes, int]:
     """A body with as many of the first changes as fit, and the number of the last of those."""
     entries: list[bytes] = []
-    size = len(_BODY)
+    size = len(_BODY) + len(_LONGEST_MOMENT)
     for change in changes:
         entry = ChangeView.model_validate(change).model_dump_json().encode()
         size += len(entry) + 1
         if entries and size > MOST_BODY_BYTES:
             break
         entries.append(entry)
-    return _BODY % b",".join(entries), changes[len(entries) - 1]["number"]
+    # The event's time and not the attempt's, so that a repeated call has the same body.
+    last = orjson.loads(entries[-1])
+    return _BODY % (orjson.dumps(last["changed_at"]), b",".join(entries)), last["number"]
 
 
-def signed_headers(webhook_id: str, secret: str, body: bytes) -> dict[str, str]:
+def signed_headers(webhook_id: str, signers: Sequence[str], body: bytes) -> dict[str, str]:
+    """Sign with each of these secrets. A receiver needs only one signature to match."""
     # From the content, since a restored backup gives used numbers to other changes, and a
     # receiver that knew the id would drop them.
     message_id = f"msg_{hashlib.sha256(webhook_id.encode() + body).hexdigest()[:32]}"
     timestamp = str(clock.now() // 10**6)
-    key = base64.b64decode(secret.removeprefix(_SECRET_PREFIX))
-    signature = hmac.digest(key, f"{message_id}.{timestamp}.".encode() + body, "sha256")
+    content = f"{message_id}.{timestamp}.".encode() + body
     return {
         "webhook-id": message_id,
         "webhook-timestamp": timestamp,
-        "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+        "webhook-signature": " ".join(_signature(secret, content) for secret in signers),
     }
+
+
+def _signature(secret: str, content: bytes) -> str:
+    key = base64.b64decode(secret.removeprefix(_SECRET_PREFIX))
+    return f"v1,{base64.b64encode(hmac.digest(key, content, 'sha256')).decode()}"

@@ -3,7 +3,13 @@ from typing import Annotated, Any, Protocol
 import httpx
 from fastapi import APIRouter
 
-from labelfuse.features.webhooks.schemas import CreatedWebhook, NewWebhook, WebhookList, WebhookView
+from labelfuse.features.webhooks.schemas import (
+    CreatedWebhook,
+    NewWebhook,
+    Rotation,
+    WebhookList,
+    WebhookView,
+)
 from labelfuse.features.webhooks.service import WebhookService
 from labelfuse.features.webhooks.store import Webhook
 from labelfuse.projects.access import BACKEND, PROJECTS, Administered, Audit
@@ -47,8 +53,18 @@ def delete_webhook(
 
 @router.post("/{name}/webhooks/{webhook_id}/retry", response_model=WebhookView)
 def retry_webhook(webhook_id: Token, project: Administered, services: Services) -> Any:
-    """Try a failing webhook again now."""
+    """Try a failing or stopped webhook again now."""
     return services.webhooks.retry(project, webhook_id)
+
+
+@router.post("/{name}/webhooks/{webhook_id}/rotate", response_model=CreatedWebhook)
+def rotate_webhook_secret(
+    webhook_id: Token, body: Rotation, project: Administered, services: Services, audit: Audit
+) -> Any:
+    """Give a webhook a new secret. For a while, each call is signed with the old one too."""
+    webhook = services.webhooks.rotate(project, webhook_id, body.overlap_seconds)
+    audit(project, "webhook.rotate", _for_the_audit_log(webhook))
+    return webhook
 
 
 def _for_the_audit_log(webhook: Webhook) -> dict[str, str]:

@@ -6,6 +6,7 @@ from labelfuse.runtime.web.fields import Body, StoredMoment
 
 MAX_WEBHOOKS = 20
 MAX_URL_CHARACTERS = 2_000
+DAY_SECONDS = 86_400
 
 
 class NewWebhook(Body):
@@ -15,6 +16,16 @@ class NewWebhook(Body):
     )
     from_start: bool = Field(
         False, strict=True, description="Send the changes that are in the feed already, too."
+    )
+
+
+class Rotation(Body):
+    overlap_seconds: int = Field(
+        DAY_SECONDS,
+        strict=True,
+        ge=0,
+        le=30 * DAY_SECONDS,
+        description="How long the old secret signs too. With 0 it stops at once.",
     )
 
 
@@ -28,7 +39,13 @@ class WebhookView(BaseModel):
     last_error_at: StoredMoment | None
     last_delivered_at: StoredMoment | None
     next_attempt_at: StoredMoment | None = Field(
-        description="Null while nothing is pending, or a call is under way."
+        description="Null while nothing is pending, a call is under way, or it is stopped."
+    )
+    stopped_at: StoredMoment | None = Field(
+        description="When the receiver answered 410. Nothing is sent until a retry."
+    )
+    old_secret_expires_at: StoredMoment | None = Field(
+        description="Until then, the secret before the last rotation signs too."
     )
 
 

@@ -94,7 +94,7 @@ class Sender:
         webhook, body = attempt.webhook, attempt.body
         try:
             url = self._destinations.check(webhook.url)
-            headers = messages.signed_headers(webhook.id, webhook.secret, body)
+            headers = messages.signed_headers(webhook.id, webhook.signers, body)
             failure = await calls.post(url, headers, body, seconds=attempt.seconds_left)
         except RefusedUrl as error:
             failure = Failure(f"the URL {error}")

@@ -16,6 +16,7 @@ from labelfuse.projects import store as projects
 from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
 from labelfuse.settings import Settings
+from labelfuse_models.core import clock
 
 
 class WebhookService:
@@ -52,6 +53,14 @@ class WebhookService:
             webhook = _existing(connection, project, webhook_id)
             webhooks.remove(connection, project.id, webhook_id)
         return webhook
+
+    def rotate(self, project: Project, webhook_id: str, overlap_seconds: int) -> Webhook:
+        until = clock.now() + overlap_seconds * 10**6 if overlap_seconds else None
+        with self._database.write() as connection:
+            webhooks.rotate(
+                connection, project.id, webhook_id, messages.new_secret(), old_until=until
+            )
+            return _existing(connection, project, webhook_id)
 
     def retry(self, project: Project, webhook_id: str) -> Webhook:
         with self._database.write() as connection:

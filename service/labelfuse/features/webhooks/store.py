@@ -33,13 +33,28 @@ class Webhook:
     old_secret: str | None = field(repr=False)
     old_secret_until: int | None
     stopped_at: int | None
+    """When the receiver asked for no more calls."""
     pending: int
+
+    @property
+    def is_active(self) -> bool:
+        return self.pending > 0 and self.stopped_at is None
+
+    @property
+    def old_secret_expires_at(self) -> int | None:
+        until = self.old_secret_until
+        return until if until is not None and until > clock.now() else None
+
+    @property
+    def signers(self) -> list[str]:
+        old = self.old_secret if self.old_secret_expires_at else None
+        return [self.secret, old] if old else [self.secret]
 
     @property
     def next_attempt_at(self) -> int | None:
         now = clock.now()
         is_being_sent = self.turn % 2 and self.due_at > now
-        return max(self.due_at, now) if self.pending and not is_being_sent else None
+        return max(self.due_at, now) if self.is_active and not is_being_sent else None
 
 
 _columns = webhooks.c
@@ -48,6 +63,7 @@ _OF_LIVE_PROJECTS = webhooks.join(projects, projects.c.id == _columns.project_id
     project_progress, project_progress.c.project_id == _columns.project_id
 )
 _PENDING = func.coalesce(project_progress.c.last_change, 0) - _columns.delivered_to
+_IS_RUNNING = _columns.stopped_at.is_(None)
 _ALL = select(webhooks, _PENDING.label("pending")).select_from(_OF_LIVE_PROJECTS)
 
 
@@ -88,10 +104,18 @@ def remove(connection: Connection, project_id: int, webhook_id: str) -> None:
     connection.execute(delete(webhooks).where(_is(project_id, webhook_id)))
 
 
+def rotate(
+    connection: Connection, project_id: int, webhook_id: str, secret: str, *, old_until: int | None
+) -> None:
+    old = None if old_until is None else _columns.secret
+    values = {"secret": secret, "old_secret": old, "old_secret_until": old_until}
+    connection.execute(update(webhooks).where(_is(project_id, webhook_id)).values(values))
+
+
 def end_wait(connection: Connection, project_id: int, webhook_id: str) -> None:
     """A hold is left alone, or a second process would send beside the first."""
     waiting = _is(project_id, webhook_id) & (_columns.turn % 2 == 0)
-    connection.execute(update(webhooks).where(waiting).values(due_at=0))
+    connection.execute(update(webhooks).where(waiting).values(due_at=0, stopped_at=None))
 
 
 def due(connection: Connection) -> list[tuple[int, str]]:
@@ -99,7 +123,7 @@ def due(connection: Connection) -> list[tuple[int, str]]:
     statement = (
         select(_columns.project_id, _columns.id)
         .select_from(_OF_LIVE_PROJECTS)
-        .where(_PENDING > 0, _columns.due_at <= clock.now())
+        .where(_PENDING > 0, _IS_RUNNING, _columns.due_at <= clock.now())
         .order_by(_columns.failures, _columns.due_at)
     )
     return [(project_id, webhook_id) for project_id, webhook_id in connection.execute(statement)]
@@ -126,10 +150,10 @@ def release(connection: Connection, webhook: Webhook, turn: int, **outcome: Any)
 
 
 def backlogs(connection: Connection) -> dict[int, tuple[int, int]]:
-    """(failing webhooks, pending changes) by the id of each project that has webhooks."""
+    """(failing webhooks, pending changes) by the id of each project, without stopped ones."""
     failing = func.count().filter(_columns.failures > 0)
     statement = select(_columns.project_id, failing, func.sum(_PENDING))
     rows = connection.execute(
-        statement.select_from(_OF_LIVE_PROJECTS).group_by(_columns.project_id)
+        statement.select_from(_OF_LIVE_PROJECTS).where(_IS_RUNNING).group_by(_columns.project_id)
     )
     return {project_id: (count, int(pending)) for project_id, count, pending in rows}
