@@ -26,7 +26,7 @@ from labelfuse.settings import Settings
 from labelfuse_models import model_file
 from labelfuse_models.core.counts import counts_in
 from labelfuse_models.kinds.classes import registry
-from tests.support.crowds import history, rows
+from tests.support.crowds import dataset, rows
 from tests.support.in_process import in_process
 
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/replies.json"))
@@ -197,7 +197,7 @@ def test_a_stored_sparse_model_gives_the_same_answers(kind):
     folder = Path(__file__).parent / "0.2.0" / "sparse"
     model = model_file.parse((folder / f"{kind}.npz").read_bytes())
     stored = json.loads((folder / "answers.json").read_text())
-    asked = history(stored["annotations"], model.classes)
+    asked = dataset(stored["annotations"], model.classes)
     answers = registry.load(model, "cpu")(asked.annotations, counts_in(asked))
     assert answers.argmax(axis=1).tolist() == np.argmax(stored[kind], axis=1).tolist()
     if kind != "auto":

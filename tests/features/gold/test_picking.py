@@ -123,7 +123,7 @@ def test_a_new_class_is_unchecked_until_it_has_been_seen(embedded):
 
 def test_settling_real_disputes_leaves_the_other_labels_alone(embedded, public_data):
     crowd = read_set(public_data / "crowd" / "rte")
-    project = ProjectClient.create(embedded.client(), crowd.history.annotations.classes)
+    project = ProjectClient.create(embedded.client(), crowd.dataset.annotations.classes)
     outcome = settle_disputes(project, crowd)
     assert outcome["after"] > outcome["before"] - 0.01
     assert (outcome["still done"] > 0.75, outcome["checked"], outcome["by the new model"]) == (
