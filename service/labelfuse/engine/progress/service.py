@@ -36,6 +36,7 @@ from labelfuse_models.kinds.classes.auto.learning import PLENTY_OF_GOLD
 from labelfuse_models.kinds.classes.methods.auto import gold_needed
 from labelfuse_models.reports.findings import Accuracy
 from labelfuse_models.training.spending import falls_short
+from labelfuse_models.core.stopping import USUAL_CAP
 
 USUAL_ANNOTATIONS = 5
 CHECKS_TO_CONFIRM = 100
@@ -66,7 +67,9 @@ class ProgressService:
             refused = refusals(connection, project.id)
         found = drift.detect(checks, totals.work, totals.unseen_work, totals.recheck_sums)
         checks = gold_checks.one_for_each_task(checks)
-        baseline = project.max_annotations or USUAL_ANNOTATIONS
+        # Nobody would have bought the default cap for every task.
+        cap = project.max_annotations
+        baseline = USUAL_ANNOTATIONS if cap is None or cap == USUAL_CAP else cap
         on_done = (totals.done - totals.gold, totals.annotations_of_done)
         done = _accuracy([one for one in checks if one.is_done])
         return ProgressView(

@@ -104,7 +104,7 @@ def count_spent(connection: Connection, project: Project) -> int:
     """Count people's annotations themselves, since the project's totals lag."""
     mine = (annotations.c.project_id == project.id) & annotations.c.label.is_not(None)
     by_annotator = select(annotations.c.annotator, func.count()).where(mine).group_by("annotator")
-    work = dict(connection.execute(by_annotator).tuples().all())
+    work = dict(connection.execute(by_annotator).all())
     return sum(compress(work.values(), ~project.assumptions.are_machines(list(work))))
 
 
