@@ -12,7 +12,9 @@ BATCH = 100
 class Expert:
     """Answers the review queue with the truth."""
 
-    def __init__(self, project: ProjectClient, truth: Mapping[str, Any], most: float = math.inf) -> None:
+    def __init__(
+        self, project: ProjectClient, truth: Mapping[str, Any], most: float = math.inf
+    ) -> None:
         self._project, self._truth, self._most = project, truth, most
         self.answered: list[str] = []
 

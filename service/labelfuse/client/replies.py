@@ -225,6 +225,7 @@ class Job(TypedDict):
     automatic: bool
     status: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float
+    seconds_left: float | None
     error: str | None
     result: dict[str, Any] | None
     attempt: int

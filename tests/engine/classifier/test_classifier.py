@@ -295,6 +295,7 @@ def test_a_killed_job_resumes_and_holds_up_no_retraining(deployment, project):
     load_texts(project)
     job_id = project.post("jobs", kind="bert", options=RECIPE | {"epochs": 500})["id"]
     wait_until(lambda: project.get(f"jobs/{job_id}")["progress"] > 0.01)
+    wait_until(lambda: project.get(f"jobs/{job_id}")["seconds_left"])
     (pid,) = re.findall(rf"job {job_id} is running in process (\d+)", deployment.log.read_text())
     os.kill(int(pid), signal.SIGKILL)
 
@@ -310,6 +311,7 @@ def test_a_killed_job_resumes_and_holds_up_no_retraining(deployment, project):
 def test_a_job_with_no_texts_says_so(project):
     project.post("annotations", annotations=crowds.rows("t:a=x u:a=y"))
     job = project.finished(project.post("jobs", kind="bert")["id"])
+    assert (job["options"], job["seconds_left"]) == ({}, None)  # the worker picks the encoder
     assert (job["status"], "0 tasks have a text" in job["error"]) == ("failed", True)
     reply = project.send("predictions", texts=["cat"])
     assert (reply.status_code, '{"kind": "bert"}' in reply.json()["detail"]) == (409, True)

@@ -6,8 +6,8 @@ import pytest
 
 from harness.campaigns import RecordedCrowd, labels_by_task
 from harness.project import ProjectClient
-from tests.support.crowds import as_rows, mixed_crowd, rows
 from labelfuse_models.core.simulation import simulate_crowd
+from tests.support.crowds import as_rows, mixed_crowd, rows
 
 
 def take(project, annotator, count):
@@ -95,7 +95,9 @@ def test_some_done_tasks_get_one_more_answer_beside_real_work(project):
 @pytest.mark.slow
 @pytest.mark.parametrize("deployment", ["embedded"], indirect=True)
 def test_done_tasks_outlast_noise_but_not_evidence_and_rechecks_show_a_bad_crowd(project):
-    annotations, _ = as_rows(simulate_crowd(classes="xyz", accuracies=[0.85] * 8, n_tasks=400, per_task=2))
+    annotations, _ = as_rows(
+        simulate_crowd(classes="xyz", accuracies=[0.85] * 8, n_tasks=400, per_task=2)
+    )
     project.post_all("annotations", annotations)
     project.train("auto")
     project.settled()

@@ -85,7 +85,8 @@ def test_a_lease_that_has_run_out_goes_to_the_next_expert_first(local, monkeypat
     first = names(project, 5, expert="ana", lease_seconds=60)
     now = clock.now
     monkeypatch.setattr(
-        "labelfuse.features.review.service.clock", type("Later", (), {"now": lambda: now() + 61 * 10**6})
+        "labelfuse.features.review.service.clock",
+        type("Later", (), {"now": lambda: now() + 61 * 10**6}),
     )
     assert names(project, 5, expert="ben") == first
 
@@ -163,7 +164,9 @@ def test_wrong_tasks_do_not_stay_done_under_a_ring_that_is_the_majority(local):
 def test_the_bar_comes_down_for_a_crowd_that_is_better_than_the_model_thinks(local):
     project = local()
     truth = {f"t{n}": "xyz"[n % 3] for n in range(600)}
-    project.post_all("annotations", [{"task": t, "annotator": f"a{t}", "label": truth[t]} for t in truth])
+    project.post_all(
+        "annotations", [{"task": t, "annotator": f"a{t}", "label": truth[t]} for t in truth]
+    )
     project.settled()
     project.change(target_confidence=project.label("t0")["confidence"] + 0.01)
     assert project.settled()["statuses"]["done"] == 0

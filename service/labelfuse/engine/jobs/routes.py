@@ -43,7 +43,8 @@ def start_job(body: NewJob, project: Administered, services: Services, audit: Au
                 "options.method", options["method"], project.question_kind.methods
             )
         try:
-            options["base_model"] = services.settings.base_model(options.get("base_model"))
+            # Only a check. The default is left to the worker, which knows its device.
+            services.settings.base_model(options.get("base_model"))
         except LabelfuseError as error:
             raise InvalidInput([Fault(("options", "base_model"), str(error))]) from None
     job = services.jobs.start(project, body.kind.value, options)

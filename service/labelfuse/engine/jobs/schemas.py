@@ -59,6 +59,7 @@ class JobView(BaseModel):
     automatic: bool
     status: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     progress: float = Field(description="From 0 to 1.")
+    seconds_left: float | None = Field(description="An estimate, while its first attempt runs.")
     error: str | None
     result: JobResult | None
     attempt: int

@@ -25,6 +25,7 @@ from labelfuse.runtime.tables import deleted_jobs, jobs
 from labelfuse_models.core import clock
 
 MAX_ATTEMPTS = 3
+ESTIMATED_FROM = 0.02
 
 _UNFINISHED = jobs.c.status.in_(["queued", "running"])
 _COUNT_DELETED = text("""
@@ -53,6 +54,14 @@ class Job:
     finished_at: int | None
     forgiven_attempts: int = 0
     """Those up to this one got somewhere or were stopped on purpose, and do not count."""
+
+    @property
+    def seconds_left(self) -> float | None:
+        """At its pace so far. That is unknown at first, and in an attempt that resumes another."""
+        if self.status != "running" or self.attempt > 1 or self.progress < ESTIMATED_FROM:
+            return None
+        spent = (clock.now() - (self.started_at or 0)) / 1e6
+        return round(spent * (1 - self.progress) / self.progress, 1)
 
     def destination(self, attempt: int) -> str:
         """Where in the model store that attempt puts what it publishes."""
