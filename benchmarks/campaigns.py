@@ -18,7 +18,7 @@ from harness.project import ProjectClient
 PROOF_SETS = ("dog", "rte", "sp", "web", "zencrowd_us", "product", "relevance")
 TARGET_ACCURACY = 0.95
 MOST_TASKS, EXPERT_ANSWERS = 1_000, 100
-GROWTH_TO_RETRAIN = 1.5
+GROWTH_TO_RETRAIN = 2
 """The service would wait for a quiet moment, so the benchmark starts the jobs itself."""
 
 
@@ -79,21 +79,22 @@ def from_nothing(
     project = ProjectClient.create(deployment.client(), recording.classes)
     crowd = RecordedCrowd(project, recording.annotations)
     expert, spent, trained_at = Expert(project, recording.truth, EXPERT_ANSWERS), 0, 0
-    was_done = reopened = 0
-    while True:
-        spent += (bought := crowd.work(len(recording.truth) // 2))
-        if spent > GROWTH_TO_RETRAIN * trained_at or (not bought and spent > trained_at):
-            bar, before = project.settled()["bar"], done_without_gold(labels_by_task(project))
+    while bought := crowd.work(len(recording.truth) // 2):
+        if (spent := spent + bought) > GROWTH_TO_RETRAIN * trained_at:
             project.train("auto")
-            if project.settled()["bar"] == bar and not bought:
-                was_done += len(before)
-                reopened += len(before.keys() - done_without_gold(labels_by_task(project)).keys())
             trained_at = spent
-        elif not bought and not expert.answer():
-            break
         if spent >= len(recording.truth):
             expert.answer()
         project.settled()
+    expert.answer_all()
+    project.settled()
+    before = done_without_gold(labels_by_task(project))
+    project.train("auto")
+    project.settled()
+    was_done, reopened = (
+        len(before),
+        len(before.keys() - done_without_gold(labels_by_task(project)).keys()),
+    )
     progress, labels = project.settled(), labels_by_task(project)
     right, share = (
         recording.right(done_without_gold(labels)),

@@ -51,6 +51,9 @@ class RecordedCrowd:
         The recorded annotators each answered only a few tasks, so a stand-in asks for them all.
         It passes on each task once the recorded answer has been posted, which frees the lease.
         """
+        still_open = self._project.all_pages("labels", status="needs_annotations", limit=10_000)
+        if not any(self._left[one["task"]] for one in still_open):
+            return 0
         self._seats += 1
         bought, held = 0, list[str]()
         while True:

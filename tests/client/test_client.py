@@ -159,6 +159,8 @@ def test_every_route(client, name, embedded, monkeypatch, tmp_path):
     assert [one["task"] for one in client.all_labels(name, status="done")] == ["u"]
     assert client.gold_suggestions(name, 1) == client.awaiting_gold(name)
     assert client.awaiting_gold(name)[0]["task"] == "t"
+    assert [one["task"] for one in client.review(name, 1, expert="ana")] == ["t"]
+    assert client.cannot_tell(name, ["t"]) == {"changed": 1, "unchanged": 0}
     assert client.next_tasks(name, "d", 5, skip=["v", "u"])[0]["text"] == "words"
     assert client.exclude(name, "c", reason="why") == client.include(name, "c") == {"tasks": 1}
     assert client.erase(name, "c")["tasks"] == 1

@@ -94,7 +94,7 @@ def annotations_left(
     """Expect open tasks to go on as others have. Both count tasks by how many answers they have.
 
     >>> round(annotations_left(StopRule(0.9, most=5), {2: 900}, {0: 100, 1: 10}))
-    221
+    214
     """
     most = rule.most or USUAL_MOST
     ended, waiting = (

@@ -38,7 +38,7 @@ def test_accuracy_on_new_gold_falls(embedded):
     before = project.settled()
     assert before["random_gold_accuracy"]["answers"] == 50
     assert before["random_gold_accuracy"]["value"] > 0.85
-    assert (before["drift"]["drifting"], len(before["warnings"])) == (False, 1)
+    assert (before["drift"]["drifting"], before["warnings"]) == (False, [])
 
     post_crowd(project, 2, 0.4, 150, n_gold=150)
     after = project.settled()

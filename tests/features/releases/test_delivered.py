@@ -53,7 +53,7 @@ def test_a_release_that_is_made_again_has_none_of_the_old_ones_checks(project):
     project.post("gold", gold=[{"task": "new", "label": "y"}])
     project.post("releases", name="v1")
 
-    assert "Not checked" in Page(project).text
+    assert "Spot check" not in Page(project).text
     refused = project.http.get(f"{project.path}/releases/v1/report?spot_check={check['id']}")
     assert (refused.status_code, "a deleted release" in refused.text) == (409, True)
     assert project.get(f"spot-checks/{check['id']}")["release_deleted"]

@@ -7,7 +7,13 @@ from harness.servers import wait_until
 from tests.support.crowds import rows
 
 WRITE_ROUTES = {"annotations", "annotations/retract", "gold", "gold/retract", "tasks"}
-WRITE_ROUTES |= {"label-studio/webhook", "label-studio/annotations", "next-tasks"}
+WRITE_ROUTES |= {
+    "label-studio/webhook",
+    "label-studio/annotations",
+    "next-tasks",
+    "review/next",
+    "review/cannot-tell",
+}
 WRITE_ROUTES |= {"gold/history/{change_id}/undo", "tasks/reopen"}
 
 

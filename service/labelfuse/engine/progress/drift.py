@@ -105,7 +105,10 @@ def _checks(connection: Connection, labelled: LabelledTasks, entry: Entry) -> li
             int(kinds[names[row]]),
             float(confidence[row]),
             float(right[row]),
-            int(is_done[row]),
+            int(
+                is_done[row]
+                or (names[row] in entry.new_gold and names[row] in labelled.states.done)
+            ),
             int(names[row] not in trained_on),
             names[row],
             labels[row],

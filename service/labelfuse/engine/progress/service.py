@@ -94,11 +94,11 @@ class ProgressService:
                 *refused.warnings,
                 *ahead.warnings,
                 *(
-                    ()
-                    if ahead.expert_answers >= LEAST_CHECKS and ahead.accuracy
-                    else _of_unchecked_work(project, live, done)
+                    _of_unchecked_work(project, live, done)
+                    if ahead.expert_answers < LEAST_CHECKS
+                    else ()
                 ),
-                *_of_models(project),
+                *_of_models(project, done),
             ],
             gold_needed(live.checked_by if live else 0),
             doubted,
@@ -238,15 +238,16 @@ def _of_unchecked_work(
             f"The probabilities rest on only {trained_on_gold} gold tasks, so done tasks may be "
             f"right less than {target:.1%} of the time. More gold, picked at random, will show."
         )
-    if done and falls_short(done.value, done.answers, target):
+
+
+def _of_models(project: Project, done: Accuracy | None) -> Iterator[str]:
+    target = project.target_confidence
+    if done and project.moved_bar is None and falls_short(done.value, done.answers, target):
         yield (
             f"Of {done.answers} labels that counted as done, gold has since confirmed only "
             f"{done.value:.1%}, against a target of {target:.1%}. Raise the target or the least "
             "annotations, and retrain."
         )
-
-
-def _of_models(project: Project) -> Iterator[str]:
     for kind in project.rolled_back:
         yield (
             f"The {kind} model was rolled back, so automatic retraining does not replace it. "

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from labelfuse.engine.campaign import ledger, population
@@ -74,6 +75,8 @@ class ReviewQueue:
         disputes = (one["task"] for one in self._progress.most_disputed(project, count))
         disputed = [task for task in disputes if task not in drawn][: count - len(drawn)]
         drawn += at_random(count - len(drawn) - len(disputed))
+        earlier = (one for one in self.awaiting_gold(project) if one not in (*drawn, *disputed))
+        drawn += islice(earlier, count - len({*drawn, *disputed}))
         with self._database.write() as connection:
             listed.add(
                 connection, project.id, disputed := [one for one in disputed if one not in drawn]
