@@ -11,7 +11,7 @@ ODDS_STEPS = (0.55, 0.75, 1, 1.4, 2, 3, 4.5, 7, 11)
 """The bars that there are, as multiples of the target's odds."""
 HIGHEST_BAR, JUST_ABOVE = 0.992, 1.2
 # How sure it must be that done tasks reach the target. The gaps keep noise from moving the bar.
-TO_STAY, TO_SETTLE, TO_COME_DOWN, TO_GO_UNDER_TARGET = 0.4, 0.6, 0.7, 0.9
+TO_STAY, TO_SETTLE, TO_COME_DOWN, TO_GO_UNDER_TARGET = 0.4, 0.6, 0.7, 0.975
 
 
 def next_bar(campaign: Campaign, curve: ErrorCurve) -> float:

@@ -125,10 +125,11 @@ def test_done_tasks_outlast_noise_but_not_evidence_and_rechecks_show_a_bad_crowd
     assert project.label(slipped[0])["status"] != "done"
 
     assert not project.settled()["drift"]["drifting"]
-    answered = {(one["task"], one["annotator"]) for one in annotations}
-    for task in sorted(done - set(slipped)):
-        if (task, "annotator-0000") not in answered:
-            say(project, "annotator-0000", [task], "x")
+    guesses = [
+        {"task": task, "annotator": f"b{n}", "label": "x"}
+        for n, task in enumerate(sorted(done - set(slipped)))
+    ]
+    project.post_all("annotations", guesses)
     assert "further answers to done tasks" in " ".join(project.settled()["drift"]["reasons"])
 
     project.change(target_confidence=0.901)
