@@ -61,7 +61,7 @@ def of_kind(http, kind, answers, **settings):
     return project
 
 
-def sample(project):
-    """Draw a spot check of all three, and give its id and its tasks in order."""
-    check = project.post("spot-checks", size=3)
+def sample(project, size=3):
+    """Draw a spot check, and give its id and its tasks in the order of the Review screen."""
+    check = project.post("spot-checks", size=size)
     return check["id"], [one["task"] for one in check["tasks"]]

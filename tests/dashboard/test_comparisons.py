@@ -12,8 +12,8 @@ def test_each_side_is_shown_blind_over_its_own_key(page, dashboard, http, media)
     project = of_kind(http, "comparison", ANSWERS)
     gave = {MARKUP: f"{media.url}/left.svg", "tie": "a silk one", "lot": 7}
     project.post("tasks", tasks=[{"task": f"d{n}", "metadata": gave} for n in range(3)])
-    check, order = sample(project)
-    dashboard.open(project, "labelling", check=check)
+    _, order = sample(project)
+    dashboard.open(project, "review")
     sides, on_the_left = page.locator(".sides > div"), {}
     expect(sides.filter(has_text=MARKUP).get_by_role("img")).to_be_visible()
     expect(sides.filter(has_text="a silk one").get_by_role("heading")).to_have_text("tie")
@@ -26,14 +26,14 @@ def test_each_side_is_shown_blind_over_its_own_key(page, dashboard, http, media)
     assert set(on_the_left.values()) == set(ITEMS)
 
 
-def test_a_winner_or_a_tie_is_set_among_the_disputes_and_in_a_batch(page, dashboard, http):
+def test_a_winner_or_a_tie_is_set_among_the_disputes_and_in_the_review(page, dashboard, http):
     project = of_kind(http, "comparison", ANSWERS)
     first = disputed(project)[0]
     dashboard.open(project, "disputes")
     expect(dashboard.row(first)).to_contain_text(f"{MARKUP} over tie")
     dashboard.click("Set as gold", dashboard.row(MARKUP, dashboard.subject))
     (drawn,) = project.post("gold/suggestions", count=1, random_share=1)["tasks"]
-    dashboard.visit(project, "gold")
+    dashboard.visit(project, "review")
     dashboard.click("A tie")
     assert gold_of(project) == {first: MARKUP, drawn["task"]: "draw"}
     project.post("tasks", tasks=[{"task": "bare", "text": "?"}])

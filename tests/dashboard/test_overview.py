@@ -1,10 +1,10 @@
-"""The overview, and the random batch that it leads to."""
+"""The overview, and the review that it leads to."""
 
 from playwright.sync_api import expect
 
 from harness import designs
 from harness.project import ProjectClient
-from tests.dashboard.projects import CLASSES, MARKUP, gold_of, stored, with_odd_classes
+from tests.dashboard.projects import CLASSES, MARKUP, gold_of, with_odd_classes
 from tests.support import crowds
 
 
@@ -24,7 +24,7 @@ def test_progress_reliability_and_a_breakdown(page, dashboard, trained):
     dashboard.look("overview")
 
 
-def test_it_names_models_that_echo_and_offers_a_random_batch(page, dashboard, http):
+def test_it_names_models_that_echo_and_leads_to_the_review(page, dashboard, http):
     project = ProjectClient.create(http, CLASSES, machines=["llm:*"])
     crowd = designs.with_model(crowds.mixed_crowd(60), accuracy=0.7, copies=2, noise=0, seed=1)
     project.post("annotations", annotations=with_odd_classes(crowds.as_rows(crowd)[0]))
@@ -32,11 +32,10 @@ def test_it_names_models_that_echo_and_offers_a_random_batch(page, dashboard, ht
     dashboard.open(project)
     dashboard.shows("llm:8 and llm:9")
     dashboard.look("overview-models")
-    page.get_by_role("link", name="Label a random batch").click()
-    dashboard.click("Draw 50 tasks")
-    first = project.get("gold/suggestions")["tasks"][0]["task"]
-    dashboard.look("random-batch")
+    page.get_by_role("link", name="Start reviewing").click()
+    dashboard.shows("0 answered, about")
+    first = dashboard.title.inner_text()
     dashboard.double_click(dashboard.button(CLASSES[1]))
-    dashboard.shows("49 left to label")
+    dashboard.shows("1 answered, about")
     assert gold_of(project) == {first: CLASSES[1]}
-    assert stored(project, first)["picked"] == "random"
+    assert "picked" not in dashboard.writes[-1].post_data_json["gold"][0]

@@ -31,7 +31,7 @@ def test_a_blind_rating_is_typed_and_scored_by_the_tolerance_of_its_draw(page, d
     project = of_kind(http, "rating", ANSWERS, scale=[-5, 5], tolerance=2)
     check, order = sample(project)
     project.change(tolerance=1)
-    dashboard.open(project, "labelling", check=check)
+    dashboard.open(project, "review")
     dashboard.enter("0")
     dashboard.press("Control+z")
     dashboard.enter("3.5")

@@ -36,17 +36,18 @@ def test_without_projects_or_tasks_it_says_how_to_bring_data_in(page, dashboard,
 
 
 def test_a_read_key_can_look_at_every_screen_and_change_nothing(page, dashboard, trained):
-    check = trained.post("spot-checks", size=10)["id"]
+    trained.post("spot-checks", size=10)
     trained.post("releases", name="first")
     dashboard.open(trained, key=trained.post("keys", scopes=["read"], name=MARKUP)["key"])
-    screens = ["disputes", "kept", "task", "annotators", "gold", "history", "spot-checks"]
-    for view in [*screens, "labelling", "releases", "models", "classes"]:
+    screens = ["disputes", "kept", "task", "annotators", "overview", "history", "spot-checks"]
+    for view in [*screens, "releases", "models", "classes"]:
         task = {"task": TASK} if view == "task" else {}
-        dashboard.visit(trained, view, check=check, **task)
+        dashboard.visit(trained, view, **task)
         dashboard.shows("Some actions are disabled, because this key lacks the")
         assert page.locator("[data-needs]:not([data-needs=read]):enabled").count() == 0
         dashboard.look(f"read-only-{view}")
-    dashboard.visit(trained, "labelling", check=check)
+    dashboard.visit(trained, "review")
+    dashboard.shows("Reviewing needs a key with the write scope.")
     dashboard.press("1")
     dashboard.visit(trained, "webhooks")
     dashboard.shows("This key lacks the admin scope.")

@@ -33,8 +33,8 @@ def test_a_dispute_starts_from_the_crowds_tags_and_keeps_the_ticks(page, dashboa
 
 def test_blind_tags_are_ticked_by_digit_or_name_and_can_be_undone(dashboard, http):
     project = of_kind(http, "tags", [{"label": ["jay"]}, {"label": []}], classes=BIRDS)
-    check, order = sample(project)
-    dashboard.open(project, "labelling", check=check)
+    _, order = sample(project)
+    dashboard.open(project, "review")
     dashboard.enter("nothing")
     dashboard.press("Escape")
     dashboard.enter("313warbler 39")

@@ -11,11 +11,10 @@ import * as goldHistory from "./views/gold_history.js";
 import * as keptLabels from "./views/kept_labels.js";
 import * as models from "./views/models.js";
 import * as overview from "./views/overview.js";
-import * as randomBatch from "./views/random_batch.js";
 import * as ranking from "./views/ranking.js";
 import * as releases from "./views/releases.js";
+import * as review from "./views/review.js";
 import * as spotCheckFindings from "./views/spot_check_findings.js";
-import * as spotCheckLabelling from "./views/spot_check_labelling.js";
 import * as spotChecks from "./views/spot_checks.js";
 import * as task from "./views/task.js";
 import * as webhooks from "./views/webhooks.js";
@@ -31,15 +30,14 @@ const screens = [
     view: ranking,
     when: (kind) => kind.ranks,
   },
+  { group: "Review", name: "review", title: "Review", view: review },
   { group: "Tasks", name: "disputes", title: "Disputes", view: disputes },
   { group: "Tasks", name: "kept", title: "Kept labels", view: keptLabels },
   { group: "Tasks", name: "task", title: "Look up", view: task },
+  { group: "Tasks", name: "history", title: "Gold history", view: goldHistory },
   { group: "Annotators", name: "annotators", title: "Annotators", view: annotators },
-  { group: "Gold", name: "gold", title: "Random batch", view: randomBatch },
-  { group: "Gold", name: "history", title: "History", view: goldHistory },
   { group: "Delivery", name: "spot-checks", title: "Spot checks", view: spotChecks },
   { group: "Delivery", name: "findings", parent: "spot-checks", view: spotCheckFindings },
-  { group: "Delivery", name: "labelling", parent: "spot-checks", view: spotCheckLabelling },
   { group: "Delivery", name: "releases", title: "Releases", view: releases },
   { group: "Delivery", name: "downloads", title: "Downloads", view: downloads },
   { group: "Setup", name: "models", title: "Models", view: models },

@@ -1,6 +1,6 @@
 // The one way in which a screen is loaded, refreshed and drawn.
 //
-// A view exports `load(page)`, which only reads, and `draw(data, page)`, which only builds elements.
+// A view exports `load(page)`, which changes no label, and `draw(data, page)`, which only builds elements.
 // Both get the project, its `kind` and `api`, the `place` in the address, `to` for links, and a `memory` that
 // lasts until the user leaves the screen. `load` can `pin` a default into the address, so that no
 // refresh swaps it. An action can `go` to another place.

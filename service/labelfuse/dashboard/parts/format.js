@@ -9,6 +9,14 @@ export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? 
 export const percent = (value, digits = 0) =>
   value == null ? "–" : `${(100 * value).toFixed(digits)}%`;
 
+// A setting, with all the digits that it was given.
+export const inPoints = (value) => String(Number((100 * value).toPrecision(12)));
+
+export const share = (value) => `${inPoints(value)}%`;
+
+// A lower bound is rounded down, or the screen would claim more than was proved.
+export const proved = (low) => percent(Math.floor(1000 * low + 1e-9) / 1000, 1);
+
 export const range = (ends, digits = 0) => ends.map((end) => percent(end, digits)).join(" to ");
 
 export function signed(value, digits = 0) {

@@ -46,7 +46,7 @@ export function taskCard({ task, why, stored }, page, next = task) {
 function standing(picked, countsAs) {
   if (!picked) return `It looks ${countsAs}. `;
   if (picked === countsAs) return `It counts as ${picked}. `;
-  return "It is in a random batch, and counts once the batch has been labelled this far. ";
+  return "It was drawn at random, and counts as such once the review has come this far. ";
 }
 
 function presentGold({ task, gold, picked, counts_as: countsAs, by, note }, { kind, api }) {

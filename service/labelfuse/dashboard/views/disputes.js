@@ -23,7 +23,7 @@ export function draw({ labels, chosen }, page) {
     ]);
   const note = [
     "Those that need an expert, and then the least sure. Settling them checks no other label; ",
-    anchor(to({ view: "gold" }), "a random batch"),
+    anchor(to({ view: "review" }), "the review"),
     " does.",
   ];
   return [

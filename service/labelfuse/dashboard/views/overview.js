@@ -10,12 +10,15 @@ import {
   percent,
   pill,
   range,
+  share,
   STATUS_TONES,
   words,
 } from "../parts/format.js";
+import { headlines } from "../parts/headlines.js";
 import { anchor, banner, card, empty, figures, table } from "../parts/layout.js";
 import { machines } from "../parts/machines.js";
 import { breakdownChooser, groupName, metadataKeys } from "../parts/metadata.js";
+import { targets } from "../parts/targets.js";
 import { howToImport } from "../parts/welcome.js";
 
 export async function load({ api, place, memory }) {
@@ -33,12 +36,14 @@ export function draw(data, page) {
   const { progress, report, jobs } = data;
   const { project, to } = page;
   if (!progress.tasks && progress.caught_up)
-    return card("This project has no tasks yet", {}, howToImport(project.name));
+    return [
+      card("This project has no tasks yet", { wide: true }, howToImport(project.name)),
+      targets(page),
+    ];
   return [
+    headlines(progress, page),
     progress.drift.reasons.map((reason) => banner("bad", `Drift: ${reason}.`)),
     progress.warnings.map((warning) => banner("warn", warning)),
-    progress.gold_needed > 0 &&
-      banner("", anchor(to({ view: "gold" }), "Label a random batch to check them")),
     progress.doubted > 0 &&
       banner(
         "warn",
@@ -48,8 +53,9 @@ export function draw(data, page) {
         ),
       ),
     report?.caveats.map((caveat) => banner("", caveat)),
-    totals(progress, report, page),
     statuses(data, page),
+    targets(page),
+    totals(progress, report, page),
     reliability(progress, jobs, page),
     agreement(report, page),
     report?.machines.length > 0 && machines(report),
@@ -57,15 +63,10 @@ export function draw(data, page) {
 }
 
 function totals(progress, report, { project, to }) {
-  const { tasks, annotations, done_accuracy: right } = progress;
+  const { annotations, done_labels: right, cannot_tell: unclear } = progress;
   const flagged =
     report && anchor(to({ view: "annotators" }), `${count(report.flagged_annotators)} flagged`);
   return figures(
-    [
-      "Done",
-      percent(tasks ? progress.statuses.done / tasks : null),
-      `${count(progress.statuses.done)} of ${count(tasks)} tasks`,
-    ],
     [
       progress.annotations_saved < 0 ? "Annotations overspent" : "Annotations saved",
       count(Math.abs(progress.annotations_saved)),
@@ -73,10 +74,15 @@ function totals(progress, report, { project, to }) {
     ],
     [
       "Done and right",
-      percent(right?.value),
+      percent(right?.estimate),
       right
-        ? `${range(right.interval)}, on ${count(right.answers)} gold checks`
-        : "known once random gold follows a training",
+        ? `about ${range([right.low, right.high])}, of those without gold`
+        : "known once an expert has reviewed some",
+    ],
+    [
+      "Expert answers",
+      count(progress.expert_answers),
+      unclear ? `${count(unclear)} “cannot tell”, counted as wrong` : "to tasks that were drawn",
     ],
     [
       "Annotators",
@@ -88,7 +94,11 @@ function totals(progress, report, { project, to }) {
 
 function statuses({ progress, breakdown, keys }, { project, kind, place, to }) {
   const { min_annotations: least, max_annotations: most } = project;
-  const rule = `A task is done at ${percent(project.target_confidence, 1)} confidence, with at least ${least} annotation${least > 1 ? "s" : ""}`;
+  const written = progress.bar === project.target_confidence ? share : (value) => percent(value, 1);
+  const rule =
+    progress.bar == null
+      ? "The review has shown that no confidence is enough, so only gold makes a task done. "
+      : `A task is done at ${written(progress.bar)} confidence, with at least ${counted(least, "annotation")}. `;
   const parts = Object.entries(progress.statuses);
   return card(
     "Progress",
@@ -96,7 +106,7 @@ function statuses({ progress, breakdown, keys }, { project, kind, place, to }) {
       wide: true,
       note: [
         rule,
-        most ? `, and goes to an expert after ${most}. ` : ". ",
+        most && `An open task goes to an expert after at most ${counted(most, "annotation")}. `,
         kind.rightMeans(project),
       ],
       actions: [
@@ -171,7 +181,7 @@ function reliability(progress, jobs, { project, api }) {
     evaluations[0]?.error && banner("warn", evaluations[0].error),
     series.length
       ? reliabilityPlot(series, project.target_confidence)
-      : empty("Add random gold for some annotated tasks, and evaluate."),
+      : empty("Review some tasks, and evaluate."),
   );
 }
 

@@ -12,6 +12,7 @@ import {
   muted,
   name,
   percent,
+  proved,
   statusPill,
   words,
 } from "../parts/format.js";
@@ -113,13 +114,14 @@ function list(releases, chosen, { to }) {
       count(one.tasks),
       count(one.statuses.done ?? 0),
       count(one.gold_tasks),
+      one.accuracy ? `≥ ${proved(one.accuracy.low)}` : "–",
       ago(one.created_at),
     ]);
   return card(
     "Releases",
     {},
     releases.length
-      ? table(["Name", ">Tasks", ">Done", ">Gold", "Made"], releases.map(row))
+      ? table(["Name", ">Tasks", ">Done", ">Gold", ">Proved", "Made"], releases.map(row))
       : empty("None has been made yet."),
   );
 }
@@ -159,6 +161,7 @@ function details(release, { project, kind, api, to, go }) {
         remove,
       ],
     },
+    proof(release),
     inline(
       download("Quality report", `${fileName}-report.html`, () => api.file(`${path}/report`)),
       tableDownloads(api, `${path}/labels`, fileName),
@@ -193,6 +196,16 @@ function details(release, { project, kind, api, to, go }) {
       ),
   );
 }
+
+const proof = ({ accuracy, expert_answers: answers }) =>
+  accuracy
+    ? banner(
+        "good",
+        el("b", {}, `At least ${proved(accuracy.low)} of these labels are right`),
+        `, at 95% confidence, by ${counted(answers, "expert answer")}. `,
+        accuracy.low < 1 && `It is probably about ${percent(accuracy.estimate, 1)}.`,
+      )
+    : banner("", "No accuracy had been proved when this release was made.");
 
 function comparison(releases, difference, page) {
   const { release, since } = page.place;

@@ -35,12 +35,7 @@ export function draw({ findings, refusal, keys, wanted }, { kind, place, to }) {
           ". All intervals are at 95%. ",
           kind.rightMeans(findings),
         ],
-        actions:
-          answered < size &&
-          anchor(
-            to({ view: "labelling", check: findings.id }),
-            `Label the ${count(size - answered)} left`,
-          ),
+        actions: answered < size && anchor(to({ view: "review" }), "Review the rest"),
       },
       findings.warnings.map((warning) => banner("warn", warning)),
     ),

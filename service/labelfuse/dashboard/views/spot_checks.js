@@ -16,7 +16,7 @@ export async function load({ api }) {
 
 export const draw = ({ checks, releases }, page) => [drawing(releases, page), list(checks, page)];
 
-function drawing(releases, { api, go, place, memory }) {
+function drawing(releases, { api, place, memory }) {
   function covering(values) {
     const [kind, release] = values.get("covers").split(" ");
     return { release, status: kind === "done" ? kind : null };
@@ -32,8 +32,7 @@ function drawing(releases, { api, go, place, memory }) {
       ? { width: widthOf(values) }
       : { size: Number(values.get("size")) };
     const check = await api.post("spot-checks", { ...amount, ...covering(values) });
-    go({ view: "labelling", check: check.id });
-    return `Drew ${counted(check.size, "task")}.`;
+    return `Drew ${counted(check.size, "task")} for the Review screen.`;
   }
   const covers = [
     ["all", "All tasks"],
@@ -48,7 +47,7 @@ function drawing(releases, { api, go, place, memory }) {
     "Draw a spot check",
     {
       wide: true,
-      note: "An expert labels a sample blind. That measures the labels as they are now, whether or not the model is right.",
+      note: "An expert labels a sample blind, on the Review screen. That measures the labels as they are now, whether or not the model is right.",
     },
     form(
       "Draw",
@@ -94,7 +93,7 @@ function list(checks, { api, to }) {
       ago(check.created_at),
       [answeredText(check), bar(check.answered / check.size, "good")],
       inline(
-        check.answered < check.size && anchor(to({ view: "labelling", check: check.id }), "Label"),
+        check.answered < check.size && anchor(to({ view: "review" }), "Review"),
         anchor(to({ view: "findings", check: check.id }), "Findings"),
         remove(check),
       ),

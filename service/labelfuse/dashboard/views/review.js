@@ -1,0 +1,150 @@
+// An expert labels what the service hands out, and sees nothing of the labels or the annotations.
+
+import { el } from "../core/dom.js";
+import { can } from "../core/scopes.js";
+import { action, submit } from "../core/submit.js";
+import { kindOf } from "../kinds/index.js";
+import { bar } from "../parts/charts.js";
+import { count, keyCap, name, share } from "../parts/format.js";
+import { setGold, withdrawGold } from "../parts/gold_writes.js";
+import { anchor, card, empty, footnote, inline } from "../parts/layout.js";
+import { playOnSpace } from "../parts/media.js";
+import { isProved, nextTasks } from "../parts/review_queue.js";
+
+// The `question` stays until it is answered here. A refresh that swapped it would give the answer
+// to a task that was never read. Nor does a refresh renew a lease, or a forgotten tab would hold
+// its tasks for ever.
+export async function load({ api, project, memory }) {
+  const desk = (memory.desk ??= { waiting: [], answers: [] });
+  let progress = await api.get("progress");
+  if (desk.question || !can("write")) return { desk, progress };
+  if (isProved(project, progress) || Date.now() > desk.heldUntil) desk.waiting = [];
+  if (!desk.waiting.length) {
+    const heldUntil = Date.now() + 1000 * project.lease_seconds;
+    const { tasks, more } = await nextTasks(api, project, progress);
+    progress = await api.get("progress");
+    Object.assign(desk, { waiting: tasks, more, heldUntil });
+  }
+  if (desk.waiting.length) desk.question = { ...desk.waiting.shift(), picker: {} };
+  return { desk, progress };
+}
+
+export const draw = ({ desk, progress }, page) => [
+  howMuchIsLeft(desk, progress, page),
+  labelling(desk, progress, page),
+];
+
+// No accuracy is shown, since its moves would tell the expert how often they agree with the labels.
+function howMuchIsLeft({ question, waiting }, progress, { project }) {
+  const left = Math.max(progress.forecast.expert_answers, question ? 1 + waiting.length : 0);
+  const given = progress.expert_answers;
+  const aim =
+    project.target_accuracy != null &&
+    !progress.finished &&
+    ` to prove ${share(project.target_accuracy)}`;
+  return card(
+    "Review",
+    {
+      wide: true,
+      actions: footnote(
+        `${count(given)} answered`,
+        left > 0 && [`, about ${count(left)} left`, aim],
+      ),
+    },
+    bar(given / (given + left || 1), "good"),
+  );
+}
+
+function labelling(desk, progress, page) {
+  const { question } = desk;
+  const { choosing, cannotTell, undo } = decisions(desk, page.api);
+  const kind = question?.classes
+    ? kindOf({ ...page.project, classes: question.classes })
+    : page.kind;
+  const picker = question && kind.blindPicker({ task: question, choosing, state: question.picker });
+  const last = desk.answers.at(-1);
+  function onshortcut({ detail: event }) {
+    if (question?.picker.typed) return picker.onKey(event);
+    if (playOnSpace(event)) return;
+    const isCommand = event.ctrlKey || event.metaKey;
+    const isUndo = isCommand && !event.shiftKey && event.key.toLowerCase() === "z";
+    if (!isUndo && (isCommand || event.key !== "?")) return picker?.onKey(event);
+    event.preventDefault();
+    if (isUndo ? last : question) submit(event, isUndo ? undo : cannotTell);
+  }
+  return card(
+    question ? name(question.task) : "No task is waiting",
+    {
+      wide: true,
+      subject: true,
+      note:
+        question && "The labels and the crowd's answers are hidden, so that they cannot sway you.",
+      attributes: { "data-shortcuts": true, onshortcut },
+    },
+    question ? [kind.content(question), picker.controls] : empty(whyNone(desk, progress, page)),
+    inline(
+      question && action(["Cannot tell", keyCap("?")], cannotTell),
+      last && action(["Undo", keyCap("Ctrl+Z")], undo),
+      last && footnote(recalled(last, kind)),
+    ),
+  );
+}
+
+function decisions(desk, api) {
+  const { question, answers } = desk;
+  const moveOn = (error) => {
+    if (error.status === 409) desk.question = null;
+    throw error;
+  };
+  const choosing = (labelOf) => ({
+    needs: "write",
+    async work(values) {
+      const label = labelOf(values);
+      const reply = await setGold(api, { task: question.task, label, seen: null }).catch(moveOn);
+      // If nothing changed, the gold is another expert's, and not for this one to undo.
+      if (reply.changed) answers.push({ question, label });
+      desk.question = null;
+    },
+  });
+  async function giveUp() {
+    await api.post("review/cannot-tell", { tasks: [{ task: question.task }] }).catch(moveOn);
+    answers.push({ question });
+    desk.question = null;
+  }
+  // "Cannot tell" has nothing to withdraw. An answer takes its place.
+  async function takeBack() {
+    const { question: earlier, label } = answers.at(-1);
+    if (label != null) {
+      await withdrawGold(api, { task: earlier.task, seen: label }).catch((error) => {
+        if (error.status === 409) answers.pop();
+        throw error;
+      });
+    }
+    answers.pop();
+    if (question) desk.waiting.unshift(question);
+    desk.question = { ...earlier, picker: {} };
+    return label == null && "It counts as “cannot tell” until you answer it.";
+  }
+  return {
+    choosing,
+    cannotTell: { needs: "write", work: giveUp },
+    undo: { needs: "write", work: takeBack },
+  };
+}
+
+const recalled = ({ question: { task }, label }, kind) =>
+  label == null
+    ? ["You could not tell ", name(task), "."]
+    : ["You labelled ", name(task), " as ", el("b", {}, kind.show(label)), "."];
+
+function whyNone({ more }, progress, { project, to }) {
+  if (!can("write")) return "Reviewing needs a key with the write scope.";
+  if (isProved(project, progress))
+    return [
+      `The target of ${share(project.target_accuracy)} is proved. `,
+      anchor(to({ view: "releases" }), "Make a release"),
+    ];
+  return more
+    ? "The labels are being worked out again. More tasks may come in a moment."
+    : "Nothing needs you now. New tasks will appear here as they come.";
+}
