@@ -1,5 +1,6 @@
 """The arrays that the methods for ratings, tags and comparisons read."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
@@ -35,6 +36,7 @@ class Answers:
     suggested: Suggestions | None = None
     moment: Floats | None = None
     lapses: Lapses = field(default_factory=dict)
+    trust: Mapping[str, float] = field(default_factory=dict)
     """These three are as in `Annotations` and its assumptions."""
     weight: Floats | None = None
     """How much each answer counts, once the workforce has weighed them. None means all 1."""

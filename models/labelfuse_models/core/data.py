@@ -50,6 +50,8 @@ class Assumptions:
     default_confidence: float = 1.0
     lapses: Lapses = field(default_factory=dict)
     """Those that have been noticed as the answers came in."""
+    trust: Mapping[str, float] = field(default_factory=dict)
+    """The weight of each annotator who has done badly on the project's other questions."""
 
     def are_machines(self, annotators: Sequence[str]) -> Mask:
         """

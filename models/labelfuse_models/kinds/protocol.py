@@ -216,6 +216,7 @@ class QuestionKind(ABC):
             suggested=None if shown is None else Suggestions(shown != NO_CLASS, values[shown]),
             moment=given.moment,
             lapses=given.assumptions.lapses,
+            trust=given.assumptions.trust,
         )
 
     def truths(self, dataset: Dataset) -> Truths:

@@ -34,7 +34,9 @@ def as_classes(answers: Answers, gold: Truths, coarsening: Coarsening) -> Datase
 
 def weighed(answers: Answers, workforce: Workforce, alike: Indices | None = None) -> Answers:
     """Copies have equal `alike`. Without it they may differ, as copies of a rating do."""
-    has_more = answers.lapses or answers.suggested is not None or answers.is_machine.any()
+    has_more = (
+        answers.lapses or answers.trust or answers.suggested is not None or answers.is_machine.any()
+    )
     if not (has_more or workforce.has_findings):
         return answers
     given = _annotations(answers, 1, np.zeros(len(answers), dtype=np.intp))
@@ -81,6 +83,6 @@ def _annotations(answers: Answers, n_classes: int, label: Indices) -> Annotation
         label,
         confidence=np.broadcast_to(np.nan, len(answers)),
         second_choice=np.broadcast_to(NO_CLASS, len(answers)),
-        assumptions=Assumptions(tuple(machines), lapses=answers.lapses),
+        assumptions=Assumptions(tuple(machines), lapses=answers.lapses, trust=answers.trust),
         moment=answers.moment,
     )

@@ -101,7 +101,10 @@ class Workforce:
     def weights(self, given: Annotations, alike: Indices | None) -> Floats:
         """Weigh each answer from 0 to 1. Copies have equal `alike`, where that is given."""
         lapsed = chain.is_lapsed(given, self.lapses, given.assumptions.lapses)
-        return np.where(lapsed, LAPSED_WEIGHT, self.independence(given, alike))
+        weights = self.independence(given, alike)
+        if trust := given.assumptions.trust:
+            weights *= np.array([trust.get(who, 1) for who in given.annotators])[given.annotator]
+        return np.where(lapsed, LAPSED_WEIGHT, weights)
 
     def attentive(self, dataset: Dataset) -> Dataset:
         """What to train on. A guess tells nothing of how its author answers when they attend."""

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -23,12 +23,13 @@ from labelfuse.engine.annotations.schemas import AnnotationBatch
 from labelfuse.engine.labels.routes import LabelQuery, read_labels
 from labelfuse.errors import Fault, InvalidInput, LabelfuseError
 from labelfuse.projects import caller
-from labelfuse.projects.access import PROJECTS, look_up_project
-from labelfuse.projects.store import Project, ProjectGone
+from labelfuse.projects.access import PROJECTS, look_up_questions
+from labelfuse.projects.questions import Questions, WrongQuestion
+from labelfuse.projects.store import ProjectGone
 from labelfuse.runtime.web import problems, query
 
 _PATH = re.compile(rf"{PROJECTS}/([^/]+)/(labels|annotations)")
-_LABEL_PARAMETERS = {name: name == "task" for name in LabelQuery.model_fields}
+_LABEL_PARAMETERS = {name: name == "task" for name in (*LabelQuery.model_fields, "question")}
 _LARGE_BODY = 20_000
 """Bytes. To validate more on the event loop would hold up every other request."""
 
@@ -36,12 +37,12 @@ _LARGE_BODY = 20_000
 class _Route(NamedTuple):
     needs: caller.Scope
     parameters: dict[str, bool]
-    endpoint: Callable[[Any, Project, Any], Awaitable[Response]]
+    endpoint: Callable[[Any, Questions, Any], Awaitable[Response]]
 
 
 _ROUTES = {
     ("GET", "labels"): _Route("read", _LABEL_PARAMETERS, read_labels),
-    ("POST", "annotations"): _Route("write", {}, post_annotations),
+    ("POST", "annotations"): _Route("write", {"question": False}, post_annotations),
 }
 
 
@@ -68,21 +69,22 @@ class DirectRoutes:
         pairs = parse_qsl(scope["query_string"].decode("latin-1"), keep_blank_values=True)
         parameters = query.checked(pairs, route.parameters)
         scope["auth"].require(route.needs, name)
-        project = self._backend.projects.cached(name)
-        if project is None or not scope["auth"].reaches(project):
-            project = await look_up_project(self._backend, scope, route.needs, name)
-        scope["project"] = name  # for the log
+        questions = self._backend.projects.cached_questions(name)
+        if questions is None or not scope["auth"].reaches(questions.whole):
+            questions = await look_up_questions(self._backend, scope, route.needs, name)
+        scope["project"], question = name, parameters.pop("question", None)  # for the log
+        given: BaseModel
         if route.endpoint is read_labels:
-            given = _validated(LabelQuery, parameters, "query")
+            given = problems.validated(LabelQuery, parameters, "query")
         elif len(body := scope.get("body", b"")) < _LARGE_BODY:
             given = _batch_in(body)
         else:
             given = await asyncio.to_thread(_batch_in, body)
         try:
-            return await route.endpoint(given, project, self._backend)
-        except ProjectGone:  # another of its name may have been made since it was cached
-            project = await look_up_project(self._backend, scope, route.needs, name)
-            return await route.endpoint(given, project, self._backend)
+            return await route.endpoint(given, questions.naming(question), self._backend)
+        except (ProjectGone, WrongQuestion):  # it may have been made anew, or have a new question
+            questions = await look_up_questions(self._backend, scope, route.needs, name)
+            return await route.endpoint(given, questions.naming(question), self._backend)
 
 
 def _batch_in(body: bytes) -> BaseModel:
@@ -95,12 +97,4 @@ def _batch_in(body: bytes) -> BaseModel:
         raise InvalidInput([Fault((), cause)]) from None
     except (ValueError, RecursionError) as error:
         raise HTTPException(400) from error
-    return _validated(AnnotationBatch, parsed, "body")
-
-
-def _validated(schema: type[BaseModel], given: Any, place: str) -> BaseModel:
-    try:
-        return schema.model_validate(given)
-    except ValidationError as error:
-        faults = [{**one, "loc": (place, *one["loc"])} for one in error.errors()]
-        raise RequestValidationError(faults) from None
+    return problems.validated(AnnotationBatch, parsed, "body")

@@ -220,6 +220,7 @@ class IssuedKey(TypedDict):
 
 class Job(TypedDict):
     id: str
+    question: str | None
     kind: str
     options: dict[str, Any]
     automatic: bool
@@ -232,6 +233,7 @@ class Job(TypedDict):
     created_at: str
     started_at: str | None
     finished_at: str | None
+    questions: dict[str, dict[str, Any]] | None
 
 
 class Key(TypedDict):
@@ -278,6 +280,8 @@ class MergedProject(TypedDict):
     scale: list[float] | None
     tolerance: float | None
     pool: str | None
+    question: str | None
+    optional: bool
     label_studio_fields: dict[str, str]
     jobs: list[str]
 
@@ -365,7 +369,10 @@ class Project(TypedDict):
     scale: list[float] | None
     tolerance: float | None
     pool: str | None
+    question: str | None
+    optional: bool
     label_studio_fields: dict[str, str]
+    questions: dict[str, dict[str, Any]] | None
 
 
 class ProjectReport(TypedDict):
@@ -423,6 +430,7 @@ class ReviewTask(TypedDict):
     left: str | None
     right: str | None
     expires_at: str
+    question: str | None
 
 
 class SpotCheck(TypedDict):
@@ -504,6 +512,7 @@ class AnnotatorReport(TypedDict):
     confidence: dict[str, Any] | None
     flags: list[Flag]
     excluded: bool
+    questions: dict[str, dict[str, Any]] | None
     machine: bool
     traits: dict[str, float]
 
@@ -556,6 +565,7 @@ class Release(TypedDict):
     name: str
     created_at: str
     deleted_tasks: int
+    questions: dict[str, dict[str, Any]] | None
 
 
 class DifferencePage(TypedDict):
@@ -615,6 +625,7 @@ class Progress(TypedDict):
     cannot_tell: int
     forecast: Forecast
     finished: bool
+    questions: dict[str, dict[str, Any]] | None
 
 
 class GoldChange(TypedDict):

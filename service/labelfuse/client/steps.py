@@ -33,10 +33,10 @@ class Request:
     """The service may work on it for minutes, so the client's timeout does not apply."""
 
     def arguments(self) -> dict[str, Any]:
+        query = {name: one for name, one in self.query.items() if one is not None}
         return {
             "method": self.verb,
-            "url": self.path,
-            "params": {name: one for name, one in self.query.items() if one is not None},
+            "url": httpx.URL(self.path).copy_merge_params(query) if query else self.path,
             "content": self.content,
             "headers": {} if self.content is None else {"Content-Type": "application/json"},
         } | ({"timeout": httpx.Timeout(30, read=None)} if self.is_long else {})
@@ -66,9 +66,19 @@ Steps = Generator[Request | Pause | Found, Any, Result]
 
 
 def path_of(*parts: str | int, root: str = "/v1/projects") -> str:
+    """A project's name may end in one of its questions.
+
+    >>> path_of("pets/how old", "labels")
+    '/v1/projects/pets/labels?question=how%20old'
+    """
+    question = ""
+    if parts and root == "/v1/projects":
+        project, _, question = str(parts[0]).partition("/")
+        parts = (project, *parts[1:])
     if odd := [part for part in parts if not str(part).strip(".")]:  # it would be another route
         raise LabelfuseError(f"{odd[0]!r} is not a name")
-    return root + "".join(f"/{quote(str(part), safe='')}" for part in parts)
+    query = f"?question={quote(question, safe='')}" * bool(question)
+    return root + "".join(f"/{quote(str(part), safe='')}" for part in parts) + query
 
 
 def to_json(value: Any) -> bytes:

@@ -6,11 +6,12 @@ from collections.abc import Awaitable, Callable, Mapping, MutableMapping
 from functools import partial
 from typing import Annotated, Any, Protocol
 
-from fastapi import Depends, Request
+from fastapi import Depends, Query, Request
 
 from labelfuse.projects.caller import Caller, Scope
+from labelfuse.projects.questions import Questions
 from labelfuse.projects.store import Project, ProjectNotFound
-from labelfuse.runtime.web.fields import PROJECT_NAME
+from labelfuse.runtime.web.fields import PROJECT_NAME, Name
 
 PROJECTS = "/v1/projects"
 
@@ -29,16 +30,18 @@ async def _admin_key(request: Request) -> None:
     await asyncio.to_thread(request.app.state.backend.keys.confirm, request.auth)
 
 
-async def look_up_project(
+async def look_up_questions(
     backend: Any, request: MutableMapping[str, Any], scope: Scope, name: str
-) -> Project:
-    """Read it afresh, since another replica may have changed or deleted it."""
+) -> Questions:
+    """Read them afresh, since another replica may have changed or deleted them."""
     caller: Caller = request["auth"]
 
-    def look_up() -> Project:
+    def look_up() -> Questions:
         if scope == "admin":  # or a key that was just revoked could make itself another
             backend.keys.confirm(caller)
-        return caller.own(backend.projects.read(name))
+        found: Questions = backend.projects.read_questions(name)
+        caller.own(found.whole)
+        return found
 
     caller.require(scope, name)
     if not re.fullmatch(PROJECT_NAME, name):
@@ -48,11 +51,28 @@ async def look_up_project(
     return found
 
 
-def _project_with(scope: Scope) -> Callable[[Request, str], Awaitable[Project]]:
-    async def project(request: Request, name: str) -> Project:
-        return await look_up_project(request.app.state.backend, request.scope, scope, name)
+QuestionQuery = Annotated[Name | None, Query(description="Which one, in a project of several.")]
+
+
+def _questions_with(scope: Scope) -> Callable[..., Awaitable[Questions]]:
+    async def questions(request: Request, name: str, question: QuestionQuery = None) -> Questions:
+        found = await look_up_questions(request.app.state.backend, request.scope, scope, name)
+        return found.naming(question)
+
+    return questions
+
+
+def _project_with(scope: Scope) -> Callable[..., Awaitable[Project]]:
+    questions = _questions_with(scope)
+
+    async def project(request: Request, name: str, question: QuestionQuery = None) -> Project:
+        return (await questions(request, name, question)).one()
 
     return project
+
+
+async def _whole_project(request: Request, name: str) -> Questions:
+    return await look_up_questions(request.app.state.backend, request.scope, "admin", name)
 
 
 class Recorder(Protocol):
@@ -74,3 +94,12 @@ ADMIN_KEY_ONLY = Depends(_admin_key)
 Readable = Annotated[Project, Depends(_project_with("read"))]
 Writable = Annotated[Project, Depends(_project_with("write"))]
 Administered = Annotated[Project, Depends(_project_with("admin"))]
+"""These three give one question, which a project of several must name."""
+
+ReadableQuestions = Annotated[Questions, Depends(_questions_with("read"))]
+WritableQuestions = Annotated[Questions, Depends(_questions_with("write"))]
+AdministeredQuestions = Annotated[Questions, Depends(_questions_with("admin"))]
+"""These give the question that is named, or else all of them."""
+
+WholeProject = Annotated[Questions, Depends(_whole_project)]
+"""For an admin route that no single question has."""

@@ -1,21 +1,26 @@
 from typing import Annotated, Any, Protocol
 
 from fastapi import APIRouter
+from sqlalchemy import Connection
 
+from labelfuse.errors import Fault, InvalidInput
 from labelfuse.projects import schemas
 from labelfuse.projects.access import (
     ADMIN_KEY_ONLY,
     BACKEND,
     PROJECTS,
     Administered,
+    AdministeredQuestions,
     Audit,
     CurrentCaller,
-    Readable,
+    ReadableQuestions,
 )
 from labelfuse.projects.caller import ADMIN, Caller
-from labelfuse.projects.service import ProjectService, Step
+from labelfuse.projects.questions import Questions, total_budget
+from labelfuse.projects.service import FIRST_QUESTION, NO_POOL, ProjectService, Step
 from labelfuse.projects.store import Project
 from labelfuse.runtime.web import paging
+from labelfuse.runtime.web.problems import validated
 
 router = APIRouter(prefix=PROJECTS, tags=["projects"])
 
@@ -33,7 +38,14 @@ class _Pools(Protocol):
     def move(self, caller: Caller, project: Project, name: str | None) -> Project: ...
 
 
+class _Tasks(Protocol):
+    """`tasks` is built on this folder, and so cannot be imported."""
+
+    def give_all(self, connection: Connection, whole: Project, added: Project) -> None: ...
+
+
 class _Backend(Protocol):
+    tasks: _Tasks
     pools: _Pools
     projects: ProjectService
     kept_labels: _KeptLabels
@@ -51,9 +63,11 @@ def create_project(
 ) -> Any:
     """Create a project."""
     joining = None if body.pool is None else services.pools.admission(caller, body.pool)
-    project = services.projects.create(**body.model_dump(exclude={"pool"}), then=joining)
-    audit(project, "project.create", {"pool": body.pool} if body.pool else None)
-    return project
+    created = services.projects.create(
+        body.name, body.by_question(), budget=body.budget, then=joining
+    )
+    audit(created.whole, "project.create", {"pool": body.pool} if body.pool else None)
+    return _view(created)
 
 
 @router.get("", response_model=schemas.ProjectPage)
@@ -68,37 +82,56 @@ def list_projects(
         projects = services.projects.page(after=paging.name_after(cursor), limit=limit + 1)
     else:
         caller.require("read", caller.project)
-        projects = [caller.own(services.projects.read(caller.project))]
-    return paging.page("projects", projects, limit, lambda project: project.name)
+        projects = [services.projects.read_questions(caller.project)]
+        caller.own(projects[0].whole)
+    views = list(map(_view, projects))
+    return paging.page("projects", views, limit, lambda project: project.name)
 
 
-@router.get("/{name}", response_model=schemas.ProjectView)
-def read_project(project: Readable, services: Services) -> Any:
+@router.get("/{name}")
+def read_project(questions: ReadableQuestions) -> schemas.ProjectView:
     """Show a project's classes, settings and live models."""
-    return project
+    return _view(questions)
 
 
-@router.patch("/{name}", response_model=schemas.ProjectView)
+@router.patch("/{name}")
 def change_project(
     body: schemas.ProjectChange,
-    project: Administered,
+    questions: AdministeredQuestions,
     services: Services,
     audit: Audit,
     caller: CurrentCaller = ADMIN,
-) -> Any:
-    """Change the settings that are given."""
+) -> schemas.ProjectView:
+    """Change the settings that are given, or add questions."""
     if moves := "pool" in body.model_fields_set:
         caller.require_admin_key()
-    given = body.model_dump(exclude_unset=True, exclude={"pool"}).items()
-    settings = {name: one for name, one in given if one is not None or name in schemas.REMOVABLE}
-    changed = services.projects.change(project, **settings)
-    if settings or not moves:
-        audit(project, "project.change", settings)
-    if moves:
-        changed = services.pools.move(caller, changed, body.pool)
-    if changed.keep_done and not project.keep_done:
-        services.kept_labels.keep_all_done(changed)
-    return changed
+    if body.pool is not None and (body.questions or questions.whole.is_one_of_several):
+        raise InvalidInput([Fault(("pool",), NO_POOL)])
+    if body.questions and questions.named:
+        raise InvalidInput([Fault(("questions",), "does not go with the parameter `question`")])
+    known = questions.whole.questions or [FIRST_QUESTION]
+    given = {
+        name: _question(name, one, is_new=name not in known)
+        for name, one in (body.questions or {}).items()
+    }
+    new = {name: one for name, one in given.items() if name not in known}
+    changed = services.projects.change(
+        questions, body.settings(), given, new, give_tasks=services.tasks.give_all
+    )
+    if (settings := body.settings() | ({"questions": given} if given else {})) or not moves:
+        named = {"question": questions.named.question} if questions.named else {}
+        audit(questions.whole, "project.change", settings | named)
+    if moves and not changed.whole.is_one_of_several:
+        changed = Questions([services.pools.move(caller, changed.whole, body.pool)])
+    for before, now in zip(questions.every, changed.every, strict=False):
+        if now.keep_done and not before.keep_done:
+            services.kept_labels.keep_all_done(now)
+    return _view(changed)
+
+
+def _question(name: str, given: dict[str, Any], *, is_new: bool) -> dict[str, Any]:
+    shape = schemas.NewQuestion if is_new else schemas.QuestionChange
+    return validated(shape, given, "body", "questions", name).settings()
 
 
 @router.post("/{name}/classes", response_model=schemas.ProjectView)
@@ -108,4 +141,13 @@ def add_classes(
     """Add classes to a running project."""
     changed = services.projects.add_classes(project, body.classes)
     audit(project, "classes.add", body.model_dump())
-    return changed
+    return _view(Questions([changed], changed))
+
+
+def _view(questions: Questions) -> schemas.ProjectView:
+    views = {
+        one.question or "": schemas.QuestionView.model_validate(one, from_attributes=True)
+        for one in questions.asked
+    }
+    first = dict(next(iter(views.values()))) | {"budget": total_budget(questions.asked)}
+    return schemas.ProjectView(**first, questions=None if questions.named or "" in views else views)

@@ -7,6 +7,7 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     Field,
+    ModelWrapValidatorHandler,
     StrictBool,
     ValidationInfo,
     WithJsonSchema,
@@ -15,7 +16,13 @@ from pydantic import (
 )
 
 from labelfuse.errors import listing
-from labelfuse.limits import MAX_CLASSES, MAX_MACHINE_PATTERNS, NARROWEST_SCALE
+from labelfuse.limits import (
+    MAX_CLASSES,
+    MAX_MACHINE_PATTERNS,
+    MAX_QUESTION_CHARACTERS,
+    MAX_QUESTIONS,
+    NARROWEST_SCALE,
+)
 from labelfuse.runtime.web.fields import (
     PROJECT_NAME,
     Body,
@@ -37,14 +44,18 @@ Budget = Annotated[int, Field(strict=True, ge=0, le=10**12)]
 LeaseSeconds = Annotated[int, Field(strict=True, ge=1, le=30 * 86_400)]
 Rating = Annotated[Number, Field(ge=-1e6, le=1e6)]
 Tolerance = Annotated[Number, Field(gt=0, le=2e6)]
+QuestionName = Annotated[Name, Field(max_length=MAX_QUESTION_CHARACTERS)]
 PoolName = Annotated[str, Field(pattern=PROJECT_NAME)]
 
 
 _TARGET_ACCURACY = "The share of all labels, gold included, that must be proved right."
 _BUDGET = "The most annotations by people that the service asks for."
 _RECHECK_RATE = "The share of done tasks that are handed out once more."
-REMOVABLE = ("max_annotations", "target_accuracy", "budget")
+_REMOVABLE = ("max_annotations", "target_accuracy", "budget")
 """The settings that null takes away."""
+
+_ANY_CLASSES = ["no", "yes"]
+"""A project that has `questions` asks nothing itself, and these stand in while it is checked."""
 
 
 def _is_a_kind(name: str) -> str:
@@ -58,39 +69,26 @@ KindName = Annotated[
 ]
 
 
-class NewProject(Body):
-    name: str = Field(pattern=PROJECT_NAME)
+def _rising(scale: tuple[float, float]) -> tuple[float, float]:
+    if scale[0] >= scale[1]:
+        raise ValueError("must be the lowest rating and then the highest, as in [1, 5]")
+    return scale
+
+
+Scale = Annotated[tuple[Rating, Rating], AfterValidator(_rising)]
+
+
+class Asking(Body):
+    """What a question asks."""
+
     kind: KindName = Field("class", description="The kind of question. It cannot be changed.")
     classes: Classes = Field([], validate_default=True, description="For classes and for tags.")
-    scale: tuple[Rating, Rating] | None = Field(
+    scale: Scale | None = Field(
         None, validate_default=True, description="For ratings: the lowest and the highest."
     )
     tolerance: Tolerance | None = Field(
         None, description="For ratings: how far off one may be. By default an eighth of the scale."
     )
-    confidence_scale: tuple[Rating, Rating] | None = None
-    target_confidence: Target = 0.9
-    auto_retrain: StrictBool = True
-    use_classifier: StrictBool = True
-    min_annotations: PerTask = 1
-    max_annotations: PerTask | None = Field(
-        USUAL_CAP, description="By default 10, or `min_annotations` if that is more. Null for none."
-    )
-    target_accuracy: Target | None = Field(None, description=_TARGET_ACCURACY)
-    budget: Budget | None = Field(None, description=_BUDGET)
-    gold_rate: Share = 0.1
-    recheck_rate: Share = Field(0.05, description=_RECHECK_RATE)
-    lease_seconds: LeaseSeconds = 600
-    machines: Patterns = Field([], description="Annotator ids that are models, as in `llm:*`.")
-    default_confidence: Target = DEFAULT_CONFIDENCE
-    keep_done: StrictBool = Field(False, description="A task that is done keeps its label.")
-    pool: PoolName | None = Field(None, description="Projects in a pool share their annotators.")
-
-    @model_validator(mode="after")
-    def _leave_room_for_the_least(self) -> Self:
-        if "max_annotations" not in self.model_fields_set:
-            self.max_annotations = max(USUAL_CAP, self.min_annotations)
-        return self
 
     @field_validator("classes")
     @classmethod
@@ -119,21 +117,75 @@ class NewProject(Body):
             raise ValueError(f"must span at least {NARROWEST_SCALE:g}")
         return scale
 
-    @field_validator("scale", "confidence_scale")
-    @classmethod
-    def _rises(cls, scale: tuple[float, float] | None) -> tuple[float, float] | None:
-        if scale is not None and scale[0] >= scale[1]:
-            raise ValueError("must be the lowest rating and then the highest, as in [1, 5]")
-        return scale
 
+class QuestionChange(Body):
+    """The settings that a project's questions need not share."""
 
-class ProjectChange(Body):
     target_confidence: Target | None = None
-    auto_retrain: StrictBool | None = None
-    use_classifier: StrictBool | None = None
     min_annotations: PerTask | None = None
     max_annotations: PerTask | None = Field(None, description="Null removes the limit.")
     target_accuracy: Target | None = Field(None, description="Null removes the target.")
+    tolerance: Tolerance | None = None
+
+    def settings(self) -> dict[str, Any]:
+        given = self.model_dump(exclude_unset=True, exclude={"pool", "questions"}).items()
+        return {name: one for name, one in given if one is not None or name in _REMOVABLE}
+
+
+class NewQuestion(Asking, QuestionChange):
+    optional: StrictBool = Field(False, description="A task can be done without it.")
+
+    def settings(self) -> dict[str, Any]:
+        return {"kind": self.kind, "classes": self.classes} | super().settings()
+
+
+NewQuestions = Annotated[dict[QuestionName, NewQuestion], at_most(MAX_QUESTIONS)]
+
+
+class NewProject(Asking):
+    name: str = Field(pattern=PROJECT_NAME)
+    questions: NewQuestions | None = Field(None, description="By name, instead of one question.")
+    confidence_scale: Scale | None = None
+    target_confidence: Target = 0.9
+    auto_retrain: StrictBool = True
+    use_classifier: StrictBool = True
+    min_annotations: PerTask = 1
+    max_annotations: PerTask | None = Field(
+        USUAL_CAP, description="By default 10, or `min_annotations` if that is more. Null for none."
+    )
+    target_accuracy: Target | None = Field(None, description=_TARGET_ACCURACY)
+    budget: Budget | None = Field(None, description=_BUDGET)
+    gold_rate: Share = 0.1
+    recheck_rate: Share = Field(0.05, description=_RECHECK_RATE)
+    lease_seconds: LeaseSeconds = 600
+    machines: Patterns = Field([], description="Annotator ids that are models, as in `llm:*`.")
+    default_confidence: Target = DEFAULT_CONFIDENCE
+    keep_done: StrictBool = Field(False, description="A task that is done keeps its label.")
+    pool: PoolName | None = Field(None, description="Projects in a pool share their annotators.")
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _asks_in_one_place(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        if isinstance(given, dict) and given.get("questions"):
+            if stated := [one for one in Asking.model_fields if given.get(one)]:
+                raise ValueError(f"{listing(stated)} must go inside each of the questions")
+            given = given | {"classes": _ANY_CLASSES}
+        return validate(given)
+
+    def by_question(self) -> dict[str | None, dict[str, Any]]:
+        shared = self.model_dump(exclude={"name", "questions", "pool", "budget"})
+        named = (self.questions or {}).items()
+        own: dict[str | None, Any] = {name: one.settings() for name, one in named} or {None: {}}
+        merged = {name: shared | one for name, one in own.items()}
+        for name, one in merged.items():
+            if "max_annotations" not in self.model_fields_set | own[name].keys():
+                one["max_annotations"] = max(USUAL_CAP, one["min_annotations"])
+        return merged
+
+
+class ProjectChange(QuestionChange):
+    auto_retrain: StrictBool | None = None
+    use_classifier: StrictBool | None = None
     budget: Budget | None = Field(None, description="Null removes the budget.")
     gold_rate: Share | None = None
     recheck_rate: Share | None = None
@@ -141,15 +193,17 @@ class ProjectChange(Body):
     machines: Patterns | None = None
     default_confidence: Target | None = None
     keep_done: StrictBool | None = None
-    tolerance: Tolerance | None = None
     pool: PoolName | None = Field(None, description="For the admin key only. Null leaves the pool.")
+    questions: Annotated[dict[QuestionName, dict[str, Any]], at_most(MAX_QUESTIONS)] | None = Field(
+        None, description="By name, new questions, and the settings to change in others."
+    )
 
 
 class NewClasses(Body):
     classes: Classes
 
 
-class ProjectView(BaseModel):
+class QuestionView(BaseModel):
     id: int = Field(description="What the metrics and the model store call it.")
     name: str
     classes: list[str]
@@ -182,8 +236,20 @@ class ProjectView(BaseModel):
     scale: list[float] | None = None
     tolerance: float | None = None
     pool: str | None = None
+    question: str | None = Field(None, exclude_if=lambda name: name is None)
+    optional: bool = Field(False, exclude_if=lambda optional: not optional)
     label_studio_fields: dict[str, str] = Field(
         {}, description="By role, the controls and keys that Label Studio's answers are read from."
+    )
+
+
+class ProjectView(QuestionView):
+    """With several questions, its own fields are those of the first, except for the budget."""
+
+    questions: dict[str, QuestionView] | None = Field(
+        None,
+        exclude_if=lambda questions: questions is None,
+        description="By name, if they have names.",
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
+from urllib.parse import quote
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, text, update
 from sqlalchemy.exc import IntegrityError
@@ -96,6 +97,28 @@ class Project:
     recheck_rate: float = 0
     moved_bar: float | None = None
     """The confidence at which a task is done, where the expert's checks have moved it."""
+    question: str | None = None
+    """Its name, in a project whose questions have names."""
+    questions: Sequence[str] = ()
+    """The first question's row stands for the whole project, and lists all of them here.
+
+    Each further one is a row of its own, which is named `project/question`.
+    """
+    optional: bool = False
+    trust: Mapping[str, float] = field(default_factory=dict)
+    """The weight of each annotator who has done badly on the project's other questions."""
+
+    @property
+    def whole_name(self) -> str:
+        return self.name.partition("/")[0]
+
+    @property
+    def is_one_of_several(self) -> bool:
+        return len(self.questions) > 1 or "/" in self.name
+
+    def path_to(self, route: str) -> str:
+        query = f"?question={quote(self.question or '')}" * self.is_one_of_several
+        return f"/v1/projects/{self.whole_name}/{route}{query}"
 
     @cached_property
     def assumptions(self) -> Assumptions:
@@ -103,7 +126,7 @@ class Project:
             who: [(start, math.inf if end is None else end) for start, end in spans]
             for who, spans in self.lapses.items()
         }
-        return Assumptions(tuple(self.machines), self.default_confidence, lapses)
+        return Assumptions(tuple(self.machines), self.default_confidence, lapses, self.trust)
 
     @cached_property
     def stop_rule(self) -> StopRule:
@@ -236,8 +259,24 @@ def hold_for_removal(connection: Connection, project_id: int) -> Project:
 
 
 def page(connection: Connection, *, after: str, limit: int) -> list[Project]:
-    statement = select(projects).where(projects.c.name > after).order_by(projects.c.name)
+    """Each project once, by its first question."""
+    is_whole = ~projects.c.name.contains("/")
+    statement = select(projects).where(projects.c.name > after, is_whole).order_by(projects.c.name)
     return [_project(row) for row in connection.execute(statement.limit(limit))]
+
+
+def questions_of(connection: Connection, project: Project) -> list[Project]:
+    """Read all the questions of the project that this one belongs to, oldest first."""
+    if not project.is_one_of_several:
+        return [project]
+    whole, name = project.whole_name, projects.c.name
+    statement = select(projects).where(
+        (name == whole) | ((name > f"{whole}/") & (name < f"{whole}0"))
+    )
+    found = list(map(_project, connection.execute(statement.order_by(projects.c.id))))
+    if project.id not in {one.id for one in found}:
+        raise ProjectGone
+    return found
 
 
 def in_pool(connection: Connection, pool: str, ids: Iterable[int]) -> list[Project]:

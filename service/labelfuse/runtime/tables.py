@@ -88,6 +88,10 @@ projects = Table(
     Column("budget", BigInteger),
     _needed("recheck_rate", Double, "0"),
     Column("moved_bar", Double),
+    Column("question", Name),
+    _needed("questions", Json, "[]"),
+    _needed("optional", Boolean, false()),
+    _needed("trust", Json, "{}"),
     Index("projects_by_pool", "pool"),
     sqlite_autoincrement=True,
 )
@@ -329,7 +333,7 @@ project_progress = _of_project(
             *("done", "needs_annotations", "needs_expert", "gold"),
             *("annotations", "annotations_of_done", "compacted_to"),
             *("work_version", "work", "unseen_work", "drift", "drift_retrained_at"),
-            *("round", "is_assessment_due", "is_proved"),
+            *("round", "is_assessment_due", "is_proved", "assessed_on"),
         )
     ),
     *(_needed(name, Double, "0") for name in ("rechecks", "recheck_fall", "recheck_squares")),

@@ -10,7 +10,7 @@ from labelfuse.engine.annotations import schemas
 from labelfuse.engine.annotations.replacement import Action
 from labelfuse.engine.annotations.service import AnnotationService, decoded_history, in_slices
 from labelfuse.errors import Fault, InvalidInput
-from labelfuse.projects.access import BACKEND, PROJECTS, Readable, Writable
+from labelfuse.projects.access import BACKEND, PROJECTS, Readable, WritableQuestions
 from labelfuse.runtime.web import paging
 from labelfuse.runtime.web.fields import Name
 from labelfuse.runtime.web.long_replies import list_reply
@@ -27,10 +27,10 @@ Services = Annotated[_Backend, BACKEND]
 
 @router.post("/{name}/annotations", response_model=schemas.Stored)
 async def post_annotations(
-    body: schemas.AnnotationBatch, project: Writable, services: Services
+    body: schemas.AnnotationBatch, questions: WritableQuestions, services: Services
 ) -> Response:
     """Store a batch, all or nothing. Sending it again changes nothing."""
-    did = await services.annotations.annotate(project, body.annotations)
+    did = await services.annotations.annotate(questions, body.annotations)
     return Response(orjson.dumps(counted(did)), media_type="application/json")
 
 
@@ -41,10 +41,10 @@ def counted(did: Counter[Action]) -> dict[str, int]:
 
 @router.post("/{name}/annotations/retract")
 async def retract(
-    body: schemas.RetractionBatch, project: Writable, services: Services
+    body: schemas.RetractionBatch, questions: WritableQuestions, services: Services
 ) -> schemas.Retracted:
     """Withdraw annotations. They stay in the history."""
-    did = await services.annotations.retract(project, body.annotations)
+    did = await services.annotations.retract(questions, body.annotations)
     return schemas.Retracted(retracted=did["retracted"], unchanged=did["unchanged"] + did["noted"])
 
 

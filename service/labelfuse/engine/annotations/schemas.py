@@ -21,6 +21,7 @@ from labelfuse.runtime.web.fields import (
 class Annotation(Body):
     task: Name
     annotator: Name
+    question: Name | None = Field(None, description="Which one, in a project of several.")
     label: PostedLabel = Field(description="A class, a rating, a list of tags or the winner.")
     confidence: Number | None = None
     second_choice: Name | None = None
@@ -49,6 +50,7 @@ class Stored(BaseModel):
 class Retraction(Body):
     task: Name
     annotator: Name
+    question: Name | None = Field(None, description="Left out, it is for all of them.")
     retracted_at: Moment | None = None
 
 

@@ -6,8 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import reduce
 from itertools import cycle, islice
-from typing import Any, Protocol
+from operator import iadd
+from typing import Any, NamedTuple, Protocol
 
 from labelfuse.engine.annotations import pairs, store
 from labelfuse.engine.annotations.commit import Post, commit
@@ -16,6 +18,7 @@ from labelfuse.engine.queues import outbox
 from labelfuse.engine.queues.outbox import TASKS_PER_ROUND
 from labelfuse.errors import ENOUGH_FAULTS, InvalidInput, Unavailable
 from labelfuse.limits import MAX_BATCH_ITEMS
+from labelfuse.projects.questions import Part, Questions
 from labelfuse.projects.service import ProjectService
 from labelfuse.projects.store import Project, ProjectGone, by_id, open_for_writing
 from labelfuse.runtime import locks
@@ -44,19 +47,30 @@ class Retraction(Protocol):
     retracted_at: datetime | None
 
 
-@dataclass(slots=True)
-class _Request:
+class _Encoded(NamedTuple):
     post: Post
     claims: Sequence[pairs.Claim] = ()
 
+
+@dataclass(slots=True)
+class _Request:
+    """One caller's batch, which is stored whole or not at all."""
+
+    by_question: Sequence[_Encoded]
+
     def __len__(self) -> int:
-        return len(self.post.batch)
+        return sum(len(one.post.batch) for one in self.by_question)
+
+    @property
+    def project_ids(self) -> set[int]:
+        return {one.post.project_id for one in self.by_question}
 
 
-def _encoded(project: Project, items: Sequence[NewAnnotation]) -> _Request:
+def _encoded(project: Project, part: Part[NewAnnotation]) -> _Encoded:
     encode = project.question_kind.encode
-    post = Post(project.id, [((item.task, item.annotator), encode(item)) for item in items])
-    return _Request(post, pairs.claims_in(items, "annotations") if project.compares else ())
+    post = Post(project.id, [((item.task, item.annotator), encode(item)) for item in part.items])
+    claims = pairs.claims_in(part.items, "annotations") if project.compares else ()
+    return _Encoded(post, [one._replace(position=part.places[one.position]) for one in claims])
 
 
 def in_slices(rows: Sequence[AnyRow], n_classes: int) -> list[Sequence[AnyRow]]:
@@ -76,25 +90,40 @@ class AnnotationService:
         self._commits = SharedBatcher(self._commit, max_items=MAX_BATCH_ITEMS)
         self._lanes = cycle(range(1, 1 + LARGE_LANES))
 
-    async def annotate(self, project: Project, items: Sequence[NewAnnotation]) -> Counter[Action]:
+    async def annotate(
+        self, questions: Questions, items: Sequence[NewAnnotation]
+    ) -> Counter[Action]:
         # Checked before it joins a group, so one caller's bad item cannot fail another's batch.
-        if len(items) < LARGE_BATCH and not any(project.question_kind.faults_in(items)):
-            return await self._submit(_encoded(project, items))
-        return await self._submit(await asyncio.to_thread(self._checked, project, items))
+        if len(items) < LARGE_BATCH:
+            parts = questions.split(items, "annotations")
+            if not any(any(one.project.question_kind.faults_in(one.items)) for one in parts):
+                return await self._submit(_Request([_encoded(one.project, one) for one in parts]))
+        return await self._submit(await asyncio.to_thread(self._checked, questions, items))
 
-    def _checked(self, project: Project, items: Sequence[NewAnnotation]) -> _Request:
-        if any(project.question_kind.faults_in(items)):
-            project = self._projects.reread(project)  # a new class?
-            if faults := list(islice(project.question_kind.faults_in(items), ENOUGH_FAULTS + 1)):
-                raise InvalidInput(faults)
-        return _encoded(project, items)
+    def _checked(self, questions: Questions, items: Sequence[NewAnnotation]) -> _Request:
+        encoded = []
+        for part in questions.split(items, "annotations"):
+            project = part.project
+            if any(project.question_kind.faults_in(part.items)):
+                project = self._projects.reread(project)  # a new class?
+                with part.naming_faults():
+                    if faults := list(
+                        islice(project.question_kind.faults_in(part.items), ENOUGH_FAULTS + 1)
+                    ):
+                        raise InvalidInput(faults)
+            encoded.append(_encoded(project, part))
+        return _Request(encoded)
 
-    async def retract(self, project: Project, items: Sequence[Retraction]) -> Counter[Action]:
-        batch = []
-        for item in items:
+    async def retract(self, questions: Questions, items: Sequence[Retraction]) -> Counter[Action]:
+        def answer(item: Retraction) -> Answer:
             moment = clock.to_microseconds(item.retracted_at) if item.retracted_at else None
-            batch.append(((item.task, item.annotator), Answer(None, annotated_at=moment)))
-        return await self._submit(_Request(Post(project.id, batch)))
+            return Answer(None, annotated_at=moment)
+
+        posts = (
+            Post(part.project.id, [((one.task, one.annotator), answer(one)) for one in part.items])
+            for part in questions.split(items, "annotations", or_all=True)
+        )
+        return await self._submit(_Request(list(map(_Encoded, posts))))
 
     def history_rows(
         self,
@@ -117,7 +146,7 @@ class AnnotationService:
 
     async def _submit(self, request: _Request) -> Counter[Action]:
         """Large batches gain nothing from a shared commit, and overlap with each other instead."""
-        project_id, lane = request.post.project_id, 0
+        project_id, lane = min(request.project_ids), 0
         if len(request) >= LARGE_BATCH:
             # A bulk load can outrun the statistics, which then could not catch up in a moment.
             lane, deadline = next(self._lanes), time.monotonic() + MOST_WAIT_SECONDS
@@ -137,15 +166,20 @@ class AnnotationService:
     ) -> Sequence[Counter[Action] | Exception]:
         try:
             with self._database.write() as connection:
-                ids = {one.post.project_id for one in requests}
+                ids = set().union(*(one.project_ids for one in requests))
                 usable = open_for_writing(connection, ids, wait=may_wait)
-                taken = [one for one in requests if one.post.project_id in usable]
+                taken = [
+                    part
+                    for one in requests
+                    if one.project_ids <= usable
+                    for part in one.by_question
+                ]
                 claims = defaultdict[int, list[pairs.Claim]](list)
-                for one in taken:
-                    claims[one.post.project_id] += one.claims
+                for part in taken:
+                    claims[part.post.project_id] += part.claims
                 for project_id in sorted(claims):
                     pairs.claim(connection, project_id, claims[project_id])
-                done = iter(commit(connection, [one.post for one in taken]))
+                done = iter(commit(connection, [part.post for part in taken]))
         except InvalidInput as error:
             # A wrong pair shows only here, and must not fail the other callers' batches.
             alone = (self._commit([one], may_wait)[0] for one in requests)
@@ -155,4 +189,9 @@ class AnnotationService:
                 raise
             return [WouldWait() for _ in requests]
         refusal = ProjectGone if may_wait else WouldWait
-        return [next(done) if one.post.project_id in usable else refusal() for one in requests]
+        return [
+            reduce(iadd, islice(done, len(one.by_question)))
+            if one.project_ids <= usable
+            else refusal()
+            for one in requests
+        ]

@@ -39,7 +39,7 @@ def erase_from(
     traces = (
         erasure_store.erase_annotator(connection, locked.id, annotator, list(work)),
         audit.forget(connection, locked.id, annotator),
-        annotator in locked.excluded_annotators or annotator in locked.lapses,
+        annotator in (*locked.excluded_annotators, *locked.lapses, *locked.trust),
         tainted,
     )
     if not any(traces):
@@ -53,6 +53,7 @@ def erase_from(
         locked.id,
         excluded_annotators=[one for one in locked.excluded_annotators if one != annotator],
         lapses={who: spans for who, spans in locked.lapses.items() if who != annotator},
+        trust={who: weight for who, weight in locked.trust.items() if who != annotator},
         tainted_versions=sorted({*locked.tainted_versions, *(one.version for one in live)}),
     )
     discard(connection, locked, [one for one in tainted if one not in live])

@@ -1,5 +1,7 @@
 """Listing annotators' statistics, and excluding or erasing an annotator."""
 
+from itertools import repeat
+from operator import add
 from typing import Any
 
 from sqlalchemy import Connection
@@ -21,6 +23,7 @@ from labelfuse.limits import MAX_EXCLUDED
 from labelfuse.projects import store as projects
 from labelfuse.projects.audit import store as audit
 from labelfuse.projects.caller import Caller
+from labelfuse.projects.questions import Questions
 from labelfuse.projects.store import Project
 from labelfuse.runtime import locks
 from labelfuse.runtime.database import Database
@@ -32,12 +35,18 @@ class AnnotatorService:
         self._database = database
 
     def statistics(
-        self, project: Project, *, only: str | None, after: str, limit: int
+        self, questions: Questions, *, only: str | None, after: str, limit: int
     ) -> tuple[list[dict[str, Any]], int]:
         """A page of statistics, and how many task changes they do not reflect yet."""
         with self._database.snapshot() as connection:
-            rows = store.totals_page(connection, project.id, only=only, after=after, limit=limit)
-            pending = outbox.backlog(connection, project.id)
+            sums: dict[str, Any] = {}
+            for one in questions.asked:
+                for who, *counts in store.totals_page(
+                    connection, one.id, only=only, after=after, limit=limit
+                ):
+                    sums[who] = list(map(add, sums.get(who, repeat(0)), counts))
+            pending = sum(outbox.backlog(connection, one.id) for one in questions.asked)
+        rows = [store.Totals(who, *sums[who]) for who in sorted(sums)[:limit]]
         records = [
             {
                 "annotator": row.annotator,
@@ -53,7 +62,7 @@ class AnnotatorService:
     def set_excluded(
         self,
         caller: Caller,
-        project: Project,
+        questions: Questions,
         annotator: str,
         reason: str | None,
         *,
@@ -61,47 +70,55 @@ class AnnotatorService:
     ) -> int:
         """Return how many tasks are worked out again."""
         with self._database.write() as connection:
-            locked = _hold(connection, project)
-            own = set(locked.excluded_annotators)
-            tasks = list(erasure_store.work_of(connection, project.id, annotator))
+            locked = [_hold(connection, one) for one in questions.asked]
+            work = [list(erasure_store.work_of(connection, one.id, annotator)) for one in locked]
             # Only of its own annotators, or a project's key could ask about any name.
-            if not excluded and tasks and annotator in locked.pool_excluded:
+            if not excluded and any(work) and annotator in locked[0].pool_excluded:
                 raise Conflict(
                     f"{annotator!r} is excluded across the pool, which only the admin key can undo"
                 )
-            if (annotator in own) == excluded:
+            due = [
+                pair
+                for pair in zip(locked, work, strict=True)
+                if (annotator in pair[0].excluded_annotators) != excluded
+            ]
+            if not due:
                 return 0
-            if excluded and len(own) >= MAX_EXCLUDED:
-                raise Conflict(f"a project can exclude at most {MAX_EXCLUDED:,} annotators")
-            if excluded and not tasks:
-                raise _unknown(project, annotator)
-            projects.change(connection, project.id, excluded_annotators=sorted(own ^ {annotator}))
-            if excluded:
-                kept_store.remove(connection, project.id, tasks)
-            outbox.add_many(connection, project.id, tasks)
-            action = "annotator.exclude" if excluded else "annotator.include"
-            audit.record(connection, caller, project, action, {"reason": reason}, annotator)
-        return len(tasks)
+            if excluded and not any(work):
+                raise _unknown(questions.whole, annotator)
+            for one, tasks in due:
+                if excluded and len(one.excluded_annotators) >= MAX_EXCLUDED:
+                    raise Conflict(f"a project can exclude at most {MAX_EXCLUDED:,} annotators")
+                names = sorted({*one.excluded_annotators} ^ {annotator})
+                projects.change(connection, one.id, excluded_annotators=names)
+                if excluded:
+                    kept_store.remove(connection, one.id, tasks)
+                outbox.add_many(connection, one.id, tasks)
+                action = "annotator.exclude" if excluded else "annotator.include"
+                audit.record(connection, caller, one, action, {"reason": reason}, annotator)
+        return len({task for _, tasks in due for task in tasks})
 
-    def erase(self, caller: Caller, project: Project, annotator: str) -> Erased:
+    def erase(self, caller: Caller, questions: Questions, annotator: str) -> Erased:
         """Live models that learned from them go on answering until they have been retrained."""
+        project = questions.whole
         with self._database.write() as connection:
             pool_store.hold_that_of(connection, project)
-            erased = erase_from(connection, caller, project.id, annotator)
+            found = [erase_from(connection, caller, one.id, annotator) for one in questions.every]
+            traces = [one for one in found if one is not None]
             pool = project.pool
             # While they work in another member, the pool still has to know them.
             if pool is not None and not erasure_store.work_in_pool(connection, pool, annotator):
-                if not erased and project.name in pool_models_name(connection, pool, annotator):
-                    erased = Erasure(0, [])
-                if erased:
+                if not traces and project.name in pool_models_name(connection, pool, annotator):
+                    traces = [Erasure(0, [])]
+                if traces:
                     forget_in_pool(connection, pool, annotator)
-            if erased is None:
+            if not traces:
                 raise _unknown(project, annotator)
-            queued = erased.jobs
+            queued = [job for one in traces for job in one.jobs]
             if pool is not None:
                 more = withdraw(connection, pool, [project.name], host=project.id)
                 queued += [job for host, job in more if host == project.id and job not in queued]
-        return Erased(erased.tasks, queued)
+        return Erased(max(one.tasks for one in traces), queued)
 
 
 def _hold(connection: Connection, project: Project) -> Project:

@@ -18,10 +18,11 @@ from labelfuse.engine.queues.draining import drain, in_groups
 from labelfuse.engine.queues.outbox import TASKS_PER_ROUND
 from labelfuse.engine.queues.status_queue import Entry
 from labelfuse.engine.queues.task_queue import FEW_TASKS, Backlog
-from labelfuse.engine.tasks import chunking
+from labelfuse.engine.tasks import chunking, sharing
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.store import TaskStates
 from labelfuse.projects import activity
+from labelfuse.projects import store as projects
 from labelfuse.projects.activity import Change
 from labelfuse.projects.known import KnownProjects
 from labelfuse.projects.store import Project
@@ -83,6 +84,9 @@ class StatisticsUpdater:
         for number, project in sorted(found.items()):
             before, now = counted[number], _as_counted(project, names[number], states[number])
             recounts.append(_Recount.of(project, before, now))
+            if project.is_one_of_several:
+                new = states[number].gold.keys() - before.keys()
+                sharing.share(connection, projects.questions_of(connection, project), new)
         few = {one.project.id: one.annotators for one in recounts if len(one.parts) == 1}
         tallies = statistics.read_tallies(connection, few)
         work = {

@@ -1,5 +1,9 @@
 """Acts on the expert's answers: it moves the bar, and says whether a new model is welcome."""
 
+import math
+import zlib
+from typing import NamedTuple
+
 from sqlalchemy import Connection
 
 from labelfuse.engine.campaign import population
@@ -11,16 +15,34 @@ from labelfuse_models.campaign.bar import next_bar
 from labelfuse_models.campaign.error_curve import ErrorCurve
 
 
-def assess(database: Database, project: Project) -> bool:
-    """Move the bar if the checks call for it, and return whether the target accuracy is proved."""
+class Assessment(NamedTuple):
+    is_proved: int
+    evidence: int
+
+
+def stage_of_work(annotations: int) -> int:
+    """It changes whenever the annotations have grown by a tenth."""
+    return int(math.log(annotations + 1, 1.1))
+
+
+def assess(
+    database: Database, project: Project, annotations: int, last_evidence: int
+) -> Assessment:
+    """Move the bar if the checks call for it. A new model alone is no reason to raise it."""
     with database.snapshot() as snapshot:
         campaign = population.read(snapshot, project).campaign
-    if (bar := next_bar(campaign, ErrorCurve.of(campaign.draws))) != campaign.rule.bar:
+    verdicts = campaign.draws.verdict[campaign.draws.is_checked].tolist()
+    evidence = zlib.crc32(
+        repr((verdicts, stage_of_work(annotations), project.target_confidence)).encode()
+    )
+    bar = next_bar(campaign, ErrorCurve.of(campaign.draws))
+    if bar < campaign.rule.bar or (bar > campaign.rule.bar and evidence != last_evidence):
         with database.write() as connection:
-            if projects.by_id(connection, project.id, lock=True).revision == project.revision:
-                moved = None if bar == project.target_confidence else bar
-                projects.change(connection, project.id, moved_bar=moved)
-    return bound.is_proved(campaign)
+            if projects.by_id(connection, project.id, lock=True).revision != project.revision:
+                return Assessment(int(bound.is_proved(campaign)), last_evidence)
+            moved = None if bar == project.target_confidence else bar
+            projects.change(connection, project.id, moved_bar=moved)
+    return Assessment(int(bound.is_proved(campaign)), evidence)
 
 
 def why_labels_should_stay(

@@ -47,6 +47,6 @@ def download(
     files = archive(services.classifiers, project, found, onnx=onnx)
     headers = {
         "Content-Length": str(files.size),
-        "Content-Disposition": f'attachment; filename="{project.name}-{version}.tar"',
+        "Content-Disposition": f'attachment; filename="{project.whole_name}-{version}.tar"',
     }
     return Tar(files.content, headers=headers)

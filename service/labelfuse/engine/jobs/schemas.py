@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, StrictBool
 
 from labelfuse.methods import JobKind, MethodName
-from labelfuse.runtime.web.fields import Body, Number, StoredMoment
+from labelfuse.runtime.web.fields import Body, Name, Number, StoredMoment
 from labelfuse_models.training.evaluation import Evaluation
 
 
@@ -37,6 +37,7 @@ class JobOptions(Body):
 
 class NewJob(Body):
     kind: JobKind
+    question: Name | None = Field(None, description="Left out, it is for all of them.")
     options: JobOptions | None = None
 
 
@@ -52,8 +53,9 @@ class JobResult(BaseModel):
     evaluation: Evaluation | None = None
 
 
-class JobView(BaseModel):
+class OneJob(BaseModel):
     id: str
+    question: str | None = Field(None, exclude_if=lambda name: name is None)
     kind: str
     options: dict[str, Any]
     automatic: bool
@@ -66,6 +68,12 @@ class JobView(BaseModel):
     created_at: StoredMoment
     started_at: StoredMoment | None
     finished_at: StoredMoment | None
+
+
+class JobView(OneJob):
+    questions: dict[str, OneJob] | None = Field(
+        None, exclude_if=lambda jobs: jobs is None, description="Where it is for several questions."
+    )
 
 
 class JobList(BaseModel):

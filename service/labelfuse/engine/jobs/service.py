@@ -1,11 +1,13 @@
 """Starting, reading and cancelling jobs, and handing the queued ones to a runner."""
 
+import uuid
 from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import Connection
 
 from labelfuse.engine.jobs import store as jobs
+from labelfuse.engine.jobs.groups import JobGroup, member_id
 from labelfuse.engine.jobs.lease import LEASE_SECONDS
 from labelfuse.engine.jobs.runner import JobRunner
 from labelfuse.engine.jobs.store import Job
@@ -13,7 +15,7 @@ from labelfuse.errors import Conflict, NotFound
 from labelfuse.limits import MAX_UNFINISHED_JOBS
 from labelfuse.methods import JobKind, Queue
 from labelfuse.projects import store as projects
-from labelfuse.projects.store import Project
+from labelfuse.projects.questions import Questions
 from labelfuse.runtime.database import Database
 from labelfuse.runtime.discarded_files import discard_files
 from labelfuse.runtime.periodic import Periodic
@@ -36,38 +38,60 @@ class JobService:
         self.runner = runner
         self.sweeper = Periodic("job sweep", self.sweep, every=SWEEP_SECONDS)
 
-    def start(self, project: Project, kind: str, options: Mapping[str, Any]) -> Job:
-        project.require_among("kind", kind, project.question_kind.job_kinds)
+    def start(self, questions: Questions, kind: str, options: Mapping[str, Any]) -> JobGroup:
+        """Start it for each question that has such jobs."""
+        suited = [one for one in questions.asked if kind in one.question_kind.job_kinds]
+        for one in suited or questions.asked:
+            one.require_among("kind", kind, one.question_kind.job_kinds)
+        group_id, started = uuid.uuid4().hex, []
         with self._database.write() as connection:
-            projects.by_id(connection, project.id, lock=True)
-            if len(jobs.unfinished(connection, project.id)) >= MAX_UNFINISHED_JOBS:
-                raise Conflict(
-                    f"a project has at most {MAX_UNFINISHED_JOBS} unfinished jobs; "
-                    "wait for one or cancel it"
+            for one in suited:
+                projects.by_id(connection, one.id, lock=True)
+                if len(jobs.unfinished(connection, one.id)) >= MAX_UNFINISHED_JOBS:
+                    raise Conflict(
+                        f"a project has at most {MAX_UNFINISHED_JOBS} unfinished jobs; "
+                        "wait for one or cancel it"
+                    )
+                job_id = member_id(group_id, questions, one) if questions.are_several else group_id
+                started.append(
+                    (
+                        one,
+                        jobs.add(connection, one.id, kind, options, automatic=False, job_id=job_id),
+                    )
                 )
-            job = jobs.add(connection, project.id, kind, options, automatic=False)
         self.sweeper.wake()
-        return job
+        return JobGroup(group_id, started)
 
-    def find(self, project: Project, job_id: str) -> Job:
+    def find(self, questions: Questions, job_id: str) -> JobGroup:
+        found = []
         with self._database.read() as connection:
-            job = jobs.find(connection, project.id, job_id)
-        if job is None:
-            raise NotFound(f"project {project.name!r} has no job {job_id!r}")
-        return job
+            for one in questions.asked:
+                ids = [job_id, *[member_id(job_id, questions, one)] * one.is_one_of_several]
+                found += [(one, job) for it in ids if (job := jobs.find(connection, one.id, it))]
+        if not found:
+            raise NotFound(f"project {questions.whole.name!r} has no job {job_id!r}")
+        return JobGroup(job_id, found)
 
-    def newest(self, project: Project, limit: int) -> list[Job]:
+    def newest(self, questions: Questions, limit: int) -> list[JobGroup]:
         with self._database.read() as connection:
-            return jobs.newest(connection, project.id, limit)
+            found = [
+                (one, job)
+                for one in questions.asked
+                for job in jobs.newest(connection, one.id, limit)
+            ]
+        found.sort(key=lambda pair: pair[1].created_at, reverse=True)
+        return [JobGroup(pair[1].id, [pair]) for pair in found[:limit]]
 
-    def cancel(self, project: Project, job_id: str) -> Job:
+    def cancel(self, questions: Questions, job_id: str) -> JobGroup:
         """The job can publish nothing from now on. Its process stops at its next heartbeat."""
+        members = self.find(questions, job_id).members
         with self._database.write() as connection:
-            jobs.cancel(connection, project.id, job_id)
-        job = self.find(project, job_id)
-        if job.status != "cancelled":
-            raise Conflict(f"job {job_id!r} has already {job.status}")
-        return job
+            for one, job in members:
+                jobs.cancel(connection, one.id, job.id)
+        group = self.find(questions, job_id)
+        if all(job.status != "cancelled" for _, job in group.members):
+            raise Conflict(f"job {job_id!r} has already {group.view()['status']}")
+        return group
 
     def sweep(self) -> None:
         with self._database.read() as connection:

@@ -101,9 +101,10 @@ def add(
     options: Mapping[str, Any],
     *,
     automatic: bool,
+    job_id: str | None = None,
 ) -> Job:
     statement = insert(jobs).values(
-        id=uuid.uuid4().hex,
+        id=job_id or uuid.uuid4().hex,
         project_id=project_id,
         kind=kind,
         options=options,

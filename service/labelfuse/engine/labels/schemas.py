@@ -45,8 +45,16 @@ class TextEffect(TypedDict):
     label_without: LabelValue
 
 
+class TaskLabels(TypedDict):
+    """In a project of several questions. An optional one that has no answer is null."""
+
+    task: str
+    status: Status
+    questions: dict[str, Label | None]
+
+
 class LabelPage(BaseModel):
-    labels: list[Label]
+    labels: list[Label] | list[TaskLabels]
     next_cursor: str | None = None
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -14,10 +15,14 @@ from labelfuse.engine.labels.keeping import keep_those_done
 from labelfuse.engine.labels.labelled_tasks import LabelledTasks
 from labelfuse.engine.labels.schemas import Label
 from labelfuse.engine.labels.shared_states import SharedStates
+from labelfuse.engine.labels.together import together
 from labelfuse.engine.model_versions.live_models import LiveModels
 from labelfuse.engine.tasks import chunking, kept_store
 from labelfuse.engine.tasks import store as tasks
+from labelfuse.engine.tasks.store import TaskStates
+from labelfuse.errors import Fault
 from labelfuse.limits import MAX_TASKS_PER_QUERY
+from labelfuse.projects.questions import Questions, WrongQuestion
 from labelfuse.projects.service import ProjectService
 from labelfuse.projects.store import Project
 from labelfuse.runtime.batcher import SharedBatcher, WouldWait
@@ -49,11 +54,32 @@ class LabelService:
         self._classifiers = classifiers
         self._reads = SharedBatcher(self._answer, max_items=MAX_TASKS_PER_QUERY)
 
-    async def of_tasks(self, project: Project, names: Sequence[str], method: str) -> list[Label]:
+    async def of_tasks(self, questions: Questions, names: Sequence[str], method: str) -> list[Any]:
         """Concurrent reads share one query, and one call of the model in each project."""
-        is_small = len(names) <= SMALL_READ and not project.keep_done
-        read = _Read(project, method, names)
-        return await self._reads.submit((project.id, method), read, is_small=is_small)
+        is_small = len(names) <= SMALL_READ and not any(one.keep_done for one in questions.asked)
+        read = _Read(questions, method, names)
+        return await self._reads.submit((questions.whole.id, method), read, is_small=is_small)
+
+    def of_questions(self, questions: Questions, method: str, after: str, limit: int) -> list[Any]:
+        """List tasks with the labels of all their questions. It gives fewer only at the end."""
+        found: list[Any] = []
+        while wanted := limit - len(found):
+            with self._database.read() as connection:
+                pages = (
+                    tasks.names_page(connection, one.id, after=after, limit=wanted)
+                    for one in questions.every
+                )
+                names = sorted(set().union(*pages))[:wanted]
+            (labels,) = self._answer(
+                [_Read(questions, method, names, may_be_gone=True)], may_wait=True
+            )
+            if isinstance(labels, Exception):
+                raise labels
+            found += labels
+            if len(names) < wanted:
+                break
+            after = names[-1]
+        return found
 
     def listing(self, project: Project, method: str, after: str, limit: int) -> list[Label]:
         """It gives fewer than `limit` only at the end, even if tasks vanish meanwhile."""
@@ -137,26 +163,76 @@ class LabelService:
         )
         return labelled if classifier is None else replace(labelled, classifier=classifier)
 
-    def _answer(self, reads: Sequence["_Read"], may_wait: bool) -> list[list[Label] | Exception]:
+    def _answer(self, reads: Sequence["_Read"], may_wait: bool) -> list[list[Any] | Exception]:
         asked = defaultdict[int, set[str]](set)
         for one in reads:
-            asked[one.project.id].update(one.names)
+            for project in one.questions.every:
+                asked[project.id].update(one.names)
         parts: Sequence[Mapping[int, Sequence[str]]] = [{n: sorted(it) for n, it in asked.items()}]
         if may_wait:
             with self._database.read() as connection:
                 parts = chunking.split(connection, parts[0])
-        questions = {(one.project.id, one.method): one.project for one in reads}
+        wanted = {(it.id, one.method): it for one in reads for it in one.questions.asked}
         labels = defaultdict[tuple[int, str], dict[str, Label]](dict)
         errors: dict[tuple[int, str], Exception] = {}
+        existing = defaultdict[int, set[str]](set)
         for part in parts:
             states = SharedStates(self._database, part)
-            for key, project in questions.items():
+            for number, its_states in states.by_project.items():
+                existing[number].update(its_states.gold)
+            for key, project in wanted.items():
                 try:
-                    labels[key] |= self._labels(project, key[1], states, may_wait)
+                    if project.id in part:
+                        labels[key] |= self._labels(project, key[1], states, may_wait)
                 except Exception as error:  # it goes to this project's callers, and to no others
                     errors[key] = error
-        keys = [(one.project.id, one.method) for one in reads]
-        return [errors.get(k) or one.among(labels[k]) for k, one in zip(keys, reads, strict=True)]
+        return [self._reply(one, labels, errors, existing) for one in reads]
+
+    def _reply(
+        self,
+        read: "_Read",
+        labels: Mapping[tuple[int, str], Mapping[str, Label]],
+        errors: Mapping[tuple[int, str], Exception],
+        existing: Mapping[int, set[str]],
+    ) -> list[Any] | Exception:
+        questions, names = read.questions, read.names
+        for one in questions.asked:
+            if error := errors.get((one.id, read.method)):
+                return error
+        known = self._projects.cached(questions.whole.name) or questions.whole
+        if known.questions != questions.whole.questions and not read.may_be_gone:
+            return WrongQuestion([Fault(("question",), "one has just been added; ask again")])
+        if missing := [
+            it for it in names if not any(it in existing[one.id] for one in questions.every)
+        ]:
+            if not read.may_be_gone:
+                return tasks.TaskNotFound(questions.whole.name, missing)
+            names = [one for one in names if one not in missing]
+        columns = []
+        for one in questions.asked:
+            found: Mapping[str, Label | None] = labels[one.id, read.method]
+            # The updater has yet to give this question the tasks that only others have had.
+            if lacking := [task for task in names if task not in found]:
+                is_skipped = one.optional and questions.are_several
+                found = {
+                    **found,
+                    **(
+                        dict.fromkeys(lacking)
+                        if is_skipped
+                        else self._unanswered(one, read.method, lacking)
+                    ),
+                }
+            columns.append([found[task] for task in names])
+        if not questions.are_several:
+            return columns[0]
+        return [together(questions, task, row) for task, *row in zip(names, *columns, strict=True)]
+
+    def _unanswered(self, project: Project, method: str, names: Sequence[str]) -> dict[str, Label]:
+        states = TaskStates(project.revision, dict.fromkeys(names), [])
+        model = self._models.answering(project, method)
+        return LabelledTasks.of(
+            project, states, method, model, partial(statistics.counts_in, {}, project)
+        ).labels()
 
     def _labels(
         self, project: Project, method: str, read: SharedStates, may_wait: bool
@@ -176,17 +252,14 @@ class LabelService:
 
 @dataclass(slots=True)
 class _Read:
-    project: Project
+    questions: Questions
     method: str
     names: Sequence[str]
+    may_be_gone: bool = False
+    """They were listed a moment ago, so one that is missing is passed over."""
 
     def __len__(self) -> int:
         return len(self.names)
-
-    def among(self, labels: Mapping[str, Label]) -> list[Label] | Exception:
-        if missing := [name for name in self.names if name not in labels]:
-            return tasks.TaskNotFound(self.project.name, missing)
-        return [labels[name] for name in self.names]
 
 
 def _with_kept(connection: Connection, labelled: LabelledTasks) -> LabelledTasks:

@@ -36,7 +36,7 @@ def not_trained(project: Project, kind: str) -> Conflict:
     job = "auto" if kind == "dawid_skene" else kind
     return Conflict(
         f"project {project.name!r} has no live {kind} model yet; train one by posting "
-        f'{{"kind": "{job}"}} to /v1/projects/{project.name}/jobs'
+        f'{{"kind": "{job}"}} to {project.path_to("jobs")}'
     )
 
 

@@ -7,7 +7,7 @@ from labelfuse.engine.progress.schemas import Breakdown, ChangePage, Disputes, D
 from labelfuse.engine.progress.service import ProgressService
 from labelfuse.engine.tasks.schemas import Changed, TaskNames
 from labelfuse.limits import MAX_TASKS_PER_QUERY
-from labelfuse.projects.access import BACKEND, PROJECTS, Readable, Writable
+from labelfuse.projects.access import BACKEND, PROJECTS, Readable, ReadableQuestions, Writable
 from labelfuse.runtime.web import paging
 from labelfuse.runtime.web.fields import Name
 
@@ -23,9 +23,9 @@ Services = Annotated[_Backend, BACKEND]
 
 
 @router.get("/{name}/progress")
-def read_progress(project: Readable, services: Services) -> ProgressView:
+def read_progress(questions: ReadableQuestions, services: Services) -> ProgressView:
     """Show the totals by status, the annotations saved, drift and warnings."""
-    return services.progress.progress(project)
+    return services.progress.of_questions(questions)
 
 
 @router.get("/{name}/changes", response_model=ChangePage)

@@ -48,7 +48,7 @@ class DriftView:
 
 
 @dataclass(frozen=True)
-class ProgressView:
+class QuestionProgress:
     tasks: int
     statuses: dict[Status, int]
     gold_tasks: int
@@ -82,6 +82,12 @@ class ProgressView:
     cannot_tell: int
     forecast: Forecast
     finished: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProgressView(QuestionProgress):
+    questions: dict[str, QuestionProgress] | None = None
+    """By name, in a project of several."""
 
 
 class Doubt(BaseModel):

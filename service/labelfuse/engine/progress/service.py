@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +19,7 @@ from labelfuse.engine.progress import store as statuses
 from labelfuse.engine.progress import totals as progress
 from labelfuse.engine.progress.refusals import refusals
 from labelfuse.engine.progress.schemas import DriftView, GroupProgress, ProgressView
+from labelfuse.engine.progress.together import count_statuses, together
 from labelfuse.engine.progress.totals import ProjectTotals
 from labelfuse.engine.queues import outbox, status_queue
 from labelfuse.engine.tasks.listed import note_as_listed
@@ -25,6 +27,7 @@ from labelfuse.engine.tasks.metadata import group_of
 from labelfuse.errors import Fault, InvalidInput
 from labelfuse.limits import MAX_GROUPS
 from labelfuse.projects import store as projects
+from labelfuse.projects.questions import Questions
 from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
 from labelfuse_models.campaign.bar import LEAST_CHECKS
@@ -46,6 +49,16 @@ class ProgressService:
         self._database = database
         self._labels = labels
         self._outlooks = Outlooks()
+
+    def of_questions(self, questions: Questions) -> ProgressView:
+        if not questions.are_several:
+            return self.progress(questions.one())
+        views = {str(one.question): self.progress(one) for one in questions.asked}
+        with self._database.read() as connection:
+            # One question may have given tasks to another that had been read already.
+            is_behind = any(_has_backlog(connection, one.id) for one in questions.asked)
+            whole = together(questions, views, count_statuses(connection, questions))
+        return replace(whole, caught_up=False, finished=False) if is_behind else whole
 
     def progress(self, project: Project) -> ProgressView:
         with self._database.snapshot() as connection:
@@ -95,7 +108,7 @@ class ProgressService:
                 *ahead.warnings,
                 *(
                     _of_unchecked_work(project, live, done)
-                    if ahead.expert_answers < LEAST_CHECKS
+                    if ahead.expert_answers < LEAST_CHECKS and not ahead.is_proved
                     else ()
                 ),
                 *_of_models(project, done),

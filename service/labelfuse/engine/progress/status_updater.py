@@ -12,7 +12,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from labelfuse.engine.campaign.assessment import assess
+from labelfuse.engine.campaign.assessment import assess, stage_of_work
 from labelfuse.engine.labels.labelled_tasks import LabelledTasks
 from labelfuse.engine.labels.service import LabelService
 from labelfuse.engine.labels.shared_states import SharedStates
@@ -112,7 +112,8 @@ class StatusUpdater:
                         totals.revision += 1
                 is_swept = totals.revision >= one.revision and totals.swept_to is None
                 if sweep and totals.is_assessment_due and is_swept:
-                    totals.is_proved, totals.is_assessment_due = int(assess(self._database, one)), 0
+                    found = assess(self._database, one, totals.annotations, totals.assessed_on)
+                    (totals.is_proved, totals.assessed_on), totals.is_assessment_due = found, 0
             works = [
                 _Work(one, totals, entries[one.id], self._sweep_on(one, totals) if sweep else ())
                 for one, totals in claimed
@@ -245,14 +246,16 @@ class _Work:
         ):
             sums = totals.recheck_sums.after(falls_on_recheck(before, changed, kind))
             totals.rechecks, totals.recheck_fall, totals.recheck_squares = sums
-        if totals.round and (
-            self._is_sweeping or (changed and totals.is_proved) or has_new_gold(before, changed)
-        ):
-            totals.is_assessment_due = 1
         # A model reads only newcomers' running statistics, so other work moves no other task.
         has_lost = any(entry.lost_annotations for entry in self.entries.values())
         if self.has_new_work and (asked or has_lost) and not totals.sweep_due_at:
             gap = max(LEAST_SWEEP_GAP_SECONDS, SWEEP_GAP_SECONDS_PER_TASK * totals.tasks)
             totals.sweep_due_at = clock.now() + int(gap * 1e6)
         self.changed |= changed
+        stage = stage_of_work(totals.annotations)
         self.changes += account_for(before, changed, totals)
+        has_news = self._is_sweeping or stage != stage_of_work(totals.annotations)
+        if totals.round and (
+            has_news or (changed and totals.is_proved) or has_new_gold(before, changed)
+        ):
+            totals.is_assessment_due = 1

@@ -58,6 +58,8 @@ class ProjectTotals:
     is_assessment_due: int = 0
     """Whether the bar and `is_proved` have yet to follow the expert's answers or new labels."""
     is_proved: int = 0
+    assessed_on: int = 0
+    """A digest of the evidence that the bar was last judged on."""
     drift_retrained_at: int = 0
     round: int = 0
     """The latest round of draws for the expert that has begun."""

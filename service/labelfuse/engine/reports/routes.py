@@ -1,3 +1,4 @@
+from functools import partial
 from operator import itemgetter
 from typing import Annotated, Any, Protocol
 
@@ -5,8 +6,9 @@ from fastapi import APIRouter, Query
 
 from labelfuse.engine.reports.schemas import AnnotatorReportPage, ProjectReportView
 from labelfuse.engine.reports.service import ReportService
+from labelfuse.engine.reports.together import one_for_each_annotator
 from labelfuse.limits import MAX_TASKS_PER_QUERY
-from labelfuse.projects.access import BACKEND, PROJECTS, Readable
+from labelfuse.projects.access import BACKEND, PROJECTS, Readable, ReadableQuestions
 from labelfuse.runtime.web import paging
 from labelfuse.runtime.web.fields import Name
 from labelfuse_models.reports.findings import Standing
@@ -29,7 +31,7 @@ def report_on_project(project: Readable, services: Services) -> Any:
 
 @router.get("/{name}/report/annotators", response_model=AnnotatorReportPage)
 def report_on_annotators(
-    project: Readable,
+    questions: ReadableQuestions,
     services: Services,
     annotator: Annotated[Name | None, Query()] = None,
     standing: Standing | None = None,
@@ -38,7 +40,9 @@ def report_on_annotators(
 ) -> Any:
     """Show each annotator's accuracy, confusions and flags, with their evidence."""
     after = paging.name_after(cursor)
-    page, about = services.reports.of_annotators(
-        project, after=after, limit=limit + 1, annotator=annotator, standing=standing
-    )
+    of_question = partial(services.reports.of_annotators, annotator=annotator)
+    if questions.are_several:
+        page, about = one_for_each_annotator(questions, of_question, after, limit + 1, standing)
+    else:
+        page, about = of_question(questions.one(), after=after, limit=limit + 1, standing=standing)
     return paging.page("reports", page, limit, itemgetter("annotator")) | about

@@ -18,8 +18,14 @@ class ProjectReportView(ProjectReport):
 
 
 @dataclass(frozen=True)
-class AnnotatorReportView(AnnotatorReport):
+class ReportOnQuestion(AnnotatorReport):
     excluded: bool
+
+
+@dataclass(frozen=True)
+class AnnotatorReportView(ReportOnQuestion):
+    questions: dict[str, ReportOnQuestion] | None = None
+    """By name, in a project of several. Accuracies and confusions are then given only here."""
 
 
 class AnnotatorReportPage(BaseModel):

@@ -8,7 +8,7 @@ from labelfuse.engine.tasks.schemas import Changed, TaskPage, TextBatch
 from labelfuse.engine.tasks.service import StatusListing, TaskService
 from labelfuse.errors import Fault, InvalidInput
 from labelfuse.limits import MAX_TASKS_PER_QUERY
-from labelfuse.projects.access import BACKEND, PROJECTS, Readable, Writable
+from labelfuse.projects.access import BACKEND, PROJECTS, Readable, WritableQuestions
 from labelfuse.runtime.web import paging
 from labelfuse.runtime.web.fields import StatusQuery, TaskQuery
 from labelfuse.runtime.web.long_replies import list_reply
@@ -25,9 +25,9 @@ Services = Annotated[_Backend, BACKEND]
 
 
 @router.post("/{name}/tasks")
-def post_texts(body: TextBatch, project: Writable, services: Services) -> Changed:
+def post_texts(body: TextBatch, questions: WritableQuestions, services: Services) -> Changed:
     """Set the text, metadata or priority of tasks, or the items that they compare."""
-    changed = services.tasks.describe(project, body.tasks)
+    changed = services.tasks.describe(questions, body.tasks)
     return Changed(changed=changed, unchanged=len(body.tasks) - changed)
 
 

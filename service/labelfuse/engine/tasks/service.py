@@ -9,13 +9,14 @@ import orjson
 from labelfuse.engine.annotations import pairs
 from labelfuse.engine.annotations.service import Record
 from labelfuse.engine.queues import outbox
-from labelfuse.engine.tasks import chunking
+from labelfuse.engine.tasks import chunking, sharing
 from labelfuse.engine.tasks import gold_store as stored_gold
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.gold_store import NO_GOLD, Gold
 from labelfuse.engine.tasks.metadata import as_stored
 from labelfuse.engine.tasks.schemas import TaskDescription
 from labelfuse.engine.tasks.store import TaskDetails, require_all
+from labelfuse.projects.questions import Questions
 from labelfuse.projects.store import Project, by_id
 from labelfuse.runtime import locks
 from labelfuse.runtime.database import Database
@@ -35,16 +36,21 @@ class TaskService:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def describe(self, project: Project, items: Sequence[TaskDescription]) -> int:
-        """Return how many tasks changed."""
+    give_all = staticmethod(sharing.give_all)
+
+    def describe(self, questions: Questions, items: Sequence[TaskDescription]) -> int:
+        """Return how many tasks changed. Their sides are for each question that compares."""
+        project, names = questions.whole, {one.task for one in items}
         texts = {one.task: one.text for one in items if one.text is not None}
         detailed = [one for one in items if one.metadata is not None or one.priority is not None]
-        claims = pairs.checked_claims(project, items, "tasks")
+        comparing = [one for one in questions.asked if one.compares] or questions.asked[:1]
+        claims = pairs.checked_claims(comparing[0], items, "tasks")
         with self._database.write() as connection:
-            locks.share(connection, locks.Lock.REMOVAL, project.id)
+            for question in questions.every:
+                locks.share(connection, locks.Lock.REMOVAL, question.id)
             if detailed or claims:
                 # All rows are locked first, in the one order that cannot deadlock.
-                stored_gold.lock(connection, project.id, (one.task for one in items), create=True)
+                stored_gold.lock(connection, project.id, names, create=True)
             old = tasks.details(connection, project.id, {one.task for one in detailed})
             new = dict(old)
             for one in detailed:
@@ -55,8 +61,13 @@ class TaskService:
             new = {task: one for task, one in new.items() if one != old[task]}
             tasks.set_details(connection, project.id, new)
             changed = {*new, *tasks.set_texts(connection, project.id, texts)}
-            changed.update(pairs.claim(connection, project.id, claims))
             outbox.add(connection, project.id, changed | old.keys())  # some may be new tasks
+            sharing.share(connection, questions.every, names)
+            for question in comparing:
+                outbox.add(
+                    connection, question.id, paired := pairs.claim(connection, question.id, claims)
+                )
+                changed.update(paired)
         return len(changed)
 
     def named(

@@ -14,6 +14,7 @@ from labelfuse.engine.model_versions.service import discard_tainted, publish
 from labelfuse.engine.pools.training import OtherProjects, fit_if_due, read_other_projects
 from labelfuse.engine.tasks.datasets import dataset_in
 from labelfuse.engine.training.schedule import GROWTH, note_training
+from labelfuse.engine.training.trust import renew_trust
 from labelfuse.projects import store as projects
 from labelfuse.runtime.database import Database
 from labelfuse_models import model_file
@@ -30,6 +31,7 @@ from labelfuse_models.training.versions import examine
 def train_and_publish(database: Database, job: Job, progress: Callable[[float], None]) -> None:
     if job.kind == "auto":
         note_training(database, job.project_id)
+        renew_trust(database, job.project_id)
     options = {name: value for name, value in job.options.items() if name != "alone"}
     training = Training(progress=progress, **options).between(0.05, 0.95)
     while not _try_to_train(database, job, training):

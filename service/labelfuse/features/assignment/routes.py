@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from labelfuse.features.assignment.schemas import NextTasks, TaskRequest
 from labelfuse.features.assignment.service import AssignmentService
-from labelfuse.projects.access import BACKEND, PROJECTS, Writable
+from labelfuse.projects.access import BACKEND, PROJECTS, WritableQuestions
 
 router = APIRouter(prefix=PROJECTS, tags=["who labels what"])
 
@@ -17,6 +17,6 @@ Services = Annotated[_Backend, BACKEND]
 
 
 @router.post("/{name}/next-tasks", response_model=NextTasks)
-async def next_tasks(body: TaskRequest, project: Writable, services: Services) -> Any:
+async def next_tasks(body: TaskRequest, questions: WritableQuestions, services: Services) -> Any:
     """Lease the tasks where this annotator's answer is worth most. Those they hold come first."""
-    return await services.assignment.next_tasks(project, body.annotator, body.count, body.skip)
+    return await services.assignment.next_tasks(questions, body.annotator, body.count, body.skip)

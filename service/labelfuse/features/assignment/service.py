@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
@@ -22,6 +23,7 @@ from labelfuse.features.assignment import store as leases
 from labelfuse.features.assignment.search import TaskSearch
 from labelfuse.features.assignment.store import Candidate, Lease
 from labelfuse.limits import MAX_TASKS_HANDED_OUT
+from labelfuse.projects.questions import Questions
 from labelfuse.projects.store import Project
 from labelfuse.runtime import locks
 from labelfuse.runtime.batcher import Batcher
@@ -37,7 +39,7 @@ RECHECKS_AMONG_WORK = 0.2
 
 
 class _Request(NamedTuple):
-    project: Project
+    questions: Questions
     annotator: str
     wanted: int
     skipped: Sequence[str]
@@ -57,11 +59,12 @@ class AssignmentService:
         self._turns = Batcher(self._serve_each, max_items=len(_Request._fields), threads=4)
 
     async def next_tasks(
-        self, project: Project, annotator: str, count: int, skipped: Sequence[str]
+        self, questions: Questions, annotator: str, count: int, skipped: Sequence[str]
     ) -> Offer:
-        if annotator in project.excluded:
+        if all(annotator in one.excluded for one in questions.asked):
             raise Conflict(f"annotator {annotator!r} is excluded, so their answers would not count")
-        return await self._turns.submit(project.id, _Request(project, annotator, count, skipped))
+        request = _Request(questions, annotator, count, skipped)
+        return await self._turns.submit(questions.whole.id, request)
 
     def close(self) -> None:
         self._turns.close()
@@ -74,32 +77,49 @@ class AssignmentService:
         except LabelfuseError as error:
             return [error] * len(requests)
 
-    def _serve(self, project: Project, annotator: str, count: int, skipped: Sequence[str]) -> Offer:
+    def _serve(
+        self, questions: Questions, annotator: str, count: int, skipped: Sequence[str]
+    ) -> Offer:
+        """A task that any question wants is leased for all, since the annotator sees one form."""
         with self._database.write() as connection:
-            locks.share(connection, locks.Lock.REMOVAL, project.id)
-            locks.hold(connection, locks.Lock.LEASES, project.id)
-            search = TaskSearch(connection, project, annotator, clock.now())
-            leases.skip(connection, project.id, annotator, skipped)
-            held = leases.held(connection, project.id, annotator, search.now)
-            room = _room(connection, project, search.now)
-            offered = self._still_wanted(project, held) if room + len(held) > 0 else []
-            new = (
-                self._choose(search, wanted)
-                if (wanted := min(count - len(offered), room)) > 0
-                else []
-            )
-            leases.grant(connection, project.id, annotator, new)
-            offered = (offered + new)[:count]
+            for one in questions.asked:
+                locks.share(connection, locks.Lock.REMOVAL, one.id)
+                locks.hold(connection, locks.Lock.LEASES, one.id)
+                leases.skip(connection, one.id, annotator, skipped)
+            now = clock.now()
+            held = {
+                one.id: leases.held(connection, one.id, annotator, now) for one in questions.asked
+            }
+            room = min(_room(connection, one, now) for one in questions.asked)
+            searches = [
+                TaskSearch(connection, one, annotator, now)
+                for one in questions.required
+                if annotator not in one.excluded and not _is_proved(connection, one)
+            ]
+            found: dict[str, Lease] = {}
+            for search in searches:
+                if room + len(its_own := held[search.project.id]) > 0:
+                    found = {
+                        one.task: one for one in self._still_wanted(search.project, its_own)
+                    } | found
+            offered = sorted(found.values(), key=attrgetter("expires_at"))[:count]
+            for search in searches:
+                if (wanted := min(count - len(offered), room)) > 0:
+                    new = self._choose(search, wanted)
+                    for one in questions.asked:
+                        leases.grant(connection, one.id, annotator, new)
+                    offered, room = offered + new, room - len(new)
             names = [one.task for one in offered]
-            texts = tasks.texts(connection, project.id, names)
-            paired = pairs.of_tasks(connection, project.id, names) if project.compares else {}
+            texts = tasks.texts(connection, questions.whole.id, names)
+            compared = next((one for one in questions.asked if one.compares), None)
+            paired = pairs.of_tasks(connection, compared.id, names) if compared else {}
         return Offer(
             [
                 {"task": task, "text": texts.get(task), "expires_at": end}
                 | _sides(paired.get(task, []), f"{task} {annotator}")
                 for task, end, _ in offered
             ],
-            more=search.gave_up and len(offered) < count,
+            more=any(one.gave_up for one in searches) and len(offered) < count,
         )
 
     def _still_wanted(self, project: Project, held: list[Lease]) -> list[Lease]:
@@ -129,7 +149,7 @@ class AssignmentService:
         chosen = real[: count - len(extra)]
         for task in extra:
             chosen.insert(random.randint(0, len(chosen)), task)
-        ends = search.now + project.lease_seconds * 10**6
+        ends = clock.now() + project.lease_seconds * 10**6
         # Each ends a microsecond after the last, so that asking again gives the same order.
         return [Lease(task, ends + at, int(task in extra)) for at, task in enumerate(chosen)]
 
@@ -152,10 +172,12 @@ class AssignmentService:
         return {task: (priority[task], found[task]) for task in out if task in found}
 
 
+def _is_proved(connection: Connection, project: Project) -> bool:
+    return bool(project.target_accuracy and progress.read(connection, project.id).is_proved)
+
+
 def _room(connection: Connection, project: Project, now: int) -> int:
     """How many more annotations may be asked for."""
-    if project.target_accuracy and progress.read(connection, project.id).is_proved:
-        return -MAX_TASKS_HANDED_OUT
     if project.budget is None:
         return MAX_TASKS_HANDED_OUT
     # In this order, a lease that is answered between the two counts twice and not never.

@@ -98,6 +98,7 @@ class BackupService:
                 f"the database already has a project {listing(clashes)}, and nothing is ever "
                 "overwritten; choose the others with --project, or use an empty database"
             )
+        chosen = [one for whole in chosen for one in projects.questions_of(source, whole)]
         return sorted(chosen, key=lambda project: project.id)
 
     def _copy_classifiers(

@@ -5,7 +5,7 @@ from fastapi import APIRouter
 from labelfuse.features.class_merging.schemas import ClassMerge, MergedProject
 from labelfuse.features.class_merging.service import ClassMergingService
 from labelfuse.projects.access import BACKEND, PROJECTS, Administered, CurrentCaller
-from labelfuse.projects.schemas import ProjectView
+from labelfuse.projects.schemas import QuestionView
 
 router = APIRouter(prefix=PROJECTS, tags=["projects"])
 
@@ -24,5 +24,5 @@ def merge_classes(
     """Rename a class, or merge several into one, and fit the live models again."""
     changed, jobs = services.class_merging.merge(caller, project, body.classes, body.into)
     return MergedProject(
-        jobs=jobs, **dict(ProjectView.model_validate(changed, from_attributes=True))
+        jobs=jobs, **dict(QuestionView.model_validate(changed, from_attributes=True))
     )

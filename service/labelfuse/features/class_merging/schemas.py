@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from labelfuse.projects.schemas import Classes, ProjectView
+from labelfuse.projects.schemas import Classes, QuestionView
 from labelfuse.runtime.web.fields import Body, Name
 
 
@@ -11,5 +11,5 @@ class ClassMerge(Body):
     into: Name = Field(description="A new name, or a class that the project has.")
 
 
-class MergedProject(ProjectView):
+class MergedProject(QuestionView):
     jobs: list[str] = Field(description="The jobs that fit the live models again.")

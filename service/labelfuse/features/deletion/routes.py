@@ -8,7 +8,7 @@ from labelfuse.engine.tasks.schemas import Changed
 from labelfuse.errors import Fault, InvalidInput
 from labelfuse.features.deletion.schemas import Deleted, TaskDeletion
 from labelfuse.features.deletion.service import DeletionService
-from labelfuse.projects.access import BACKEND, PROJECTS, Administered, CurrentCaller
+from labelfuse.projects.access import BACKEND, PROJECTS, CurrentCaller, WholeProject
 from labelfuse.projects.keys.service import KeyService
 from labelfuse.projects.service import ProjectService
 
@@ -26,23 +26,23 @@ Services = Annotated[_Backend, BACKEND]
 
 @router.delete("/{name}")
 def delete_project(
-    project: Administered,
+    project: WholeProject,
     caller: CurrentCaller,
     services: Services,
     confirm: Annotated[str, Query(description="The project's name again.")],
 ) -> Deleted:
     """Delete a project for good, with its annotations, models and keys."""
-    if confirm != project.name:
+    if confirm != project.whole.name:
         raise InvalidInput([Fault(("confirm",), "must be the project's name")])
     services.deletion.delete_project(caller, project)
-    services.projects.forget(project.name)
+    services.projects.forget(project.whole.name)
     services.keys.forget()
-    return Deleted(deleted=project.name)
+    return Deleted(deleted=project.whole.name)
 
 
 @router.post("/{name}/tasks/delete")
 def delete_tasks(
-    body: TaskDeletion, project: Administered, caller: CurrentCaller, services: Services
+    body: TaskDeletion, project: WholeProject, caller: CurrentCaller, services: Services
 ) -> Changed:
     """Delete tasks for good, with their annotations, gold, text, metadata and history."""
     names = [one.task for one in body.tasks]

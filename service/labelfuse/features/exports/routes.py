@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from labelfuse.features.exports.service import ExportService
 from labelfuse.files.options import TableFormat
 from labelfuse.methods import MethodName
-from labelfuse.projects.access import BACKEND, PROJECTS, Readable
+from labelfuse.projects.access import BACKEND, PROJECTS, Readable, ReadableQuestions
 from labelfuse.runtime.web.long_replies import LongReply
 from labelfuse_models.core.stopping import Status
 
@@ -46,7 +46,7 @@ def _file(content: Iterator[bytes], kind: TableFormat) -> JsonLines:
 
 @router.get("/{name}/export/labels")
 def export_labels(
-    project: Readable,
+    questions: ReadableQuestions,
     services: Services,
     method: MethodName = "auto",
     kind: Kind = JSONL,
@@ -54,7 +54,10 @@ def export_labels(
     status: Having = None,
 ) -> JsonLines:
     """Stream every task's label."""
-    content = services.exports.labels(project, method, kind, raw=raw, status=status)
+    if questions.are_several:
+        content = services.exports.of_questions(questions, method, kind, raw=raw, status=status)
+    else:
+        content = services.exports.labels(questions.one(), method, kind, raw=raw, status=status)
     return _file(content, kind)
 
 

@@ -18,13 +18,14 @@ from labelfuse.engine.tasks import gold_store as gold
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.service import gold_details
 from labelfuse.errors import Conflict
-from labelfuse.features.exports import preferences, store
+from labelfuse.features.exports import preferences, side_by_side, store
 from labelfuse.files.formats.exported import CLASS_PREFIX, COLUMNS
 from labelfuse.files.interpreting.restoring import need_naming
 from labelfuse.files.options import Content, TableFormat
 from labelfuse.files.writing import tables_out
 from labelfuse.files.writing.tables_out import Columns, Json, with_label_type
 from labelfuse.projects import store as projects
+from labelfuse.projects.questions import Questions
 from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
 from labelfuse_models.core import clock
@@ -67,6 +68,26 @@ class ExportService:
         page = partial(self._labels_having, project, method, status)
         last: Columns = {"kept": bool} if project.keep_done else {}
         return self._by_class(project, page, COLUMNS[Content.LABELS], details, kind, raw, last)
+
+    def of_questions(
+        self,
+        questions: Questions,
+        method: str,
+        kind: TableFormat,
+        *,
+        raw: bool,
+        status: Status | None,
+    ) -> Iterator[bytes]:
+        size = max(min(map(tasks_per_page, questions.asked)) // len(questions.asked), 1)
+        listing = partial(self._labels.of_questions, questions, method)
+
+        def pages(page: list[Record]) -> Pages:
+            while page:
+                yield [one for one in page if status in (None, one["status"])]
+                page = listing(page[-1]["task"], size)
+
+        # The first page is read at once, while an error can still set the reply's status.
+        return side_by_side.table(questions, pages(listing("", size)), kind, raw=raw)
 
     def pairs(
         self, project: Project, method: str, kind: TableFormat, *, raw: bool, status: Status | None
@@ -226,7 +247,9 @@ class ExportService:
     def annotators(self, project: Project, kind: TableFormat, *, raw: bool) -> Iterator[bytes]:
         def pages() -> Iterator[list[Record]]:
             annotators, after = AnnotatorService(self._database), ""
-            while page := annotators.statistics(project, only=None, after=after, limit=10_000)[0]:
+            while page := annotators.statistics(
+                Questions([project]), only=None, after=after, limit=10_000
+            )[0]:
                 yield page
                 after = page[-1]["annotator"]
 

@@ -1,6 +1,5 @@
 """Routes that set and withdraw gold."""
 
-from collections.abc import Sequence
 from operator import attrgetter
 from typing import Annotated, Any, Protocol
 
@@ -12,19 +11,18 @@ from labelfuse.features.gold.schemas import (
     GoldChangeView,
     GoldHistoryPage,
     GoldRetractionBatch,
-    GoldTask,
 )
-from labelfuse.features.gold.service import Expected, GoldService, NewGold
+from labelfuse.features.gold.service import GoldService
 from labelfuse.projects.access import (
     BACKEND,
     PROJECTS,
     CurrentCaller,
     Readable,
     Writable,
+    WritableQuestions,
 )
 from labelfuse.runtime.web import paging
 from labelfuse.runtime.web.fields import Name
-from labelfuse_models.core.data import Picked
 
 router = APIRouter(prefix=PROJECTS)
 
@@ -38,34 +36,23 @@ Services = Annotated[_Backend, BACKEND]
 
 @router.post("/{name}/gold", tags=["tasks"])
 def post_gold(
-    body: GoldBatch, project: Writable, services: Services, caller: CurrentCaller
+    body: GoldBatch, questions: WritableQuestions, services: Services, caller: CurrentCaller
 ) -> Changed:
     """Set or correct true labels, before or after the annotations."""
-    items = [
-        NewGold(
-            *(one.task, one.label, Picked[(one.picked or "unstated").upper()]),
-            *(one.by, one.note, one.left, one.right),
-        )
-        for one in body.gold
-    ]
-    changed = services.gold.set_gold(
-        project, items, expected=_expected(body.gold), key_name=caller.key_name
-    )
+    changed = services.gold.set_gold(questions.split(body.gold, "gold"), caller.key_name)
     return Changed(changed=changed, unchanged=len(body.gold) - changed)
 
 
 @router.post("/{name}/gold/retract", tags=["tasks"])
 def retract_gold(
-    body: GoldRetractionBatch, project: Writable, services: Services, caller: CurrentCaller
+    body: GoldRetractionBatch,
+    questions: WritableQuestions,
+    services: Services,
+    caller: CurrentCaller,
 ) -> Changed:
     """Withdraw the gold of these tasks."""
-    names, expected = [one.task for one in body.gold], _expected(body.gold)
-    changed = services.gold.remove_gold(project, names, expected=expected, key_name=caller.key_name)
+    changed = services.gold.remove_gold(questions.split(body.gold, "gold"), caller.key_name)
     return Changed(changed=changed, unchanged=len(body.gold) - changed)
-
-
-def _expected(items: Sequence[GoldTask]) -> Expected:
-    return {one.task: one.expected for one in items if "expected" in one.model_fields_set}
 
 
 @router.get("/{name}/gold/history", response_model=GoldHistoryPage, tags=["tasks"])

@@ -17,6 +17,7 @@ from labelfuse.runtime.web.fields import (
 
 
 class GoldTask(TaskName):
+    question: Name | None = Field(None, description="Which one, in a project of several.")
     expected: PostedLabel | None = Field(
         None,
         description="The gold that the task must have now, or null for none. If it has other "

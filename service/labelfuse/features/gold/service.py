@@ -18,9 +18,11 @@ from labelfuse.engine.tasks.service import gold_details
 from labelfuse.errors import Conflict, Fault, InvalidInput, NotFound
 from labelfuse.features.gold import batches
 from labelfuse.features.gold import store as history
-from labelfuse.features.gold.schemas import GoldChangeView, GoldValue
+from labelfuse.features.gold.schemas import Gold as PostedGold
+from labelfuse.features.gold.schemas import GoldChangeView, GoldTask, GoldValue
 from labelfuse.features.gold.store import GoldChange
 from labelfuse.projects import store as projects
+from labelfuse.projects.questions import Part
 from labelfuse.projects.service import ProjectService
 from labelfuse.projects.store import Project
 from labelfuse.runtime import locks
@@ -35,16 +37,6 @@ MOSTLY = 0.8
 """A batch is taken to answer the product's lists if this share of its new gold was on them."""
 
 
-class NewGold(NamedTuple):
-    task: str
-    label: Any
-    picked: Picked = Picked.UNSTATED
-    by: str | None = None
-    note: str | None = None
-    left: str | None = None
-    right: str | None = None
-
-
 Expected = Mapping[str, Any]
 """The gold that some tasks must have for a write to go ahead, with None for no gold."""
 
@@ -54,52 +46,53 @@ class GoldService:
         self._database = database
         self._projects = projects
 
-    def set_gold(
-        self,
-        project: Project,
-        gold: Sequence[tuple[str, str] | NewGold],
-        *,
-        expected: Expected | None = None,
-        key_name: str | None = None,
-    ) -> int:
+    def set_gold(self, parts: Sequence[Part[PostedGold]], key_name: str | None = None) -> int:
         """Return how many tasks changed. Of two labels for one task, the later counts."""
-        items = [NewGold(*one) for one in gold]
+        checked, changed = list(map(self._checked, parts)), 0
+        with self._database.write() as connection:
+            for part, (new, claims) in zip(parts, checked, strict=True):
+                project = part.project
+                if expected := _expected(part.items):
+                    _require(connection, project.id, expected, new)
+                changed += len(store(connection, project.id, new, key_name))
+                if project.compares:
+                    with part.naming_faults():
+                        outbox.add(
+                            connection, project.id, pairs.claim(connection, project.id, claims)
+                        )
+                        _require_winners(connection, project.id, part.items)
+        return changed
+
+    def _checked(self, part: Part[PostedGold]) -> tuple[dict[str, Gold], list[pairs.Claim]]:
+        project, items = part.project, part.items
         if any(project.question_kind.why_invalid(one.label) for one in items):
             project = self._projects.reread(project)  # a new class?
         kind = project.question_kind
-        faults = [
-            Fault(("gold", index, "label"), cause)
-            for index, one in enumerate(items)
-            if (cause := kind.why_invalid(one.label))
-        ]
-        if faults:
-            raise InvalidInput(faults)
+        with part.naming_faults():
+            faults = [
+                Fault(("gold", index, "label"), cause)
+                for index, one in enumerate(items)
+                if (cause := kind.why_invalid(one.label))
+            ]
+            if faults:
+                raise InvalidInput(faults)
+            claims = pairs.checked_claims(project, items, "gold")
+        picks = (Picked[(one.picked or "unstated").upper()].value for one in items)
         new = {
-            task: Gold(kind.encode_label(label), int(picked), None, by, note)
-            for task, label, picked, by, note, *_ in items
+            one.task: Gold(kind.encode_label(one.label), picked, None, one.by, one.note)
+            for one, picked in zip(items, picks, strict=True)
         }
-        claims = pairs.checked_claims(project, items, "gold")
-        with self._database.write() as connection:
-            if expected:
-                _require(connection, project.id, expected, new)
-            changed = store(connection, project.id, new, key_name)
-            if project.compares:
-                outbox.add(connection, project.id, pairs.claim(connection, project.id, claims))
-                _require_winners(connection, project.id, items)
-            return len(changed)
+        return new, claims
 
-    def remove_gold(
-        self,
-        project: Project,
-        names: Sequence[str],
-        *,
-        expected: Expected | None = None,
-        key_name: str | None = None,
-    ) -> int:
+    def remove_gold(self, parts: Sequence[Part[GoldTask]], key_name: str | None = None) -> int:
+        changed = 0
         with self._database.write() as connection:
-            if expected:
-                _require(connection, project.id, expected, dict.fromkeys(names, NO_GOLD))
-            return len(withdraw(connection, project.id, names, key_name))
+            for part in parts:
+                names = [one.task for one in part.items]
+                if expected := _expected(part.items):
+                    _require(connection, part.project.id, expected, dict.fromkeys(names, NO_GOLD))
+                changed += len(withdraw(connection, part.project.id, names, key_name))
+        return changed
 
     def changes(
         self, project: Project, *, task: str | None, before: int | None, limit: int
@@ -221,16 +214,20 @@ def _write(
     return list(changed)
 
 
+def _expected(items: Sequence[GoldTask]) -> Expected:
+    return {one.task: one.expected for one in items if "expected" in one.model_fields_set}
+
+
 def _present(one: Gold, kind: QuestionKind) -> StoredLabel | None:
     return None if one.gold is None else kind.present_label(one.gold)
 
 
-def _require_winners(connection: Connection, project_id: int, items: Sequence[NewGold]) -> None:
+def _require_winners(connection: Connection, project_id: int, items: Sequence[PostedGold]) -> None:
     known = pairs.of_tasks(connection, project_id, {one.task for one in items})
     faults = [
         Fault(("gold", index, "label"), cause)
         for index, one in enumerate(items)
-        if one.task in known and (cause := why_no_outcome(one.label, *known[one.task]))
+        if one.task in known and (cause := why_no_outcome(str(one.label), *known[one.task]))
     ]
     if faults:
         raise InvalidInput(faults)
@@ -239,7 +236,7 @@ def _require_winners(connection: Connection, project_id: int, items: Sequence[Ne
 def _require(
     connection: Connection, project_id: int, expected: Expected, new: Mapping[str, Gold]
 ) -> None:
-    """A task that already has its new gold passes, so that a write can be sent again."""
+    """A task that already has its new gold, author and note passes, so a write can be resent."""
     kind = projects.by_id(connection, project_id).question_kind
     locks.share(connection, Lock.REMOVAL, project_id)
     locks.hold(connection, Lock.GOLD, project_id)
@@ -252,7 +249,9 @@ def _require(
         found = old.get(task, NO_GOLD)
         is_label = label is not None and not kind.why_invalid(label)
         wanted = decode(kind.encode_label(label)) if is_label else label
-        if (now := decode(found.gold)) not in (wanted, decode(new[task].gold)):
+        now, stated = decode(found.gold), zip(new[task][3:], found[3:], strict=True)
+        is_resent = now == decode(new[task].gold) and all(one in (None, was) for one, was in stated)
+        if now != wanted and not is_resent:
             has, was = ("no gold" if one is None else f"the gold {one!r}" for one in (now, label))
             author = f", set by {found.gold_by!r}" if found.gold_by else ""
             raise Conflict(

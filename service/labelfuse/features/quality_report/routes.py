@@ -5,7 +5,7 @@ from fastapi.responses import HTMLResponse
 
 from labelfuse.features.quality_report.service import CONTENT_POLICY, QualityReports
 from labelfuse.features.releases.schemas import ReleaseName
-from labelfuse.projects.access import BACKEND, PROJECTS, Readable
+from labelfuse.projects.access import BACKEND, PROJECTS, ReadableQuestions
 from labelfuse.runtime.web.fields import Name, Token
 
 router = APIRouter(prefix=PROJECTS, tags=["releases"])
@@ -21,7 +21,7 @@ Services = Annotated[_Backend, BACKEND]
 @router.get("/{name}/releases/{release}/report", response_class=HTMLResponse)
 def read_quality_report(
     release: ReleaseName,
-    project: Readable,
+    questions: ReadableQuestions,
     services: Services,
     spot_check: Annotated[
         Token | None, Query(description="By default the release's own with the most answers.")
@@ -31,5 +31,5 @@ def read_quality_report(
     ] = None,
 ) -> HTMLResponse:
     """Give the release's quality report, as one HTML page that needs no other file."""
-    page = services.quality_reports.page(project, release, spot_check, by)
+    page = services.quality_reports.page(questions, release, spot_check, by)
     return HTMLResponse(page, headers={"Content-Security-Policy": CONTENT_POLICY})

@@ -5,6 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from labelfuse.errors import Conflict
 from labelfuse.features.quality_report.caveats import caveats
@@ -19,6 +20,7 @@ from labelfuse.features.spot_checks.schemas import (
 )
 from labelfuse.features.spot_checks.service import SpotCheckService
 from labelfuse.percentages import at_least
+from labelfuse.projects.questions import Questions
 from labelfuse.projects.store import Project
 
 CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -45,8 +47,24 @@ class QualityReports:
         self._releases = releases
         self._spot_checks = spot_checks
 
-    def page(self, project: Project, name: str, check_id: str | None, by: str | None) -> str:
-        release, drawn = self._releases.read(project, name), self._spot_checks.of_project(project)
+    def page(self, questions: Questions, name: str, check_id: str | None, by: str | None) -> str:
+        """With several questions it has a section for each, and a named check is of one of them."""
+        if check_id:
+            questions.one()
+        parts = [
+            (one, view) for one, _, view in self._releases.having(questions, name) if view.tasks
+        ]
+        return _TEMPLATES.get_template("page.html").render(
+            project=questions.whole.name,
+            name=name,
+            sections=[Markup(self._section(*one, check_id, by)) for one in parts],
+            policy=CONTENT_POLICY,
+        )
+
+    def _section(
+        self, project: Project, release: ReleaseView, check_id: str | None, by: str | None
+    ) -> str:
+        drawn = self._spot_checks.of_project(project)
         counted = Counter(self._spot_checks.counted(project))
         check_id = check_id or _best_check(release, drawn, counted)
         check = self._spot_checks.findings(project, check_id, by=by) if check_id else None
@@ -59,7 +77,7 @@ class QualityReports:
         n_checks = sum(_is_of(release, one) for one in drawn)
         words = wording(release, check)
         return _TEMPLATES.get_template("report.html").render(
-            project=project.name,
+            project=project.whole_name + f": {project.question}" * project.is_one_of_several,
             release=release,
             check=check,
             headline=headline(release, check, words) if check else "",
@@ -68,7 +86,6 @@ class QualityReports:
             groups=sorted(check.groups or (), key=_reading_order) if check else [],
             classes=_class_rows(project, release, check),
             caveats=[*caveats(release, check, n_checks), *words.caveats],
-            policy=CONTENT_POLICY,
         )
 
 

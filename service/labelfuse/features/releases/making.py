@@ -3,12 +3,15 @@
 It reads through one snapshot, which holds up no writer, and writes a page in each transaction.
 """
 
+from collections.abc import Sequence
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection
 
 from labelfuse.engine.labels.service import LabelService
+from labelfuse.engine.labels.together import BY_URGENCY
 from labelfuse.engine.progress.schemas import ProgressView
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.store import TaskDetails
@@ -21,54 +24,77 @@ from labelfuse.features.releases.schemas import NewRelease
 from labelfuse.features.releases.store import Release
 from labelfuse.features.releases.summary import Tally
 from labelfuse.projects import store as projects
+from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
+from labelfuse_models.core.stopping import STATUSES, Status
+
+
+class Begun(NamedTuple):
+    """One question's part of a release."""
+
+    project_id: int
+    release: Release
+    progress: ProgressView
 
 
 def fill(
-    database: Database,
-    labels: LabelService,
-    project_id: int,
-    release: Release,
-    request: NewRelease,
-    progress: ProgressView,
+    database: Database, labels: LabelService, parts: Sequence[Begun], request: NewRelease
 ) -> None:
+    summaries = []
     with database.snapshot() as snapshot:
-        project = projects.by_id(snapshot, project_id)
-        tally = Tally(project, request, progress)
-        tally.n_excluded = len(excluded_from(snapshot, project))
-        layout, proof = (
-            Layout(project.kind, tally.classes),
-            Proof(snapshot, project, request.status),
-        )
-        for labelled in labels.all_at(snapshot, project):
-            found = list(labelled.labels().values())
-            is_released = [
-                request.status in (None, one["status"]) and one["label"] is not None
-                for one in found
-            ]
-            released = list(compress(found, is_released))
-            details = tasks.details(snapshot, project_id, [one["task"] for one in released])
-            rows = [
-                layout.stored(one, details.get(one["task"], TaskDetails()).metadata)
-                for one in released
-            ]
-            proof.add(released)
-            tally.add(labelled, found, np.array(is_released, np.bool_))
-            tally.has_metadata |= any(one.metadata is not None for one in rows)
-            with database.write() as connection:
-                _renew(connection, project_id, release)
-                store.append(connection, project_id, release, rows)
-    proved = {
-        "accuracy": proof.accuracy(),
-        "expert_answers": proof.expert_answers,
-        "bar": progress.bar,
-    }
-    summary = tally.summary().model_copy(update=proved)
-    if not summary.tasks:
+        questions = [projects.by_id(snapshot, one.project_id) for one in parts]
+        # A task's status follows from all of its questions, and takes a pass of its own.
+        statuses = _statuses(snapshot, labels, questions) if request.status and parts[1:] else {}
+        for project, (_, release, progress) in zip(questions, parts, strict=True):
+            tally, proof = (
+                Tally(project, request, progress),
+                Proof(snapshot, project, request.status),
+            )
+            tally.n_excluded = len(excluded_from(snapshot, project))
+            layout = Layout(project.kind, tally.classes)
+            for labelled in labels.all_at(snapshot, project):
+                found = list(labelled.labels().values())
+                is_released = [
+                    request.status in (None, statuses.get(one["task"], one["status"]))
+                    and one["label"] is not None
+                    for one in found
+                ]
+                released = list(compress(found, is_released))
+                details = tasks.details(snapshot, project.id, [one["task"] for one in released])
+                rows = [
+                    layout.stored(one, details.get(one["task"], TaskDetails()).metadata)
+                    for one in released
+                ]
+                proof.add(released)
+                tally.add(labelled, found, np.array(is_released, np.bool_))
+                tally.has_metadata |= any(one.metadata is not None for one in rows)
+                with database.write() as connection:
+                    for one in parts:
+                        _renew(connection, one.project_id, one.release)
+                    store.append(connection, project.id, release, rows)
+            proved = {"accuracy": proof.accuracy(), "expert_answers": proof.expert_answers}
+            summaries.append(tally.summary().model_copy(update=proved | {"bar": progress.bar}))
+    if not any(one.tasks for one in summaries):
         wanted = f" that is {request.status}" if request.status else ""
-        raise Conflict(f"project {project.name!r} has no task{wanted}, so nothing was released")
+        raise Conflict(
+            f"project {questions[0].name!r} has no task{wanted}, so nothing was released"
+        )
     with database.write() as connection:
-        _renew(connection, project_id, release, summary.model_dump_json())
+        for one, summary in zip(parts, summaries, strict=True):
+            _renew(connection, one.project_id, one.release, summary.model_dump_json())
+
+
+def _statuses(
+    snapshot: Connection, labels: LabelService, questions: Sequence[Project]
+) -> dict[str, Status]:
+    found: dict[str, Status] = {}
+    for project in (one for one in questions if not one.optional):
+        for labelled in labels.all_at(snapshot, project):
+            for task, status in zip(
+                labelled.dataset.tasks, labelled.decisions().status, strict=True
+            ):
+                found[task] = max(found.get(task, "done"), STATUSES[status], key=BY_URGENCY.index)
+    return found
 
 
 def _renew(

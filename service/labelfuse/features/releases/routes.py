@@ -12,7 +12,14 @@ from labelfuse.features.releases.schemas import (
     ReleaseView,
 )
 from labelfuse.features.releases.service import ReleaseService
-from labelfuse.projects.access import BACKEND, PROJECTS, Administered, Audit, Readable
+from labelfuse.projects.access import (
+    BACKEND,
+    PROJECTS,
+    AdministeredQuestions,
+    Audit,
+    Readable,
+    ReadableQuestions,
+)
 from labelfuse.runtime.web import paging
 
 router = APIRouter(prefix=PROJECTS, tags=["releases"])
@@ -27,24 +34,26 @@ Services = Annotated[_Backend, BACKEND]
 
 @router.post("/{name}/releases", status_code=201)
 def create_release(
-    body: NewRelease, project: Administered, services: Services, audit: Audit
+    body: NewRelease, questions: AdministeredQuestions, services: Services, audit: Audit
 ) -> ReleaseView:
     """Freeze the present labels under a name. The reply comes once the release can be read."""
-    release = services.releases.create(project, body)
-    audit(project, "release.create", {"name": release.name, "tasks": release.tasks})
+    release = services.releases.create(questions, body)
+    audit(questions.asked[0], "release.create", {"name": release.name, "tasks": release.tasks})
     return release
 
 
 @router.get("/{name}/releases")
-def list_releases(project: Readable, services: Services) -> ReleaseList:
+def list_releases(questions: ReadableQuestions, services: Services) -> ReleaseList:
     """List the releases, newest first."""
-    return ReleaseList(releases=services.releases.of_project(project))
+    return ReleaseList(releases=services.releases.of_project(questions))
 
 
 @router.get("/{name}/releases/{release}")
-def read_release(release: ReleaseName, project: Readable, services: Services) -> ReleaseView:
+def read_release(
+    release: ReleaseName, questions: ReadableQuestions, services: Services
+) -> ReleaseView:
     """Show a release's model, settings and counts."""
-    return services.releases.read(project, release)
+    return services.releases.read(questions, release)
 
 
 @router.get(
@@ -54,13 +63,13 @@ def read_release(release: ReleaseName, project: Readable, services: Services) ->
 )
 def read_release_labels(
     release: ReleaseName,
-    project: Readable,
+    questions: ReadableQuestions,
     services: Services,
     kind: Kind = JSONL,
     raw: Raw = False,
 ) -> JsonLines:
     """Stream a release's labels, as the same bytes every time."""
-    content = services.releases.labels(project, release, kind, raw=raw)
+    content = services.releases.labels(questions, release, kind, raw=raw)
     return JsonLines(content, media_type=MEDIA_TYPES[kind])
 
 
@@ -83,9 +92,9 @@ def compare_releases(
 
 @router.delete("/{name}/releases/{release}")
 def delete_release(
-    release: ReleaseName, project: Administered, services: Services, audit: Audit
+    release: ReleaseName, questions: AdministeredQuestions, services: Services, audit: Audit
 ) -> dict[str, str]:
     """Delete a release for good. Its spot checks stay."""
-    services.releases.delete(project, release)
-    audit(project, "release.delete", {"name": release})
+    services.releases.delete(questions, release)
+    audit(questions.asked[0], "release.delete", {"name": release})
     return {"deleted": release}

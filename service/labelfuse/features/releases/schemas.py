@@ -57,10 +57,18 @@ class Summary(BaseModel):
     bar: float | None = Field(None, description="The confidence at which a task was done.")
 
 
-class ReleaseView(Summary):
+class ReleasedQuestion(Summary):
     name: str
     created_at: StoredMoment
     deleted_tasks: int = Field(description="Tasks that were deleted from it since it was made.")
+
+
+class ReleaseView(ReleasedQuestion):
+    questions: dict[str, ReleasedQuestion] | None = Field(
+        None,
+        exclude_if=lambda parts: parts is None,
+        description="By name, in a project of several.",
+    )
 
 
 class ReleaseList(BaseModel):

@@ -1,18 +1,22 @@
 """Making, reading, comparing and deleting releases."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import chain
-from operator import attrgetter
+from heapq import merge
+from itertools import chain, groupby, islice, starmap
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import orjson
 from sqlalchemy import Connection
 
-from labelfuse.engine.labels.service import LabelService
+from labelfuse.engine.labels.service import TASKS_PER_PAGE, LabelService
+from labelfuse.engine.labels.together import together
 from labelfuse.engine.progress.service import ProgressService
 from labelfuse.errors import Conflict, NotFound, Unavailable
+from labelfuse.features.exports import side_by_side
 from labelfuse.features.releases import difference, making, store
 from labelfuse.features.releases.layout import Layout
 from labelfuse.features.releases.schemas import (
@@ -25,10 +29,13 @@ from labelfuse.features.releases.store import Release, ReleasedLabel
 from labelfuse.files.options import TableFormat
 from labelfuse.files.writing import tables_out
 from labelfuse.projects import store as projects
+from labelfuse.projects.questions import Questions
 from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
 from labelfuse_models.core.stopping import STATUSES
 from labelfuse_models.kinds.protocol import QuestionKind
+
+_SUMS = ("gold_tasks", "annotations", "annotations_saved", "expert_answers")
 
 
 def find(connection: Connection, project: Project, name: str) -> tuple[Release, ReleaseView]:
@@ -46,50 +53,97 @@ class ReleaseService:
         self._labels = labels
         self._progress = progress
 
-    def create(self, project: Project, request: NewRelease) -> ReleaseView:
-        with self._database.read() as connection:
-            stored = store.of_project(connection, project.id)
-        for abandoned in (one for one in stored if not one.summary and not one.is_being_made):
-            self._remove(project, abandoned)
-        progress = self._progress.progress(project)
+    def create(self, questions: Questions, request: NewRelease) -> ReleaseView:
+        """Each question gets a release of this name, and all are of one moment."""
+        for project in questions.asked:
+            with self._database.read() as connection:
+                stored = store.of_project(connection, project.id)
+            for abandoned in (one for one in stored if not one.summary and not one.is_being_made):
+                self._remove(project, abandoned)
+        progress, parts = list(map(self._progress.progress, questions.asked)), []
         with self._database.write() as connection:
-            projects.by_id(connection, project.id, lock=True)
-            if store.of_project(connection, project.id, request.name):
-                raise Conflict(f"there is a release {request.name!r} already, and it never changes")
-            release = store.begin(connection, project.id, request.name)
+            for project, its_progress in zip(questions.asked, progress, strict=True):
+                projects.by_id(connection, project.id, lock=True)
+                if store.of_project(connection, project.id, request.name):
+                    raise Conflict(
+                        f"there is a release {request.name!r} already, and it never changes"
+                    )
+                parts.append(
+                    making.Begun(
+                        project.id, store.begin(connection, project.id, request.name), its_progress
+                    )
+                )
         try:
-            making.fill(self._database, self._labels, project.id, release, request, progress)
+            making.fill(self._database, self._labels, parts, request)
         except Exception:
             with suppress(Unavailable):  # then the project's next release clears it away
-                self._remove(project, release)
+                for project, part in zip(questions.asked, parts, strict=True):
+                    self._remove(project, part.release)
             raise
-        return self.read(project, request.name)
+        return self.read(questions, request.name)
 
-    def read(self, project: Project, name: str) -> ReleaseView:
+    def having(self, questions: Questions, name: str) -> list[tuple[Project, Release, ReleaseView]]:
+        """A question that was added later has no part in it."""
         with self._database.read() as connection:
-            return find(connection, project, name)[1]
+            found = [one for one in questions.asked if store.of_project(connection, one.id, name)]
+            return [(one, *find(connection, one, name)) for one in found or questions.asked]
 
-    def of_project(self, project: Project) -> list[ReleaseView]:
-        with self._database.read() as connection:
-            return [_view(one) for one in store.of_project(connection, project.id) if one.summary]
+    def read(self, questions: Questions, name: str) -> ReleaseView:
+        return _joined(
+            questions, {one.question: view for one, _, view in self.having(questions, name)}
+        )
 
-    def delete(self, project: Project, name: str) -> None:
+    def of_project(self, questions: Questions) -> list[ReleaseView]:
+        by_name = defaultdict[str, dict[str | None, ReleaseView]](dict)
         with self._database.read() as connection:
-            found = store.of_project(connection, project.id, name)
+            for project in questions.asked:
+                for one in store.of_project(connection, project.id):
+                    if one.summary:
+                        by_name[one.name][project.question] = _view(one)
+        joined = (_joined(questions, views) for views in by_name.values())
+        return sorted(joined, key=attrgetter("created_at"), reverse=True)
+
+    def delete(self, questions: Questions, name: str) -> None:
+        with self._database.read() as connection:
+            found = [
+                (it, one)
+                for it in questions.asked
+                for one in store.of_project(connection, it.id, name)
+            ]
         if not found:
-            raise NotFound(f"project {project.name!r} has no release {name!r}")
-        self._remove(project, found[0])
+            raise NotFound(f"project {questions.whole.name!r} has no release {name!r}")
+        for project, release in found:
+            self._remove(project, release)
 
     def labels(
-        self, project: Project, name: str, kind: TableFormat, *, raw: bool
+        self, questions: Questions, name: str, kind: TableFormat, *, raw: bool
     ) -> Iterator[bytes]:
-        with self._database.read() as connection:
-            release, view = find(connection, project, name)
+        parts = self.having(questions, name)
+        if len(parts) > 1:
+            released = Questions([one for one, _, _ in parts])
+            return side_by_side.table(released, self._side_by_side(released, parts), kind, raw=raw)
+        ((project, release, view),) = parts
         layout = Layout(view.kind, list(view.classes))
         columns = layout.columns | ({"metadata": str} if view.has_metadata else {})
         record = partial(layout.record, is_flat=kind is not TableFormat.JSONL)
         pages = (list(map(record, page)) for page in self._pages(project, release))
         return tables_out.table(kind, columns, pages, raw=raw)
+
+    def _side_by_side(
+        self, questions: Questions, parts: Sequence[tuple[Project, Release, ReleaseView]]
+    ) -> Iterator[list[dict[str, Any]]]:
+        def records(place: int) -> Iterator[tuple[str, int, dict[str, Any]]]:
+            project, release, view = parts[place]
+            layout = Layout(view.kind, list(view.classes))
+            for one in chain.from_iterable(self._pages(project, release)):
+                yield one.task, place, layout.record(one, is_flat=False)
+
+        def row(task: str, its_records: Iterable[tuple[str, int, Any]]) -> dict[str, Any]:
+            by_place = {place: record for _, place, record in its_records}
+            return together(questions, task, map(by_place.get, range(len(parts))))
+
+        rows = starmap(row, groupby(merge(*map(records, range(len(parts)))), itemgetter(0)))
+        return iter(lambda: list(islice(rows, TASKS_PER_PAGE)), [])
 
     def difference(
         self, project: Project, name: str, since: str, *, after: str, limit: int
@@ -142,6 +196,16 @@ def _are_alike(kind: QuestionKind, merged: Mapping[str, str], one: Any, other: A
         for label in (one, other)
     )
     return kind.are_alike(*map(kind.encode_label, meant), closely=True)
+
+
+def _joined(questions: Questions, views: Mapping[str | None, ReleaseView]) -> ReleaseView:
+    first = next(iter(views.values()))
+    if not questions.are_several:
+        return first
+    sums = {name: sum(getattr(one, name) for one in views.values()) for name in _SUMS}
+    of_no_question: dict[str, Any] = {"classes": {}, "confused_classes": [], "live_models": {}}
+    of_no_question |= dict.fromkeys(("accuracy", "agreement", "alpha", "scale"))
+    return first.model_copy(update=sums | of_no_question | {"questions": dict(views)})
 
 
 def _view(release: Release) -> ReleaseView:

@@ -52,7 +52,11 @@ class Tally:
 
     def summary(self) -> Summary:
         project, agreement = self._project, self._agreement.result()
-        settings = {name: getattr(project, name) for name in ProjectChange.model_fields}
+        settings = {
+            name: getattr(project, name)
+            for name in ProjectChange.model_fields
+            if name != "questions"
+        }
         # Only their number, so that erasing an annotator never has to touch a release.
         settings |= {
             "machines": len(project.machines),

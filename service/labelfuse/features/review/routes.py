@@ -13,7 +13,13 @@ from labelfuse.features.review.schemas import (
     UnclearTasks,
 )
 from labelfuse.features.review.service import ReviewQueue
-from labelfuse.projects.access import BACKEND, PROJECTS, Administered, Readable, Writable
+from labelfuse.projects.access import (
+    BACKEND,
+    PROJECTS,
+    Administered,
+    Readable,
+    WritableQuestions,
+)
 
 router = APIRouter(prefix=PROJECTS, tags=["who labels what"])
 
@@ -27,17 +33,18 @@ Services = Annotated[_Backend, BACKEND]
 
 
 @router.post("/{name}/review/next", response_model=ReviewTasks)
-def next_to_review(body: ReviewRequest, project: Writable, services: Services) -> Any:
+def next_to_review(body: ReviewRequest, questions: WritableQuestions, services: Services) -> Any:
     """Lease the tasks that an expert should label next. The answers go to `POST gold`."""
+    project = questions.whole
     seconds = body.lease_seconds or project.lease_seconds
-    offer = services.review.next_tasks(project, body.expert or "", body.count, seconds)
+    offer = services.review.next_tasks(questions, body.expert or "", body.count, seconds)
     return reply_with_texts(ReviewTasks, services.tasks, project, offer.tasks, more=offer.more)
 
 
 @router.post("/{name}/review/cannot-tell")
-def cannot_tell(body: UnclearTasks, project: Writable, services: Services) -> Changed:
+def cannot_tell(body: UnclearTasks, questions: WritableQuestions, services: Services) -> Changed:
     """Say that these drawn tasks cannot be labelled. The bound then counts them as wrong."""
-    changed = services.review.cannot_tell(project, [one.task for one in body.tasks])
+    changed = services.review.cannot_tell(questions.split(body.tasks, "tasks"))
     return Changed(changed=changed, unchanged=len(body.tasks) - changed)
 
 

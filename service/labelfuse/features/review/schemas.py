@@ -19,6 +19,7 @@ class ReviewRequest(Body):
 
 class ReviewTask(BlindTask):
     expires_at: StoredMoment
+    question: str | None = Field(None, exclude_if=lambda name: name is None)
 
 
 class ReviewTasks(BaseModel):
@@ -26,8 +27,12 @@ class ReviewTasks(BaseModel):
     more: bool = Field(description="There are none yet, but the statuses are still catching up.")
 
 
+class UnclearTask(TaskName):
+    question: Name | None = None
+
+
 class UnclearTasks(Body):
-    tasks: Annotated[list[TaskName], at_most(MAX_TASKS_PER_QUERY)]
+    tasks: Annotated[list[UnclearTask], at_most(MAX_TASKS_PER_QUERY)]
 
 
 class GoldRequest(Body):

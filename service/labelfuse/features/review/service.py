@@ -13,8 +13,10 @@ from labelfuse.engine.progress.service import ProgressService, is_caught_up
 from labelfuse.engine.tasks import blind, listed
 from labelfuse.errors import Conflict
 from labelfuse.features.review.rounds import draw_round
+from labelfuse.features.review.schemas import UnclearTask
 from labelfuse.limits import MAX_TASKS_PER_QUERY
 from labelfuse.projects import store as projects
+from labelfuse.projects.questions import Part, Questions
 from labelfuse.projects.store import Project
 from labelfuse.runtime import locks
 from labelfuse.runtime.database import Database
@@ -40,7 +42,31 @@ class ReviewQueue:
         self._database = database
         self._progress = progress
 
-    def next_tasks(self, project: Project, expert: str, count: int, lease_seconds: int) -> Offer:
+    def next_tasks(
+        self, questions: Questions, expert: str, count: int, lease_seconds: int
+    ) -> Offer:
+        """One question at a time: the one that they hold tasks of, or else the least checked."""
+        with self._database.read() as connection:
+
+            def turn(one: Project) -> tuple[bool, int]:
+                holds = any(draw.expert == expert for draw in ledger.awaited(connection, one.id))
+                return not holds, ledger.last_number(connection, one.id)
+
+            in_turn = (
+                sorted(questions.asked, key=turn) if questions.are_several else questions.asked
+            )
+        more = False
+        for one in in_turn:
+            offer = self._of_question(one, expert, count, lease_seconds)
+            if offer.tasks:
+                named = {"question": one.question if one.is_one_of_several else None}
+                return Offer(
+                    {task: fields | named for task, fields in offer.tasks.items()}, more=False
+                )
+            more |= offer.more
+        return Offer({}, more)
+
+    def _of_question(self, project: Project, expert: str, count: int, lease_seconds: int) -> Offer:
         """It says that there is nothing only once the statuses have stopped moving."""
         deadline = time.monotonic() + MOST_WAIT_SECONDS
         offer = partial(self._offer, project, expert, count, lease_seconds)
@@ -51,18 +77,22 @@ class ReviewQueue:
         tasks = offer()
         return Offer(tasks, more=not tasks and not is_still)
 
-    def cannot_tell(self, project: Project, names: Sequence[str]) -> int:
+    def cannot_tell(self, parts: Sequence[Part[UnclearTask]]) -> int:
         """Return how many awaited an answer. The bounds count their labels as wrong."""
+        changed = 0
         with self._database.write() as connection:
-            locks.hold(connection, locks.Lock.GOLD, project.id)
-            draws = ledger.of_rounds_with(connection, project.id, names)
-            if others := sorted(set(names) - {one.task for one in draws}):
-                raise Conflict(
-                    f"the queue has not handed out {listing(others)}; nothing was stored"
-                )
-            awaited = {one.task for one in draws if one.is_awaited}.intersection(names)
-            ledger.note_cannot_tell(connection, project.id, [one for one in awaited if one])
-        return len(awaited)
+            for part in parts:
+                number, names = part.project.id, {one.task for one in part.items}
+                locks.hold(connection, locks.Lock.GOLD, number)
+                draws = ledger.of_rounds_with(connection, number, names)
+                if others := sorted(names - {one.task for one in draws}):
+                    raise Conflict(
+                        f"the queue has not handed out {listing(others)}; nothing was stored"
+                    )
+                awaited = names.intersection(one.task for one in draws if one.is_awaited)
+                ledger.note_cannot_tell(connection, number, awaited)
+                changed += len(awaited)
+        return changed
 
     def suggest(self, project: Project, count: int, random_share: float) -> Listed:
         """The random ones are drawn first, from all annotated tasks, and so are a fair sample."""
@@ -93,9 +123,12 @@ class ReviewQueue:
 
     def _offer(self, project: Project, expert: str, count: int, lease_seconds: int) -> Listed:
         """Earlier draws come first, since the bound cannot pass one that has no answer."""
-        lease = partial(self._lease, project, expert, count, lease_seconds)
-        if project.target_accuracy and self._has_awaited(project) and self._is_proved(project):
-            return {}
+        is_proved = (
+            bool(project.target_accuracy)
+            and self._has_awaited(project)
+            and self._is_proved(project)
+        )
+        lease = partial(self._lease, project, expert, count, lease_seconds, is_proved=is_proved)
         tasks = lease()
         while (room := count - len(tasks)) and draw_round(
             self._database, project.id, partial(_next_round, room)
@@ -104,10 +137,14 @@ class ReviewQueue:
                 break
         return tasks
 
-    def _lease(self, project: Project, expert: str, count: int, seconds: int) -> Listed:
+    def _lease(
+        self, project: Project, expert: str, count: int, seconds: int, *, is_proved: bool
+    ) -> Listed:
+        """After a proof, only a spot check that someone has asked for is still wanted."""
         with self._database.write() as connection:
             locks.hold(connection, locks.Lock.GOLD, project.id)
             now, draws = clock.now(), ledger.awaited(connection, project.id)
+            draws = [one for one in draws if one.spot_check or not is_proved]
             taken = {one.task for one in draws if one.expires_at > now and one.expert != expert}
             draws.sort(key=lambda one: one.expires_at <= now)  # their own come first
             free = dict.fromkeys(one.task for one in draws if one.task and one.task not in taken)

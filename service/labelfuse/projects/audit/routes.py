@@ -5,7 +5,7 @@ from typing import Annotated, Any, Protocol
 
 from fastapi import APIRouter
 
-from labelfuse.projects.access import ADMIN_KEY_ONLY, BACKEND, PROJECTS, Administered
+from labelfuse.projects.access import ADMIN_KEY_ONLY, BACKEND, PROJECTS, WholeProject
 from labelfuse.projects.audit.schemas import AuditPage
 from labelfuse.projects.audit.service import AuditLog
 from labelfuse.projects.store import Project
@@ -23,13 +23,13 @@ Services = Annotated[_Backend, BACKEND]
 
 @router.get(PROJECTS + "/{name}/audit", response_model=AuditPage)
 def read_audit_log(
-    project: Administered,
+    project: WholeProject,
     services: Services,
     limit: paging.Limit = 100,
     cursor: paging.Cursor = None,
 ) -> Any:
     """List what was done with admin rights, newest first."""
-    return _page(services, project, limit, cursor)
+    return _page(services, project.whole, limit, cursor)
 
 
 @router.get("/v1/audit", response_model=AuditPage, dependencies=[ADMIN_KEY_ONLY])

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import orjson
 from sqlalchemy import Connection, insert, select, update
 
+from labelfuse.projects import store as projects
 from labelfuse.projects.store import Project
 from labelfuse.runtime.tables import audit_log
 from labelfuse_models.core import clock
@@ -20,6 +21,9 @@ class Actor(Protocol):
     def key_name(self) -> str: ...
 
 
+_OF_THE_WHOLE = ("key.", "project.", "tasks.", "release.")
+
+
 def record(
     connection: Connection,
     actor: Actor,
@@ -28,7 +32,11 @@ def record(
     details: Mapping[str, Any] | None = None,
     annotator: str | None = None,
 ) -> None:
-    _add(connection, actor, action, details, annotator, project_id=project.id, project=project.name)
+    """A project's questions share one log, and an entry says which of them it is about."""
+    if project.is_one_of_several and not action.startswith(_OF_THE_WHOLE):
+        details = {**(details or {}), "question": project.question}
+    whole = projects.by_name(connection, project.whole_name) if "/" in project.name else project
+    _add(connection, actor, action, details, annotator, project_id=whole.id, project=whole.name)
 
 
 def record_for_pool(

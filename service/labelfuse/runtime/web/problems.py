@@ -6,17 +6,19 @@ import time
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 from starlette.exceptions import HTTPException
 
 from labelfuse import errors
 from labelfuse.errors import Fault, InvalidInput, LabelfuseError
 
 logger = logging.getLogger(__name__)
+
+Schema = TypeVar("Schema", bound=BaseModel)
 
 MEDIA_TYPE = "application/problem+json"
 MAX_FAULTS_SHOWN = 20
@@ -61,6 +63,15 @@ def schemas() -> dict[str, Any]:
     """FastAPI would document a model as `application/json`, so these are added by hand."""
     problem = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
     return {**problem.pop("$defs"), "Problem": problem}
+
+
+def validated(schema: type[Schema], given: Any, *place: str) -> Schema:
+    """Check what FastAPI has not, and refuse it in the same words."""
+    try:
+        return schema.model_validate(given)
+    except ValidationError as error:
+        faults = [{**one, "loc": (*place, *one["loc"])} for one in error.errors()]
+        raise RequestValidationError(faults) from None
 
 
 def install(app: FastAPI) -> None:
