@@ -1,5 +1,6 @@
 """`labelfuse review`: the expert's queue, a sheet at a time."""
 
+import shlex
 from typing import Annotated
 
 import typer
@@ -38,6 +39,9 @@ def next_sheet(
         return
     expert_sheet.write(tasks, to, raw=raw)
     note(f"have the expert fill in the labels of these {len(tasks):,} tasks")
+    if "/" not in project and (question := tasks[0].get("question")):
+        note(f"they are all for the question {question!r}")
+        project = shlex.quote(f"{project}/{question}")
     note(f"then store them with `labelfuse import {project} --gold {to or 'SHEET'}`")
 
 
