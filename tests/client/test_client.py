@@ -98,6 +98,7 @@ def test_every_route(client, name, embedded, monkeypatch, tmp_path):
     assert [one["item"] for one in client.ranking(pairs)["ranking"]] == ["2", "1"]
     assert "3" in client.next_pairs(pairs, 1, new_items=[3])[0].values()
     client.export(pairs, "pairs", tmp_path / "pairs.jsonl")
+    client.export(pairs, "ranking", tmp_path / "ranking.csv")
     assert '"chosen":"2"' in (tmp_path / "pairs.jsonl").read_text()
 
     done = []

@@ -7,6 +7,8 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
+from harness.servers import wait_until
+
 PATIENCE_MILLISECONDS = 45_000
 PHONE = {"width": 360, "height": 740}
 
@@ -77,6 +79,12 @@ class Dashboard:
         dialog = self.page.get_by_role("dialog")
         expect(dialog).to_contain_text(question)
         dialog.get_by_role("button").last.click()
+
+    def hold_next(self, route):
+        """Keep the next request to this route waiting. The function that is returned gives it."""
+        held = []
+        self.page.route(f"**/{route}", lambda one: held.append(one), times=1)
+        return lambda: wait_until(lambda: self.page.title() and held)[0]
 
     def double_click(self, target):
         """At its worst: the second click comes once the page is ready for another action."""

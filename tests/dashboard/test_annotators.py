@@ -22,7 +22,9 @@ def test_annotators_are_sorted_searched_filtered_and_excluded(page, dashboard, t
     dashboard.shows("90 of 90 answers are '<b>bold</b>'")
     page.get_by_label("Find by id").clear()
     dashboard.look("annotators")
+    page.get_by_label("Reason").fill("always the same")
     dashboard.double_click(dashboard.button("Exclude"))
+    assert trained.get("audit")["entries"][0]["details"]["reason"] == "always the same"
     assert trained.http.get(trained.path).json()["excluded_annotators"] == [SPAMMER]
     page.get_by_label("Only").select_option("excluded")
     expect(names).to_have_text([SPAMMER])
@@ -31,13 +33,30 @@ def test_annotators_are_sorted_searched_filtered_and_excluded(page, dashboard, t
     dashboard.shows("Nobody matches.")
 
 
+def test_someone_far_below_the_crowd_never_looks_fine(page, dashboard, trained):
+    """The figures are put into a real reply, since the flags catch most who are this bad."""
+    listed = trained.get("report/annotators")
+    one = next(one for one in listed["reports"] if one["standing"] == "ok")
+    one["estimated_accuracy"] |= {"value": 0.02, "interval": [0, 0.07]}
+    page.route("**/report/annotators?*", lambda route: route.fulfill(json=listed))
+    dashboard.open(trained, "annotators")
+    expect(dashboard.row("far below the rest")).to_contain_text(one["annotator"])
+
+
 def test_only_the_admin_key_excludes_from_a_whole_pool(page, dashboard, http, embedded):
     project, sister = (split_crowd(http, pool="crew") for _ in range(2))
     dashboard.open(project, "annotators", annotator="1")
     expect(dashboard.row(sister.name, dashboard.subject)).to_be_visible()
+    sister.post("annotations", annotations=[{"task": "more", "annotator": "1", "label": "x"}])
+    sister.settled()
+    dashboard.refresh()
+    expect(dashboard.row("In all").get_by_role("cell").nth(1)).to_have_text("9")
+    expect(dashboard.row(sister.name, dashboard.subject)).to_contain_text("never checked")
+    dashboard.ready()
     dashboard.click("Exclude from the pool", confirm="in every project of pool crew")
     expect(dashboard.row(sister.name, dashboard.subject)).to_contain_text("excluded")
     assert sister.get("report/annotators", annotator="1")["reports"][0]["excluded"]
+    expect(dashboard.card("Pool crew")).to_contain_text("Excluded from all:1")
     dashboard.look("pool")
 
     dashboard.click("Sign out")

@@ -64,6 +64,14 @@ def test_the_ranking_pages_warns_of_its_parts_and_suggests_pairs(page, dashboard
     page.get_by_role("link", name="Next page").click()
     expect(rows.last).to_contain_text(f"103. {ranking[-1]['item']}")
     assert pairs.all_inner_texts() == suggested
+    page.get_by_label("Find an item").fill("M77 ")
+    page.keyboard.press("Enter")
+    place = [one["item"] for one in ranking].index("m77") + 1
+    expect(rows).to_have_count(1)
+    expect(rows).to_contain_text(f"{place}. m77")
+    dashboard.ready()
+    name, content = dashboard.download("CSV")
+    assert (name, len(content.splitlines())) == (f"{project.name}-ranking.csv", 104)
     page.get_by_label("Project", exact=True).select_option(of_classes.name)
     dashboard.shows("0 of 4 tasks")
     assert page.get_by_role("link", name="Ranking").count() == 0

@@ -71,7 +71,7 @@ def test_a_class_from_the_drop_down_outlives_a_refresh_and_shows(page, dashboard
     expect(class_row(dashboard, "warbler 39")).to_contain_text("gold")
 
 
-def test_the_second_of_two_experts_is_told(dashboard, http):
+def test_the_second_of_two_experts_is_told(page, dashboard, http):
     project = split_crowd(http)
     first = disputed(project)[0]
     dashboard.open(project, "disputes")
@@ -86,3 +86,45 @@ def test_the_second_of_two_experts_is_told(dashboard, http):
     dashboard.visit(project, "task", task=first)
     dashboard.click("Withdraw gold")
     assert gold_of(project) == {}
+
+    set_gold(project, first, "x", note="the stripes")
+    page.get_by_label("A note").fill("the tail")
+    dashboard.click("Set as gold", class_row(dashboard, "x"))
+    expect(dashboard.toast).to_contain_text("just set its gold, with the note “the stripes”")
+    assert stored(project, first)["note"] == "the stripes"
+
+    for annotator in "01":
+        project.post("annotators/exclude", annotator=annotator)
+    dashboard.refresh()
+    dashboard.shows("Not counted, because their annotators are excluded")
+    expect(dashboard.subject.get_by_role("table").last.locator("td")).to_have_text(list("0x1y"))
+    expect(dashboard.subject).not_to_contain_text("Nobody has answered")
+    dashboard.look("excluded-answers")
+
+
+def test_long_lists_give_their_total_and_only_the_actions_that_can_work(page, dashboard, http):
+    project = split_crowd(http, disputed=102)
+    project.post("annotations", annotations=[{"task": "lone", "annotator": "new", "label": "x"}])
+    project.settled()
+    *_, before_last, last = (one["task"] for one in project.get("disputes", limit=200)["labels"])
+    dashboard.open(project, "disputes")
+    dashboard.shows("102 tasks in dispute")
+    page.get_by_role("link", name="Next page").click()
+    expect(dashboard.title).to_have_text(before_last)
+    dashboard.ready()
+    dashboard.click("Set as gold", class_row(dashboard, "x"))
+    expect(dashboard.title).to_have_text(last)
+    dashboard.shows("First page")
+    dashboard.shows("1 other task is unsettled for want of answers")
+    dashboard.look("disputes-page-2")
+    page.get_by_role("link", name="List all that need annotations").click()
+    page.get_by_role("link", name="Next page").click()
+    expect(page.get_by_role("link", name="lone")).to_be_visible()
+
+    project.post("gold", gold=[{"task": f"d{n}", "label": "y"} for n in range(102)])
+    dashboard.visit(
+        project, "history", cursor=project.get("gold/history", limit=102)["next_cursor"]
+    )
+    assert dashboard.button("Undo").count() == 0
+    page.get_by_role("link", name="Its history").click()
+    expect(dashboard.button("Undo")).to_have_count(1)

@@ -45,6 +45,11 @@ def test_its_own_figures_are_shown_and_those_of_classes_are_not(page, dashboard,
     expect(dashboard.subject).to_contain_text(f"{title}{trait:{written}}")
     assert dashboard.subject.get_by_role("table").count() == 0
     dashboard.look(f"{kind}-annotators")
+    page.get_by_label("Sort").select_option(label=f"{title}, highest first")
+    habits = [one["traits"][field] for one in project.get("report/annotators")["reports"]]
+    expect(page.locator(f"td[data-title='{title}']")).to_have_text(
+        [f"{one:{written}}" for one in sorted(habits, reverse=True)]
+    )
 
     field, title, written = SCORE[kind]
     score = project.get("models")["models"][0]["held_out"][field]

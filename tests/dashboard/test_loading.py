@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from harness.servers import wait_until
+from harness.project import ProjectClient
 from tests.dashboard.projects import disputed, set_gold, split_crowd
 
 
@@ -19,13 +19,13 @@ def test_an_unknown_or_deleted_project_is_not_taken_for_another(page, dashboard,
 
 
 def test_one_projects_figures_never_stand_under_anothers_name(page, dashboard, http, trained):
-    other, held = split_crowd(http), []
+    other = split_crowd(http)
     dashboard.open(trained)
-    page.route(f"**/{other.name}/progress", lambda route: held.append(route), times=1)
+    held = dashboard.hold_next(f"{other.name}/progress")
     with page.expect_request(f"**/{other.name}/progress"):
         page.get_by_label("Project", exact=True).select_option(other.name)
     expect(page.get_by_role("main")).to_have_text("Loading…")
-    wait_until(lambda: page.title() and held)[0].abort()
+    held().abort()
     expect(page.get_by_role("alert")).to_contain_text("the service does not answer")
     expect(page.get_by_role("main")).to_be_empty()
     dashboard.refresh()
@@ -65,3 +65,20 @@ def test_a_bad_link_gives_the_first_page_or_says_what_is_missing(page, dashboard
     dashboard.visit(trained, "findings", check="gone")
     expect(page.get_by_role("alert")).to_contain_text("has no spot check 'gone'")
     expect(page.get_by_role("alert")).not_to_contain_text("Trying again")
+
+
+def test_an_error_names_the_field_on_the_screen_and_stays_on_that_screen(page, dashboard, http):
+    project = ProjectClient.create(http, min_annotations=3)
+    project.settled()
+    dashboard.open(project)
+    page.get_by_label("Cap").fill("2")
+    dashboard.click("Save")
+    expect(dashboard.toast).to_contain_text(
+        "“Cap, in annotations a task”: is under min annotations, which is 3."
+    )
+    dashboard.visit(project, "downloads")
+    expect(dashboard.toast).to_be_empty()
+    expect(dashboard.row("Soft labels")).to_contain_text("can differ from the labels")
+    dashboard.click("Parquet", dashboard.row("Soft labels"))
+    expect(dashboard.toast).to_contain_text("nothing to download, because no task has both a text")
+    dashboard.look("downloads")

@@ -20,6 +20,10 @@ def test_the_topmost_roll_back_is_that_of_the_model_that_answers(page, dashboard
     dashboard.look("models")
     dashboard.click("Make live", dashboard.row("dawid_skene 2"))
     assert trained.http.get(trained.path).json()["live_models"] == {"auto": 1, "dawid_skene": 2}
+    assert trained.http.get(trained.path).json()["rolled_back"] == ["auto", "dawid_skene"]
+    dashboard.click("Roll back dawid_skene")
+    changed = trained.http.get(trained.path).json()
+    assert (changed["live_models"]["dawid_skene"], changed["rolled_back"]) == (4, ["auto"])
 
 
 def test_why_a_model_was_held_back_is_in_the_text(page, dashboard, trained):

@@ -19,7 +19,7 @@ def test_a_dispute_shows_its_interval_and_takes_a_typed_or_clicked_rating(page, 
     dashboard.enter("0,5")
     expect(dashboard.toast).to_contain_text("“0,5” is not a number from -5 to 5")
     page.get_by_label("A rating from").clear()
-    dashboard.enter("-1.25")
+    dashboard.enter("−1.25")
     dashboard.double_click(dashboard.button("0"))
     assert gold_of(project) == {first: -1.25, second: 0}
     dashboard.visit(project, "task", task=second)

@@ -24,6 +24,7 @@ def test_a_release_is_made_compared_downloaded_and_deleted(page, dashboard, http
     dashboard.shows(f"0 added, {removed} removed, 1 relabelled")
     expect(dashboard.row("a0")).to_contain_text("z done")
     expect(dashboard.row("d0")).to_contain_text("not in it")
+    dashboard.shows("When it was made, the project warned: Done tasks may be")
     dashboard.look("releases")
 
     labels = http.get(f"{project.path}/releases/v2/labels?format=csv").content

@@ -96,7 +96,41 @@ def test_no_extra_key_press_answers_a_task_that_was_not_seen(page, dashboard, ht
     page.keyboard.down("1")
     dashboard.ready()
     expect(dashboard.title).to_have_text(second)
+    expect(dashboard.toast).to_contain_text("That press was ignored")
     assert gold_of(project) == {first: "x"}
+
+
+def test_keys_during_a_save_are_never_lost_in_silence_and_a_save_can_be_left(page, dashboard, http):
+    project, other = split_crowd(http), split_crowd(http)
+    _, (first, second, *_) = sample(project, 4)
+    dashboard.open(other, "review")
+    page.get_by_label("Project", exact=True).focus()
+    page.get_by_label("Project", exact=True).select_option(project.name)
+    expect(page).to_have_title(f"Review · {project.name} · labelfuse")
+    dashboard.ready()
+    dashboard.press("1")
+    assert gold_of(project) == {first: "x"}
+
+    save = dashboard.hold_next("gold")
+    for key in ("y", "Enter", "z", "Control+z"):
+        page.keyboard.press(key)
+    expect(dashboard.toast).to_contain_text("That press was ignored")
+    expect(page.get_by_label("Type a class")).to_have_value("y")
+    with page.expect_response("**/gold/retract"):
+        save().continue_()
+    dashboard.ready()
+    expect(dashboard.title).to_have_text(second)
+    assert gold_of(project) == {first: "x"}
+
+    # This undo was meant for an answer that never arrived, so the one before it stays.
+    save = dashboard.hold_next("gold")
+    for key in ("2", "Control+z"):
+        page.keyboard.press(key)
+    dashboard.click("Stop waiting")
+    expect(dashboard.toast).to_contain_text("This may not have been done")
+    expect(dashboard.title).to_have_text(second)
+    assert gold_of(project) == {first: "x"}
+    save().abort()
 
 
 def test_a_refresh_keeps_the_task_that_another_expert_has_just_answered(dashboard, http):

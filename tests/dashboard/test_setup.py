@@ -27,6 +27,9 @@ def test_a_webhook_is_added_retried_and_removed(page, dashboard, http):
         receiver.answer = receivers.status(204)
         dashboard.click("Retry now")
         receiver.wait_for_calls(2)
+    dashboard.click("New secret", confirm="The old one signs too")
+    dashboard.shows("whsec_")
+    assert project.get("webhooks")["webhooks"][0]["old_secret_expires_at"]
     dashboard.click("Remove", confirm=receiver.url)
     assert project.get("webhooks") == {"webhooks": []}
 
@@ -44,4 +47,12 @@ def test_classes_are_renamed_merged_and_added(page, dashboard, http):
     dashboard.click("Add class")
     assert set(http.get(project.path).json()["classes"]) == {"w", MARKUP, "new"}
     expect(dashboard.row("__proto__", dashboard.card("Former names"))).to_contain_text("w")
+    for twin in ("new", "NEW"):
+        page.get_by_role("textbox", name="Class").fill(twin)
+        dashboard.click("Add class")
+        expect(dashboard.toast).to_contain_text("there is already a class “new”")
     dashboard.look("classes")
+    page.get_by_label("Remove", exact=True).select_option("new")
+    page.get_by_label("Count any answers as").select_option("w")
+    dashboard.click("Remove class", confirm="Remove new for good?")
+    assert set(http.get(project.path).json()["classes"]) == {"w", MARKUP}

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.dashboard.projects import gold_of, split_crowd
+from tests.dashboard.projects import gold_of, set_gold, split_crowd
 
 
 def test_a_sample_is_drawn_labelled_blind_by_keyboard_and_scored(page, dashboard, http):
@@ -54,5 +54,8 @@ def test_a_check_of_a_release_is_sized_by_width_and_deleted(page, dashboard, htt
     dashboard.click("Draw", confirm=f"needs about {size} of the 20 tasks")
     expect(dashboard.row("20 labels of release v1")).to_contain_text(f"0 of {size} answered")
     dashboard.look("spot-checks")
-    dashboard.click("Delete", confirm="Its answers stay as gold")
+    set_gold(project, project.post("review/next", count=1)["tasks"][0]["task"], "x")
+    dashboard.refresh()
+    dashboard.shows(f"1 of {size} answered")
+    dashboard.click("Delete", confirm="report of release v1 can no longer give the accuracy")
     assert project.get("spot-checks") == {"spot_checks": []}

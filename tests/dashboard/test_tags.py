@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.dashboard.projects import BIRDS, CLASSES, disputed, gold_of, of_kind, sample
+from tests.dashboard.projects import BIRDS, CLASSES, disputed, gold_of, of_kind, sample, set_gold
 
 
 def test_a_dispute_starts_from_the_crowds_tags_and_keeps_the_ticks(page, dashboard, http):
@@ -29,6 +29,27 @@ def test_a_dispute_starts_from_the_crowds_tags_and_keeps_the_ticks(page, dashboa
         dashboard.press(box[0])  # its digit
     dashboard.press("Enter")
     assert gold_of(project) == {first: [proto, last], second: []}
+
+
+def test_ticks_follow_a_renaming_and_a_colleague_and_long_tags_keep_to_their_column(
+    page, dashboard, http
+):
+    long = "a_tag_with_a_very_long_name_and_no_place_to_break_it"
+    project = of_kind(
+        http, "tags", [{"label": ["a", "b"]}, {"label": ["a"]}], classes=["a", "b", "c"]
+    )
+    dashboard.open(project, "disputes")
+    first, ticked = dashboard.title.inner_text(), page.get_by_role("checkbox", checked=True)
+    project.post("classes/merge", classes=["a"], into=long)
+    dashboard.refresh()
+    expect(page.get_by_role("checkbox", name=long)).to_be_checked()
+    fits = "(all) => all.length && all.every((one) => one.scrollWidth <= one.clientWidth)"
+    assert page.locator("td .tag, td:has(.tag), .choice").evaluate_all(fits)
+    dashboard.look("long-tags")
+    set_gold(project, first, ["c"])
+    dashboard.refresh()
+    dashboard.shows("Its gold is c")
+    expect(ticked).to_have_attribute("aria-label", "c")
 
 
 def test_blind_tags_are_ticked_by_digit_or_name_and_can_be_undone(dashboard, http):

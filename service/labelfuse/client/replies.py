@@ -399,6 +399,7 @@ class ProjectReport(TypedDict):
 
 class RankedItem(TypedDict):
     item: str
+    place: int
     score: float
     low: float
     high: float

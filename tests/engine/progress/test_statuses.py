@@ -31,6 +31,12 @@ def test_tied_disputes_are_in_one_order_whenever_they_were_stored(http):
         project.post("annotations", annotations=rows(f"{task}:{task}1=x,{task}2=y"))
         project.settled()
     assert [one["task"] for one in project.get("disputes")["labels"]] == list("dcba")
+    project.post("annotations", annotations=rows("lone:e1=x"))
+    project.settled()
+    first = project.get("disputes", limit=3)
+    last = project.get("disputes", limit=3, cursor=first["next_cursor"])
+    assert [one["task"] for one in first["labels"] + last["labels"]] == list("dcba")
+    assert (first["total"], first["undisputed"], last["next_cursor"]) == (4, 1, None)
 
 
 @pytest.mark.thorough

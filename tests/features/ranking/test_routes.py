@@ -59,6 +59,20 @@ def test_unconnected_parts_are_named_and_linked_first(project):
     assert "new" in project.get("ranking/next-pairs", count=1, item="new")["pairs"][0].values()
 
 
+@pytest.mark.thorough
+def test_the_ranking_is_searched_and_exported_with_each_items_place(project):
+    def exported():
+        reply = project.http.get(f"{project.path}/export/ranking?format=csv")
+        return [line.split(",") for line in reply.text.splitlines()]
+
+    assert exported() == [["item", "score", "low", "high", "place", "comparisons", "component"]]
+    assert project.get("ranking", search="a")["ranking"] == []
+    wins(project, "aB", "Bc", "cb")
+    found = project.all_pages("ranking", search="b", limit=1)
+    assert [(one["item"], one["place"]) for one in found] == [("B", 2), ("b", 4)]
+    assert [(row[0], row[4]) for row in exported()[1:]] == list(zip("aBcb", "1234", strict=True))
+
+
 def test_pairs_can_be_asked_for_before_any_task(project):
     pairs = project.get("ranking/next-pairs", count=3, item=list("abcd"))["pairs"]
     assert {item for pair in pairs for item in pair.values()} == set("abcd")

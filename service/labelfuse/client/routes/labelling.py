@@ -12,7 +12,15 @@ from labelfuse.files.options import TableFormat
 
 Id = str | int
 Content = Literal[
-    "labels", "soft-labels", "annotations", "history", "annotators", "gold", "tasks", "pairs"
+    "labels",
+    "soft-labels",
+    "annotations",
+    "history",
+    "annotators",
+    "gold",
+    "tasks",
+    "pairs",
+    "ranking",
 ]
 
 

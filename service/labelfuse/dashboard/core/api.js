@@ -1,6 +1,20 @@
 // The key lasts as long as the tab, and travels only in the Authorization header.
 
-const READ_MILLISECONDS = 30_000;
+const PATIENCE_MILLISECONDS = 30_000;
+
+let waiting = new AbortController();
+
+// Gives up on every request that an action is waiting for.
+export function stopWaiting() {
+  waiting.abort();
+  waiting = new AbortController();
+}
+
+// What `takesLong` may go on until the user stops it.
+const deadline = (takesLong) =>
+  takesLong
+    ? waiting.signal
+    : AbortSignal.any([waiting.signal, AbortSignal.timeout(PATIENCE_MILLISECONDS)]);
 
 export const key = {
   get: () => sessionStorage.getItem("labelfuse-key"),
@@ -8,10 +22,25 @@ export const key = {
   clear: () => sessionStorage.removeItem("labelfuse-key"),
 };
 
+// The API's names become words. What is in quotes is a user's own text.
+const spaced = (text) =>
+  text.replace(/(?<!\w)(['"])(?:\\.|(?!\1).)*\1|`?\b[a-z]+(?:_[a-z]+)+\b`?/g, (found, quote) =>
+    quote ? found : found.replaceAll("_", " ").replaceAll("`", ""),
+  );
+
 export class Refusal extends Error {
-  constructor(status, detail, fields = []) {
+  // Each fault has a `field` and the `detail` of what is wrong with it.
+  constructor(status, detail, faults = []) {
     super(detail);
-    Object.assign(this, { status, fields });
+    Object.assign(this, { status, faults });
+    this.message = this.worded(() => null);
+  }
+
+  // `titleOf` gives what the screen calls a field, if it shows it.
+  worded(titleOf) {
+    const fault = ({ field, detail }) =>
+      field ? `${titleOf(field) ?? spaced(field)}: ${spaced(detail)}` : spaced(detail);
+    return this.faults.length ? this.faults.map(fault).join("; ") : spaced(this.message);
   }
 
   get mayPass() {
@@ -44,19 +73,13 @@ async function call(method, path, { query = {}, body, signal } = {}) {
   if (reply.ok) return content;
   const problem = await asJson(content).catch(() => ({}));
   const detail = problem.detail ?? `the service answered ${reply.status}`;
-  throw new Refusal(
-    reply.status,
-    detail,
-    problem.errors?.map((one) => one.field),
-  );
+  throw new Refusal(reply.status, detail, problem.errors);
 }
 
 const asJson = async (content) => parseJson(await content.text());
 
 async function read(path, query, cancelled) {
-  const signal = AbortSignal.any(
-    [AbortSignal.timeout(READ_MILLISECONDS), cancelled].filter(Boolean),
-  );
+  const signal = AbortSignal.any([deadline(), cancelled].filter(Boolean));
   const content = await call("GET", path, { query, signal }).then(asJson);
   cancelled?.throwIfAborted();
   return content;
@@ -99,9 +122,10 @@ function apiUnder(base, cancelled) {
     // For a query that the user typed: its refusal belongs beside the field.
     orRefusal: (rest, query) =>
       get(rest, query).catch(except([404, 422], (error) => ({ refusal: error.message }))),
-    file: (rest, query) => call("GET", path(rest), { query }),
-    post: (rest, body = {}) => call("POST", path(rest), { body }).then(asJson),
-    change: (settings) => call("PATCH", path(""), { body: settings }).then(asJson),
-    remove: (rest) => call("DELETE", path(rest)),
+    file: (rest, query) => call("GET", path(rest), { query, signal: deadline(true) }),
+    post: (rest, body = {}, { takesLong } = {}) =>
+      call("POST", path(rest), { body, signal: deadline(takesLong) }).then(asJson),
+    change: (body) => call("PATCH", path(""), { body, signal: deadline() }).then(asJson),
+    remove: (rest) => call("DELETE", path(rest), { signal: deadline(true) }),
   };
 }

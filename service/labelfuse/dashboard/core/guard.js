@@ -3,9 +3,13 @@
 // Longer than the gap in a double press, and shorter than it takes to read a task.
 const SETTLE_MILLISECONDS = 350;
 
-const holds = new Set();
+const holds = new Map(); // from the function that ends each, to whether it only lets the eye catch up
+let whenOpened = [];
 
 export const isOpen = () => holds.size === 0;
+
+// While this holds, the subject on the screen is about to be replaced.
+export const isWorking = () => [...holds.values()].includes(false);
 
 export const actions = () => [...document.querySelectorAll("main [data-needs]")];
 
@@ -15,19 +19,30 @@ export function markActions() {
   for (const button of actions()) button.ariaDisabled = isOpen() ? null : "true";
 }
 
-export function hold() {
-  const release = () => holds.delete(release) && markActions();
-  holds.add(release);
+export function hold(isSettling = false) {
+  function release() {
+    if (!holds.delete(release)) return;
+    while (isOpen() && whenOpened.length) whenOpened.shift()();
+    markActions();
+  }
+  holds.set(release, isSettling);
   markActions();
   return release;
 }
 
 export function settle() {
-  setTimeout(hold(), SETTLE_MILLISECONDS);
+  setTimeout(hold(true), SETTLE_MILLISECONDS);
+}
+
+// For an action that does not depend on having seen the screen. Leaving the screen drops it.
+export function whenOpen(work) {
+  if (isOpen()) work();
+  else whenOpened.push(work);
 }
 
 export function releaseAll() {
   holds.clear();
+  whenOpened = [];
   markActions();
 }
 

@@ -18,7 +18,9 @@ export function header({ screens, suits, screen, projects, project, signOut }) {
     (one) => one.group,
   );
   const siblings = groups.get(screen.group);
-  function switchTo(name) {
+  function switchTo({ target }) {
+    const name = target.value;
+    target.blur(); // or the next screen's keys would choose yet another project
     location.hash = link({ project: name, view: suits(screen, named(name)) ? section : null });
   }
   const option = (name) => el("option", { value: name, "data-key": name }, name);
@@ -27,7 +29,7 @@ export function header({ screens, suits, screen, projects, project, signOut }) {
     {
       "aria-label": "Project",
       "data-value": isKnown ? project : "",
-      onchange: ({ target }) => switchTo(target.value),
+      onchange: switchTo,
     },
     !isKnown && el("option", { value: "", disabled: true }, "Choose a project"),
     names.map(option),

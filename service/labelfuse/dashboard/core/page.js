@@ -11,7 +11,7 @@ import { allProjects, key, projectApi, Refusal } from "./api.js";
 import { el } from "./dom.js";
 import * as guard from "./guard.js";
 import { brand, header } from "./header.js";
-import { clearToast, dropQuestion } from "./notices.js";
+import { clearFailure, clearToast, dropQuestion, sayIgnored } from "./notices.js";
 import { patch } from "./patch.js";
 import { here, link } from "./place.js";
 import { can, learnScopes } from "./scopes.js";
@@ -34,9 +34,10 @@ export function start(allScreens, kindOfProject) {
   [screens, kindOf] = [allScreens, kindOfProject];
   addEventListener("hashchange", () => {
     dropQuestion();
+    clearFailure();
     load();
   });
-  addEventListener("keydown", forwardShortcut);
+  addEventListener("keydown", (event) => isTypedInVain(event) || forwardShortcut(event));
   document.addEventListener("visibilitychange", refresh);
   // A dashboard that is left open must not keep the service busy.
   setInterval(() => performance.now() >= restUntil && refresh(), REFRESH_MILLISECONDS);
@@ -114,7 +115,7 @@ function fail(error, place, hasMoved) {
   if (!(error instanceof Refusal)) reportError(error);
   if (error.status === 401 || (error.status === 403 && !projects.length))
     return askForKey(error.message);
-  if (place.cursor && error.fields?.includes("cursor")) {
+  if (place.cursor && error.faults?.some((one) => one.field === "cursor")) {
     history.replaceState(null, "", link({ ...place, cursor: null }));
     return load();
   }
@@ -162,6 +163,16 @@ function turnToSubject({ scroll }) {
 
 export function recoverFocus() {
   if (document.activeElement === document.body) (subject() ?? main).focus({ preventScroll: true });
+}
+
+// What is typed about a task that is being replaced would vanish with it.
+function isTypedInVain(event) {
+  const isOnSubject = subject() && event.target.closest("[data-subject], body:not(:focus-within)");
+  const isText = guard.isPlainKey(event) && /^\S$/u.test(event.key);
+  if (!(guard.isWorking() && isOnSubject && isText)) return false;
+  event.preventDefault();
+  if (!event.repeat) sayIgnored();
+  return true;
 }
 
 // A view's keys work wherever the focus is, unless another control is using them.

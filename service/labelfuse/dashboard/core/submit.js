@@ -5,14 +5,28 @@
 
 import { el } from "./dom.js";
 import * as guard from "./guard.js";
-import { ask, clearToast, toast, toastFailure, toastIfSlow } from "./notices.js";
+import {
+  ask,
+  clearIgnored,
+  clearToast,
+  sayIgnored,
+  toast,
+  toastFailure,
+  toastIfSlow,
+} from "./notices.js";
 import { load, recoverFocus } from "./page.js";
+import { here } from "./place.js";
 import { can, lacking } from "./scopes.js";
 
 // Returns whether the work was done.
 export async function submit(event, { needs, work, confirm, verb }, values) {
-  if (guard.isEcho(event) || !guard.isOpen() || !can(needs)) return false;
-  const release = guard.hold();
+  if (guard.isEcho(event) || !can(needs)) return false;
+  if (!guard.isOpen()) {
+    sayIgnored();
+    return false;
+  }
+  const [release, began] = [guard.hold(), here()];
+  clearIgnored();
   let isDone = false;
   clearToast();
   try {
@@ -24,8 +38,7 @@ export async function submit(event, { needs, work, confirm, verb }, values) {
     else clearToast();
     isDone = true;
   } catch (error) {
-    const lead = error.status === 0 ? "This may not have been done" : "Not done";
-    toastFailure(`${lead}: ${error.message}.`);
+    toastFailure(failure(error, event.target, began));
   } finally {
     await load().catch(reportError);
     recoverFocus();
@@ -33,6 +46,18 @@ export async function submit(event, { needs, work, confirm, verb }, values) {
     release();
   }
   return isDone;
+}
+
+function failure(error, source, began) {
+  function titleOf(field) {
+    const title = source.elements?.namedItem(field)?.labels?.[0]?.dataset.key;
+    return title && `“${title}”`;
+  }
+  const lead = error.status === 0 ? "This may not have been done" : "Not done";
+  const cause = error.faults?.length ? error.worded(titleOf) : error.message;
+  const { project, view } = here();
+  const hasLeft = project !== began.project || view !== began.view;
+  return `${lead}${hasLeft ? `, on the screen of ${began.project} that you left` : ""}: ${cause}.`;
 }
 
 function button(label, { needs, look, disabled, attributes }, more) {

@@ -31,7 +31,12 @@ export const comparison = () => ({
       "Between equal items. Below 0 is to the right.",
     ],
   ],
-  trainingExport: ["pairs", "Pairs", "Chosen and rejected, as preference trainers read them."],
+  trainingExport: [
+    "pairs",
+    "Pairs",
+    "Chosen and rejected, as preference trainers read them.",
+    "no pair has a winner",
+  ],
   ranks: true,
 });
 

@@ -40,7 +40,9 @@ export function rating({ scale }) {
   // No digit answers by itself, since it may be the start of 3.5.
   function blindPicker(picking) {
     const onKey = (event) =>
-      isPlainKey(event) && /^[-+.\d]$/.test(event.key) && document.getElementById("rating").focus();
+      isPlainKey(event) &&
+      /^[-−+.\d]$/.test(event.key) &&
+      document.getElementById("rating").focus();
     const controls = [el("h3", {}, "What is its true rating?"), picker("Answer", scale, picking)];
     return { controls, onKey };
   }
@@ -84,8 +86,9 @@ function picker(verb, [lowest, highest], { choosing, state }) {
   // Not a field of numbers, which would drop the comma of "3,5" and give 35.
   function typedRating(values) {
     const typed = values.get("rating").trim();
-    if (NUMBER.test(typed) && lowest <= Number(typed) && Number(typed) <= highest)
-      return Number(typed);
+    const plain = typed.normalize("NFKC").replace(/^[−–]/, "-"); // the screens print a true minus
+    if (NUMBER.test(plain) && lowest <= Number(plain) && Number(plain) <= highest)
+      return Number(plain);
     throw new Error(`“${typed}” is not a number from ${lowest} to ${highest}`);
   }
   const hasSteps = [lowest, highest].every(Number.isInteger) && highest - lowest <= MOST_STEPS;

@@ -4,9 +4,14 @@ import { el } from "../core/dom.js";
 import { action, submit } from "../core/submit.js";
 import { nameList } from "../parts/name_list.js";
 import { rankedPicker } from "../parts/ranked_picker.js";
+import { usual } from "./usual.js";
 
 export const singleClass = ({ classes }) => ({
   nouns: ["class", "classes"],
+  trainingExport: usual.trainingExport.with(
+    2,
+    "What a classifier trains on. Only tasks with text. They come from the bayes method, which keeps the crowd's disagreement, and not from the live model, so their classes can differ from the labels.",
+  ),
   goldPicker: (picking) => rankedPicker("Class", picking),
   blindPicker({ choosing, state }) {
     const choose = (label) => choosing(() => label);

@@ -22,7 +22,7 @@ const chips = (label, detail) =>
 
 const oneDecimal = (share) => percent(share, 1);
 
-export const tags = ({ classes }) => ({
+export const tags = ({ classes, merged_classes: merged }) => ({
   text: (label) => label.join(", ") || "no tags",
   show: (label) => chips(label),
   showEstimate: ({ label, probabilities }) =>
@@ -31,6 +31,7 @@ export const tags = ({ classes }) => ({
   goldPicker({ estimate: { label, probabilities }, gold, choosing, state }) {
     // Both are fixed at first sight, so that no refresh changes what a key or a click will store.
     state.ticked ??= new Set(gold ?? label);
+    followRenaming(state, classes, merged);
     state.order ??= classes.length > MOST_IN_FIXED_ORDER ? { ...probabilities } : {};
     const rank = (tag) => (Object.hasOwn(state.order, tag) ? -state.order[tag] : 0);
     const ordered = classes.toSorted((one, other) => rank(one) - rank(other));
@@ -47,6 +48,7 @@ export const tags = ({ classes }) => ({
   },
 
   blindPicker(picking) {
+    followRenaming(picking.state, classes, merged);
     const { controls, onKey } = picker("Answer", classes, picking);
     return { controls: [el("h3", {}, "Which tags does it have?"), controls], onKey };
   },
@@ -62,8 +64,13 @@ export const tags = ({ classes }) => ({
   measures: [["micro_f1", "Micro-F1", oneDecimal]],
 });
 
+function followRenaming(state, classes, merged) {
+  const present = (tag) => (classes.includes(tag) ? tag : merged[tag]);
+  state.ticked = new Set([...(state.ticked ?? [])].map(present));
+}
+
 function picker(verb, names, { choosing, state }, detail) {
-  const ticked = (state.ticked ??= new Set());
+  const { ticked } = state;
   const label = [...ticked].sort();
   const answer = choosing(() => label);
   function toggle(event, tag) {

@@ -35,10 +35,12 @@ export const usual = {
   modelScores: [],
   measures: [],
 
+  // The route, its title, what it holds, and why it would be empty.
   trainingExport: [
     "soft-labels",
     "Soft labels",
-    "What a classifier trains on. Only tasks with text.",
+    "What a classifier trains on. Only tasks with text. They leave out any classifier's opinion and any kept label, so they can differ from the labels.",
+    "no task has both a text and an answer",
   ],
   ranks: false,
 };

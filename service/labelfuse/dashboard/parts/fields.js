@@ -8,6 +8,12 @@ const labelled = (text, control, look = "") =>
 export const input = (text, name, { look, ...attributes } = {}) =>
   labelled(text, el("input", { name, ...attributes }), look);
 
+// Why an admin does something. It goes into the audit log.
+export const reasonField = (text) =>
+  input(text, "reason", { maxlength: 1000, placeholder: "Optional", look: "grows" });
+
+export const reasonIn = (values) => values.get("reason").trim() || null;
+
 export const textarea = (text, name, content, attributes) =>
   labelled(text, el("textarea", { name, spellcheck: "false", ...attributes }, content), "whole");
 

@@ -56,3 +56,8 @@ export const pill = (text, tone = "") => el("span", { class: `pill ${tone}` }, t
 export const STATUS_TONES = { done: "good", needs_annotations: "accent", needs_expert: "warn" };
 
 export const statusPill = (status) => pill(words(status), STATUS_TONES[status]);
+
+// "ok" only means that no check found anything, so it is not shown as praise.
+const STANDINGS = { ok: ["no flags"], unknown: ["not judged yet"], flagged: ["flagged", "bad"] };
+
+export const standingPill = (standing) => pill(...(STANDINGS[standing] ?? ["never checked"]));

@@ -5,7 +5,7 @@ import { action } from "../core/submit.js";
 import { ago, muted, name } from "./format.js";
 import { anchor, empty, keyed, table } from "./layout.js";
 
-export function goldChanges(changes, { kind, api, to }, { ofOneTask } = {}) {
+export function goldChanges(changes, { kind, api, place, to }, { ofOneTask } = {}) {
   const value = (gold) => (gold ? kind.show(gold.label) : muted("no gold"));
   const latest = new Map(changes.toReversed().map((one) => [one.task, one]));
   const undo = ({ id, task, previous }) =>
@@ -14,6 +14,11 @@ export function goldChanges(changes, { kind, api, to }, { ofOneTask } = {}) {
       confirm: ["Put ", name(task), " back to ", value(previous), "?"],
       work: () => api.post(`gold/history/${id}/undo`).then(() => "The change is undone."),
     });
+  // A later page cannot tell which changes are the latest, but a task's own history can.
+  const wayBack = (one) =>
+    place.cursor
+      ? !place.task && anchor(to({ task: one.task }), "Its history")
+      : latest.get(one.task) === one && undo(one);
   const row = (one) =>
     keyed(
       one.id,
@@ -28,7 +33,7 @@ export function goldChanges(changes, { kind, api, to }, { ofOneTask } = {}) {
         ],
         [one.new?.by && [name(one.new.by), " "], one.key_name && muted(name(one.key_name))],
         ago(one.recorded_at),
-        latest.get(one.task) === one && undo(one),
+        wayBack(one),
       ].slice(ofOneTask ? 1 : 0),
     );
   const headings = ["Task", "Change", "By", "When", ">"].slice(ofOneTask ? 1 : 0);

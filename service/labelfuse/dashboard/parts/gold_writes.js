@@ -13,3 +13,14 @@ export const setGold = (api, { task, label, seen, picked, note }) =>
 
 export const withdrawGold = (api, { task, seen }) =>
   api.post("gold/retract", { gold: [{ task, expected: seen }] }).catch(explainConflict);
+
+// The service compares only labels, and takes the same label again for a write that is repeated.
+export async function requireSameNote(api, seen, label) {
+  const now = (await api.maybe("tasks", { task: seen.task }))?.tasks[0];
+  const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+  if (!now || ![seen.gold, label].some((one) => same(one, now.gold))) return;
+  if (!same([seen.gold, seen.note], [now.gold, now.note])) {
+    const note = now.note ? `, with the note “${now.note}”` : "";
+    throw new Error(`someone else has just set its gold${note}; nothing was stored`);
+  }
+}

@@ -5,15 +5,14 @@ import { can } from "../core/scopes.js";
 import { action } from "../core/submit.js";
 import { input } from "./fields.js";
 import { counted, muted, name, percent, pill, statusPill } from "./format.js";
-import { setGold, withdrawGold } from "./gold_writes.js";
+import { requireSameNote, setGold, withdrawGold } from "./gold_writes.js";
 import { anchor, banner, card, empty, footnote, inline, table } from "./layout.js";
 
 // A pasted id often brings a space with it, but a real id may end in one too.
 export async function loadTask(api, task) {
-  const [why, found] = await Promise.all([
-    api.maybe("explanation", { task }),
-    api.maybe("tasks", { task }),
-  ]);
+  // In this order, an answer that the explanation lacks is an excluded one, and not a new one.
+  const found = await api.maybe("tasks", { task });
+  const why = found && (await api.maybe("explanation", { task }));
   if (why && found) return { task, why, stored: found.tasks[0] };
   return task.trim() && task !== task.trim() ? loadTask(api, task.trim()) : { task };
 }
@@ -39,7 +38,8 @@ export function taskCard({ task, why, stored }, page, next = task) {
     kind.content(stored),
     stored.gold != null && presentGold(stored, page),
     goldChoices(stored, estimate, page, next),
-    explanation(why, page),
+    explanation(why, stored, page),
+    excludedAnswers(why, stored, page),
   );
 }
 
@@ -65,9 +65,12 @@ function presentGold({ task, gold, picked, counts_as: countsAs, by, note }, { ki
   );
 }
 
-function goldChoices({ task, gold, picked }, estimate, { kind, api, go, memory }, next) {
+function goldChoices(stored, estimate, { kind, api, go, memory }, next) {
+  const { task, gold, picked } = stored;
   const notes = (memory.notes ??= new Map());
-  if (memory.picking?.task !== task) memory.picking = { task };
+  // Ticks that began from other gold would silently undo a colleague's change.
+  const about = JSON.stringify([task, gold]);
+  if (memory.picking?.about !== about) memory.picking = { about };
   const choosing = (labelOf) => ({
     needs: "write",
     // That gold may have come with a refresh, an instant before the click.
@@ -75,6 +78,7 @@ function goldChoices({ task, gold, picked }, estimate, { kind, api, go, memory }
       gold != null && [
         "This task has the gold ",
         kind.show(gold),
+        stored.note && [", with the note ", el("q", {}, name(stored.note))],
         ". Replace it with ",
         kind.show(labelOf(values)),
         "?",
@@ -82,6 +86,7 @@ function goldChoices({ task, gold, picked }, estimate, { kind, api, go, memory }
     verb: "Replace",
     async work(values) {
       const [label, note] = [labelOf(values), notes.get(task)?.trim() || null];
+      await requireSameNote(api, stored, label);
       // Correcting gold does not change how its task was picked.
       await setGold(api, {
         task,
@@ -108,7 +113,8 @@ function goldChoices({ task, gold, picked }, estimate, { kind, api, go, memory }
   ];
 }
 
-function explanation({ estimate, annotations, classifier, next_cursor: hasMore }, { kind, to }) {
+function explanation(why, stored, { kind, to }) {
+  const { estimate, annotations, classifier, next_cursor: hasMore } = why;
   const effect = (who, said, one) => [
     who,
     said,
@@ -123,13 +129,31 @@ function explanation({ estimate, annotations, classifier, next_cursor: hasMore }
     ),
   );
   if (classifier) effects.push(effect(`classifier ${classifier.model_version}`, "", classifier));
-  if (!effects.length) return empty("Nobody has answered it.");
+  if (!effects.length) return !stored.annotations.length && empty("Nobody has answered it.");
   return [
     el("h3", {}, "Why “", name(kind.text(estimate.label)), "”"),
     table(["Annotator", "Said", "Moved it by", ">", "Without it"], effects),
     kind.alsoCounts && footnote(kind.alsoCounts),
     hasMore && footnote(`The first ${annotations.length} answers.`),
   ];
+}
+
+function excludedAnswers({ annotations, next_cursor: hasMore }, stored, { project, kind, to }) {
+  const counting = new Set(annotations.map((one) => one.annotator));
+  // Whom a pool excludes is not told, but shows in a whole explanation.
+  const isExcluded = ({ annotator }) =>
+    hasMore ? project.excluded_annotators.includes(annotator) : !counting.has(annotator);
+  const row = ({ annotator, label }) => [
+    anchor(to({ view: "annotators", annotator }), name(annotator)),
+    kind.show(label),
+  ];
+  const rows = stored.annotations.filter(isExcluded).map(row);
+  return (
+    rows.length > 0 && [
+      el("h3", {}, "Not counted, because their annotators are excluded"),
+      table(["Excluded annotator", "Said"], rows),
+    ]
+  );
 }
 
 // The task after the chosen one, so that one that was passed over does not keep coming back.

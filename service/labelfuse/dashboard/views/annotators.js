@@ -1,9 +1,20 @@
 import { el } from "../core/dom.js";
 import { redraw } from "../core/page.js";
-import { action } from "../core/submit.js";
+import { form } from "../core/submit.js";
 import { confusionMatrix, intervalBar } from "../parts/charts.js";
-import { chooser, finder } from "../parts/fields.js";
-import { ago, count, counted, muted, name, percent, pill, range, words } from "../parts/format.js";
+import { chooser, finder, reasonField, reasonIn } from "../parts/fields.js";
+import {
+  ago,
+  count,
+  counted,
+  muted,
+  name,
+  percent,
+  pill,
+  range,
+  standingPill,
+  words,
+} from "../parts/format.js";
 import {
   anchor,
   banner,
@@ -15,7 +26,7 @@ import {
   keyed,
   table,
 } from "../parts/layout.js";
-import { acrossPool, loadPool, loadPoolRecord, poolCard } from "../parts/pool.js";
+import { acrossPool, loadPool, poolCard } from "../parts/pool.js";
 
 const PAGE = 1000;
 const MOST_LOADED = 5000;
@@ -26,12 +37,21 @@ const judged = (one) => (one.standing === "unknown" ? null : one.estimated_accur
 
 // Each has its title, and then what to sort by or whom to keep.
 const ORDERS = {
-  flagged: ["Flagged first", (one) => -one.flags.length],
+  flagged: ["Flagged first", (one) => -(one.flags.length || one.isFarBelow / 2)],
   worst: ["Least accurate", (one) => judged(one) ?? 2],
   best: ["Most accurate", (one) => -(judged(one) ?? -1)],
   busiest: ["Most answers", (one) => -one.annotations],
   id: ["By id", (one) => one.position],
 };
+const ordersOf = (kind) => ({
+  ...ORDERS,
+  ...Object.fromEntries(
+    kind.traits.flatMap(([field, title]) => [
+      [`low-${field}`, [`${title}, lowest first`, (one) => one.traits[field] ?? Infinity]],
+      [`high-${field}`, [`${title}, highest first`, (one) => -(one.traits[field] ?? -Infinity)]],
+    ]),
+  ),
+});
 const FILTERS = {
   all: ["Everyone", () => true],
   flagged: ["Flagged", (one) => one.flags.length > 0],
@@ -42,7 +62,7 @@ const known = (choices, wanted) =>
   Object.hasOwn(choices, wanted) ? wanted : Object.keys(choices)[0];
 const options = (choices) => Object.entries(choices).map(([value, [title]]) => [value, title]);
 
-export async function load({ api, project, place, pin, memory }) {
+export async function load({ api, project, kind, place, pin, memory }) {
   const read = (query) => api.maybe("report/annotators", query);
   const [head, pool] = await Promise.all([read({ limit: 1 }), loadPool({ api, project })]);
   if (!head) return {};
@@ -55,18 +75,35 @@ export async function load({ api, project, place, pin, memory }) {
   ]);
   if (memory.report?.stamp !== stamp)
     memory.report = { stamp, madeAt: head.made_at, ...(await readAll(read)) };
-  const everyone = memory.report.reports.map((one, position) => ({ ...one, position }));
+  const isFarBelow = farBelow(memory.report.reports);
+  const everyone = memory.report.reports.map((one, position) => ({
+    ...one,
+    position,
+    isFarBelow: isFarBelow(one),
+  }));
   const find = async (annotator) =>
     annotator &&
     (everyone.find((one) => one.annotator === annotator) ??
       (await read({ annotator }))?.reports[0]);
   const chosen = place.annotator
     ? (await find(place.annotator)) || (await find(place.annotator.trim()))
-    : listed(everyone, place)[0];
+    : listed(everyone, { kind, place })[0];
   if (chosen) pin({ annotator: chosen.annotator });
   const record =
-    pool && chosen && (await loadPoolRecord(pool, chosen.annotator, api, memory.report));
+    pool &&
+    chosen &&
+    (await api.ofPool(pool.name).maybe("report", { annotator: chosen.annotator }));
   return { ...memory.report, everyone, chosen, pool, record };
+}
+
+// A flag needs a pattern, such as guessing. Someone can be nearly always wrong without one.
+function farBelow(reports) {
+  const values = reports
+    .map(judged)
+    .filter((one) => one != null)
+    .sort((one, other) => one - other);
+  const usual = values[Math.floor(values.length / 2)];
+  return (one) => judged(one) != null && one.estimated_accuracy.interval[1] < usual / 2;
 }
 
 // The route pages by id alone, so sorting takes all of its pages.
@@ -83,9 +120,10 @@ async function readAll(read) {
   return { reports, isPartial: Boolean(cursor) };
 }
 
-function listed(everyone, place, search = "") {
+function listed(everyone, { kind, place }, search = "") {
+  const orders = ordersOf(kind);
   const [[, rank], [, isKept]] = [
-    ORDERS[known(ORDERS, place.sort)],
+    orders[known(orders, place.sort)],
     FILTERS[known(FILTERS, place.show)],
   ];
   const isFound = (one) => one.annotator.toLowerCase().includes(search.trim().toLowerCase());
@@ -107,9 +145,10 @@ export function draw(data, page) {
   ];
 }
 
-function list({ everyone, chosen, madeAt, isPartial }, { place, to, memory }) {
+function list({ everyone, chosen, madeAt, isPartial }, { kind, place, to, memory }) {
   const { sort, show } = place;
-  const rows = listed(everyone, place, memory.search);
+  const orders = ordersOf(kind);
+  const rows = listed(everyone, { kind, place }, memory.search);
   function oninput({ target }) {
     memory.search = target.value;
     redraw();
@@ -132,18 +171,28 @@ function list({ everyone, chosen, madeAt, isPartial }, { place, to, memory }) {
       count(one.annotations),
       accuracy && intervalBar(accuracy.value, accuracy.interval),
       percent(accuracy?.value),
+      ...kind.traits.map(([field, , written]) =>
+        field in one.traits ? written(one.traits[field]) : "–",
+      ),
       standing(one),
     ]);
   return card(
     "Annotators",
     { note: ["As of ", ago(madeAt), "."], actions: finder("Find by id", null, open, { oninput }) },
     inline(
-      chooser("Sort", known(ORDERS, sort), options(ORDERS), (sort) => to({ sort, show })),
+      chooser("Sort", known(orders, sort), options(orders), (sort) => to({ sort, show })),
       chooser("Only", known(FILTERS, show), options(FILTERS), (show) => to({ sort, show })),
     ),
     rows.length
       ? table(
-          ["Annotator", ">Answers", "Accuracy", ">", "Standing"],
+          [
+            "Annotator",
+            ">Answers",
+            "Accuracy",
+            ">",
+            ...kind.traits.map(([, title]) => `>${title}`),
+            "Standing",
+          ],
           rows.slice(0, MOST_SHOWN).map(row),
           { stacks: true },
         )
@@ -161,7 +210,11 @@ function standing(one) {
   return [
     one.machine && pill("model", "accent"),
     one.excluded && pill("excluded", "warn"),
-    flags.length ? flags : pill(one.standing, one.standing === "ok" ? "good" : ""),
+    flags.length
+      ? flags
+      : one.isFarBelow
+        ? pill("far below the rest", "bad")
+        : standingPill(one.standing),
   ];
 }
 
@@ -178,10 +231,9 @@ function details({ chosen: one, pool, record }, { project, kind, api }) {
           muted(` (${range(value.interval)}, on ${count(value.answers)})`),
         ]
       : "–";
-  async function work() {
-    const { tasks } = await api.post(`annotators/${isExcludedHere ? "include" : "exclude"}`, {
-      annotator,
-    });
+  async function work(values) {
+    const route = `annotators/${isExcludedHere ? "include" : "exclude"}`;
+    const { tasks } = await api.post(route, { annotator, reason: reasonIn(values) });
     return `${count(tasks)} tasks are being worked out again.`;
   }
   return card(
@@ -189,9 +241,7 @@ function details({ chosen: one, pool, record }, { project, kind, api }) {
     {
       subject: true,
       note: counted(one.annotations, "answer"),
-      actions: isExcludedByPool
-        ? pill("excluded across the pool", "warn")
-        : action(isExcludedHere ? "Include again" : "Exclude", { needs: "admin", work }),
+      actions: isExcludedByPool && pill("excluded across the pool", "warn"),
     },
     one.standing === "unknown" &&
       banner("", "Too few of their answers can be checked to judge them yet."),
@@ -218,6 +268,12 @@ function details({ chosen: one, pool, record }, { project, kind, api }) {
         el("h3", {}, "Against gold, or else the others"),
         confusionMatrix(one.confusion),
       ],
+    !isExcludedByPool &&
+      form(
+        isExcludedHere ? "Include again" : "Exclude",
+        { needs: "admin", work },
+        reasonField("Reason"),
+      ),
     pool && acrossPool(pool, record, annotator, api),
   );
 }

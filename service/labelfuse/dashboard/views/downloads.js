@@ -6,15 +6,20 @@ export const load = async () => ({});
 
 export function draw(_data, { project, kind, api, to }) {
   const exports = [
-    ["labels", "Labels", "Each task's label and status."],
+    [
+      "labels",
+      "Labels",
+      "Each task's label and status, by the live model. These are the ones to deliver.",
+      "the project has no tasks",
+    ],
     kind.trainingExport,
-    ["annotations", "Annotations", "Every present answer."],
-    ["gold", "Gold", "The gold, and how each task was picked."],
+    ["annotations", "Annotations", "Every present answer.", "nobody has answered yet"],
+    ["gold", "Gold", "The gold, and how each task was picked.", "no task has gold"],
   ];
-  const row = ([content, title, meaning]) =>
+  const row = ([content, title, meaning, whyEmpty]) =>
     keyed(content, [
       [el("b", {}, title), footnote(meaning)],
-      inline(tableDownloads(api, `export/${content}`, `${project.name}-${content}`)),
+      inline(tableDownloads(api, `export/${content}`, `${project.name}-${content}`, whyEmpty)),
     ]);
   const note = [
     "These are the project's data as they are now. ",

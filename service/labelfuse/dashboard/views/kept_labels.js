@@ -41,7 +41,7 @@ function setting({ project: { keep_done: isOn }, api }) {
   });
   const note = isOn
     ? "A task that is done keeps its label until gold, an exclusion or a person reopens it."
-    : "A retraining can reopen tasks that were done. With keep_done, they keep their labels.";
+    : "A retraining can reopen tasks that were done. With this on, they keep their labels.";
   return card("Kept labels", {
     wide: true,
     note,

@@ -2,7 +2,7 @@ import { el } from "../core/dom.js";
 import { can } from "../core/scopes.js";
 import { action } from "../core/submit.js";
 import { bar } from "../parts/charts.js";
-import { ago, count, muted, name, percent, pill } from "../parts/format.js";
+import { ago, count, muted, name, percent, pill, words } from "../parts/format.js";
 import { card, empty, footnote, keyed, table } from "../parts/layout.js";
 
 const JOB_TONES = { running: "accent", succeeded: "good", failed: "bad" };
@@ -120,10 +120,13 @@ function jobList(jobs, api) {
 
 function auditLog(entries) {
   const about = ({ annotator, details }) =>
-    annotator ??
-    Object.entries(details)
-      .filter(([field]) => field !== "id")
-      .map((pair) => pair.join(" "))
+    [
+      annotator,
+      ...Object.entries(details)
+        .filter(([field, value]) => field !== "id" && (value != null || !annotator))
+        .map(([field, value]) => `${words(field)} ${value ?? "none"}`),
+    ]
+      .filter(Boolean)
       .join(", ");
   const row = (one) => [one.action, name(about(one)), name(one.key_name), ago(one.recorded_at)];
   return card(

@@ -1,13 +1,15 @@
 import { action } from "../core/submit.js";
 import { spanBar } from "../parts/charts.js";
+import { tableDownloads } from "../parts/download.js";
+import { finder } from "../parts/fields.js";
 import { count, counted, muted, name, pill, signed } from "../parts/format.js";
-import { anchor, banner, card, empty, inline, keyed, table } from "../parts/layout.js";
+import { anchor, banner, card, empty, inline, keyed, paging, table } from "../parts/layout.js";
 
 const PAGE = 100;
 const PAIRS = 10;
 
-export async function load({ api, place: { cursor }, memory }) {
-  const page = await api.maybe("ranking", { cursor, limit: PAGE });
+export async function load({ api, place: { cursor, search }, memory }) {
+  const page = await api.maybe("ranking", { cursor, search, limit: PAGE });
   // Each request draws other pairs, which a refresh must not swap under the reader.
   if (page && !memory.pairs?.length)
     memory.pairs = (await api.get("ranking/next-pairs", { count: PAIRS })).pairs;
@@ -26,17 +28,21 @@ export function draw({ page: found, pairs }, page) {
   ];
 }
 
-function ranking({ ranking, items, connected, stale, next_cursor: cursor }, { place, to }) {
-  // A cursor does not tell how many items came before it, so the address does.
-  const before = (place.cursor && Number(place.before)) || 0;
+function ranking({ ranking, items, connected, stale, next_cursor: cursor }, page) {
+  const {
+    project,
+    api,
+    to,
+    place: { search },
+  } = page;
   const axis = [
     Math.min(...ranking.map((one) => one.low)),
     Math.max(...ranking.map((one) => one.high)),
   ];
-  const row = ({ item, score, low, high, comparisons, component }, at) =>
+  const row = ({ item, score, low, high, comparisons, component, place }) =>
     keyed(item, [
       [
-        muted(`${count(before + at + 1)}. `),
+        muted(`${count(place)}. `),
         name(item),
         !connected && [" ", pill(`part ${component + 1}`, component ? "warn" : "")],
       ],
@@ -49,17 +55,22 @@ function ranking({ ranking, items, connected, stale, next_cursor: cursor }, { pl
     "Ranking",
     {
       note: `${counted(items, "item")}, best first. A lead of 1 means that a typical annotator prefers the item 73% of the time.`,
-      actions: stale && pill("as of the last training", "warn"),
+      actions: [
+        stale && pill("as of the last training", "warn"),
+        finder("Find an item", search, (typed) => to({ search: typed?.trim() })),
+      ],
     },
     ranking.length
       ? table(["Item", ">Score", ">90% interval", "", ">Answers"], ranking.map(row), {
           stacks: true,
         })
-      : empty("Nothing has been compared yet."),
-    inline(
-      place.cursor && anchor(to({}), "First page"),
-      cursor && anchor(to({ cursor, before: before + ranking.length }), "Next page"),
-    ),
+      : empty(items ? "No item matches." : "Nothing has been compared yet."),
+    paging(page, cursor),
+    items > 0 &&
+      inline(
+        muted("Download all:"),
+        tableDownloads(api, "export/ranking", `${project.name}-ranking`),
+      ),
   );
 }
 

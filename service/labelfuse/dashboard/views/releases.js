@@ -79,7 +79,7 @@ function making({ api, go }) {
     const [name, status, note] = ["name", "status", "note"].map(
       (field) => values.get(field).trim() || null,
     );
-    const release = await api.post("releases", { name, status, note });
+    const release = await api.post("releases", { name, status, note }, { takesLong: true });
     go({ release: release.name });
     return `Release ${release.name} holds ${counted(release.tasks, "task")}.`;
   }
@@ -114,7 +114,7 @@ function list(releases, chosen, { to }) {
       count(one.tasks),
       count(one.statuses.done ?? 0),
       count(one.gold_tasks),
-      one.accuracy ? `≥ ${proved(one.accuracy.low)}` : "–",
+      one.accuracy ? `≥${proved(one.accuracy.low)}` : "–",
       ago(one.created_at),
     ]);
   return card(
@@ -166,7 +166,9 @@ function details(release, { project, kind, api, to, go }) {
       download("Quality report", `${fileName}-report.html`, () => api.file(`${path}/report`)),
       tableDownloads(api, `${path}/labels`, fileName),
     ),
-    release.warnings.map((warning) => banner("warn", warning)),
+    release.warnings.map((warning) =>
+      banner("", "When it was made, the project warned: ", el("q", {}, warning)),
+    ),
     release.deleted_tasks > 0 &&
       banner(
         "warn",

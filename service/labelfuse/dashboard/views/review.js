@@ -1,6 +1,7 @@
 // An expert labels what the service hands out, and sees nothing of the labels or the annotations.
 
 import { el } from "../core/dom.js";
+import { isOpen, whenOpen } from "../core/guard.js";
 import { can } from "../core/scopes.js";
 import { action, submit } from "../core/submit.js";
 import { kindOf } from "../kinds/index.js";
@@ -64,13 +65,16 @@ function labelling(desk, progress, page) {
   const picker = question && kind.blindPicker({ task: question, choosing, state: question.picker });
   const last = desk.answers.at(-1);
   function onshortcut({ detail: event }) {
-    if (question?.picker.typed) return picker.onKey(event);
-    if (playOnSpace(event)) return;
     const isCommand = event.ctrlKey || event.metaKey;
     const isUndo = isCommand && !event.shiftKey && event.key.toLowerCase() === "z";
+    if (question?.picker.typed && (isOpen() || !isUndo)) return picker.onKey(event);
+    if (playOnSpace(event)) return;
     if (!isUndo && (isCommand || event.key !== "?")) return picker?.onKey(event);
     event.preventDefault();
-    if (isUndo ? last : question) submit(event, isUndo ? undo : cannotTell);
+    if (!isUndo) return question && submit(event, cannotTell);
+    // An undo that comes during a save is meant for that answer, and never for the one before it.
+    const isEarly = !isOpen();
+    whenOpen(() => desk.answers.length && !(isEarly && desk.isUnsaved) && submit(event, undo));
   }
   return card(
     question ? name(question.task) : "No task is waiting",
@@ -92,20 +96,27 @@ function labelling(desk, progress, page) {
 
 function decisions(desk, api) {
   const { question, answers } = desk;
+  const writing = (write) => ({
+    needs: "write",
+    async work(values) {
+      desk.isUnsaved = true;
+      const outcome = await write(values);
+      desk.isUnsaved = false;
+      return outcome;
+    },
+  });
   const moveOn = (error) => {
     if (error.status === 409) desk.question = null;
     throw error;
   };
-  const choosing = (labelOf) => ({
-    needs: "write",
-    async work(values) {
+  const choosing = (labelOf) =>
+    writing(async (values) => {
       const label = labelOf(values);
       const reply = await setGold(api, { task: question.task, label, seen: null }).catch(moveOn);
-      // If nothing changed, the gold is another expert's, and not for this one to undo.
-      if (reply.changed) answers.push({ question, label });
       desk.question = null;
-    },
-  });
+      // If nothing changed, the gold is another expert's, and not for this one to undo.
+      answers.push({ question, label, isTheirs: !reply.changed });
+    });
   async function giveUp() {
     await api.post("review/cannot-tell", { tasks: [{ task: question.task }] }).catch(moveOn);
     answers.push({ question });
@@ -113,7 +124,11 @@ function decisions(desk, api) {
   }
   // "Cannot tell" has nothing to withdraw. An answer takes its place.
   async function takeBack() {
-    const { question: earlier, label } = answers.at(-1);
+    const { question: earlier, label, isTheirs } = answers.at(-1);
+    if (isTheirs) {
+      answers.pop();
+      throw new Error(`someone else gave ${earlier.task} that answer first, so it stays`);
+    }
     if (label != null) {
       await withdrawGold(api, { task: earlier.task, seen: label }).catch((error) => {
         if (error.status === 409) answers.pop();
@@ -121,14 +136,14 @@ function decisions(desk, api) {
       });
     }
     answers.pop();
-    if (question) desk.waiting.unshift(question);
+    if (desk.question) desk.waiting.unshift(desk.question);
     desk.question = { ...earlier, picker: {} };
     return label == null && "It counts as “cannot tell” until you answer it.";
   }
   return {
     choosing,
-    cannotTell: { needs: "write", work: giveUp },
-    undo: { needs: "write", work: takeBack },
+    cannotTell: writing(giveUp),
+    undo: writing(takeBack),
   };
 }
 

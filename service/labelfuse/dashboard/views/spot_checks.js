@@ -14,7 +14,10 @@ export async function load({ api }) {
   return { checks, releases };
 }
 
-export const draw = ({ checks, releases }, page) => [drawing(releases, page), list(checks, page)];
+export const draw = ({ checks, releases }, page) => [
+  drawing(releases, page),
+  list(checks, releases, page),
+];
 
 function drawing(releases, { api, place, memory }) {
   function covering(values) {
@@ -31,7 +34,11 @@ function drawing(releases, { api, place, memory }) {
     const amount = values.has("width")
       ? { width: widthOf(values) }
       : { size: Number(values.get("size")) };
-    const check = await api.post("spot-checks", { ...amount, ...covering(values) });
+    const check = await api.post(
+      "spot-checks",
+      { ...amount, ...covering(values) },
+      { takesLong: true },
+    );
     return `Drew ${counted(check.size, "task")} for the Review screen.`;
   }
   const covers = [
@@ -79,12 +86,29 @@ function drawing(releases, { api, place, memory }) {
   );
 }
 
-function list(checks, { api, to }) {
+// A release's quality report takes its own check, or else one of the project's.
+function whatIsLost(check, checks, releases) {
+  const isOwn = (one, { name }) => one.answered > 0 && one.release === name && !one.release_deleted;
+  const mayUse = (release) =>
+    check.release
+      ? isOwn(check, release)
+      : check.answered > 0 && !checks.some((one) => isOwn(one, release));
+  const names = releases.filter(mayUse).map((one) => one.name);
+  return (
+    names.length > 0 &&
+    ` The quality report of release ${names.join(", ")} can no longer give the accuracy that it measured.`
+  );
+}
+
+function list(checks, releases, { api, to }) {
   const remove = (check) =>
     action("Delete", {
       needs: "admin",
       look: "quiet",
-      confirm: `Delete this spot check of ${coverage(check)}? Its answers stay as gold.`,
+      confirm: [
+        `Delete this spot check of ${coverage(check)}? Its answers stay as gold, but its findings go.`,
+        whatIsLost(check, checks, releases),
+      ],
       work: () => api.remove(`spot-checks/${check.id}`).then(() => "The spot check is deleted."),
     });
   const row = (check) =>

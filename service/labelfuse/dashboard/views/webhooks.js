@@ -59,26 +59,38 @@ function list(webhooks, { api, memory }) {
     memory.added = memory.added?.filter((one) => one.id !== id);
     return "The webhook is removed.";
   }
+  async function rotate({ id }) {
+    const rotated = await api.post(`webhooks/${id}/rotate`);
+    memory.added = [...(memory.added ?? []).filter((one) => one.id !== id), rotated];
+  }
   const row = (one) =>
     keyed(one.id, [
       el("bdi", { class: "url" }, one.url),
-      one.failures
-        ? [
-            pill(counted(one.failures, "failure"), "bad"),
-            one.next_attempt_at &&
-              el("p", { class: "muted" }, "next try ", ago(one.next_attempt_at)),
-          ]
-        : pill(one.pending ? "sending" : "up to date", one.pending ? "accent" : "good"),
+      one.stopped_at
+        ? [pill("stopped", "bad"), el("p", { class: "muted" }, "the receiver said that it is gone")]
+        : one.failures
+          ? [
+              pill(counted(one.failures, "failure"), "bad"),
+              one.next_attempt_at &&
+                el("p", { class: "muted" }, "next try ", ago(one.next_attempt_at)),
+            ]
+          : pill(one.pending ? "sending" : "up to date", one.pending ? "accent" : "good"),
       count(one.pending),
       one.last_delivered_at ? ago(one.last_delivered_at) : muted("never"),
       one.last_error &&
         el("p", { class: "reason" }, one.last_error, " ", muted(ago(one.last_error_at))),
       inline(
-        one.failures > 0 &&
+        (one.failures > 0 || one.stopped_at) &&
           action("Retry now", {
             needs: "admin",
             work: () => api.post(`webhooks/${one.id}/retry`).then(() => "It is being tried again."),
           }),
+        action("New secret", {
+          needs: "admin",
+          look: "quiet",
+          confirm: ["Give ", name(one.url), " a new secret? The old one signs too for a day."],
+          work: () => rotate(one),
+        }),
         action("Remove", {
           needs: "admin",
           look: "quiet",

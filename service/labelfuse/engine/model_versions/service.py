@@ -167,7 +167,8 @@ class VersionService:
             with self._database.write() as connection:
                 locked = projects.by_id(connection, project.id, lock=True)
                 if locked.promotions.get(kind) == stack:
-                    _set_stack(connection, locked, kind, stack[:-1], rolled_back=True)
+                    is_older = stack[-2] < stack[-1]  # or else it undoes a step back
+                    _set_stack(connection, locked, kind, stack[:-1], rolled_back=is_older)
                     return version
 
     def _load(self, project: Project, number: int) -> Version:

@@ -53,9 +53,12 @@ def read_disputes(
     project: Readable,
     services: Services,
     limit: Annotated[int, Query(ge=1, le=MAX_TASKS_PER_QUERY)] = 100,
+    cursor: paging.Cursor = None,
 ) -> Any:
     """List unsettled tasks: those that need an expert, and then the least sure."""
-    return {"labels": services.progress.disputes(project, limit)}
+    start = paging.read_cursor(cursor, paging.NUMBER_KEY) or 0
+    found, end = services.progress.disputes(project, start=start, limit=limit)
+    return found | {"next_cursor": paging.cursor_at(end) if end < found["total"] else None}
 
 
 @router.get("/{name}/progress/breakdown")

@@ -35,6 +35,9 @@ class ChangePage(BaseModel):
 
 class Disputes(BaseModel):
     labels: list[Label]
+    next_cursor: str | None
+    total: int = Field(description="How many tasks are in dispute, on all pages.")
+    undisputed: int = Field(description="How many other tasks are open, for want of answers.")
 
 
 @dataclass(frozen=True)

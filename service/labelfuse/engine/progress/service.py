@@ -165,10 +165,17 @@ class ProgressService:
             note_as_listed(self._database, project.id, (one["task"] for one in found[:limit]))
         return found[:limit]
 
-    def disputes(self, project: Project, limit: int) -> list[Label]:
-        found = self.most_disputed(project, limit)
+    def disputes(self, project: Project, *, start: int, limit: int) -> tuple[dict[str, Any], int]:
+        """Give a page from this place in the list, and the place at which the next starts."""
+        with self._database.snapshot() as snapshot:
+            total = statuses.count_disputed(snapshot, project.id)
+            names = statuses.most_disputed(snapshot, project.id, 2 * limit, min(start, total))
+            totals = progress.read(snapshot, project.id)
+        found = [one for one in self._labels_of(project, names) if one["status"] != "done"][:limit]
         note_as_listed(self._database, project.id, (one["task"] for one in found))
-        return found
+        passed = names.index(found[-1]["task"]) + 1 if len(found) == limit else len(names)
+        undisputed = totals.tasks - totals.done - total
+        return {"labels": found, "total": total, "undisputed": undisputed}, start + passed
 
     def most_disputed(self, project: Project, limit: int) -> list[Label]:
         """Without noting that anyone has been shown them."""

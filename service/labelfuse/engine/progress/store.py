@@ -98,14 +98,19 @@ def scan_with_metadata(snapshot: Connection, project_id: int) -> Iterator[tuple[
         after = rows[-1].task
 
 
-def most_disputed(connection: Connection, project_id: int, limit: int) -> list[str]:
-    return _highest(connection, project_id, _columns.dispute, limit)
+def most_disputed(connection: Connection, project_id: int, limit: int, start: int = 0) -> list[str]:
+    return _highest(connection, project_id, _columns.dispute, limit, start)
+
+
+def count_disputed(connection: Connection, project_id: int) -> int:
+    mine = (_columns.project_id == project_id) & _columns.dispute.is_not(None)
+    return connection.execute(select(func.count()).where(mine)).scalar_one()
 
 
 def _highest(
-    connection: Connection, project_id: int, score: ColumnElement[float], limit: int
+    connection: Connection, project_id: int, score: ColumnElement[float], limit: int, start: int = 0
 ) -> list[str]:
     """Tasks with the same votes tie, and without the task the query plan would set their order."""
     mine = (_columns.project_id == project_id) & score.is_not(None)
     statement = select(_columns.task).where(mine).order_by(score.desc(), _columns.task.desc())
-    return list(connection.execute(statement.limit(limit)).scalars())
+    return list(connection.execute(statement.limit(limit).offset(start)).scalars())

@@ -2,6 +2,7 @@ from typing import Annotated, Any, Protocol
 
 from fastapi import APIRouter, Query
 
+from labelfuse.features.exports.routes import JSONL, MEDIA_TYPES, JsonLines, Kind, Raw
 from labelfuse.features.ranking.schemas import NextPairs, RankingPage
 from labelfuse.features.ranking.service import RankingService
 from labelfuse.limits import MAX_TASKS_PER_QUERY
@@ -25,11 +26,26 @@ def read_ranking(
     services: Services,
     limit: paging.Limit = paging.DEFAULT_LIMIT,
     cursor: paging.Cursor = None,
+    search: Annotated[
+        Name | None, Query(description="Only the items whose names contain it.")
+    ] = None,
 ) -> Any:
     """Rank the items of a comparison project, best first."""
     start = paging.read_cursor(cursor, paging.NUMBER_KEY) or 0
-    found = services.ranking.page(project, start=start, limit=limit + 1)
+    found = services.ranking.page(project, start=start, limit=limit + 1, search=search)
     return found | paging.page("ranking", found["ranking"], limit, lambda _: start + limit)
+
+
+@router.get(
+    "/{name}/export/ranking",
+    response_class=JsonLines,
+    responses={200: {"content": {name: {} for name in MEDIA_TYPES.values()}}},
+)
+def export_ranking(
+    project: Readable, services: Services, kind: Kind = JSONL, raw: Raw = False
+) -> JsonLines:
+    """Stream the whole ranking as a file."""
+    return JsonLines(services.ranking.export(project, kind, raw=raw), media_type=MEDIA_TYPES[kind])
 
 
 @router.get("/{name}/ranking/next-pairs", response_model=NextPairs)

@@ -5,6 +5,7 @@ from pydantic import BaseModel, Field
 
 class RankedItem(BaseModel):
     item: str
+    place: int = Field(description="In the whole ranking. The best is 1.")
     score: float = Field(description="A lead of 1 is odds of e to 1 with a typical annotator.")
     low: float = Field(description="With `high`, a 90% interval.")
     high: float

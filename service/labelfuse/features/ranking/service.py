@@ -3,7 +3,7 @@
 import random
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple, cast
 
@@ -16,6 +16,8 @@ from labelfuse.engine.queues import outbox, status_queue
 from labelfuse.engine.tasks.datasets import dataset_in
 from labelfuse.errors import Conflict
 from labelfuse.features.ranking.standings import Standings
+from labelfuse.files.options import TableFormat
+from labelfuse.files.writing import tables_out
 from labelfuse.projects import activity
 from labelfuse.projects import store as projects
 from labelfuse.projects.store import Project
@@ -27,6 +29,16 @@ from labelfuse_models.kinds.protocol import ModelPredictor
 MOST_RANKED_AFRESH = 100_000
 """Annotations."""
 MOST_CACHED = 32
+ITEMS_PER_PAGE = 10_000
+COLUMNS: tables_out.Columns = {
+    "item": str,
+    "score": float,
+    "low": float,
+    "high": float,
+    "place": int,
+    "comparisons": int,
+    "component": int,
+}
 
 
 class _Latest(NamedTuple):
@@ -43,18 +55,16 @@ class RankingService:
         self._cache_lock = threading.Lock()
         self._making = defaultdict[int, threading.Lock](threading.Lock)
 
-    def page(self, project: Project, *, start: int, limit: int) -> dict[str, Any]:
-        """Give up to `limit` items from this place in the ranking, and what holds for all."""
+    def page(
+        self, project: Project, *, start: int, limit: int, search: str | None = None
+    ) -> dict[str, Any]:
+        """Give up to `limit` of the items that match, and what holds for all."""
         standings, version, stale = self._latest(project)
-        ranking, shown = standings.ranking, standings.order[start : start + limit]
-        fields = ("score", "low", "high", "comparisons", "component")
-        rows = zip(*(getattr(ranking, name)[shown].tolist() for name in fields), strict=True)
+        ranking = standings.ranking
+        places = standings.places_of(search) if search else np.arange(len(ranking.items))
         sizes = np.bincount(ranking.component)
         return {
-            "ranking": [
-                {"item": ranking.items[at], **dict(zip(fields, row, strict=True))}
-                for at, row in zip(shown.tolist(), rows, strict=True)
-            ],
+            "ranking": standings.rows(places[start : start + limit]),
             "items": len(ranking.items),
             "connected": len(sizes) <= 1,
             "components": len(sizes),
@@ -62,6 +72,12 @@ class RankingService:
             "model_version": version,
             "stale": stale,
         }
+
+    def export(self, project: Project, kind: TableFormat, *, raw: bool) -> Iterator[bytes]:
+        standings = self._latest(project).standings
+        places = np.arange(len(standings.order))
+        pages = np.split(places, range(ITEMS_PER_PAGE, len(places), ITEMS_PER_PAGE))
+        return tables_out.table(kind, COLUMNS, map(standings.rows, pages), raw=raw)
 
     def next_pairs(
         self, project: Project, count: int, new_items: Sequence[str]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -48,6 +48,20 @@ class Standings:
     def order(self) -> Indices:
         """Best first, and by name among equals."""
         return np.argsort(-self.ranking.score, kind="stable")
+
+    def places_of(self, search: str) -> Indices:
+        """The places in `order` of the items whose names contain this, in any case."""
+        wanted, items = search.casefold(), self.ranking.items
+        return np.flatnonzero([wanted in items[at].casefold() for at in self.order.tolist()])
+
+    def rows(self, places: Indices) -> list[dict[str, Any]]:
+        ranking, shown = self.ranking, self.order[places]
+        fields = ("score", "low", "high", "comparisons", "component")
+        rows = zip(*(getattr(ranking, name)[shown].tolist() for name in fields), strict=True)
+        return [
+            {"item": ranking.items[at], "place": place + 1, **dict(zip(fields, row, strict=True))}
+            for at, place, row in zip(shown.tolist(), places.tolist(), rows, strict=True)
+        ]
 
     def with_items(self, new: Sequence[str]) -> "Standings":
         """Add items that nothing has been compared with, each as unsure as the least sure is."""
