@@ -106,6 +106,8 @@ function statuses({ progress, breakdown, keys }, { project, kind, place, to }) {
       wide: true,
       note: [
         rule,
+        ![null, project.target_confidence].includes(progress.bar) &&
+          "The expert's answers have moved that bar from the target. ",
         most && `An open task goes to an expert after at most ${counted(most, "annotation")}. `,
         kind.rightMeans(project),
       ],
