@@ -80,11 +80,14 @@ class Dashboard:
         expect(dialog).to_contain_text(question)
         dialog.get_by_role("button").last.click()
 
-    def hold_next(self, route):
-        """Keep the next request to this route waiting. The function that is returned gives it."""
+    def hold(self, route, times=None):
+        """Keep requests to this route waiting. The function that is returned gives the next one.
+
+        Call it before `open`, since a request that follows at once can slip past it.
+        """
         held = []
-        self.page.route(f"**/{route}", lambda one: held.append(one), times=1)
-        return lambda: wait_until(lambda: self.page.title() and held)[0]
+        self.page.route(f"**/{route}", lambda one: held.append(one), times=times)
+        return lambda: wait_until(lambda: self.page.title() and held).pop(0)
 
     def double_click(self, target):
         """At its worst: the second click comes once the page is ready for another action."""

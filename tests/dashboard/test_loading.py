@@ -20,8 +20,8 @@ def test_an_unknown_or_deleted_project_is_not_taken_for_another(page, dashboard,
 
 def test_one_projects_figures_never_stand_under_anothers_name(page, dashboard, http, trained):
     other = split_crowd(http)
+    held = dashboard.hold(f"{other.name}/progress", times=1)
     dashboard.open(trained)
-    held = dashboard.hold_next(f"{other.name}/progress")
     with page.expect_request(f"**/{other.name}/progress"):
         page.get_by_label("Project", exact=True).select_option(other.name)
     expect(page.get_by_role("main")).to_have_text("Loading…")

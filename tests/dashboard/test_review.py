@@ -103,15 +103,17 @@ def test_no_extra_key_press_answers_a_task_that_was_not_seen(page, dashboard, ht
 def test_keys_during_a_save_are_never_lost_in_silence_and_a_save_can_be_left(page, dashboard, http):
     project, other = split_crowd(http), split_crowd(http)
     _, (first, second, *_) = sample(project, 4)
+    save = dashboard.hold("gold")
     dashboard.open(other, "review")
     page.get_by_label("Project", exact=True).focus()
     page.get_by_label("Project", exact=True).select_option(project.name)
     expect(page).to_have_title(f"Review · {project.name} · labelfuse")
     dashboard.ready()
-    dashboard.press("1")
+    page.keyboard.press("1")
+    save().continue_()
+    dashboard.ready()
     assert gold_of(project) == {first: "x"}
 
-    save = dashboard.hold_next("gold")
     for key in ("y", "Enter", "z", "Control+z"):
         page.keyboard.press(key)
     expect(dashboard.toast).to_contain_text("That press was ignored")
@@ -123,7 +125,6 @@ def test_keys_during_a_save_are_never_lost_in_silence_and_a_save_can_be_left(pag
     assert gold_of(project) == {first: "x"}
 
     # This undo was meant for an answer that never arrived, so the one before it stays.
-    save = dashboard.hold_next("gold")
     for key in ("2", "Control+z"):
         page.keyboard.press(key)
     dashboard.click("Stop waiting")
