@@ -31,6 +31,11 @@ MAX_WEBHOOK_ANNOTATIONS = MAX_WEBHOOK_VALUES // 20  # a real one has more values
 MAX_UNPACKED_BYTES = 2 * 2**30
 MAX_FILE_COLUMNS = 100_000
 
+MAX_UPLOAD_BYTES = 10 * 2**20  # in base64, it must fit in one body
+MAX_UPLOAD_UNPACKED_BYTES = 100 * 2**20
+MAX_UPLOAD_ANSWERS = 500_000
+MAX_UPLOAD_SECONDS = 120
+
 
 # Names that were merged away count too, since stored answers still refer to them.
 MAX_CLASS_NAMES = 2_000

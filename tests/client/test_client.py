@@ -172,6 +172,8 @@ def test_every_route(client, name, embedded, monkeypatch, tmp_path):
     assert client.pool_report(pool, "a")["tasks"] == 1
     assert client.exclude_from_pool(pool, "a") == client.include_in_pool(pool, "a")
     assert client.erase_from_pool(pool, "a")["tasks"] == 1
+    for target in (name, None):
+        assert client.read_upload(target, "a.csv", b"item,rater\n")["columns"] == ["item", "rater"]
     client.delete_project(other)
     assert next(iter(client.audit_log()))["project"] == other
     key = client.create_key(name, ["read"])

@@ -56,7 +56,7 @@ def test_its_own_figures_are_shown_and_those_of_classes_are_not(page, dashboard,
     dashboard.visit(project, "models")
     expect(page.locator(f"td[data-title={title}]")).to_contain_text(f"{score:{written}}")
     expect(page.get_by_role("navigation", name="Setup").get_by_role("link")).to_have_text(
-        SETUP[kind]
+        [*SETUP[kind], "Keys", "Project"]
     )
 
     found = project.get(f"spot-checks/{check}")

@@ -28,11 +28,12 @@ def test_without_projects_or_tasks_it_says_how_to_bring_data_in(page, dashboard,
     project = ProjectClient.create(http)
     page.route("**/v1/projects?*", lambda route: route.fulfill(json={"projects": []}), times=1)
     dashboard.open(None)
-    dashboard.shows("labelfuse import my-project")
+    dashboard.shows("Start from a file")
     dashboard.look("no-projects")
     project.settled()
     dashboard.visit(project, "overview")
-    dashboard.shows(f"labelfuse import {project.name}")
+    page.get_by_role("link", name="Upload a file").click()
+    expect(page.get_by_label("A file of annotations")).to_be_enabled()
 
 
 def test_a_read_key_can_look_at_every_screen_and_change_nothing(page, dashboard, trained):
@@ -40,7 +41,7 @@ def test_a_read_key_can_look_at_every_screen_and_change_nothing(page, dashboard,
     trained.post("releases", name="first")
     dashboard.open(trained, key=trained.post("keys", scopes=["read"], name=MARKUP)["key"])
     screens = ["disputes", "kept", "task", "annotators", "overview", "history", "spot-checks"]
-    for view in [*screens, "releases", "models", "classes"]:
+    for view in [*screens, "releases", "models", "classes", "project"]:
         task = {"task": TASK} if view == "task" else {}
         dashboard.visit(trained, view, **task)
         dashboard.shows("Some actions are disabled, because this key lacks the")

@@ -28,6 +28,7 @@ from labelfuse.features.ranking.service import RankingService
 from labelfuse.features.releases.service import ReleaseService
 from labelfuse.features.review.service import ReviewQueue
 from labelfuse.features.spot_checks.service import SpotCheckService
+from labelfuse.features.uploads.service import UploadService
 from labelfuse.features.webhooks.service import WebhookService
 from labelfuse.projects.access import BACKEND
 from labelfuse.projects.audit.service import AuditLog
@@ -62,6 +63,7 @@ class Backend:
         self.assignment = AssignmentService(database, self.labels)
         self.review = ReviewQueue(database, self.progress)
         self.reports = ReportService(database, models)
+        self.uploads = UploadService()
         self.ranking = RankingService(database, models)
         self.annotators = AnnotatorService(database)
         self.pools = PoolService(database)

@@ -163,6 +163,16 @@ class Erased(TypedDict):
     jobs: list[str]
 
 
+class FileRead(TypedDict):
+    columns: list[str]
+    rows: list[list[str]]
+    notes: list[str]
+    refusal: str | None
+    questions: list[dict[str, Any]]
+    settings: dict[str, Any] | None
+    posts: list[dict[str, Any]]
+
+
 class Forecast(TypedDict):
     annotations: int
     expert_answers: int

@@ -14,7 +14,8 @@ WRITE_ROUTES |= {
     "review/next",
     "review/cannot-tell",
 }
-WRITE_ROUTES |= {"gold/history/{change_id}/undo", "tasks/reopen"}
+WRITE_ROUTES |= {"gold/history/{change_id}/undo", "tasks/reopen", "uploads"}
+ADMIN_KEY_ROUTES = [("POST", "/v1/projects"), ("GET", "/v1/audit"), ("POST", "/v1/uploads")]
 
 
 @pytest.fixture
@@ -59,7 +60,7 @@ def test_a_scope_opens_exactly_its_routes(deployment, project, operations, scope
     holder = client_with(deployment, project, scope)
     for verb, path in operations:
         route = path.removeprefix("/v1/projects/{name}/")
-        if (verb, path) in [("POST", "/v1/projects"), ("GET", "/v1/audit")] or "/pools" in path:
+        if (verb, path) in ADMIN_KEY_ROUTES or "/pools" in path:
             needed = "the admin key"
         elif (
             verb == "GET" and route not in ("keys", "audit", "webhooks")

@@ -8,6 +8,7 @@ from labelfuse.client.routes.spot_checks import SpotCheckRoutes
 from labelfuse.client.routes.steering import SteeringRoutes
 from labelfuse.client.routes.training import TrainingRoutes
 from labelfuse.client.routes.upkeep import UpkeepRoutes
+from labelfuse.client.routes.uploads import UploadRoutes
 from labelfuse.client.routes.webhooks import WebhookRoutes
 
 
@@ -20,6 +21,7 @@ class Routes(
     SteeringRoutes,
     TrainingRoutes,
     UpkeepRoutes,
+    UploadRoutes,
     WebhookRoutes,
 ):
     pass

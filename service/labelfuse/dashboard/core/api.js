@@ -103,14 +103,21 @@ export function route(fixed, ...parts) {
   return String.raw({ raw: fixed }, ...encoded);
 }
 
-export const projectApi = (name, cancelled) => ({
-  ...apiUnder(route`projects/${name}`, cancelled),
+export const serviceApi = (cancelled) => apiUnder("", cancelled);
+
+// Every request names the `question`, if there is one. Those through `whole` name none.
+export const projectApi = (name, question, cancelled) => ({
+  ...apiUnder(route`projects/${name}`, cancelled, question),
+  whole: apiUnder(route`projects/${name}`, cancelled),
+  about: (other) => projectApi(name, other ?? question, cancelled),
   ofPool: (pool) => apiUnder(route`pools/${pool}`, cancelled),
 });
 
-function apiUnder(base, cancelled) {
-  const path = (rest) => `${base}${rest && `/${rest}`}`;
-  const get = (rest, query) => read(path(rest), query, cancelled);
+function apiUnder(base, cancelled, question) {
+  const path = (rest) => [base, rest].filter(Boolean).join("/");
+  const get = (rest, query) => read(path(rest), { question, ...query }, cancelled);
+  const send = (method, rest, { query, body, takesLong }) =>
+    call(method, path(rest), { query: { question, ...query }, body, signal: deadline(takesLong) });
   const except = (statuses, instead) => (error) => {
     if (statuses.includes(error.status)) return instead(error);
     throw error;
@@ -122,10 +129,10 @@ function apiUnder(base, cancelled) {
     // For a query that the user typed: its refusal belongs beside the field.
     orRefusal: (rest, query) =>
       get(rest, query).catch(except([404, 422], (error) => ({ refusal: error.message }))),
-    file: (rest, query) => call("GET", path(rest), { query, signal: deadline(true) }),
+    file: (rest, query) => send("GET", rest, { query, takesLong: true }),
     post: (rest, body = {}, { takesLong } = {}) =>
-      call("POST", path(rest), { body, signal: deadline(takesLong) }).then(asJson),
-    change: (body) => call("PATCH", path(""), { body, signal: deadline() }).then(asJson),
-    remove: (rest) => call("DELETE", path(rest), { signal: deadline(true) }),
+      send("POST", rest, { body, takesLong }).then(asJson),
+    change: (body) => send("PATCH", "", { body }).then(asJson),
+    remove: (rest, query) => send("DELETE", rest, { query, takesLong: true }),
   };
 }

@@ -1,59 +1,92 @@
-// The project's chooser and the two rows of navigation.
+// The choosers of the project and the question, and the two rows of navigation.
 
 import { el } from "./dom.js";
-import { link } from "./place.js";
+import { here, link } from "./place.js";
+import { hasSeveral, nameIn } from "./questions.js";
+import { can } from "./scopes.js";
 
 export const brand = () =>
   el("a", { class: "brand", href: "#" }, el("img", { src: "icon.svg", alt: "" }), "labelfuse");
 
-export function header({ screens, suits, screen, projects, project, signOut }) {
-  const names = projects.map((one) => one.name);
-  const isKnown = names.includes(project);
+const option = (value, text = value) => el("option", { value, "data-key": value }, text);
+
+function chooser(title, value, address, ...options) {
+  function onchange({ target }) {
+    target.blur(); // or the next screen's keys would make yet another choice
+    location.hash = address(target.value);
+  }
+  return el("select", { "aria-label": title, "data-value": value, onchange }, options);
+}
+
+export function header({ screens, subjects, screen, projects, project, question, signOut }) {
   const named = (name) => projects.find((one) => one.name === name);
+  const whole = named(project);
+  const suits = (one, its) => !one.isOutside && subjects(one, its).length > 0;
   const section = screen.parent ?? screen.name;
-  const tab = (text, { name }, isCurrent) =>
-    el("a", { href: link({ project, view: name }), "aria-current": isCurrent && "page" }, text);
+  const questionsOn = (one) => subjects(one, whole).map((subject) => nameIn(whole, subject));
+  // A screen that can show the whole project opens on that, and any other keeps to the question.
+  const address = (one) =>
+    link({
+      project,
+      view: one.name,
+      question: !one.about && questionsOn(one).includes(question) ? question : null,
+    });
+  const tab = (text, one, isCurrent) =>
+    el("a", { href: address(one), "aria-current": isCurrent && "page" }, text);
   const groups = Map.groupBy(
-    screens.filter((one) => one.title && suits(one, named(project))),
+    whole ? screens.filter((one) => one.title && suits(one, whole)) : [],
     (one) => one.group,
   );
-  const siblings = groups.get(screen.group);
-  function switchTo({ target }) {
-    const name = target.value;
-    target.blur(); // or the next screen's keys would choose yet another project
-    location.hash = link({ project: name, view: suits(screen, named(name)) ? section : null });
-  }
-  const option = (name) => el("option", { value: name, "data-key": name }, name);
-  const chooser = el(
-    "select",
-    {
-      "aria-label": "Project",
-      "data-value": isKnown ? project : "",
-      onchange: switchTo,
-    },
-    !isKnown && el("option", { value: "", disabled: true }, "Choose a project"),
-    names.map(option),
-  );
+  const siblings = groups.get(screen.group) ?? [];
+  const hasPicker = whole && hasSeveral(whole) && screen.about !== "whole";
   return [
     el(
       "div",
       { class: "masthead" },
       brand(),
-      names.length > 0 && chooser,
-      isKnown &&
+      projects.length > 0 &&
+        chooser(
+          "Project",
+          whole ? project : "",
+          (name) => link({ project: name, view: suits(screen, named(name)) ? section : null }),
+          !whole && el("option", { value: "", disabled: true }, "Choose a project"),
+          projects.map((one) => option(one.name)),
+        ),
+      whole &&
         el(
           "nav",
           { "aria-label": "Sections" },
           [...groups].map(([group, [first]]) => tab(group, first, group === screen.group)),
         ),
-      el("button", { class: "quiet sign-out", onclick: signOut }, "Sign out"),
-    ),
-    isKnown &&
-      siblings.length > 1 &&
       el(
-        "nav",
-        { class: "screens", "aria-label": screen.group },
-        siblings.map((one) => tab(one.title, one, one.name === section)),
+        "div",
+        { class: "account" },
+        can("create") && el("a", { href: link({ view: "new" }) }, "New project"),
+        el("button", { class: "quiet", onclick: signOut }, "Sign out"),
+      ),
+    ),
+    (siblings.length > 1 || hasPicker) &&
+      el(
+        "div",
+        { class: "screens" },
+        siblings.length > 1 &&
+          el(
+            "nav",
+            { "aria-label": screen.group },
+            siblings.map((one) => tab(one.title, one, one.name === section)),
+          ),
+        hasPicker &&
+          el(
+            "label",
+            { class: "question" },
+            "Question",
+            chooser(
+              "Question",
+              question ?? "",
+              (name) => link({ project, view: section, question: name, task: here().task }),
+              questionsOn(screen).map((name) => option(name ?? "", name ?? "All questions")),
+            ),
+          ),
       ),
   ];
 }

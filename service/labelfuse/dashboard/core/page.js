@@ -3,18 +3,20 @@
 // A view exports `load(page)`, which changes no label, and `draw(data, page)`, which only builds elements.
 // Both get the project, its `kind` and `api`, the `place` in the address, `to` for links, and a `memory` that
 // lasts until the user leaves the screen. `load` can `pin` a default into the address, so that no
-// refresh swaps it. An action can `go` to another place.
+// refresh swaps it. An action can `go` to another place. On a screen about one question of several,
+// `project`, `kind`, `api` and `to` are all that question's.
 
 import { banner, empty } from "../parts/layout.js";
-import { noProjects, noSuchProject, notForThisKind, signIn } from "../parts/welcome.js";
-import { allProjects, key, projectApi, Refusal } from "./api.js";
+import { noSuchProject, noSuchQuestion, notForThisKind, signIn } from "../parts/welcome.js";
+import { allProjects, key, projectApi, Refusal, serviceApi } from "./api.js";
 import { el } from "./dom.js";
 import * as guard from "./guard.js";
 import { brand, header } from "./header.js";
 import { clearFailure, clearToast, dropQuestion, sayIgnored } from "./notices.js";
 import { patch } from "./patch.js";
 import { here, link } from "./place.js";
-import { can, learnScopes } from "./scopes.js";
+import { nameIn, subjectsOf } from "./questions.js";
+import { can, forgetScopes, learnScopes } from "./scopes.js";
 
 const REFRESH_MILLISECONDS = 5000;
 const REST_PER_LOADING_TIME = 5;
@@ -24,7 +26,7 @@ const [top, notes, main] = ["header", "notes", "view"].map((id) => document.getE
 let screens = [];
 let kindOf = null;
 let projects = [];
-let visit = null; // the user's stay on one screen of one project
+let visit = null; // the user's stay on one screen of one project and question
 let drawn = null; // the address that the page shows, and how to build its content
 let loading = null;
 let trouble = null;
@@ -44,7 +46,7 @@ export function start(allScreens, kindOfProject) {
   load();
 }
 
-const suits = (screen, project) => !project || !screen.when || screen.when(kindOf(project));
+const subjects = (screen, project) => subjectsOf(screen, project, kindOf);
 
 async function refresh() {
   if (!key.get() || document.hidden || loading) return;
@@ -61,7 +63,8 @@ export async function load() {
   const { signal } = (loading = new AbortController());
   const [address, place, began] = [location.hash, here(), performance.now()];
   const screen = screens.find((one) => one.name === place.view) ?? screens[0];
-  if (visit?.screen !== screen || visit.project !== place.project) enter(screen, place.project);
+  const isStaying = ["project", "question"].every((part) => visit?.[part] === place[part]);
+  if (visit?.screen !== screen || !isStaying) enter(screen, place);
   const hasMoved = drawn?.address !== address;
   const release = hasMoved ? guard.hold() : null;
   const outcome = await read(place, signal).catch((error) => ({ error }));
@@ -81,8 +84,8 @@ export async function load() {
 }
 
 // Nothing of the screen before may stay, or its figures would stand under the new name.
-function enter(screen, project) {
-  visit = { screen, project, memory: {} };
+function enter(screen, { project, question }) {
+  visit = { screen, project, question, memory: {} };
   drawn = trouble = null;
   guard.releaseAll();
   redraw();
@@ -90,24 +93,38 @@ function enter(screen, project) {
 
 async function read(place, signal) {
   projects = await allProjects(signal);
-  if (!place.project && !projects.length) return { content: noProjects };
+  if (!place.project && !projects.length) visit.screen = screens.find((one) => one.isOutside);
+  const { screen } = visit;
+  if (screen.isOutside) {
+    await learnScopes(projects[0], signal);
+    return show({ place: { view: screen.name } }, serviceApi, signal);
+  }
   const name = (visit.project ??= projects[0].name);
-  const project = projects.find((one) => one.name === name);
-  if (!project) return { content: () => noSuchProject(name) };
+  const whole = projects.find((one) => one.name === name);
+  await learnScopes(whole ?? projects[0], signal);
+  if (!whole) return { content: () => noSuchProject(name) };
+  const choices = subjects(screen, whole);
+  if (!choices.length) return { content: () => notForThisKind(whole, screen.title) };
+  const isAsked = (one) => !place.question || nameIn(whole, one) === place.question;
+  const project = screen.about === "whole" ? whole : choices.find(isAsked);
+  if (!project) return { content: () => noSuchQuestion(name, place.question) };
+  const question = (visit.question = nameIn(whole, project));
+  const page = { project, kind: kindOf(project), place: { ...place, project: name, question } };
+  return show(page, (cancelled) => projectApi(name, question, cancelled), signal);
+}
+
+async function show(given, apiOf, signal) {
   const stay = visit;
-  const { screen, memory } = stay;
-  if (!suits(screen, project)) return { content: () => notForThisKind(project, screen.title) };
-  const to = (more) => link({ project: name, view: screen.name, ...more });
+  const { screen, project, question, memory } = stay;
+  const to = (more) => link({ project, view: screen.name, question, ...more });
   const go = (more) => visit === stay && history.pushState(null, "", to(more));
-  const page = { project, kind: kindOf(project), place: { ...place, project: name }, memory, to };
-  const api = projectApi(name, signal);
-  await learnScopes(api, project);
+  const page = { ...given, memory, to };
   const data = await screen.view.load({
     ...page,
-    api,
+    api: apiOf(signal),
     pin: (more) => Object.assign(page.place, more),
   });
-  const content = () => screen.view.draw(data, { ...page, api: projectApi(name), go });
+  const content = () => screen.view.draw(data, { ...page, api: apiOf(), go });
   return { content, place: page.place };
 }
 
@@ -126,9 +143,13 @@ function fail(error, place, hasMoved) {
 
 // Draws again from the data that is loaded, after a change to the view's memory.
 export function redraw() {
-  const { screen, project } = visit;
+  if (!visit) return; // an action may end after the user has signed out
+  const { screen, project, question } = visit;
   document.title = [screen.title ?? screen.group, project, "labelfuse"].filter(Boolean).join(" · ");
-  patch(top, header({ screens, suits, screen, projects, project, signOut: () => askForKey() }));
+  patch(
+    top,
+    header({ screens, subjects, screen, projects, project, question, signOut: () => askForKey() }),
+  );
   main.className = drawn ? screen.name : "";
   patch(main, drawn ? drawn.content() : !trouble && empty("Loading…"));
   patch(notes, [trouble && troubleNote(), scopeNote()]);
@@ -185,6 +206,7 @@ function forwardShortcut(event) {
 
 function askForKey(cause) {
   key.clear();
+  forgetScopes();
   loading?.abort();
   visit = drawn = loading = trouble = null;
   projects = [];

@@ -1,11 +1,20 @@
 // All that depends on a project's kind of question. Screens get it as `page.kind`.
 
+import { hasSeveral } from "../core/questions.js";
 import { comparison } from "./comparison.js";
 import { rating } from "./rating.js";
 import { singleClass } from "./single_class.js";
 import { tags } from "./tags.js";
 import { usual } from "./usual.js";
 
-const KINDS = { class: singleClass, rating, tags, comparison };
+// Each has what an answer is, and the setting that a new question `needs`.
+export const KINDS = {
+  class: { make: singleClass, title: "One class", needs: "classes" },
+  tags: { make: tags, title: "Any number of tags", needs: "classes" },
+  rating: { make: rating, title: "A rating", needs: "scale" },
+  comparison: { make: comparison, title: "The better of two" },
+};
 
-export const kindOf = (project) => ({ ...usual, ...KINDS[project.kind](project) });
+// Several questions at once have no kind.
+export const kindOf = (project) =>
+  hasSeveral(project) ? usual : { ...usual, ...KINDS[project.kind].make(project) };

@@ -8,6 +8,13 @@ const labelled = (text, control, look = "") =>
 export const input = (text, name, { look, ...attributes } = {}) =>
   labelled(text, el("input", { name, ...attributes }), look);
 
+// The name of a project or a release.
+export const SHORT_NAME = {
+  required: true,
+  pattern: "\\s*[A-Za-z0-9][A-Za-z0-9._\\-]{0,63}\\s*",
+  title: "Up to 64 letters, digits, dots, hyphens and underscores",
+};
+
 // Why an admin does something. It goes into the audit log.
 export const reasonField = (text) =>
   input(text, "reason", { maxlength: 1000, placeholder: "Optional", look: "grows" });

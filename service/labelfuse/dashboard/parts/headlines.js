@@ -1,12 +1,17 @@
 // The three things to know about a campaign: how right, how far and what next.
 
 import { el } from "../core/dom.js";
+import { hasSeveral, questionsOf } from "../core/questions.js";
 import { count, counted, percent, proved, share } from "./format.js";
 import { anchor, figures } from "./layout.js";
 import { isProved } from "./review_queue.js";
 
 export const headlines = (progress, page) =>
-  figures(howRight(progress, page), howFar(progress, page), whatNext(progress, page));
+  figures(
+    (hasSeveral(page.project) ? leastRight : howRight)(progress, page),
+    howFar(progress, page),
+    whatNext(progress, page),
+  );
 
 const lines = (...parts) =>
   parts.filter(Boolean).map((part) => el("span", { class: "line" }, part));
@@ -24,6 +29,23 @@ function howRight({ accuracy, expert_answers: answers }, { project }) {
       accuracy.low < 1 && `It is probably about ${percent(accuracy.estimate, 1)}.`,
       target,
     ),
+  ];
+}
+
+// An accuracy belongs to one question, so the whole can only name its weakest.
+function leastRight({ questions }, { project }) {
+  const lows = questionsOf(project).map((one) => questions[one.question]?.accuracy?.low);
+  const known = lows.filter((one) => one != null).length;
+  if (known < lows.length)
+    return [
+      "How right",
+      "Not known yet",
+      lines(`An expert's review has shown it for ${known} of ${lows.length} questions.`),
+    ];
+  return [
+    "How right",
+    `At least ${proved(Math.min(...lows))}`,
+    lines("This is the lowest of the questions' bounds, each proved at 95% confidence."),
   ];
 }
 

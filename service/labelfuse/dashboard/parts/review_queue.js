@@ -1,6 +1,7 @@
 // Where the tasks of the Review screen come from.
 
 import { route } from "../core/api.js";
+import { questionsOf } from "../core/questions.js";
 
 // Few, since no colleague can answer them while they are held, and the proof waits for each.
 const HELD = 5;
@@ -15,31 +16,42 @@ function expert() {
   return localStorage.getItem("labelfuse-expert");
 }
 
-export const isProved = (project, progress) => project.target_accuracy != null && progress.finished;
+export const isProved = (project, progress) =>
+  questionsOf(project).every(
+    (one) =>
+      one.target_accuracy != null && (progress.questions?.[one.question] ?? progress).finished,
+  );
 
-// Gives the next tasks, each with the `classes` to answer it in, and whether `more` may come soon.
+// Gives the next tasks, and whether `more` may come soon. Each has its `question`, and perhaps
+// the `classes` to answer it in.
 export async function nextTasks(api, project, progress) {
-  const [offer, { spot_checks: checks }] = await Promise.all([
-    isProved(project, progress) ? null : api.post("review/next", { count: HELD, expert: expert() }),
-    api.get("spot-checks"),
-  ]);
+  const offer = isProved(project, progress)
+    ? null
+    : await api.post("review/next", { count: HELD, expert: expert() });
+  const questions = questionsOf(project);
+  const tasks = await Promise.all(
+    questions.map((asked) => {
+      const isIts = (one) => questions.length === 1 || one.question === asked.question;
+      return tasksOf(asked, offer?.tasks.filter(isIts), api.about(asked.question));
+    }),
+  );
+  return { tasks: tasks.flat().slice(0, offer ? HELD : 1), more: offer?.more };
+}
+
+async function tasksOf(asked, offered, api) {
+  if (offered?.length === 0) return [];
+  const { spot_checks: checks } = await api.get("spot-checks");
   const open = checks.filter((one) => one.answered < one.size);
   const waitingIn = async (check, limit) =>
     (await api.maybe(route`spot-checks/${check.id}/tasks`, { limit }))?.tasks ?? [];
   // The queue ends with the proof, but a spot check that was drawn still wants its answers.
-  const tasks = offer
-    ? offer.tasks
-    : (await Promise.all(open.map((check) => waitingIn(check, 1)))).flat().slice(0, 1);
+  const tasks = offered ?? (await Promise.all(open.map((check) => waitingIn(check, 1)))).flat();
   // Labels are checked in the classes that they had, even if some have been merged since.
   const older = new Map();
-  for (const check of open.filter((one) => tasks.length && hasOtherClasses(one, project))) {
-    for (const { task } of await waitingIn(check, SEARCHED))
-      older.set(task, inOrder(check, project));
+  for (const check of open.filter((one) => tasks.length && hasOtherClasses(one, asked))) {
+    for (const { task } of await waitingIn(check, SEARCHED)) older.set(task, inOrder(check, asked));
   }
-  return {
-    tasks: tasks.map((one) => ({ ...one, classes: older.get(one.task) })),
-    more: offer?.more,
-  };
+  return tasks.map((one) => ({ ...one, question: asked.question, classes: older.get(one.task) }));
 }
 
 const hasOtherClasses = ({ choices }, { classes }) =>

@@ -1,5 +1,6 @@
 // The settings that decide when a campaign stops.
 
+import { hasSeveral, questionsOf } from "../core/questions.js";
 import { form } from "../core/submit.js";
 import { input } from "./fields.js";
 import { inPoints } from "./format.js";
@@ -20,7 +21,11 @@ const FIELDS = {
 
 export function targets({ project, api }) {
   const fields = Object.entries(FIELDS);
-  const text = (field) => (project[field] == null ? "" : FIELDS[field].written(project[field]));
+  // The whole has its own budget, and otherwise only what its questions have in common.
+  const differs = (field) =>
+    field !== "budget" && questionsOf(project).some((one) => one[field] !== project[field]);
+  const text = (field) =>
+    project[field] == null || differs(field) ? "" : FIELDS[field].written(project[field]);
   // Only what was changed is sent, so that a colleague's change to another setting stays.
   async function work(values) {
     const changed = fields
@@ -34,7 +39,10 @@ export function targets({ project, api }) {
     "Targets and limits",
     {
       wide: true,
-      note: "The target confidence is how often done tasks should be right. The target accuracy is what the review must prove for all labels. An empty field means none.",
+      note: [
+        "The target confidence is how often done tasks should be right. The target accuracy is what the review must prove for all labels. An empty field means none.",
+        hasSeveral(project) && " A change here is for every question.",
+      ],
     },
     form(
       "Save",
@@ -44,8 +52,8 @@ export function targets({ project, api }) {
           type: "number",
           look: "grows",
           value: text(field),
-          placeholder: !required && "None",
-          required,
+          placeholder: differs(field) ? "Differs by question" : !required && "None",
+          required: required && !differs(field),
           ...attributes,
         }),
       ),

@@ -28,30 +28,10 @@ export function signIn(cause, useKey) {
       code("labelfuse serve"),
       " prints the admin key at its first start, unless ",
       code("LABELFUSE_ADMIN_KEY"),
-      " sets it. With that key, ",
-      code("labelfuse keys create"),
-      " makes keys for other people.",
+      " sets it. Whoever has that key can make keys for other people, under Setup.",
     ),
   );
 }
-
-export const howToImport = (project) => [
-  el("p", {}, "Bring in a file of annotations from the command line:"),
-  el(
-    "pre",
-    {},
-    `export LABELFUSE_URL=${new URL("..", location.href).href.slice(0, -1)}\nexport LABELFUSE_API_KEY=YOUR_KEY\nlabelfuse import ${project} annotations.csv`,
-  ),
-  el(
-    "p",
-    {},
-    "A platform can also post them as they come. ",
-    anchor("../docs", "The API's pages"),
-    " show every route.",
-  ),
-];
-
-export const noProjects = () => card("There are no projects yet", {}, howToImport("my-project"));
 
 export const noSuchProject = (project) =>
   card(
@@ -59,6 +39,14 @@ export const noSuchProject = (project) =>
     {},
     el("p", {}, "The project ", name(project), " does not exist, or this key cannot see it."),
     anchor("#", "Go to the first page"),
+  );
+
+export const noSuchQuestion = (project, question) =>
+  card(
+    "No such question",
+    {},
+    el("p", {}, "This screen has no question ", name(question), " in this project."),
+    anchor(link({ project }), "Go to its overview"),
   );
 
 export const notForThisKind = (project, title) =>

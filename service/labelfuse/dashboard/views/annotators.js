@@ -1,7 +1,9 @@
 import { el } from "../core/dom.js";
 import { redraw } from "../core/page.js";
+import { hasSeveral, questionsOf } from "../core/questions.js";
 import { form } from "../core/submit.js";
-import { confusionMatrix, intervalBar } from "../parts/charts.js";
+import { byQuestion } from "../parts/by_question.js";
+import { bar, confusionMatrix, intervalBar } from "../parts/charts.js";
 import { chooser, finder, reasonField, reasonIn } from "../parts/fields.js";
 import {
   ago,
@@ -32,8 +34,10 @@ const PAGE = 1000;
 const MOST_LOADED = 5000;
 const MOST_SHOWN = 200;
 
-// One lucky or unlucky answer makes nobody the best or the worst.
-const judged = (one) => (one.standing === "unknown" ? null : one.estimated_accuracy?.value);
+// One lucky or unlucky answer makes nobody the best or the worst. Over several questions there is no
+// accuracy, and agreement stands in.
+const score = (one) => (one.questions ? one.agreement : one.estimated_accuracy?.value);
+const judged = (one) => (one.standing === "unknown" ? null : score(one));
 
 // Each has its title, and then what to sort by or whom to keep.
 const ORDERS = {
@@ -69,7 +73,7 @@ export async function load({ api, project, kind, place, pin, memory }) {
   // An exclusion shows in the reports at once, long before they are made again.
   const stamp = JSON.stringify([
     head.made_at,
-    project.excluded_annotators,
+    questionsOf(project).map((one) => one.excluded_annotators),
     project.pool,
     pool?.excluded_annotators,
   ]);
@@ -103,7 +107,7 @@ function farBelow(reports) {
     .filter((one) => one != null)
     .sort((one, other) => one - other);
   const usual = values[Math.floor(values.length / 2)];
-  return (one) => judged(one) != null && one.estimated_accuracy.interval[1] < usual / 2;
+  return (one) => judged(one) != null && one.estimated_accuracy?.interval[1] < usual / 2;
 }
 
 // The route pages by id alone, so sorting takes all of its pages.
@@ -145,7 +149,7 @@ export function draw(data, page) {
   ];
 }
 
-function list({ everyone, chosen, madeAt, isPartial }, { kind, place, to, memory }) {
+function list({ everyone, chosen, madeAt, isPartial }, { project, kind, place, to, memory }) {
   const { sort, show } = place;
   const orders = ordersOf(kind);
   const rows = listed(everyone, { kind, place }, memory.search);
@@ -169,8 +173,10 @@ function list({ everyone, chosen, madeAt, isPartial }, { kind, place, to, memory
         one.annotator === chosen?.annotator,
       ),
       count(one.annotations),
-      accuracy && intervalBar(accuracy.value, accuracy.interval),
-      percent(accuracy?.value),
+      accuracy
+        ? intervalBar(accuracy.value, accuracy.interval)
+        : one.questions && bar(one.agreement ?? 0),
+      percent(one.questions ? one.agreement : accuracy?.value),
       ...kind.traits.map(([field, , written]) =>
         field in one.traits ? written(one.traits[field]) : "–",
       ),
@@ -188,7 +194,7 @@ function list({ everyone, chosen, madeAt, isPartial }, { kind, place, to, memory
           [
             "Annotator",
             ">Answers",
-            "Accuracy",
+            hasSeveral(project) ? "Agreement" : "Accuracy",
             ">",
             ...kind.traits.map(([, title]) => `>${title}`),
             "Standing",
@@ -218,9 +224,12 @@ function standing(one) {
   ];
 }
 
-function details({ chosen: one, pool, record }, { project, kind, api }) {
+function details({ chosen: one, pool, record }, page) {
+  const { project, kind, api, place } = page;
   const { annotator, confidence } = one;
-  const isExcludedHere = project.excluded_annotators.includes(annotator);
+  const isExcludedHere = one.questions
+    ? one.excluded
+    : project.excluded_annotators.includes(annotator);
   const isExcludedByPool = pool
     ? pool.excluded_annotators.includes(annotator)
     : one.excluded && !isExcludedHere;
@@ -246,9 +255,21 @@ function details({ chosen: one, pool, record }, { project, kind, api }) {
     one.standing === "unknown" &&
       banner("", "Too few of their answers can be checked to judge them yet."),
     one.flags.map((flag) => banner("bad", el("b", {}, `${words(flag.kind)}: `), `${flag.reason}.`)),
+    one.questions &&
+      byQuestion(
+        one.questions,
+        [">Answers", "On random gold", "Estimated", "Standing"],
+        (its) => [
+          count(its.annotations),
+          accuracy(its.gold_accuracy),
+          accuracy(its.estimated_accuracy),
+          standing(its),
+        ],
+        page,
+      ),
     facts([
-      ["On random gold", accuracy(one.gold_accuracy)],
-      ["Estimated", accuracy(one.estimated_accuracy)],
+      !one.questions && ["On random gold", accuracy(one.gold_accuracy)],
+      !one.questions && ["Estimated", accuracy(one.estimated_accuracy)],
       ["Agrees with others", percent(one.agreement)],
       ["Median time", one.median_seconds == null ? "–" : `${one.median_seconds.toFixed(1)} s`],
       confidence && [
@@ -270,7 +291,11 @@ function details({ chosen: one, pool, record }, { project, kind, api }) {
       ],
     !isExcludedByPool &&
       form(
-        isExcludedHere ? "Include again" : "Exclude",
+        isExcludedHere
+          ? "Include again"
+          : place.question
+            ? "Exclude from this question"
+            : "Exclude",
         { needs: "admin", work },
         reasonField("Reason"),
       ),

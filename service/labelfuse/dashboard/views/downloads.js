@@ -4,7 +4,7 @@ import { anchor, card, footnote, inline, keyed, table } from "../parts/layout.js
 
 export const load = async () => ({});
 
-export function draw(_data, { project, kind, api, to }) {
+export function draw(_data, { project, kind, api, place, to }) {
   const exports = [
     [
       "labels",
@@ -16,15 +16,35 @@ export function draw(_data, { project, kind, api, to }) {
     ["annotations", "Annotations", "Every present answer.", "nobody has answered yet"],
     ["gold", "Gold", "The gold, and how each task was picked.", "no task has gold"],
   ];
-  const row = ([content, title, meaning, whyEmpty]) =>
-    keyed(content, [
+  const everyQuestion = place.question && [
+    "labels",
+    "Labels of all questions",
+    "Each task's status, with a label for every question.",
+    "the project has no tasks",
+    true,
+  ];
+  const fileName = (content, isWhole) =>
+    [project.name, !isWhole && place.question, content].filter(Boolean).join("-");
+  const row = ([content, title, meaning, whyEmpty, isWhole]) =>
+    keyed(title, [
       [el("b", {}, title), footnote(meaning)],
-      inline(tableDownloads(api, `export/${content}`, `${project.name}-${content}`, whyEmpty)),
+      inline(
+        tableDownloads(
+          isWhole ? api.whole : api,
+          `export/${content}`,
+          fileName(content, isWhole),
+          whyEmpty,
+        ),
+      ),
     ]);
   const note = [
     "These are the project's data as they are now. ",
     anchor(to({ view: "releases" }), "A release"),
     " gives the same labels every time.",
   ];
-  return card("Downloads", { note }, table(["Content", ">"], exports.map(row), { stacks: true }));
+  return card(
+    "Downloads",
+    { note },
+    table(["Content", ">"], [...exports, everyQuestion].filter(Boolean).map(row), { stacks: true }),
+  );
 }

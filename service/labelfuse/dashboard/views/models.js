@@ -13,7 +13,7 @@ export async function load({ api }) {
   const [{ models }, { jobs }, audit] = await Promise.all([
     api.get("models"),
     api.get("jobs", { limit: ENTRIES_SHOWN }),
-    can("admin") && api.get("audit", { limit: ENTRIES_SHOWN }),
+    can("admin") && api.whole.get("audit", { limit: ENTRIES_SHOWN }),
   ]);
   return { models, jobs, audit };
 }
@@ -119,12 +119,14 @@ function jobList(jobs, api) {
 }
 
 function auditLog(entries) {
+  const written = (value) =>
+    value?.constructor === Object ? JSON.stringify(value) : (value ?? "none");
   const about = ({ annotator, details }) =>
     [
       annotator,
       ...Object.entries(details)
         .filter(([field, value]) => field !== "id" && (value != null || !annotator))
-        .map(([field, value]) => `${words(field)} ${value ?? "none"}`),
+        .map(([field, value]) => `${words(field)} ${written(value)}`),
     ]
       .filter(Boolean)
       .join(", ");

@@ -1,5 +1,7 @@
 import { el } from "../core/dom.js";
+import { hasSeveral, questionsOf } from "../core/questions.js";
 import { action } from "../core/submit.js";
+import { labelsByQuestion } from "../parts/by_question.js";
 import { bar, legend, reliabilityPlot, statusBar } from "../parts/charts.js";
 import {
   ago,
@@ -19,11 +21,14 @@ import { anchor, banner, card, empty, figures, table } from "../parts/layout.js"
 import { machines } from "../parts/machines.js";
 import { breakdownChooser, groupName, metadataKeys } from "../parts/metadata.js";
 import { targets } from "../parts/targets.js";
-import { howToImport } from "../parts/welcome.js";
 
-export async function load({ api, place, memory }) {
-  const [progress, report, { jobs }, keys, breakdown] = await Promise.all([
-    api.get("progress"),
+export async function load({ api, project, place, memory }) {
+  const progress = await api.get("progress");
+  // Tasks that have just come are not counted yet.
+  const first = () => api.about(questionsOf(project)[0].question).get("tasks", { limit: 1 });
+  if (!progress.tasks && !(await first()).tasks.length) return { isEmpty: true };
+  if (hasSeveral(project)) return { progress };
+  const [report, { jobs }, keys, breakdown] = await Promise.all([
     api.maybe("report"),
     api.get("jobs"),
     metadataKeys(api, memory),
@@ -35,15 +40,15 @@ export async function load({ api, place, memory }) {
 export function draw(data, page) {
   const { progress, report, jobs } = data;
   const { project, to } = page;
-  if (!progress.tasks && progress.caught_up)
-    return [
-      card("This project has no tasks yet", { wide: true }, howToImport(project.name)),
-      targets(page),
-    ];
-  return [
+  if (data.isEmpty) return [noTasks(page), targets(page)];
+  const top = [
     headlines(progress, page),
     progress.drift.reasons.map((reason) => banner("bad", `Drift: ${reason}.`)),
     progress.warnings.map((warning) => banner("warn", warning)),
+  ];
+  if (hasSeveral(project)) return [top, questions(progress, page), targets(page)];
+  return [
+    top,
     progress.doubted > 0 &&
       banner(
         "warn",
@@ -61,6 +66,47 @@ export function draw(data, page) {
     report?.machines.length > 0 && machines(report),
   ];
 }
+
+const noTasks = ({ to }) =>
+  card(
+    "This project has no tasks yet",
+    { wide: true },
+    el(
+      "p",
+      {},
+      anchor(to({ view: "upload" }), "Upload a file"),
+      " of annotations, or ",
+      anchor(to({ view: "keys" }), "make a key"),
+      " with which a platform can post them as they come. ",
+      anchor("../docs", "The API's pages"),
+      " show every route.",
+    ),
+  );
+
+const questions = (progress, page) =>
+  card(
+    "Progress",
+    {
+      wide: true,
+      note: "A task is done when all its required questions are. Choose one to see its details.",
+      actions: !progress.caught_up && pill("catching up"),
+    },
+    statusBar(progress.statuses),
+    statusLegend(progress.statuses),
+    labelsByQuestion(progress, page),
+  );
+
+const statusLegend = (statuses, byGold = 0) =>
+  legend(
+    Object.entries(statuses).map(([status, tasks]) => [
+      STATUS_TONES[status],
+      [
+        el("b", {}, count(tasks)),
+        ` ${words(status)}`,
+        status === "done" && byGold > 0 && muted(`, ${count(byGold)} of them by gold`),
+      ],
+    ]),
+  );
 
 function totals(progress, report, { project, to }) {
   const { annotations, done_labels: right, cannot_tell: unclear } = progress;
@@ -99,7 +145,6 @@ function statuses({ progress, breakdown, keys }, { project, kind, place, to }) {
     progress.bar == null
       ? "The review has shown that no confidence is enough, so only gold makes a task done. "
       : `A task is done at ${written(progress.bar)} confidence, with at least ${counted(least, "annotation")}. `;
-  const parts = Object.entries(progress.statuses);
   return card(
     "Progress",
     {
@@ -117,18 +162,7 @@ function statuses({ progress, breakdown, keys }, { project, kind, place, to }) {
       ],
     },
     statusBar(progress.statuses),
-    legend(
-      parts.map(([status, tasks]) => [
-        STATUS_TONES[status],
-        [
-          el("b", {}, count(tasks)),
-          ` ${words(status)}`,
-          status === "done" &&
-            progress.gold_tasks > 0 &&
-            muted(`, ${count(progress.gold_tasks)} of them by gold`),
-        ],
-      ]),
-    ),
+    statusLegend(progress.statuses, progress.gold_tasks),
     breakdown && groups(breakdown, place.by),
   );
 }

@@ -1,9 +1,11 @@
 import { route } from "../core/api.js";
 import { el } from "../core/dom.js";
+import { hasSeveral } from "../core/questions.js";
 import { action, form } from "../core/submit.js";
+import { labelsByQuestion } from "../parts/by_question.js";
 import { bar, statusBar } from "../parts/charts.js";
 import { download, tableDownloads } from "../parts/download.js";
-import { chooser, input, select } from "../parts/fields.js";
+import { chooser, input, select, SHORT_NAME } from "../parts/fields.js";
 import {
   ago,
   capital,
@@ -30,7 +32,7 @@ import {
 
 const PAGE = 100;
 
-export async function load({ api, place, pin, memory }) {
+export async function load({ api, project, place, pin, memory }) {
   const { releases } = await api.get("releases");
   const wanted = place.release ?? releases[0]?.name;
   const [chosen, other] = [wanted, place.since].map((name) =>
@@ -40,7 +42,11 @@ export async function load({ api, place, pin, memory }) {
   return {
     releases,
     chosen,
-    difference: chosen && other && (await compare(chosen, other, place.cursor, api, memory)),
+    difference:
+      chosen &&
+      other &&
+      !hasSeveral(project) &&
+      (await compare(chosen, other, place.cursor, api, memory)),
   };
 }
 
@@ -74,7 +80,7 @@ export function draw({ releases, chosen, difference }, page) {
   ];
 }
 
-function making({ api, go }) {
+function making({ api, place, go }) {
   async function work(values) {
     const [name, status, note] = ["name", "status", "note"].map(
       (field) => values.get(field).trim() || null,
@@ -87,17 +93,15 @@ function making({ api, go }) {
     "Make a release",
     {
       wide: true,
-      note: "A release freezes the present labels under a name, so that you can hand them over and get them again.",
+      note: [
+        "A release freezes the present labels under a name, so that you can hand them over and get them again.",
+        place.question && " One made here holds only this question.",
+      ],
     },
     form(
       "Make release",
       { needs: "admin", look: "primary", work },
-      input("Name", "name", {
-        required: true,
-        placeholder: "v1",
-        pattern: "\\s*[A-Za-z0-9][A-Za-z0-9._\\-]{0,63}\\s*",
-        title: "Up to 64 letters, digits, dots, hyphens and underscores",
-      }),
+      input("Name", "name", { ...SHORT_NAME, placeholder: "v1" }),
       select("With", "status", [
         ["", "All tasks"],
         ["done", "Only the done tasks"],
@@ -112,7 +116,7 @@ function list(releases, chosen, { to }) {
     keyed(one.name, [
       anchor(to({ release: one.name }), name(one.name), one === chosen),
       count(one.tasks),
-      count(one.statuses.done ?? 0),
+      one.questions ? "–" : count(one.statuses.done ?? 0),
       count(one.gold_tasks),
       one.accuracy ? `≥${proved(one.accuracy.low)}` : "–",
       ago(one.created_at),
@@ -126,14 +130,15 @@ function list(releases, chosen, { to }) {
   );
 }
 
-function details(release, { project, kind, api, to, go }) {
+function details(release, page) {
+  const { project, kind, api, place, to, go } = page;
   const path = route`releases/${release.name}`;
   const fileName = `${project.name}-${release.name}`;
   const saved = release.annotations_saved;
   const remove = action("Delete", {
     needs: "admin",
     look: "quiet",
-    confirm: `Delete release ${release.name} for good? Its labels cannot be made again.`,
+    confirm: `Delete ${place.question ? "this question's part of " : ""}release ${release.name} for good? Its labels cannot be made again.`,
     async work() {
       await api.remove(path);
       go({});
@@ -161,7 +166,7 @@ function details(release, { project, kind, api, to, go }) {
         remove,
       ],
     },
-    proof(release),
+    release.questions ? labelsByQuestion(release, page) : proof(release),
     inline(
       download("Quality report", `${fileName}-report.html`, () => api.file(`${path}/report`)),
       tableDownloads(api, `${path}/labels`, fileName),
@@ -174,23 +179,25 @@ function details(release, { project, kind, api, to, go }) {
         "warn",
         `It has lost ${counted(release.deleted_tasks, "deleted task")} since it was made.`,
       ),
-    statusBar(release.statuses),
-    facts([
-      [
-        "Tasks",
-        listed(release.statuses, ([status, tasks]) => `${count(tasks)} ${words(status)}`) || "none",
-      ],
-      release.left_out > 0 && ["Left out", `${count(release.left_out)} with another status`],
-      [
-        "Annotations",
-        `${count(release.annotations)} bought, ${count(Math.abs(saved))} ${saved < 0 ? "overspent" : "saved"} against ${release.saved_against} a task`,
-      ],
-      ["Agreement", percent(release.agreement)],
-      [
-        "Models",
-        listed(release.live_models, ([kind, version]) => `${kind} ${version}`) || "none trained",
-      ],
-    ]),
+    !release.questions && statusBar(release.statuses),
+    !release.questions &&
+      facts([
+        [
+          "Tasks",
+          listed(release.statuses, ([status, tasks]) => `${count(tasks)} ${words(status)}`) ||
+            "none",
+        ],
+        release.left_out > 0 && ["Left out", `${count(release.left_out)} with another status`],
+        [
+          "Annotations",
+          `${count(release.annotations)} bought, ${count(Math.abs(saved))} ${saved < 0 ? "overspent" : "saved"} against ${release.saved_against} a task`,
+        ],
+        ["Agreement", percent(release.agreement)],
+        [
+          "Models",
+          listed(release.live_models, ([kind, version]) => `${kind} ${version}`) || "none trained",
+        ],
+      ]),
     kind.nouns &&
       table(
         [capital(kind.nouns[0]), ">Tasks", "Share", ">Mean confidence"],
@@ -210,6 +217,8 @@ const proof = ({ accuracy, expert_answers: answers }) =>
     : banner("", "No accuracy had been proved when this release was made.");
 
 function comparison(releases, difference, page) {
+  if (hasSeveral(page.project))
+    return card("Difference", { note: "Choose a question above to compare two releases." });
   const { release, since } = page.place;
   const others = releases.filter((one) => one.name !== release).map((one) => [one.name, one.name]);
   const actions = chooser("Compare with", since, [["", "Choose…"], ...others], (since) =>

@@ -117,7 +117,7 @@ function asObject(text) {
   throw new Error('the metadata must be an object, such as {"batch": 7}');
 }
 
-function removal({ task }, answer, { api, go }) {
+function removal({ task }, answer, { api, place, go }) {
   const tasks = [{ task }];
   async function work(values) {
     await api.post("tasks/delete", { tasks, from_releases: values.has("from_releases") });
@@ -133,7 +133,12 @@ function removal({ task }, answer, { api, go }) {
       }),
     card(
       "Delete it",
-      { note: "Its annotations, gold, text, metadata and history go with it, for good." },
+      {
+        note: [
+          "Its annotations, gold, text, metadata and history go with it, for good.",
+          place.question && " That is so for every question.",
+        ],
+      },
       form(
         "Delete task",
         { needs: "admin", look: "danger", work, confirm: ["Delete ", name(task), " for good?"] },

@@ -1,10 +1,10 @@
 import { el } from "../core/dom.js";
-import { redraw } from "../core/page.js";
 import { can, lacking } from "../core/scopes.js";
 import { action, form } from "../core/submit.js";
 import { checkbox, input } from "../parts/fields.js";
 import { ago, count, counted, muted, name, pill } from "../parts/format.js";
 import { card, empty, inline, keyed, table } from "../parts/layout.js";
+import { secretCard } from "../parts/secret.js";
 
 export const load = async ({ api }) => (can("admin") ? api.get("webhooks") : {});
 
@@ -37,21 +37,13 @@ function adding({ api, memory }) {
   );
 }
 
-function secret(webhook, { memory }) {
-  function onclick() {
-    memory.added = memory.added.filter((one) => one !== webhook);
-    redraw();
-  }
-  return card(
+const secret = (webhook, { memory }) =>
+  secretCard(
     ["The secret for ", name(webhook.url)],
-    {
-      wide: true,
-      note: "Copy it now. It is shown only this once, and the receiver needs it to check the signatures.",
-      actions: el("button", { onclick }, "I have copied it"),
-    },
-    el("pre", { class: "secret" }, webhook.secret),
+    webhook.secret,
+    "the receiver needs it to check the signatures",
+    () => (memory.added = memory.added.filter((one) => one !== webhook)),
   );
-}
 
 function list(webhooks, { api, memory }) {
   async function remove({ id }) {
