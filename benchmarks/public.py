@@ -1,21 +1,25 @@
 """Hands a benchmark's arrays to labelfuse as a user would: as data frames, or as files."""
 
+import io
 import json
 import tempfile
 import warnings
 from collections.abc import Mapping
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from typer.testing import CliRunner
+from typer.main import get_command
 
 import labelfuse
 from labelfuse.cli.main import app
 from labelfuse_models.core.answers import Answers, Truths
 from labelfuse_models.core.data import NO_CLASS, NO_ROW, Dataset, Floats, Indices, Picked
 
+_COMMANDS = get_command(app)
+"""Built once, since that takes longer than a small run."""
 _PICKED = np.array([None if one == Picked.UNSTATED else one.name.lower() for one in Picked])
 _START = pd.Timestamp("2026-01-01", tz="UTC")
 
@@ -83,10 +87,9 @@ def run(command: str, frame: pd.DataFrame, gold: pd.DataFrame, *options: str) ->
 
 
 def printed(*arguments: object) -> str:
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    if result.exit_code:
-        raise RuntimeError(result.output)
-    return result.stdout
+    with redirect_stdout(output := io.StringIO()), redirect_stderr(io.StringIO()):
+        _COMMANDS.main(list(map(str, arguments)), standalone_mode=False)
+    return output.getvalue()
 
 
 def as_json(command: str, dataset: Dataset) -> Any:

@@ -27,12 +27,14 @@ NESTED = (
         "LabelDifference",
     ),
     *("PoolModel", "ProjectJob", "ProjectWork", "RankedItem", "SampledTask"),
+    *("Figure", "SummaryDifference", "SummaryGroup"),
 )
 """These get a type too, beside those that the client's routes name. The rest stay dictionaries."""
 OF_SOME_KINDS = {
     **dict.fromkeys(("Annotation", "HistoryEntry", "LeasedTask"), ("left", "right")),
     "Label": ("low", "high"),
     "SpotCheckFindings": ("tolerance",),
+    "SummaryGroup": ("mean", "shares", "win_rates"),
     "Task": ("pair",),
 }
 """Fields that only some kinds of project have in their replies."""

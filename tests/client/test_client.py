@@ -96,6 +96,7 @@ def test_every_route(client, name, embedded, monkeypatch, tmp_path):
     pairs = client.create_project(secrets.token_hex(6), kind="comparison")["name"]
     client.annotate(pairs, [{"task": "t", "annotator": "a", "left": 1, "right": 2, "label": 2}])
     assert [one["item"] for one in client.ranking(pairs)["ranking"]] == ["2", "1"]
+    assert client.summary(pairs)["groups"][0]["win_rates"]["2"]["estimate"] == 1
     assert "3" in client.next_pairs(pairs, 1, new_items=[3])[0].values()
     client.export(pairs, "pairs", tmp_path / "pairs.jsonl")
     client.export(pairs, "ranking", tmp_path / "ranking.csv")

@@ -32,6 +32,7 @@ _FOLDERS_WITH_ROUTES = (
     *("engine.annotators", "projects.keys", "projects.audit", "features.deletion"),
     *("features.webhooks", "features.class_merging", "features.releases", "features.spot_checks"),
     *("features.quality_report", "features.review", "features.ranking", "features.pools"),
+    "features.summary",
 )
 
 

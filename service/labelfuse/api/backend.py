@@ -28,6 +28,7 @@ from labelfuse.features.ranking.service import RankingService
 from labelfuse.features.releases.service import ReleaseService
 from labelfuse.features.review.service import ReviewQueue
 from labelfuse.features.spot_checks.service import SpotCheckService
+from labelfuse.features.summary.service import SummaryService
 from labelfuse.features.webhooks.service import WebhookService
 from labelfuse.projects.access import BACKEND
 from labelfuse.projects.audit.service import AuditLog
@@ -63,6 +64,7 @@ class Backend:
         self.review = ReviewQueue(database, self.progress)
         self.reports = ReportService(database, models)
         self.ranking = RankingService(database, models)
+        self.summaries = SummaryService(database)
         self.annotators = AnnotatorService(database)
         self.pools = PoolService(database)
         self.audit_log = AuditLog(database)

@@ -29,6 +29,7 @@ from labelfuse.cli import (
     simulate,
     spot_check_files,
     spot_checks,
+    summary,
     tasks,
     webhooks,
 )
@@ -64,6 +65,7 @@ for command in (
     evaluate.evaluate,
     simulate.simulate,
     report.report,
+    summary.summary,
     importing.import_file,
     export.export,
     servers.serve,

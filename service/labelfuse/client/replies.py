@@ -163,6 +163,12 @@ class Erased(TypedDict):
     jobs: list[str]
 
 
+class Figure(TypedDict):
+    estimate: float
+    low: float
+    high: float
+
+
 class Forecast(TypedDict):
     annotations: int
     expert_answers: int
@@ -602,6 +608,32 @@ class Explanation(TypedDict):
     next_cursor: str | None
 
 
+class SummaryDifference(TypedDict):
+    first: str
+    second: str
+    group: str | None
+    of: str | None
+    difference: Figure
+    basis: Literal["gold", "people", "models"]
+    paired: bool
+    settled: bool
+    answers_needed: int | None
+    share_needed: float | None
+
+
+class SummaryGroup(TypedDict):
+    value: str | None
+    tasks: int
+    by_models: int
+    by_people: int
+    gold: int
+    basis: Literal["gold", "people", "models"]
+    unchecked_share: float
+    mean: NotRequired[Figure | None]
+    shares: NotRequired[dict[str, Figure] | None]
+    win_rates: NotRequired[dict[str, Figure] | None]
+
+
 class Progress(TypedDict):
     tasks: int
     statuses: dict[Status, int]
@@ -693,3 +725,10 @@ class SpotCheckFindings(TypedDict):
     groups: list[GroupFindings] | None
     size_for_width: int | None
     warnings: list[str]
+
+
+class Summary(TypedDict):
+    groups: list[SummaryGroup]
+    differences: list[SummaryDifference]
+    warnings: list[str]
+    recheck_rate: float | None

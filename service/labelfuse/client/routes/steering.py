@@ -90,6 +90,18 @@ class SteeringRoutes(Base):
         return self._list(path, "pairs", count=count, item=list(several(new_items)))
 
     @Call
+    def summary(
+        self,
+        project: str,
+        *,
+        by: str | None = None,
+        paired_by: str | None = None,
+        baseline: str | None = None,
+    ) -> Steps[replies.Summary]:
+        """Each group's mean rating, shares or win rates. `by` is a key of the tasks' metadata."""
+        return self._get(path_of(project, "summary"), by=by, paired_by=paired_by, baseline=baseline)
+
+    @Call
     def report(self, project: str) -> Steps[replies.ProjectReport]:
         return self._get(path_of(project, "report"))
 

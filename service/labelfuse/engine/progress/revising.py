@@ -12,6 +12,7 @@ from labelfuse.engine.progress.kept import doubts
 from labelfuse.engine.progress.store import TaskStatus
 from labelfuse.engine.progress.totals import ProjectTotals
 from labelfuse_models.core import clock
+from labelfuse_models.core.data import Dataset, Floats, Indices
 from labelfuse_models.core.stopping import DONE, NEEDS_ANNOTATIONS, NEEDS_EXPERT, STATUSES
 from labelfuse_models.kinds.protocol import QuestionKind
 
@@ -23,8 +24,20 @@ TASK_PRIORITY_SHIFT = 44
 """A task's own priority lies above these bits, and so counts before its expected gain."""
 GOLD_PRIORITIES = range(-(2**TIE_BREAK_BITS), 0)
 RECHECK_PRIORITIES = range(2 * GOLD_PRIORITIES.start, GOLD_PRIORITIES.start)
+SAMPLE_PRIORITIES = range(3 * GOLD_PRIORITIES.start, RECHECK_PRIORITIES.start)
+"""The rechecks of tasks that only models have answered, which a summary needs."""
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 _GAIN_STEPS = 10_000
+
+
+def recheck_lots(dataset: Dataset) -> Floats:
+    """A done task is due another answer while its lot is under the project's `recheck_rate`."""
+    # Each number of answers has a lot of its own, so a task is seldom rechecked twice.
+    return (_hashes(dataset) / 2**32 + dataset.annotations.people_per_task * _GOLDEN_RATIO) % 1
+
+
+def _hashes(dataset: Dataset) -> Indices:
+    return np.array([zlib.crc32(task.encode()) for task in dataset.tasks], np.int64)
 
 
 def statuses_of(labelled: LabelledTasks, next_round: int) -> dict[str, TaskStatus]:
@@ -33,8 +46,7 @@ def statuses_of(labelled: LabelledTasks, next_round: int) -> dict[str, TaskStatu
     status, confidence, has_gold = decided.status, decided.confidence, decided.is_gold
     counts = dataset.annotations.people_per_task
 
-    hashes = np.array([zlib.crc32(task.encode()) for task in dataset.tasks], np.int64)
-    tie_break = hashes % 2**TIE_BREAK_BITS
+    tie_break = _hashes(dataset) % 2**TIE_BREAK_BITS
     gain = project.question_kind.expected_gain(decided.estimates, counts)
     by_gain = ((1 + (gain * _GAIN_STEPS).astype(np.int64)) << TIE_BREAK_BITS) + tie_break
     asked = np.array([labelled.states.priorities.get(task, 0) for task in dataset.tasks], np.int64)
@@ -42,12 +54,13 @@ def statuses_of(labelled: LabelledTasks, next_round: int) -> dict[str, TaskStatu
     priority = np.where(has_gold, -1 - tie_break, by_gain).astype(object)
     priority[(status != NEEDS_ANNOTATIONS) & ~has_gold] = None
     is_done = (status == DONE) & ~has_gold
-    # Each number of answers has a lot of its own, so a task is seldom rechecked twice.
-    lot = (hashes / 2**32 + counts * _GOLDEN_RATIO) % 1
+    lot = recheck_lots(dataset)
     is_rechecked = (
         is_done & (lot < project.recheck_rate) & (counts < (project.max_annotations or np.inf))
     )
-    priority[is_rechecked] = (RECHECK_PRIORITIES.start + tie_break[is_rechecked]).tolist()
+    by_models_alone = (counts == 0) & (dataset.annotations.per_task > 0)
+    start = np.where(by_models_alone, SAMPLE_PRIORITIES.start, RECHECK_PRIORITIES.start)
+    priority[is_rechecked] = (start + tie_break)[is_rechecked].tolist()
 
     dispute = (1 - confidence + (status == NEEDS_EXPERT)).astype(object)
     has_second_opinion = counts + (dataset.annotations.per_task > counts) > 1

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from labelfuse.engine.progress import totals as progress
 from labelfuse.engine.progress.revising import (
     GOLD_PRIORITIES,
     RECHECK_PRIORITIES,
+    SAMPLE_PRIORITIES,
     TASK_PRIORITY_SHIFT,
 )
 from labelfuse.engine.tasks import store as tasks
@@ -132,7 +134,10 @@ class AssignmentService:
         return [one for one in held if one.task in is_open and (one.is_gold or is_open[one.task])]
 
     def _choose(self, search: TaskSearch, count: int) -> list[Lease]:
-        """Gold and rechecks come only with real work to be had, and nothing tells them apart."""
+        """Gold and rechecks come among real work, and nothing tells them apart.
+
+        Only the sample that checks the models goes on when there is no other work.
+        """
         project, scored = search.project, dict[str, tuple[int, float]]()
         answered: dict[str, int] = {}
         for page in search.open_tasks():
@@ -145,13 +150,23 @@ class AssignmentService:
             if len(scored) >= count:
                 break
         real = sorted(scored, key=scored.__getitem__, reverse=True)[:count]
-        extra = _extra_tasks(search, [answered[task] for task in real])
+        sample = self._sample(search, count)
+        extra = _extra_tasks(search, [answered[task] for task in real], sample)
+        extra += [task for task in sample if task not in extra][: max(count - len(real + extra), 0)]
         chosen = real[: count - len(extra)]
         for task in extra:
             chosen.insert(random.randint(0, len(chosen)), task)
         ends = clock.now() + project.lease_seconds * 10**6
         # Each ends a microsecond after the last, so that asking again gives the same order.
         return [Lease(task, ends + at, int(task in extra)) for at, task in enumerate(chosen)]
+
+    def _sample(self, search: TaskSearch, count: int) -> list[str]:
+        """Done tasks that were drawn by lot, and that no person has answered even by now."""
+        project = search.project
+        if not (names := search.some_of(SAMPLE_PRIORITIES, count * bool(project.machines))):
+            return []
+        found = self._labels.by_crowd(project, "auto", names).dataset
+        return list(compress(found.tasks, found.annotations.people_per_task == 0))
 
     def _expected_gains(
         self, project: Project, annotator: str, page: Sequence[Candidate]
@@ -188,14 +203,17 @@ def _room(connection: Connection, project: Project, now: int) -> int:
     )
 
 
-def _extra_tasks(search: TaskSearch, answers_of_real: Sequence[int]) -> list[str]:
+def _extra_tasks(
+    search: TaskSearch, answers_of_real: Sequence[int], sample: list[str]
+) -> list[str]:
     """Under a budget, no answer buys more than a task's first, so none of those is displaced."""
     project = search.project
     places = sum(project.budget is None or answers > 0 for answers in answers_of_real)
     n_gold = sum(random.random() < project.gold_rate for _ in range(places))
     n_rechecks = sum(random.random() < RECHECKS_AMONG_WORK for _ in range(places - n_gold))
     gold = search.some_of(GOLD_PRIORITIES, n_gold)
-    return gold + search.some_of(RECHECK_PRIORITIES, n_rechecks * (project.recheck_rate > 0))
+    n_others = max(n_rechecks - len(sample), 0) * (project.recheck_rate > 0)
+    return gold + sample[:n_rechecks] + search.some_of(RECHECK_PRIORITIES, n_others)
 
 
 def _sides(pair: list[str], seed: str) -> dict[str, str]:

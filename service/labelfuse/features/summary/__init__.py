@@ -1,0 +1,1 @@
+"""Each group's mean rating, shares or win rates, for evaluating models."""
