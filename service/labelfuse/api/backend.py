@@ -28,6 +28,7 @@ from labelfuse.features.ranking.service import RankingService
 from labelfuse.features.releases.service import ReleaseService
 from labelfuse.features.review.service import ReviewQueue
 from labelfuse.features.spot_checks.service import SpotCheckService
+from labelfuse.features.summary.service import SummaryService
 from labelfuse.features.uploads.service import UploadService
 from labelfuse.features.webhooks.service import WebhookService
 from labelfuse.projects.access import BACKEND
@@ -65,6 +66,7 @@ class Backend:
         self.reports = ReportService(database, models)
         self.uploads = UploadService()
         self.ranking = RankingService(database, models)
+        self.summaries = SummaryService(database)
         self.annotators = AnnotatorService(database)
         self.pools = PoolService(database)
         self.audit_log = AuditLog(database)

@@ -15,7 +15,7 @@ from labelfuse.features.uploads import service
 from labelfuse.features.uploads.order import Order
 from labelfuse.features.uploads.reading import read_upload
 from labelfuse.limits import MAX_UPLOAD_BYTES, MAX_UPLOAD_UNPACKED_BYTES
-from tests.conftest import is_slow
+from tests.support.tiers import is_slow
 
 VOTES = """task,annotator,label,confidence,text,annotated_at
 t1,ann,Cat,0.9,a purr,2026-03-01T10:00:00Z
