@@ -117,7 +117,7 @@ class Dashboard:
     def look(self, name):
         """Check that users' text stayed text, and that the screen fits a desktop and a phone."""
         page, usual = self.page, self.page.viewport_size
-        markup = "main img:not(.media img), main script, main b:text-is('bold')"
+        markup = "main img:not(.media img, .canvas img), main script, main b:text-is('bold')"
         assert page.locator(markup).count() == 0
         for size, suffix in ((PHONE, "-phone"), (usual, "")):
             page.set_viewport_size(size)

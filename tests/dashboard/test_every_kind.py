@@ -24,7 +24,7 @@ SETUP = {
 }
 
 
-@pytest.mark.parametrize("kind", SETTINGS)
+@pytest.mark.parametrize("kind", TRAIT)
 def test_its_own_figures_are_shown_and_those_of_classes_are_not(page, dashboard, http, kind):
     project, people = ProjectClient.create(http, **SETTINGS[kind]), crowd(kind, tasks=60)
     project.post("annotations", annotations=people.annotations)
@@ -56,7 +56,7 @@ def test_its_own_figures_are_shown_and_those_of_classes_are_not(page, dashboard,
     dashboard.visit(project, "models")
     expect(page.locator(f"td[data-title={title}]")).to_contain_text(f"{score:{written}}")
     expect(page.get_by_role("navigation", name="Setup").get_by_role("link")).to_have_text(
-        [*SETUP[kind], "Keys", "Project"]
+        [*SETUP[kind], "Label Studio", "Keys", "Project"]
     )
 
     found = project.get(f"spot-checks/{check}")

@@ -7,6 +7,7 @@ import { start } from "./core/page.js";
 import { kindOf } from "./kinds/index.js";
 import * as annotators from "./views/annotators.js";
 import * as classes from "./views/classes.js";
+import * as connection from "./views/connection.js";
 import * as disputes from "./views/disputes.js";
 import * as downloads from "./views/downloads.js";
 import * as goldHistory from "./views/gold_history.js";
@@ -21,6 +22,7 @@ import * as releases from "./views/releases.js";
 import * as review from "./views/review.js";
 import * as spotCheckFindings from "./views/spot_check_findings.js";
 import * as spotChecks from "./views/spot_checks.js";
+import * as summary from "./views/summary.js";
 import * as task from "./views/task.js";
 import * as upload from "./views/upload.js";
 import * as webhooks from "./views/webhooks.js";
@@ -35,6 +37,13 @@ const screens = [
     title: "Ranking",
     view: ranking,
     when: (kind) => kind.ranks,
+  },
+  {
+    group: "Overview",
+    name: "summary",
+    title: "Summary",
+    view: summary,
+    when: (kind) => kind.summarises,
   },
   { group: "Review", name: "review", title: "Review", view: review, about: "either" },
   { group: "Tasks", name: "disputes", title: "Disputes", view: disputes },
@@ -57,6 +66,7 @@ const screens = [
   { group: "Setup", name: "classes", title: "Classes", view: classes, when: called("class") },
   { group: "Setup", name: "tags", title: "Tags", view: classes, when: called("tag") },
   { group: "Setup", name: "webhooks", title: "Webhooks", view: webhooks },
+  { group: "Setup", name: "connection", title: "Label Studio", view: connection, about: "whole" },
   { group: "Setup", name: "keys", title: "Keys", view: keys, about: "whole" },
   { group: "Setup", name: "project", title: "Project", view: project, about: "whole" },
   { group: "New project", name: "new", view: newProject, isOutside: true },

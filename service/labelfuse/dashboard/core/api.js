@@ -128,7 +128,7 @@ function apiUnder(base, cancelled, question) {
     maybe: (rest, query) => get(rest, query).catch(except([403, 404, 409], () => null)),
     // For a query that the user typed: its refusal belongs beside the field.
     orRefusal: (rest, query) =>
-      get(rest, query).catch(except([404, 422], (error) => ({ refusal: error.message }))),
+      get(rest, query).catch(except([404, 409, 422], (error) => ({ refusal: error.message }))),
     file: (rest, query) => send("GET", rest, { query, takesLong: true }),
     post: (rest, body = {}, { takesLong } = {}) =>
       send("POST", rest, { body, takesLong }).then(asJson),

@@ -1,6 +1,6 @@
 // What a kind decides, with the usual answer to each. A kind must add its two pickers:
 //
-// `goldPicker({ estimate, gold, choosing, state })` gives the controls that set gold beside what
+// `goldPicker({ task, estimate, gold, choosing, state })` gives the controls that set gold beside what
 // the answers say. `blindPicker({ task, choosing, state })` gives `controls`, and `onKey` for keys
 // pressed anywhere. `choosing` makes the action from a function that gives the label, and `state`
 // lasts as long as the task is on the screen.
@@ -17,6 +17,10 @@ export const usual = {
   showEstimate: ({ label }) => name(label),
   // The thing that is being judged.
   content: taskContent,
+  // What more a task needs before it can be shown, as further fields.
+  prepare: async (_api, _task) => ({}),
+  // `(label, task, estimate)` shows an answer against its task, if the bare label would say too little.
+  showAnswer: null,
   // What one answer did to the estimate, as a bar and a figure.
   effect: ({ moved }) => [signedBar(moved), signedPercent(moved)],
   // A sentence on what else decides a label, besides the task's own answers.
@@ -42,5 +46,8 @@ export const usual = {
     "What a classifier trains on. Only tasks with text. They leave out any classifier's opinion and any kept label, so they can differ from the labels.",
     "no task has both a text and an answer",
   ],
+  // By further formats of the labels, each one's title and extension.
+  trainingFormats: null,
   ranks: false,
+  summarises: true,
 };

@@ -24,11 +24,11 @@ export const reasonIn = (values) => values.get("reason").trim() || null;
 export const textarea = (text, name, content, attributes) =>
   labelled(text, el("textarea", { name, spellcheck: "false", ...attributes }, content), "whole");
 
-export const checkbox = (text, name, value = "on") =>
+export const checkbox = (text, name, value = "on", checked = false) =>
   el(
     "label",
-    { class: "check", "data-key": value },
-    el("input", { type: "checkbox", name, value }),
+    { class: "check", "data-key": `${name} ${value}` },
+    el("input", { type: "checkbox", name, value, checked }),
     text,
   );
 

@@ -60,6 +60,9 @@ export function linkedMedia(metadata) {
   return [...allowed.slice(0, MOST_SHOWN), ...refused];
 }
 
+export const firstImage = (metadata) =>
+  linkedMedia(metadata).find((one) => one.isAllowed && one.kind === "image");
+
 export function showMedia(media) {
   const allowed = media.filter((one) => one.isAllowed);
   const refused = new Set(media.filter((one) => !one.isAllowed).map((one) => one.url.host));
@@ -104,8 +107,16 @@ function frame({ kind, url: { href, host } }) {
 
 // Returns whether the key was used.
 export function playOnSpace(event) {
+  return (
+    event.key === " " &&
+    !event.target.matches("button, audio, [type=checkbox]") &&
+    playOrPause(event)
+  );
+}
+
+export function playOrPause(event) {
   const audio = document.querySelector("main audio");
-  if (!audio || event.key !== " " || event.target.matches("button, audio")) return false;
+  if (!audio) return false;
   event.preventDefault();
   if (event.repeat) return true;
   // A file that cannot be played also raises the element's error, which shows it.

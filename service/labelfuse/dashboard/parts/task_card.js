@@ -9,12 +9,13 @@ import { requireSameNote, setGold, withdrawGold } from "./gold_writes.js";
 import { anchor, banner, card, empty, footnote, inline, table } from "./layout.js";
 
 // A pasted id often brings a space with it, but a real id may end in one too.
-export async function loadTask(api, task) {
+export async function loadTask({ api, kind }, task) {
   // In this order, an answer that the explanation lacks is an excluded one, and not a new one.
   const found = await api.maybe("tasks", { task });
   const why = found && (await api.maybe("explanation", { task }));
-  if (why && found) return { task, why, stored: found.tasks[0] };
-  return task.trim() && task !== task.trim() ? loadTask(api, task.trim()) : { task };
+  const stored = why && found.tasks[0];
+  if (stored) return { task, why, stored: { ...stored, ...(await kind.prepare(api, stored)) } };
+  return task.trim() && task !== task.trim() ? loadTask({ api, kind }, task.trim()) : { task };
 }
 
 // `next` is the task to go to once this one has gold.
@@ -102,7 +103,7 @@ function goldChoices(stored, estimate, { kind, api, go, memory }, next) {
     },
   });
   return [
-    kind.goldPicker({ estimate, gold, choosing, state: memory.picking }),
+    kind.goldPicker({ task: stored, estimate, gold, choosing, state: memory.picking }),
     can("write") &&
       input("A note to store with the gold", "note", {
         maxlength: 1000,
@@ -110,6 +111,19 @@ function goldChoices(stored, estimate, { kind, api, go, memory }, next) {
         "data-value": notes.get(task),
         oninput: ({ target }) => notes.set(task, target.value),
       }),
+  ];
+}
+
+// Answers that take room to show leave none for the label that there would be without each.
+function answersInFull({ estimate, annotations }, stored, { kind, to }) {
+  const row = (one) => [
+    anchor(to({ view: "annotators", annotator: one.annotator }), name(one.annotator)),
+    kind.showAnswer(one.label, stored, estimate),
+    kind.effect(one, estimate)[1],
+  ];
+  return [
+    el("h3", {}, "The answers"),
+    table(["Annotator", "Said", ">Moved it by"], annotations.map(row)),
   ];
 }
 
@@ -131,8 +145,12 @@ function explanation(why, stored, { kind, to }) {
   if (classifier) effects.push(effect(`classifier ${classifier.model_version}`, "", classifier));
   if (!effects.length) return !stored.annotations.length && empty("Nobody has answered it.");
   return [
-    el("h3", {}, "Why “", name(kind.text(estimate.label)), "”"),
-    table(["Annotator", "Said", "Moved it by", ">", "Without it"], effects),
+    kind.showAnswer
+      ? answersInFull(why, stored, { kind, to })
+      : [
+          el("h3", {}, "Why “", name(kind.text(estimate.label)), "”"),
+          table(["Annotator", "Said", "Moved it by", ">", "Without it"], effects),
+        ],
     kind.alsoCounts && footnote(kind.alsoCounts),
     hasMore && footnote(`The first ${annotations.length} answers.`),
   ];

@@ -5,7 +5,7 @@ import { name } from "./format.js";
 import { facts } from "./layout.js";
 import { linkedMedia, showMedia } from "./media.js";
 
-export function taskContent({ text, metadata }) {
+export function taskContent({ text, metadata }, { shownElsewhere } = {}) {
   const media = linkedMedia(metadata);
   // A file's name often gives its class away, so the link to what is shown is left out.
   const shown = new Set(media.filter((one) => one.isAllowed).map((one) => one.link));
@@ -19,7 +19,7 @@ export function taskContent({ text, metadata }) {
   );
   return [
     text && el("blockquote", { dir: "auto" }, text),
-    showMedia(media),
+    showMedia(media.filter((one) => one.link !== shownElsewhere?.link)),
     entries.length > 0 && facts(entries.map(entry)),
   ];
 }

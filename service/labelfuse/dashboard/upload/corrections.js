@@ -86,6 +86,7 @@ export const inFieldTerms = (hint) =>
 function field(name, { title, placeholder, choices, isColumn, parse }, { typed, values }) {
   function oninput({ target: { value } }) {
     typed[name] = value;
+    if (name === "kind") [typed, values].forEach((one) => delete one.scale);
     if (!value.trim()) delete values[name];
     else values[name] = isColumn && value === UNREAD ? "" : (parse?.(value.trim()) ?? value);
     redraw();
@@ -100,8 +101,6 @@ function field(name, { title, placeholder, choices, isColumn, parse }, { typed, 
 export function kindFields(entered, found) {
   const detected = ["", found && !entered.values.kind ? KINDS[found].title : "Detected"];
   const kind = entered.values.kind ?? found;
-  if (KINDS[kind]?.needs !== "scale")
-    [entered.values, entered.typed].forEach((one) => delete one.scale);
   return [
     field("kind", { ...KIND, choices: [detected, ...kindChoices()] }, entered),
     KINDS[kind]?.needs === "scale" && field("scale", SCALE, entered),

@@ -31,7 +31,8 @@ export async function read(upload, api) {
   Object.assign(upload, { asked, stored: 0, isSetUp: false });
 }
 
-const request = ({ options, kinds }) => JSON.stringify([options, kinds]);
+const request = ({ options, kinds }) =>
+  JSON.stringify([options, Object.entries(kinds).filter(([, one]) => Object.keys(one).length)]);
 
 // Whether what is shown is what the present files and corrections give.
 export const isFresh = (upload) => upload.asked === request(upload);

@@ -29,6 +29,7 @@ export function uploading(title, page) {
           wide: true,
           note: "If a column was taken for the wrong thing, name the right one. Several go with commas.",
         },
+        upload.reading.refusal && banner("bad", inFieldTerms(upload.reading.refusal)),
         firstRows(upload.reading),
         corrections(upload, { asksKind: !page.project && questions.length < 2 }),
       ),
@@ -38,7 +39,13 @@ export function uploading(title, page) {
   ];
 }
 
-const uncorrected = () => ({ options: {}, typed: {}, kinds: {}, typedKinds: {}, reading: null });
+const uncorrected = () => ({
+  options: {},
+  typed: {},
+  kinds: Object.create(null),
+  typedKinds: Object.create(null),
+  reading: null,
+});
 
 function choosing(title, upload, reading) {
   const chooser = (text, role) =>
@@ -80,14 +87,11 @@ const firstRows = ({ columns, rows }) =>
   );
 
 function account(one, upload, { project }) {
-  const { question, classes, new_classes: added } = one;
+  const { question, new_classes: added } = one;
   const kind = kindOf({ ...one, scale: one.scale ?? [0, 1], merged_classes: {} });
   const some = (names) =>
     name(names.slice(0, CLASSES_SHOWN).join(", ") + (names.length > CLASSES_SHOWN ? ", …" : ""));
-  const own = (byName) =>
-    (Object.hasOwn(byName, question) ? byName : Object.assign(byName, { [question]: {} }))[
-      question
-    ];
+  const own = (byName) => (byName[question] ??= {});
   const row = ({ task, annotator, label }) => [name(task), name(annotator), kind.show(label)];
   return card(
     question ? ["How ", name(question), " was read"] : "How it was read",
@@ -97,11 +101,7 @@ function account(one, upload, { project }) {
       { class: "account-lines" },
       one.account.map((line, at) => el("li", {}, at ? capital(line.trim()) : line)),
     ),
-    facts([
-      classes.length > 0 && ["Classes", some(classes)],
-      one.scale && ["Scale", one.scale.join(" to ")],
-      ["Gold", counted(one.gold, "task")],
-    ]),
+    facts([one.scale && ["Scale", one.scale.join(" to ")], ["Gold", counted(one.gold, "task")]]),
     added.length > 0 && banner("warn", "Storing adds these classes to the project: ", some(added)),
     one.is_new &&
       (project || upload.reading.questions.length > 1) &&
@@ -129,7 +129,6 @@ function storing(upload, reading, page) {
   return card(
     upload.isSetUp ? "Storing" : "Nothing is stored yet",
     { wide: true },
-    refusal && banner("bad", inFieldTerms(refusal)),
     notes.map((note) => banner("", inFieldTerms(note))),
     upload.isSetUp && [
       bar(upload.stored / posts.length, "good"),

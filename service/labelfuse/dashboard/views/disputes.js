@@ -5,13 +5,13 @@ import { loadTask, taskAfter, taskCard } from "../parts/task_card.js";
 
 const PAGE = 100;
 
-export async function load({ api, place, pin }) {
+export async function load({ api, kind, place, pin }) {
   const { cursor, show } = place;
   const found = await (show === "open"
     ? api.get("labels", { status: "needs_annotations", cursor, limit: PAGE })
     : api.get("disputes", { cursor, limit: PAGE }));
   const task = place.task ?? found.labels[0]?.task;
-  const chosen = task && (await loadTask(api, task));
+  const chosen = task && (await loadTask({ api, kind }, task));
   pin({ task: chosen?.task });
   return { ...found, chosen };
 }

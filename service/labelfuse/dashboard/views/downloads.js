@@ -1,5 +1,5 @@
 import { el } from "../core/dom.js";
-import { tableDownloads } from "../parts/download.js";
+import { download, tableDownloads } from "../parts/download.js";
 import { anchor, card, footnote, inline, keyed, table } from "../parts/layout.js";
 
 export const load = async () => ({});
@@ -37,6 +37,17 @@ export function draw(_data, { project, kind, api, place, to }) {
         ),
       ),
     ]);
+  const inFormat = ([format, [title, extension]]) =>
+    download(title, `${fileName(format)}.${extension}`, () =>
+      api.file("export/labels", { format }),
+    );
+  const forTraining =
+    kind.trainingFormats &&
+    keyed("training", [
+      [el("b", {}, "Labels for training"), footnote("In the formats that trainers read.")],
+      inline(Object.entries(kind.trainingFormats).map(inFormat)),
+    ]);
+  const rows = [...[...exports, everyQuestion].filter(Boolean).map(row), forTraining];
   const note = [
     "These are the project's data as they are now. ",
     anchor(to({ view: "releases" }), "A release"),
@@ -45,6 +56,6 @@ export function draw(_data, { project, kind, api, place, to }) {
   return card(
     "Downloads",
     { note },
-    table(["Content", ">"], [...exports, everyQuestion].filter(Boolean).map(row), { stacks: true }),
+    table(["Content", ">"], rows.filter(Boolean), { stacks: true }),
   );
 }

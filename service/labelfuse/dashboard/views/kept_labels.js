@@ -3,11 +3,11 @@ import { count, counted, name, percent, pill } from "../parts/format.js";
 import { anchor, card, empty, footnote, keyed, table } from "../parts/layout.js";
 import { loadTask, taskAfter, taskCard } from "../parts/task_card.js";
 
-export async function load({ api, project, place, pin }) {
+export async function load({ api, kind, project, place, pin }) {
   if (!project.keep_done) return { doubts: [] };
   const [{ doubts }, { doubted }] = await Promise.all([api.get("doubts"), api.get("progress")]);
   const task = place.task ?? doubts[0]?.task;
-  const chosen = task && (await loadTask(api, task));
+  const chosen = task && (await loadTask({ api, kind }, task));
   pin({ task: chosen?.task });
   return { doubts, doubted, chosen };
 }

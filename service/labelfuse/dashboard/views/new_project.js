@@ -2,6 +2,7 @@ import { el } from "../core/dom.js";
 import { redraw } from "../core/page.js";
 import { can } from "../core/scopes.js";
 import { form } from "../core/submit.js";
+import { CONNECTING_NOTE, connectingForm } from "../parts/connecting.js";
 import { input, SHORT_NAME } from "../parts/fields.js";
 import { card, empty } from "../parts/layout.js";
 import { newDraft, questionFields, questionIn } from "../parts/question_fields.js";
@@ -12,8 +13,18 @@ export const load = async () => ({});
 export function draw(_data, page) {
   if (!can("create"))
     return card("New project", {}, empty("Only the service's admin key can create a project."));
-  return [uploading("Start from a file", page), !page.memory.upload?.file && describing(page)];
+  return [
+    uploading("Start from a file", page),
+    !page.memory.upload?.file && [connecting(page), describing(page)],
+  ];
 }
+
+const connecting = ({ api, go }) =>
+  card(
+    "Start from Label Studio",
+    { wide: true, note: CONNECTING_NOTE },
+    connectingForm("Connect", api, { then: ({ project }) => go({ project, view: "connection" }) }),
+  );
 
 function describing({ api, memory, go }) {
   const drafts = (memory.drafts ??= [newDraft()]);

@@ -26,7 +26,7 @@ export async function load({ api, project, place, memory }) {
   const progress = await api.get("progress");
   // Tasks that have just come are not counted yet.
   const first = () => api.about(questionsOf(project)[0].question).get("tasks", { limit: 1 });
-  if (!progress.tasks && !(await first()).tasks.length) return { isEmpty: true };
+  if (!progress.tasks && !(await first()).tasks.length) return { progress, isEmpty: true };
   if (hasSeveral(project)) return { progress };
   const [report, { jobs }, keys, breakdown] = await Promise.all([
     api.maybe("report"),
@@ -40,9 +40,10 @@ export async function load({ api, project, place, memory }) {
 export function draw(data, page) {
   const { progress, report, jobs } = data;
   const { project, to } = page;
-  if (data.isEmpty) return [noTasks(page), targets(page)];
+  if (data.isEmpty) return [inStep(progress, page), noTasks(page), targets(page)];
   const top = [
     headlines(progress, page),
+    inStep(progress, page),
     progress.drift.reasons.map((reason) => banner("bad", `Drift: ${reason}.`)),
     progress.warnings.map((warning) => banner("warn", warning)),
   ];
@@ -67,6 +68,17 @@ export function draw(data, page) {
   ];
 }
 
+const inStep = ({ connection }, { to }) =>
+  connection &&
+  banner(
+    connection.last_error ? "bad" : "",
+    anchor(to({ view: "connection" }), "Label Studio"),
+    connection.in_step_at
+      ? [" was last in step ", ago(connection.in_step_at), "."]
+      : " has not been in step yet.",
+    connection.last_error && ` The last sync failed: ${connection.last_error}`,
+  );
+
 const noTasks = ({ to }) =>
   card(
     "This project has no tasks yet",
@@ -75,7 +87,9 @@ const noTasks = ({ to }) =>
       "p",
       {},
       anchor(to({ view: "upload" }), "Upload a file"),
-      " of annotations, or ",
+      " of annotations, ",
+      anchor(to({ view: "connection" }), "connect Label Studio"),
+      ", or ",
       anchor(to({ view: "keys" }), "make a key"),
       " with which a platform can post them as they come. ",
       anchor("../docs", "The API's pages"),

@@ -27,7 +27,12 @@ export async function load({ api, project, memory }) {
     progress = await api.get("progress");
     Object.assign(desk, { waiting: tasks, more, heldUntil });
   }
-  if (desk.waiting.length) desk.current = { ...desk.waiting.shift(), picker: {} };
+  const [next] = desk.waiting;
+  if (next) {
+    const more = await kindFor(next, project).prepare(api.about(next.question), next);
+    desk.waiting = desk.waiting.filter((one) => one !== next);
+    desk.current = { ...next, ...more, picker: {} };
+  }
   return { desk, progress };
 }
 
@@ -74,7 +79,7 @@ function labelling(desk, progress, page) {
     const isCommand = event.ctrlKey || event.metaKey;
     const isUndo = isCommand && !event.shiftKey && event.key.toLowerCase() === "z";
     if (current?.picker.typed && (isOpen() || !isUndo)) return picker.onKey(event);
-    if (playOnSpace(event)) return;
+    if (event.defaultPrevented || playOnSpace(event)) return;
     if (!isUndo && (isCommand || event.key !== "?")) return picker?.onKey(event);
     event.preventDefault();
     if (!isUndo) return current && submit(event, cannotTell);

@@ -13,8 +13,8 @@ const AS_TEXT = {
   metadata: (metadata) => JSON.stringify(metadata ?? {}, null, 2),
 };
 
-export async function load({ api, place, pin }) {
-  const chosen = place.task && (await loadTask(api, place.task));
+export async function load({ api, kind, place, pin }) {
+  const chosen = place.task && (await loadTask({ api, kind }, place.task));
   pin({ task: chosen?.task });
   const history =
     chosen?.stored && (await api.get("gold/history", { task: chosen.task, limit: CHANGES_SHOWN }));
