@@ -178,6 +178,7 @@ label_studio_annotations = _of_project(
     *_answer(),
     Column("refusal", Text),
     _needed("has_import_mark", SmallInteger, "0"),
+    Column("suggested", Label),
     Index("label_studio_by_task", "project_id", "task"),
     _partial_index("label_studio_refusals", "id", where="refusal IS NOT NULL"),
 )
@@ -479,6 +480,51 @@ webhooks = _of_project(
     Column("old_secret_until", BigInteger),
     Column("stopped_at", BigInteger),  # when the receiver answered 410
 )
+
+connections = _of_project(
+    "connections",
+    {},
+    *(_needed(name, Text) for name in ("platform", "url", "remote_project", "identity", "title")),
+    *(_needed(name, Text) for name in ("warnings", "followed", "readable")),  # JSON
+    *(_needed(name, SmallInteger) for name in ("write_back", "suggest", "is_asking")),
+    *(
+        _needed(name, BigInteger)
+        for name in ("created_at", "turn", "held_until", "due_at", "asked", "answered")
+    ),
+    *(Column(name, Text) for name in ("webhook", "key_id", "no_webhook", "last_error")),
+    *(Column(name, BigInteger) for name in ("since", "in_step_at")),
+)
+
+# With no column `project_id` it is not in `OF_PROJECTS`, and so no backup copies it.
+connection_tokens = Table(
+    "connection_tokens",
+    metadata,
+    Column(
+        "owner",
+        Integer,
+        ForeignKey("projects.id", ondelete="CASCADE"),
+        primary_key=True,
+        autoincrement=False,
+    ),
+    _needed("token", Text),
+)
+
+connection_tasks = _of_project(
+    "connection_tasks",
+    {"number": BigInteger},
+    Column("version", Text),
+    *(
+        _needed(name, Integer, "0")
+        for name in ("state", "annotations", "predictions", "is_open", "has_outcome")
+    ),
+    Column("unwritten_since", BigInteger),
+    _partial_index("connection_tasks_to_pull", "state", "number", where="state > 0"),
+    _partial_index(
+        "connection_tasks_to_write", "unwritten_since", where="unwritten_since IS NOT NULL"
+    ),
+)
+
+annotator_names = _of_project("annotator_names", {"annotator": Name}, _needed("name", Text))
 
 audit_log = Table(
     "audit_log",
