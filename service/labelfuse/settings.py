@@ -39,6 +39,7 @@ class Settings(BaseSettings):
     job_niceness: int = Field(5, ge=0, le=19)
     job_lease_seconds: float = Field(30, ge=2, allow_inf_nan=False)
     webhook_hosts: Annotated[tuple[str, ...], NoDecode] = ()
+    sync_seconds: float = Field(15, ge=1, le=86_400)
     media_hosts: Annotated[tuple[str, ...], NoDecode] = ()
 
     @field_validator("updater")

@@ -74,13 +74,19 @@ def deliver(client, name, folder, own_url):
     assert client.delete_tasks(name, ["t"], from_releases=True)["changed"] == 1
     assert "v" in client.merge_classes(name, ["w"], "v")["classes"]
     assert client.webhooks(name) == []
+    assert client.connections(name) == []
     for refused in (
+        lambda: client.connect("label-studio", own_url, 1, "token"),
+        lambda: client.connect_project(name, "label-studio", own_url, 1, "token"),
+        lambda: client.sync_connection(name),
+        lambda: client.connection_event(name, {}),
+        lambda: client.disconnect(name),
         lambda: client.create_webhook(name, own_url),
         lambda: client.retry_webhook(name, "1"),
         lambda: client.rotate_webhook_secret(name, "1"),
         lambda: client.delete_webhook(name, "1"),
     ):
-        with pytest.raises(ApiError, match=r"LABELFUSE_WEBHOOK_HOSTS|no webhook"):
+        with pytest.raises(ApiError, match=r"LABELFUSE_WEBHOOK_HOSTS|no webhook|no platform"):
             refused()
 
 

@@ -33,6 +33,7 @@ _FOLDERS_WITH_ROUTES = (
     *("features.webhooks", "features.class_merging", "features.releases", "features.spot_checks"),
     *("features.quality_report", "features.review", "features.ranking", "features.pools"),
     "features.summary",
+    "features.connections",
 )
 
 

@@ -18,6 +18,7 @@ from labelfuse.engine.reports.service import ReportService
 from labelfuse.engine.tasks.service import TaskService
 from labelfuse.features.assignment.service import AssignmentService
 from labelfuse.features.class_merging.service import ClassMergingService
+from labelfuse.features.connections.service import ConnectionService
 from labelfuse.features.deletion import cleanup
 from labelfuse.features.deletion.service import DeletionService
 from labelfuse.features.exports.service import ExportService
@@ -75,6 +76,7 @@ class Backend:
         self.spot_checks = SpotCheckService(database, self.labels)
         self.quality_reports = QualityReports(self.releases, self.spot_checks)
         self.webhooks = WebhookService(database, settings, self.progress)
+        self.connections = ConnectionService(database, settings, self.keys)
         self.jobs = JobService(
             database, runner_for(settings, database), lease_seconds=settings.job_lease_seconds
         )

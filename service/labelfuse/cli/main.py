@@ -12,6 +12,7 @@ from labelfuse.cli import (
     aggregate,
     backups,
     classes,
+    connect,
     demo,
     evaluate,
     export,
@@ -97,6 +98,7 @@ for group in (
     spot_check,
     releases.app,
     webhooks.app,
+    connect.app,
 ):
     app.add_typer(group, no_args_is_help=True)
 

@@ -86,6 +86,27 @@ class Estimate(TypedDict):
     high: float
 
 
+class Connection(TypedDict):
+    project: str
+    platform: str
+    url: str
+    remote_project: str
+    title: str
+    questions: dict[str, str]
+    write_back: bool
+    suggest: bool
+    has_webhook: bool
+    created_at: str
+    in_step_at: str | None
+    is_syncing: bool
+    tasks: int
+    tasks_to_pull: int
+    tasks_to_write: int
+    last_error: str | None
+    warnings: list[str]
+    annotators: dict[str, str]
+
+
 class CreatedWebhook(TypedDict):
     id: str
     url: str
@@ -658,6 +679,7 @@ class Progress(TypedDict):
     cannot_tell: int
     forecast: Forecast
     finished: bool
+    connection: dict[str, Any] | None
     questions: dict[str, dict[str, Any]] | None
 
 

@@ -14,6 +14,7 @@ from labelfuse.engine.pools import schedule as pool_schedule
 from labelfuse.engine.progress.status_updater import StatusUpdater
 from labelfuse.engine.progress.totals import HOLD_SECONDS
 from labelfuse.engine.training import schedule
+from labelfuse.features.connections.syncer import Syncer
 from labelfuse.runtime.database import Database
 from labelfuse.runtime.periodic import AfterWrites, Periodic, Step
 from labelfuse.settings import Settings
@@ -50,6 +51,7 @@ class Updater:
             Periodic("status claims", self._statuses.renew_claims, every=HOLD_SECONDS / 4),
             Periodic("lapses", watcher.look_where_due, every=lapse_watcher.POLL_SECONDS),
             Periodic("pools", train_pools, every=pool_schedule.POLL_SECONDS),
+            Syncer(settings, database),
         ]
         if settings.auto_retrain:
             retrain = partial(schedule.queue_due_jobs, database)

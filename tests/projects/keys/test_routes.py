@@ -9,6 +9,7 @@ from tests.support.crowds import rows
 WRITE_ROUTES = {"annotations", "annotations/retract", "gold", "gold/retract", "tasks"}
 WRITE_ROUTES |= {
     "label-studio/webhook",
+    "connections/label-studio/webhook",
     "label-studio/annotations",
     "next-tasks",
     "review/next",
@@ -59,10 +60,11 @@ def test_a_scope_opens_exactly_its_routes(deployment, project, operations, scope
     holder = client_with(deployment, project, scope)
     for verb, path in operations:
         route = path.removeprefix("/v1/projects/{name}/")
-        if (verb, path) in [("POST", "/v1/projects"), ("GET", "/v1/audit")] or "/pools" in path:
+        is_global = (verb, path) in [("POST", "/v1/projects"), ("GET", "/v1/audit")]
+        if is_global or "/pools" in path or path == "/v1/connections":
             needed = "the admin key"
         elif (
-            verb == "GET" and route not in ("keys", "audit", "webhooks")
+            verb == "GET" and route not in ("keys", "audit", "webhooks", "connections")
         ) or route == "predictions":
             needed = "read"
         else:

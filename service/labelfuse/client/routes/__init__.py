@@ -1,6 +1,7 @@
 """Every route, as steps."""
 
 from labelfuse.client.routes.admin import AdminRoutes
+from labelfuse.client.routes.connections import ConnectionRoutes
 from labelfuse.client.routes.labelling import LabellingRoutes
 from labelfuse.client.routes.pools import PoolRoutes
 from labelfuse.client.routes.releases import ReleaseRoutes
@@ -13,6 +14,7 @@ from labelfuse.client.routes.webhooks import WebhookRoutes
 
 class Routes(
     AdminRoutes,
+    ConnectionRoutes,
     LabellingRoutes,
     PoolRoutes,
     ReleaseRoutes,

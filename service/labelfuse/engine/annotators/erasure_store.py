@@ -52,7 +52,12 @@ def erase_annotator(
         connection.execute(delete(tables.annotations).where(theirs, part))
     rows = len(tasks) + gold.forget_author(connection, project_id, annotator)
     ledger.forget_expert(connection, project_id, annotator)
-    for table in (tables.annotation_history, tables.leases, tables.queue_places):
+    for table in (
+        tables.annotation_history,
+        tables.leases,
+        tables.queue_places,
+        tables.annotator_names,
+    ):
         theirs = (table.c.project_id == project_id) & (table.c.annotator == annotator)
         rows += connection.execute(delete(table).where(theirs)).rowcount
     # Marked as deleted there, so that no later import brings them back.

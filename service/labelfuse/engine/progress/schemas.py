@@ -87,8 +87,17 @@ class QuestionProgress:
     finished: bool
 
 
+@dataclass(frozen=True)
+class ConnectionProgress:
+    platform: str
+    in_step_at: StoredMoment | None
+    """All that happened on the platform before this moment is here."""
+    last_error: str | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class ProgressView(QuestionProgress):
+    connection: ConnectionProgress | None = None
     questions: dict[str, QuestionProgress] | None = None
     """By name, in a project of several."""
 

@@ -17,6 +17,7 @@ from labelfuse.engine.model_versions.store import Version
 from labelfuse.engine.progress import feed, gold_checks
 from labelfuse.engine.progress import store as statuses
 from labelfuse.engine.progress import totals as progress
+from labelfuse.engine.progress.connected import with_connection
 from labelfuse.engine.progress.refusals import refusals
 from labelfuse.engine.progress.schemas import DriftView, GroupProgress, ProgressView
 from labelfuse.engine.progress.together import count_statuses, together
@@ -51,6 +52,11 @@ class ProgressService:
         self._outlooks = Outlooks()
 
     def of_questions(self, questions: Questions) -> ProgressView:
+        view = self._of_all(questions)
+        with self._database.read() as connection:
+            return with_connection(connection, questions.whole.id, view)
+
+    def _of_all(self, questions: Questions) -> ProgressView:
         if not questions.are_several:
             return self.progress(questions.one())
         views = {str(one.question): self.progress(one) for one in questions.asked}

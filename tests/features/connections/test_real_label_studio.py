@@ -1,0 +1,1 @@
+"""What only a real Label Studio can show."""
