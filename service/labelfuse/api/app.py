@@ -34,6 +34,7 @@ _FOLDERS_WITH_ROUTES = (
     *("features.quality_report", "features.review", "features.ranking", "features.pools"),
     "features.uploads",
     "features.summary",
+    "features.connections",
 )
 
 

@@ -76,7 +76,6 @@ const inStep = ({ connection }, { to }) =>
     connection.in_step_at
       ? [" was last in step ", ago(connection.in_step_at), "."]
       : " has not been in step yet.",
-    connection.last_error && ` The last sync failed: ${connection.last_error}`,
   );
 
 const noTasks = ({ to }) =>
