@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+LONGEST_QUOTED = 256
+"""A posted label may be a whole text, of which a message repeats only so much."""
+
 
 class ModelError(Exception):
     """A model could not be trained, loaded or run."""

@@ -73,6 +73,8 @@ def probabilities(
     """Give a row for each task and a column for each class or tag, like `fit_predict_proba`."""
     import pandas
 
+    if kind_named(kind).has_parts:
+        raise LabelfuseError("each part has a probability of its own, in labelfuse.estimates")
     if not kind_named(kind).least_classes:
         raise LabelfuseError(f"a {kind} has no classes; labelfuse.estimates gives its intervals")
     reader, results = _labelled(frame, gold, kind, False, **settings)

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import pytest
 
@@ -67,3 +68,13 @@ def test_the_empty_set_is_an_answer_and_may_be_gold(aggregate, tmp_path, flags):
     assert (found["u"]["p_x"], found["v"]["p_x"]) == ("1.0", "0.0")
     assert "9 empty answers" in output.err
     assert "from 3 annotations" in aggregate(file, *flags, "--skip-empty").err
+
+
+def test_a_tag_that_nobody_paired_excludes_the_others_even_in_a_small_file(command):
+    votes = [["none"] * 6 + ["wren"] * 7 + ["owl"] * 2, ["none"] * 10 + [*"abcde"]]
+    votes += [[f"{name}|wren"] * 7 + [name] * 8 for name in "abcde"]
+    rows = [[n, f"w{n}-{at}", one] for n, cells in enumerate(votes) for at, one in enumerate(cells)]
+    Path("in.csv").write_text(as_csv([HEADER, *rows]))
+    first = next(csv.DictReader(io.StringIO(command("aggregate", "in.csv", "--multi-label").out)))
+    assert len(json.loads(first["labels"])) <= 1
+    assert float(first["p_none"]) + float(first["p_wren"]) <= 1

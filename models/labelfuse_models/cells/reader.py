@@ -49,10 +49,14 @@ class CellReader:
     """The types of Label Studio's controls that ask for it. Where there is none, Choices may."""
     marks_regions: ClassVar[bool] = False
     """Whether those controls give a result for each region of a text or an image."""
+    marks_images: ClassVar[bool] = False
+    """Whether those regions are of an image, whose size the task's metadata then keeps."""
     reads_choices: ClassVar[bool] = False
     """If so, an object in a cell is a form, and a list names the options that were chosen."""
+    may_be_empty: ClassVar[bool] = False
+    """If so, an empty cell may be an answer."""
     is_multi_label: ClassVar[bool] = False
-    """If so, an empty cell may be an answer, and the labels of several rows may add up."""
+    """If so, the labels of several rows may add up."""
 
     label_type: type
     exact: bool = False
@@ -93,6 +97,11 @@ class CellReader:
     def of_control(cls, values: list[Any]) -> str:
         """Make a cell of the `value` of each result that one Label Studio control gave."""
         return "\n".join(choices.chosen(values))
+
+    @classmethod
+    def in_code_points(cls, cell: str, text: str, *, is_utf16: bool | None) -> str:
+        """Count a cell's offsets into this text as the API does, however a tool counted them."""
+        return cell
 
     @classmethod
     def recognises(

@@ -99,6 +99,8 @@ class Annotations:
     """The class that the annotator was shown beforehand, or NO_CLASS. None if nobody was."""
     moment: Floats | None = None
     """When it was given, in microseconds, or NaN. None if no annotation says."""
+    texts: NDArray[np.object_] | None = None
+    """For each task, its text or None. Only a kind whose labels point into them has any."""
 
     @classmethod
     def build(
@@ -237,7 +239,10 @@ class Annotations:
         """These tasks alone, numbered from 0 in the order given. A task may be taken twice."""
         lengths = self.per_task[tasks]
         kept = self.where(spans(self.starts[tasks], lengths))
-        return replace(kept, task=np.repeat(np.arange(len(tasks)), lengths), n_tasks=len(tasks))
+        task, texts = np.repeat(np.arange(len(tasks)), lengths), self.texts
+        return replace(
+            kept, task=task, n_tasks=len(tasks), texts=texts if texts is None else texts[tasks]
+        )
 
     def of_tasks(self, keep: Mask) -> Self:
         return self.take(np.flatnonzero(keep))

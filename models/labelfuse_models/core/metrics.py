@@ -37,6 +37,11 @@ class TagScores(Scores):
 
 
 @dataclass(frozen=True)
+class TranscriptScores(Scores):
+    word_error_rate: float
+
+
+@dataclass(frozen=True)
 class ReliabilityBin:
     tasks: int
     confidence: float

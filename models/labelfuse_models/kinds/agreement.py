@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,7 +11,7 @@ from labelfuse_models.core.data import Annotations, Floats, Indices, sum_rows
 
 MOST_PAIRS = 10
 _NOTHING = 1e-9
-_NO_OVERLAP = "no task has two annotations"
+NO_OVERLAP = "no task has two annotations"
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,12 @@ class Agreement(NamedTuple):
     alpha: float | None
     why_no_alpha: str | None
     confused: list[ConfusedPair]
+
+
+class Measuring(Protocol):
+    def add(self, given: Annotations) -> None: ...
+
+    def result(self) -> Agreement: ...
 
 
 class OfClasses:
@@ -50,7 +56,7 @@ class OfClasses:
     def _alpha(self) -> tuple[float | None, str | None]:
         totals = self._pairs.sum(axis=1)
         if not (n := totals.sum()):
-            return None, _NO_OVERLAP
+            return None, NO_OVERLAP
         if np.count_nonzero(totals > _NOTHING) < 2:
             return (
                 None,
@@ -107,7 +113,7 @@ class Alpha:
     def result(self) -> tuple[float | None, str | None]:
         """Alpha, or why there is none."""
         if not (n := self._answers):
-            return None, _NO_OVERLAP
+            return None, NO_OVERLAP
         spread = self._squares - float(np.sum(self._sums**2)) / n
         if spread < _NOTHING * n:
             return None, "all shared tasks got the same answer, so chance agreement is complete too"

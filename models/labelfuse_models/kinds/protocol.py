@@ -19,13 +19,13 @@ from labelfuse_models.cells.reader import CellReader, Note
 from labelfuse_models.core import clock, stopping
 from labelfuse_models.core.answers import Answers, Suggestions, Truths, Values
 from labelfuse_models.core.confidence import from_ratings
-from labelfuse_models.core.counts import AnnotatorCounts, Counts, CountsSource
+from labelfuse_models.core.counts import FIELDS, AnnotatorCounts, Counts, CountsSource
 from labelfuse_models.core.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
 from labelfuse_models.core.metrics import LOG_LOSS_FLOOR
 from labelfuse_models.core.model import Device, Model, Predictor, Training
-from labelfuse_models.errors import Fault, UnreadableModel
+from labelfuse_models.errors import LONGEST_QUOTED, Fault, UnreadableModel, listing
 from labelfuse_models.kinds import faults, tallies
-from labelfuse_models.kinds.agreement import OfClasses, OfValues
+from labelfuse_models.kinds.agreement import Measuring, OfValues
 from labelfuse_models.kinds.columns import AnswerColumns, as_positions
 from labelfuse_models.kinds.flags import Flag
 from labelfuse_models.kinds.question import Question
@@ -86,6 +86,10 @@ class QuestionKind(ABC):
     has_scale: ClassVar[bool] = False
     has_sides: ClassVar[bool] = False
     """Whether each task compares two items, which can then be ranked."""
+    has_parts: ClassVar[bool] = False
+    """Whether a label is made of spans, boxes or words, and so may be partly right."""
+    reads_texts: ClassVar[bool] = False
+    """Whether labels point into their tasks' texts, which the kind must then be given."""
     labels_are_classes: ClassVar[bool] = False
     """If so, there are confusion matrices, and projects can share a pool's model."""
     methods: ClassVar[tuple[str, ...]] = ("auto", "majority")
@@ -101,6 +105,8 @@ class QuestionKind(ABC):
     """The stored label behind each column of `count`."""
     matching_distance = 0.0
     """How far apart two of `comparable` may be, and still match in annotators' statistics."""
+    full_credit = 1
+    """What a whole match adds to the counts of right and agreeing answers, which are integers."""
 
     def __init__(self, question: Question) -> None:
         self.question = question
@@ -109,6 +115,16 @@ class QuestionKind(ABC):
 
     @abstractmethod
     def why_invalid(self, label: Any) -> str | None: ...
+
+    def why_no_class(self, name: str) -> str | None:
+        if name in self.question.position:
+            return None
+        known = listing(self.question.classes) or "none"
+        return f"{name[:LONGEST_QUOTED]!r} is not a class of this project, which has {known}"
+
+    def why_outside(self, label: Any, text: str) -> str | None:
+        """Say why a valid label cannot be one of this text."""
+        return None
 
     @abstractmethod
     def encode_label(self, label: Any) -> StoredLabel: ...
@@ -200,9 +216,12 @@ class QuestionKind(ABC):
         """Add the items that each task compares, where the kind has sides."""
         return dataset
 
-    def with_texts(self, dataset: Dataset, texts: Mapping[str, str]) -> Dataset:
+    def with_texts(self, dataset: Dataset, texts: Mapping[str, str | None]) -> Dataset:
         """Add the tasks' texts, where the kind's labels refer to them."""
-        return dataset
+        if not self.reads_texts:
+            return dataset
+        known = np.array([texts.get(task) for task in dataset.tasks], dtype=object)
+        return replace(dataset, annotations=replace(dataset.annotations, texts=known))
 
     def label_at(self, given: Annotations, position: int) -> Any:
         """Decode one of the `classes` of a dataset."""
@@ -316,6 +335,10 @@ class QuestionKind(ABC):
         """Whether a task's stored label is as good as another, or `closely` hardly different."""
         return bool(one == other)
 
+    def in_text(self, stored: Any, text: str | None) -> Any:
+        """Add to a stored label what `are_alike` needs to know of its task's text."""
+        return stored
+
     def with_gold(self, dataset: Dataset, estimates: Estimates) -> Estimates:
         if len(gold := np.flatnonzero(dataset.gold != NO_CLASS)):
             estimates = estimates.copy()
@@ -360,6 +383,14 @@ class QuestionKind(ABC):
         """Give the held-out scores that only this kind has."""
         return {}
 
+    def count_parts(self, label: str, truth: str) -> Indices:
+        """Count by class the parts that are in both stored labels, in one, and in the other."""
+        return np.zeros((3, 0), np.intp)
+
+    def errors_in(self, label: str, truth: str) -> dict[str, float]:
+        """Measure a stored label's errors, of which a spot check estimates the means."""
+        return {}
+
     # How labels are shown and kept.
 
     @abstractmethod
@@ -375,6 +406,11 @@ class QuestionKind(ABC):
     def details(cls, label: Mapping[str, Any]) -> list[Any]:
         """Give their cells, from a label as the API returns it."""
         return list(label["probabilities"].values()) if cls.least_classes else []
+
+    @classmethod
+    def chances_by_class(cls, label: Mapping[str, Any]) -> dict[str, float]:
+        """Say how sure a label, as the API returns it, is of each class that it names."""
+        return {name: label["probabilities"][name] for name in cls.classes_in(label["label"])}
 
     def results(self, dataset: Dataset, estimates: Estimates, note: Note) -> Results:
         """Give the table that `aggregate` writes, with a row for each task."""
@@ -401,18 +437,31 @@ class QuestionKind(ABC):
         """Give numbers that lie together where these labels of one task match."""
         return tallies.numbered(stored)
 
+    def likeness(self, values: Values, truth: Values) -> Floats:
+        """Give the credit for each answer, from 0 to 1."""
+        return self.is_right(values, truth).astype(np.float64)
+
+    def expected_likeness(self, estimates: Estimates, values: Values) -> Floats:
+        return self.chance_of(estimates, values)
+
     def count(
         self, tasks: Sequence[Mapping[str, Any]], gold: Sequence[Any], names: Sequence[str]
     ) -> Counts:
         """Count the named annotators' statistics, from each task's labels by annotator."""
         return tallies.count_matches(tasks, gold, names, self.comparable, self.matching_distance)
 
+    def count_units(self) -> list[int]:
+        """Give what one answer or pair adds to each of the counts' `FIELDS` at most."""
+        return [
+            self.full_credit if it in ("right_on_gold", "agreeing_pairs") else 1 for it in FIELDS
+        ]
+
     def backing(self, given: Annotations) -> Floats:
         """For each answer, count the others on its task that match it."""
         values = self.comparable(list(map(self.present_label, given.classes)))[given.label]
         return tallies.others_near(given.task, values, self.matching_distance)
 
-    def agreement(self) -> OfClasses | OfValues:
+    def agreement(self) -> Measuring:
         return OfValues(self.backing, self._vectors)
 
     def _vectors(self, given: Annotations) -> Floats:

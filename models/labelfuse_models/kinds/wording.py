@@ -21,5 +21,7 @@ class Wording:
     matching: str = "are the same"
     unit: str = "class"
     units: str = "classes"
+    counted: str = "tasks"
+    """What each class's share and recall count."""
     measures: Sequence[Measure] = ()
     caveats: Sequence[str] = ()

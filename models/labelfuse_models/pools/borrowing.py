@@ -96,7 +96,10 @@ def joined(kind: QuestionKind, datasets: Sequence[Dataset]) -> Dataset:
         moment=moment,
         assumptions=parts[0].assumptions,
     )
-    return kind.with_pairs(whole, {})
+    texts = (
+        text for one in parts for text in ([None] * one.n_tasks if one.texts is None else one.texts)
+    )
+    return kind.with_texts(kind.with_pairs(whole, {}), dict(zip(whole.tasks, texts, strict=True)))
 
 
 def _translated(kind: QuestionKind, name: str, theirs: QuestionKind, dataset: Dataset) -> Dataset:

@@ -31,7 +31,9 @@ def of_annotators(
     size = len(given.annotators)
     volume = np.bincount(given.annotator, minlength=size)
     backing, others = (sums(given.annotator, one, size) for one in _peers(kind, given, included))
-    checked, right = (sums(given.annotator, one, size) for one in (on_gold >= 0, on_gold == 1))
+    checked, right = (
+        sums(given.annotator, one, size) for one in (on_gold >= 0, np.nan_to_num(on_gold))
+    )
     estimates = _accuracies(judged, np.ones(len(judged.given), dtype=np.bool_))
     honesty = _honesty(judged)
     times = np.split(seconds[np.argsort(given.annotator, kind="stable")], np.cumsum(volume)[:-1])

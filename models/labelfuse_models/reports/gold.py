@@ -16,11 +16,11 @@ SHARE_AGAINST = 0.75
 
 
 def on_gold(kind: QuestionKind, dataset: Dataset) -> Floats:
-    """Give 1 for each right answer, 0 for a wrong one, and NaN without gold."""
+    """Give the credit for each answer, from 0 to 1, and NaN without gold."""
     given, truths = dataset.annotations, kind.truths(dataset)
     entries, right = np.flatnonzero(dataset.has_gold[given.task]), np.full(len(given), np.nan)
     said = kind.as_values(kind.answers(given.where(entries)).value)
-    right[entries] = kind.is_right(
+    right[entries] = kind.likeness(
         said, truths.value[truths.task.searchsorted(given.task[entries])]
     )
     return right

@@ -53,7 +53,7 @@ def change_flags(judged: Judged, lapses: Lapses) -> Iterator[tuple[int, Flag]]:
     """
     if (moments := judged.given.moment) is None or not len(moments):
         return
-    matches = judged.matches.astype(float)
+    matches = judged.matches
     everyone = np.ones(len(matches), dtype=np.bool_)
     edge = matches - _mean_of_others(judged.given, matches, everyone, float(matches.mean()))
     for who in np.flatnonzero(judged.volume >= LEAST_TO_JUDGE).tolist():

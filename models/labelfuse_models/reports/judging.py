@@ -19,7 +19,8 @@ class Judged:
 
     given: Annotations
     on_gold: Mask
-    matches: Mask
+    matches: Floats
+    """The credit against the gold or the others' label, from 0 to 1."""
     support: Floats
     """The chance that the answer is right."""
     likeliest: Indices
@@ -63,11 +64,11 @@ class Judge:
         """`observe` sees the estimates for some of `given` at a time, as all may not fit."""
         kind, size = self._kind, len(self.given)
         said = kind.as_values(kind.answers(self.given).value)
-        matches, support, likeliest = np.zeros(size, bool), np.zeros(size), np.zeros(size, np.intp)
+        matches, support, likeliest = np.zeros(size), np.zeros(size), np.zeros(size, np.intp)
         for at, estimates in self._left_out(answer):
             best = kind.best(estimates)[0]
-            matches[at] = kind.is_right(said[at], best)
-            support[at] = kind.chance_of(estimates, said[at])
+            matches[at] = kind.likeness(said[at], best)
+            support[at] = kind.expected_likeness(estimates, said[at])
             if kind.labels_are_classes:
                 likeliest[at] = best
             observe(at, estimates)

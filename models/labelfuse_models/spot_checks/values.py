@@ -3,6 +3,8 @@
 `stratum` has an entry for each answered task, as have the other arrays.
 """
 
+from dataclasses import astuple
+
 import numpy as np
 from scipy.special import expit, logit, stdtrit
 
@@ -21,16 +23,21 @@ def rating_errors(
     """`error` is the label less the truth. `n_known` further labels are gold, and have none."""
     if len(error) < LEAST_ANSWERS:
         return {}
-    n_tasks = float(strata.size.sum() + n_known)
-    found = {}
-    for name, values, power in (("mae", np.abs(error), 1), ("rmse", error**2, 0.5)):
-        total, reach = _total(strata, stratum, values)
-        # On a log scale, because a few large errors make these sums skewed.
-        factor = np.exp(reach / total) if total else 1.0
-        bounds = np.array([total, total / factor, total * factor]) / n_tasks
-        found[name] = Estimate(*(bounds**power).tolist())
-    total, reach = (one / n_tasks for one in _total(strata, stratum, error))
-    return found | {"bias": Estimate(total, total - reach, total + reach)}
+    squared = astuple(mean_error(strata, stratum, error**2, n_known))
+    total, reach = (it / (strata.size.sum() + n_known) for it in _total(strata, stratum, error))
+    return {
+        "mae": mean_error(strata, stratum, np.abs(error), n_known),
+        "rmse": Estimate(*np.sqrt(squared).tolist()),
+        "bias": Estimate(float(total), float(total - reach), float(total + reach)),
+    }
+
+
+def mean_error(strata: Strata, stratum: Indices, sizes: Floats, n_known: int) -> Estimate:
+    total, reach = _total(strata, stratum, sizes)
+    # On a log scale, because a few large errors make these sums skewed.
+    factor = np.exp(reach / total) if total else 1.0
+    bounds = np.array([total, total / factor, total * factor]) / (strata.size.sum() + n_known)
+    return Estimate(*bounds.tolist())
 
 
 def micro_f1(
@@ -40,16 +47,26 @@ def micro_f1(
     if len(given) < LEAST_ANSWERS:
         return {}
     shared, either = 2.0 * (given & truth).sum(axis=1), 1.0 * given.sum(axis=1) + truth.sum(axis=1)
-    above, below = (_total(strata, stratum, one)[0] + 2 * known.sum() for one in (shared, either))
+    certain = 2 * int(known.sum())
+    return {"micro_f1": ratio(strata, stratum, shared, either, known=(certain, certain))}
+
+
+def ratio(
+    strata: Strata, stratum: Indices, hits: Floats, out_of: Floats, *, known: tuple[int, int]
+) -> Estimate:
+    """Estimate one sum's share of another. `known` has what the gold labels add to each."""
+    if len(hits) < LEAST_ANSWERS:
+        return UNDEFINED
+    above, below = np.add([_total(strata, stratum, one)[0] for one in (hits, out_of)], known)
     if not below:
-        return {"micro_f1": UNDEFINED}
+        return UNDEFINED
     score = float(above / below)
-    reach = _total(strata, stratum, shared - score * either)[1] / below
+    reach = _total(strata, stratum, hits - score * out_of)[1] / below
     if score in (0, 1):  # the sample shows no spread, so the rule of three stands in
-        unseen = 3 / len(given) * (1 - len(given) / strata.size.sum())
-        return {"micro_f1": Estimate(score, max(score - unseen, 0), min(score + unseen, 1))}
+        unseen = 3 / max(int(np.count_nonzero(out_of)), 1) * (1 - len(hits) / strata.size.sum())
+        return Estimate(score, max(score - unseen, 0), min(score + unseen, 1))
     low, high = expit(logit(score) + np.array([-1, 1]) * reach / (score * (1 - score))).tolist()
-    return {"micro_f1": Estimate(score, low, high)}
+    return Estimate(score, low, high)
 
 
 def by_tag(

@@ -1,11 +1,12 @@
 """Cross-validates every method on a dataset's own gold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from labelfuse_models.core import selection
+from labelfuse_models.core.answers import Values
 from labelfuse_models.core.counts import counts_in
 from labelfuse_models.core.data import Dataset, Mask
 from labelfuse_models.core.metrics import (
@@ -16,7 +17,7 @@ from labelfuse_models.core.metrics import (
 )
 from labelfuse_models.core.model import Training
 from labelfuse_models.errors import MissingExtra, TooLittleData
-from labelfuse_models.kinds.protocol import Marks, QuestionKind
+from labelfuse_models.kinds.protocol import Estimates, Marks, QuestionKind
 
 FOLDS = 5
 LEAST_GOLD = 10
@@ -30,6 +31,8 @@ class MethodScores:
     log_loss: float
     ece: float
     reliability: list[ReliabilityBin]
+    measures: dict[str, float] = field(default_factory=dict)
+    """Of labels that have parts, whose accuracy counts only those with no fault at all."""
 
 
 @dataclass(frozen=True)
@@ -49,13 +52,14 @@ def evaluate(
     """Score the methods with each fold's gold hidden in turn. Its annotations stay, as in use."""
     folds = gold_folds(dataset, training.seed, "an evaluation")
 
-    def marked(method: str, fold: Mask, step: int) -> Marks:
+    def marked(method: str, fold: Mask, step: int) -> tuple[Marks, Estimates, Values]:
         steps = FOLDS * len(methods)
         part = training.between(step / steps, (step + 1) / steps)
         part.progress(0)
         shown, scored = dataset.hiding_gold(fold), dataset.take(np.flatnonzero(fold))
         predictor = kind.trained_on(method, shown, part)
-        return kind.marks(scored, predictor(scored.annotations, counts_in(shown)))
+        estimates = predictor(scored.annotations, counts_in(shown))
+        return kind.marks(scored, estimates), estimates, kind.truths(scored).value
 
     results, skipped, size = [], {}, int(np.sum(folds))
     for index, method in enumerate(methods):
@@ -66,10 +70,12 @@ def evaluate(
         except MissingExtra as error:
             skipped[method] = str(error)
         else:
-            right, confidence, loss = map(np.concatenate, zip(*parts, strict=True))
+            marks, *rest = zip(*parts, strict=True)
+            right, confidence, loss = map(np.concatenate, zip(*marks, strict=True))
+            more = kind.further_scores(*map(np.concatenate, rest)) if kind.has_parts else {}
             accuracy, bins = float(right.mean()), binned(confidence, right)
             scores = (accuracy, accuracy_interval(accuracy, size), float(loss.mean()))
-            results.append(MethodScores(method, *scores, calibration_error(bins), bins))
+            results.append(MethodScores(method, *scores, calibration_error(bins), bins, more))
     return Evaluation(size, FOLDS, results, skipped, int(dataset.has_gold.sum()) - size)
 
 

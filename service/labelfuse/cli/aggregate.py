@@ -2,24 +2,44 @@
 
 import io
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
 from labelfuse.cli import options
 from labelfuse.cli.file_options import reads_files
-from labelfuse.cli.paths import check_output, writing
+from labelfuse.cli.paths import check_output, check_terminal, writing
 from labelfuse.cli.terminal import note, progress_bar
-from labelfuse.files.options import DEFAULT_KIND, MULTI_LABEL_KIND, ReadOptions, kind_named
+from labelfuse.errors import LabelfuseError
+from labelfuse.files.options import (
+    DEFAULT_KIND,
+    MULTI_LABEL_KIND,
+    LabelFormat,
+    ReadOptions,
+    kind_named,
+)
 from labelfuse.methods import Method
+
+if TYPE_CHECKING:
+    from labelfuse.files.interpreting.reading import Reading
+    from labelfuse_models.kinds.protocol import Results
+
+
+class TrainingFormat(StrEnum):
+    CONLL = "conll"
+    SPACY = "spacy"
+    COCO = "coco"
+    YOLO = "yolo"
+
 
 _METHOD_HELP = (
     f"For classes: {', '.join(Method)}. For ratings: auto, mean. "
-    "For tags and comparisons: auto, majority."
+    "For the other kinds: auto, majority."
 )
 
 
@@ -46,6 +66,10 @@ def aggregate(
     project_field: Annotated[
         str | None, typer.Option(metavar="NAME", help="The column of the project; '' for none.")
     ] = None,
+    output_format: Annotated[
+        TrainingFormat | None,
+        typer.Option(help="Write spans as conll or spacy, or boxes as coco or yolo."),
+    ] = None,
     **reading: Any,
 ) -> None:
     """Label every task of a file."""
@@ -70,6 +94,8 @@ def aggregate(
         (print if dry_run else note)("\n".join(questions[name].account.lines()))
     if dry_run:
         return
+    if output_format:
+        write = _writer(LabelFormat(output_format), questions, output)
     results, is_one, device = {}, len(questions) == 1, read_settings().device
     for name in list(questions):
         notes: list[str] = []
@@ -79,12 +105,46 @@ def aggregate(
             label = labeller.prepared(questions.pop(name))
             results[name] = label()
         note("\n".join(one if is_one else f"{name}: {one}" for one in notes))
+    if output_format:
+        write(results[name])
+        return
     with _opened(output) as destination:
         table = results[name] if is_one else stacked(results, "question")
         if output is not None and output.suffix.lower() == ".jsonl":
             write_json_lines(destination, table)
         else:
             write_csv(destination, table, escape=not raw, note=note)
+
+
+def _writer(
+    name: LabelFormat, questions: "Mapping[str, Reading]", output: Path | None
+) -> "Callable[[Results], None]":
+    """Refuse at once what could not be written, and keep only what is needed for that."""
+    from labelfuse.files.writing import for_training
+
+    read, *others = questions.values()
+    if others or read.projects:
+        raise LabelfuseError(f"{name} holds one question of one project; choose with --question")
+    texts, metadata, classes = read.texts, read.metadata, sorted(read.classes)
+    to = None if str(output) == "-" else output
+    check_terminal(name, to)
+
+    def described(task: str) -> dict[str, Any]:
+        return {"task": task, "text": texts.get(task), "metadata": metadata.get(task)}
+
+    tasks = [*read.rows.task.where(read.current).values, *read.gold]
+    writer = for_training.checked(name, read.kind.name, map(described, tasks))
+
+    def write(results: "Results") -> None:
+        labels = zip(results["task"], results["label"], strict=True)
+        parts = writer.write((described(task) | {"label": it} for task, it in labels), classes)
+        if to is None:
+            sys.stdout.buffer.writelines(parts)
+        else:
+            with writing(to), to.open("wb") as file:
+                file.writelines(parts)
+
+    return write
 
 
 @contextmanager

@@ -23,10 +23,12 @@ def print_report(evaluation: Mapping[str, Any]) -> None:
             "{:.1%} to {:.1%}".format(*one["accuracy_interval"]),
             one["log_loss"],
             one["ece"],
+            *(f"{value:.1%}" for value in one.get("measures", {}).values()),
         ]
         for one in evaluation["methods"]
     ]
-    print_table(["method", "accuracy", "95% interval", "log loss", "ECE"], rows)
+    measures = evaluation["methods"][0].get("measures", {})
+    print_table(["method", "accuracy", "95% interval", "log loss", "ECE", *measures], rows)
     for method, reason in evaluation["skipped"].items():
         print(f"{method} was skipped: {reason}")
 

@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from labelfuse.cli.options import DEFAULT_URL, Key, Output, ProjectName, Raw, Url
-from labelfuse.cli.paths import check_output
+from labelfuse.cli.paths import check_output, check_terminal
 from labelfuse.cli.remote import connect
 from labelfuse.cli.terminal import note
 from labelfuse.errors import LabelfuseError
-from labelfuse.files.options import Content, TableFormat
+from labelfuse.files.options import Content, LabelFormat, TableFormat
 from labelfuse.methods import MethodName
 
 
@@ -31,7 +31,7 @@ def export(
     url: Url = DEFAULT_URL,
     key: Key = None,
     file_format: Annotated[
-        TableFormat | None, typer.Option("--format", help="By default OUT's ending, or else jsonl.")
+        LabelFormat | None, typer.Option("--format", help="By default OUT's ending, or else jsonl.")
     ] = None,
     raw: Raw = False,
     status: Annotated[Status | None, typer.Option(help="Only the tasks that have it now.")] = None,
@@ -42,9 +42,10 @@ def export(
         raise LabelfuseError(f"--method has no bearing on {content}")
     if status and content is Content.ANNOTATORS:
         raise LabelfuseError("--status has no bearing on annotators")
+    if file_format not in (None, *TableFormat) and content is not Content.LABELS:
+        raise LabelfuseError(f"only labels can be written as {file_format}")
     to = None if str(output) == "-" else output
-    if to is None and file_format is TableFormat.PARQUET and sys.stdout.isatty():
-        raise LabelfuseError("Parquet is not text; name a file with -o")
+    check_terminal(file_format, to)
     connect(url, key).export(
         project,
         content.value,

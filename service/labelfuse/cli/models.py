@@ -24,7 +24,9 @@ def list_models(project: ProjectName, url: Url = DEFAULT_URL, key: Key = None) -
     """List the versions, newest first, with their held-out scores."""
     models = list(connect(url, key).models(project))
     scored = {n for one in models for n, v in (one["held_out"] or {}).items() if v is not None}
-    last = next((name for name in ("rmse", "micro_f1") if name in scored), "macro_f1")
+    last = next(
+        (name for name in ("rmse", "micro_f1", "word_error_rate") if name in scored), "macro_f1"
+    )
     rows = [
         [
             model["version"],

@@ -1,5 +1,6 @@
 """Checks on where output is to go, made before the work is done."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -24,3 +25,8 @@ def check_output(output: Path | None, inputs: Sequence[Path | None]) -> None:
         raise LabelfuseError(f"cannot write {output}: there is no folder {output.parent}")
     if output.exists() and any(one and one.exists() and output.samefile(one) for one in inputs):
         raise LabelfuseError(f"{output} is also an input; choose another name for the output")
+
+
+def check_terminal(file_format: str | None, output: Path | None) -> None:
+    if output is None and file_format in ("parquet", "yolo") and sys.stdout.isatty():
+        raise LabelfuseError(f"{file_format.capitalize()} is not text; name a file with -o")

@@ -16,7 +16,9 @@ def print_findings(reply: Mapping[str, Any]) -> None:
     )
     print(f"accuracy: {_shown(reply['accuracy'])}")
     for name, found in (reply.get("measures") or {}).items():
-        print(f"{name}: {_shown(found, '.1%' if name == 'micro_f1' else '.3g')}")
+        print(
+            f"{name}: {_shown(found, '.1%' if name in ('micro_f1', 'word_error_rate') else '.3g')}"
+        )
     rows = [
         [name, *(_shown(found[measure]) for measure in _MEASURES)]
         for name, found in reply["classes"].items()

@@ -143,6 +143,8 @@ class Label(TypedDict):
     label: Any
     low: NotRequired[float]
     high: NotRequired[float]
+    words: list[dict[str, Any]]
+    alternatives: list[dict[str, Any]]
     confidence: float
     probabilities: dict[str, float]
     annotations: int
@@ -313,7 +315,7 @@ class MergedProject(TypedDict):
     rolled_back: list[str]
     keep_done: bool
     merged_classes: dict[str, str]
-    kind: Literal["class", "rating", "tags", "comparison"]
+    kind: Literal["class", "rating", "tags", "comparison", "spans", "boxes", "transcript"]
     scale: list[float] | None
     tolerance: float | None
     pool: str | None
@@ -361,7 +363,7 @@ class ProjectWork(TypedDict):
     agreement: float | None
     excluded: bool
     project: str
-    kind: Literal["class", "rating", "tags", "comparison"]
+    kind: Literal["class", "rating", "tags", "comparison", "spans", "boxes", "transcript"]
     standing: Literal["unknown", "ok", "flagged"] | None
 
 
@@ -402,7 +404,7 @@ class Project(TypedDict):
     rolled_back: list[str]
     keep_done: bool
     merged_classes: dict[str, str]
-    kind: Literal["class", "rating", "tags", "comparison"]
+    kind: Literal["class", "rating", "tags", "comparison", "spans", "boxes", "transcript"]
     scale: list[float] | None
     tolerance: float | None
     pool: str | None

@@ -28,6 +28,7 @@ class Format(StrEnum):
     PRODIGY = "prodigy"
     ARGILLA = "argilla"
     APPEN = "appen"
+    DOCCANO = "doccano"
 
 
 class TableFormat(StrEnum):
@@ -36,6 +37,18 @@ class TableFormat(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
     PARQUET = "parquet"
+
+
+class LabelFormat(StrEnum):
+    """What labels are written as: a table, or a format for training on spans or boxes."""
+
+    JSONL = "jsonl"
+    CSV = "csv"
+    PARQUET = "parquet"
+    CONLL = "conll"
+    SPACY = "spacy"
+    COCO = "coco"
+    YOLO = "yolo"
 
 
 class Content(StrEnum):
@@ -136,7 +149,8 @@ class ReadOptions:
     @property
     def keeps_empty(self) -> bool:
         """With `multi_label` and no `kind`, an empty answer counts only if that is asked for."""
-        return self.is_multi_label and (self.keep_empty or bool(self.kind and not self.skip_empty))
+        is_wanted = self.keep_empty or bool(self.kind and not self.skip_empty)
+        return self.asks.cells.may_be_empty and is_wanted
 
     @property
     def _winners(self) -> list[str]:

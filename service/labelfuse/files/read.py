@@ -56,7 +56,7 @@ def read_sheets(
 
 
 def _parts(sheets: Mapping[str, Sheet], options: ReadOptions, note: Note) -> dict[str, Part]:
-    if options.keep_empty and not options.is_multi_label:
+    if options.keep_empty and not options.asks.cells.may_be_empty:
         raise LabelfuseError("--keep-empty needs --multi-label")
     return by_question(sheets, options, note)
 

@@ -14,7 +14,7 @@ from labelfuse_models.core.confidence import from_ratings, why_no_distribution
 from labelfuse_models.core.data import NO_CLASS, Annotations, Dataset, Floats, Indices, Mask
 from labelfuse_models.core.model import Device, Model, Predictor, Training
 from labelfuse_models.core.probability import decide, leaders, normalise
-from labelfuse_models.errors import Fault, listing
+from labelfuse_models.errors import LONGEST_QUOTED, Fault, listing
 from labelfuse_models.kinds.agreement import OfClasses
 from labelfuse_models.kinds.classes import registry
 from labelfuse_models.kinds.classes.cells import ClassReader
@@ -261,6 +261,7 @@ class SingleClass(WithClassifier):
 
     def _not_a_class(self, name: str) -> str:
         present = [one for one in self._names if one not in self._merged]
+        name = name[:LONGEST_QUOTED]
         return f"{name!r} is not a class of this project, which has {listing(present)}"
 
     def _distributions(self, stated: Mapping[int, str], n_rows: int) -> data.Distributions | None:

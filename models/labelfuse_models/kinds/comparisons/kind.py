@@ -58,6 +58,10 @@ def outcomes_of(given: Annotations, tasks: Indices | slice) -> list[tuple[str, .
     return [outcomes(pairs.items[a], pairs.items[b]) if a >= 0 else () for a, b in sides]
 
 
+LONGEST_NAME = 256
+"""As of `left` and `right`."""
+
+
 class Comparison(QuestionKind):
     name = "comparison"
     cells = WinnerReader
@@ -68,7 +72,8 @@ class Comparison(QuestionKind):
         yield from super().faults_in(answers)
 
     def why_invalid(self, label: Any) -> str | None:
-        return None if isinstance(label, str) else "must be the name of the winner, or 'tie'"
+        is_name = isinstance(label, str) and label.strip() and len(label) <= LONGEST_NAME
+        return None if is_name else "must be the name of the winner, or 'tie'"
 
     def encode_label(self, label: Any) -> str:
         return as_stored([label])

@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from labelfuse_models.errors import Fault
+from labelfuse_models.errors import LONGEST_QUOTED, Fault
 
 TIES = ("tie", "draw", "neither")
 """A tie is called by the first of these that is not the name of one of its items."""
@@ -24,7 +24,9 @@ def outcomes(one: str, other: str) -> tuple[str, str, str]:
 def why_no_outcome(label: str, one: str, other: str) -> str | None:
     if label in (named := outcomes(one, other)):
         return None
-    return f"{label!r} is neither {one!r} nor {other!r}, nor {named[2]!r} for a tie"
+    return (
+        f"{label[:LONGEST_QUOTED]!r} is neither {one!r} nor {other!r}, nor {named[2]!r} for a tie"
+    )
 
 
 def stored_pair(one: str, other: str) -> str:

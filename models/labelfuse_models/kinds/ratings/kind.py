@@ -12,6 +12,7 @@ from labelfuse_models.core.answers import Answers, Values
 from labelfuse_models.core.counts import AnnotatorCounts
 from labelfuse_models.core.data import Annotations, Dataset, Floats, Indices, Mask
 from labelfuse_models.core.model import Model, Training
+from labelfuse_models.errors import LONGEST_QUOTED
 from labelfuse_models.kinds import ratings
 from labelfuse_models.kinds.head import WithClassifier
 from labelfuse_models.kinds.protocol import Decisions, Results
@@ -51,10 +52,11 @@ class Rating(WithClassifier):
     def why_invalid(self, label: Any) -> str | None:
         lowest, highest = self.scale
         if isinstance(label, list) or (isinstance(label, str) and not _NUMBER.fullmatch(label)):
-            shown = "a list" if isinstance(label, list) else repr(label)
+            shown = "a list" if isinstance(label, list) else repr(label[:LONGEST_QUOTED])
             return f"{shown} is not a number, and this project's scale is {lowest:g} to {highest:g}"
         if not lowest <= float(label) <= highest:
-            return f"{label} is off this project's scale, which is {lowest:g} to {highest:g}"
+            shown = str(label)[:LONGEST_QUOTED]
+            return f"{shown} is off this project's scale, which is {lowest:g} to {highest:g}"
         return None
 
     def encode_label(self, label: Any) -> str:

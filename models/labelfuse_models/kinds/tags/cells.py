@@ -11,7 +11,7 @@ class TagReader(ChoiceReader):
     answer_is = "a list of tags with commas between them, or [] for none"
     headings: ClassVar = {"label": ("tags", "tag")}
     controls = ("choices", "taxonomy")
-    is_multi_label = True
+    may_be_empty = is_multi_label = True
 
     def expect(self, source: Source) -> None:
         if self.separator or not source.is_typed:

@@ -37,7 +37,7 @@ class Tags(WithClassifier):
         return self.question.classes
 
     def why_invalid(self, label: Any) -> str | None:
-        if not isinstance(label, list):
+        if not isinstance(label, list) or not all(isinstance(one, str) for one in label):
             return "must be a list of tags, which may be empty"
         if unknown := [name for name in label if name not in self.question.position]:
             return f"{unknown[0]!r} is not a tag of this project, which has {listing(self.classes)}"

@@ -177,7 +177,8 @@ class LabellingRoutes(Base):
         to: Destination,
         *,
         method: str | None = None,
-        file_format: Literal["jsonl", "csv", "parquet"] | None = None,
+        file_format: Literal["jsonl", "csv", "parquet", "conll", "spacy", "coco", "yolo"]
+        | None = None,
         raw: bool = False,
         status: replies.Status | None = None,
     ) -> Steps[None]:

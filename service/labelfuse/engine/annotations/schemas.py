@@ -22,7 +22,9 @@ class Annotation(Body):
     task: Name
     annotator: Name
     question: Name | None = Field(None, description="Which one, in a project of several.")
-    label: PostedLabel = Field(description="A class, a rating, a list of tags or the winner.")
+    label: PostedLabel = Field(
+        description="A class, a rating, a list of tags, spans or boxes, a transcript or the winner."
+    )
     confidence: Number | None = None
     second_choice: Name | None = None
     annotated_at: Moment | None = None

@@ -11,7 +11,7 @@ from itertools import cycle, islice
 from operator import iadd
 from typing import Any, NamedTuple, Protocol
 
-from labelfuse.engine.annotations import pairs, store
+from labelfuse.engine.annotations import bounds, pairs, store
 from labelfuse.engine.annotations.commit import Post, commit
 from labelfuse.engine.annotations.replacement import Action
 from labelfuse.engine.queues import outbox
@@ -94,7 +94,8 @@ class AnnotationService:
         self, questions: Questions, items: Sequence[NewAnnotation]
     ) -> Counter[Action]:
         # Checked before it joins a group, so one caller's bad item cannot fail another's batch.
-        if len(items) < LARGE_BATCH:
+        has_parts = any(one.question_kind.has_parts for one in questions.asked)
+        if len(items) < LARGE_BATCH and not has_parts:
             parts = questions.split(items, "annotations")
             if not any(any(one.project.question_kind.faults_in(one.items)) for one in parts):
                 return await self._submit(_Request([_encoded(one.project, one) for one in parts]))
@@ -111,6 +112,9 @@ class AnnotationService:
                         islice(project.question_kind.faults_in(part.items), ENOUGH_FAULTS + 1)
                     ):
                         raise InvalidInput(faults)
+            if project.question_kind.reads_texts:
+                with self._database.read() as connection, part.naming_faults():
+                    bounds.require_inside(connection, project, part.items, "annotations")
             encoded.append(_encoded(project, part))
         return _Request(encoded)
 

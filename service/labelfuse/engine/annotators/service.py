@@ -1,7 +1,7 @@
 """Listing annotators' statistics, and excluding or erasing an annotator."""
 
 from itertools import repeat
-from operator import add
+from operator import add, truediv
 from typing import Any
 
 from sqlalchemy import Connection
@@ -41,17 +41,19 @@ class AnnotatorService:
         with self._database.snapshot() as connection:
             sums: dict[str, Any] = {}
             for one in questions.asked:
+                units = one.question_kind.count_units()
                 for who, *counts in store.totals_page(
                     connection, one.id, only=only, after=after, limit=limit
                 ):
-                    sums[who] = list(map(add, sums.get(who, repeat(0)), counts))
+                    earned = map(truediv, counts, units)
+                    sums[who] = list(map(add, sums.get(who, repeat(0)), earned))
             pending = sum(outbox.backlog(connection, one.id) for one in questions.asked)
         rows = [store.Totals(who, *sums[who]) for who in sorted(sums)[:limit]]
         records = [
             {
                 "annotator": row.annotator,
-                "annotations": row.given,
-                "gold_annotations": row.on_gold,
+                "annotations": int(row.given),
+                "gold_annotations": int(row.on_gold),
                 "gold_accuracy": row.right_on_gold / row.on_gold if row.on_gold else None,
                 "agreement": row.agreeing_pairs / row.pairs if row.pairs else None,
             }

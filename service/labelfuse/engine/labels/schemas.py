@@ -1,6 +1,6 @@
 """Replies of the label routes."""
 
-from typing import Literal, NotRequired
+from typing import Any, Literal, NotRequired
 
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
@@ -9,11 +9,18 @@ from labelfuse.runtime.web.fields import LabelValue
 from labelfuse_models.core.stopping import Status
 
 
+class Word(TypedDict):
+    word: str
+    probability: float
+
+
 class Label(TypedDict):
     task: str
     label: LabelValue | None
     low: NotRequired[float]
     high: NotRequired[float]
+    words: NotRequired[list[Word]]
+    alternatives: NotRequired[list[dict[str, Any]]]
     confidence: float
     probabilities: dict[str, float]
     annotations: int

@@ -34,6 +34,8 @@ SMALL_READ = 20
 """So many tasks may share a batch with other projects."""
 SMALL_CELLS = 50_000
 """In such a batch, a project's classes times its tasks and annotations."""
+SMALL_LENGTH = 30_000
+"""And the characters of its stored answers, where those have parts."""
 
 
 def tasks_per_page(project: Project) -> int:
@@ -127,7 +129,11 @@ class LabelService:
         if states.project_revision != project.revision:
             project = self._projects.reread(project)
         model = self._models.answering(project, method)
-        return LabelledTasks.of(project, states, method, model, partial(read.counts, project))
+        labelled = LabelledTasks.of(project, states, method, model, partial(read.counts, project))
+        if not project.question_kind.reads_texts:
+            return labelled
+        with self._database.read() as connection:
+            return labelled.with_texts(connection)
 
     def in_chunks(
         self, project: Project, method: str, names: Iterable[str]
@@ -149,7 +155,9 @@ class LabelService:
         while names := tasks.names_page(snapshot, project.id, after=after, limit=limit):
             for part in chunking.split(snapshot, {project.id: names}):
                 states = tasks.states(snapshot, part, with_probabilities=True)[project.id]
-                labelled = LabelledTasks.of(project, states, "auto", model, counts)
+                labelled = LabelledTasks.of(project, states, "auto", model, counts).with_texts(
+                    snapshot
+                )
                 labelled = self._with_classifier(labelled, wait=True)
                 yield _with_kept(snapshot, labelled) if project.keep_done else labelled
             after = names[-1]
@@ -241,6 +249,7 @@ class LabelService:
         if not may_wait and (
             states.project_revision != project.revision
             or (len(states.votes) + len(states.gold)) * len(project.classes) > SMALL_CELLS
+            or (project.question_kind.has_parts and _length(states) > SMALL_LENGTH)
             or not self._models.is_ready(project, method)
         ):
             raise WouldWait
@@ -260,6 +269,10 @@ class _Read:
 
     def __len__(self) -> int:
         return len(self.names)
+
+
+def _length(states: TaskStates) -> int:
+    return sum(len(vote[2]) for vote in states.votes)
 
 
 def _with_kept(connection: Connection, labelled: LabelledTasks) -> LabelledTasks:

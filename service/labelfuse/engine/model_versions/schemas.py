@@ -6,7 +6,13 @@ from fastapi import Path
 from pydantic import BaseModel, Field
 
 from labelfuse.runtime.web.fields import Body, StoredMoment, Token
-from labelfuse_models.core.metrics import RatingScores, Scores, TagScores, TextScores
+from labelfuse_models.core.metrics import (
+    RatingScores,
+    Scores,
+    TagScores,
+    TextScores,
+    TranscriptScores,
+)
 
 
 class Rollback(Body):
@@ -17,7 +23,7 @@ class VersionView(BaseModel):
     version: int
     kind: str
     live: bool
-    held_out: TextScores | RatingScores | TagScores | Scores | None = Field(
+    held_out: TextScores | RatingScores | TagScores | TranscriptScores | Scores | None = Field(
         description="Null where nothing was held out."
     )
     held_back: str | None = Field(description="Why it did not go live when it was trained.")

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from labelfuse.engine.pools.store import Member
 from labelfuse.engine.tasks import gold_store
 from labelfuse.engine.tasks import store as tasks
-from labelfuse.engine.tasks.datasets import assemble, dataset_in
+from labelfuse.engine.tasks.datasets import assemble, dataset_in, with_texts
 from labelfuse.projects import store as projects
 from labelfuse.projects.store import Project
 from labelfuse_models.core.data import Dataset
@@ -62,7 +62,8 @@ def _sample(snapshot: Connection, project: Project, share: float) -> Dataset:
     )
     # The sample no longer shows how its gold was picked, so the project's own verdict is used.
     picked = {task: one.counts_as.value for task, one in gold.items()}
-    return assemble(project, votes, gold_store.labels_of(gold), picked)
+    dataset = assemble(project, votes, gold_store.labels_of(gold), picked)
+    return with_texts(snapshot, project, dataset)
 
 
 def _names(snapshot: Connection, project: Project) -> Iterator[str]:

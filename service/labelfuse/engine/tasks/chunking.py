@@ -20,15 +20,18 @@ class Footprint(NamedTuple):
     """About how many bytes of memory some work takes for each thing that it reads."""
 
     annotation: int = 0
-    byte_of_probabilities: int = 0
+    byte_of_answer: int = 0
+    """Of its label and its probabilities."""
     byte_of_text: int = 0
 
 
-LABELLING = Footprint(annotation=400, byte_of_probabilities=8)
-COUNTING = Footprint(annotation=130)  # understated, so that a bulk load keeps its large rounds
+LABELLING = Footprint(annotation=400, byte_of_answer=8)
+COUNTING = Footprint(
+    annotation=130, byte_of_answer=2
+)  # understated, so that a bulk load keeps its large rounds
 TEXTS = Footprint(byte_of_text=4)
 LABELLING_WITH_TEXTS = LABELLING._replace(byte_of_text=TEXTS.byte_of_text)
-LISTING = Footprint(annotation=2_000, byte_of_probabilities=20, byte_of_text=TEXTS.byte_of_text)
+LISTING = Footprint(annotation=2_000, byte_of_answer=20, byte_of_text=TEXTS.byte_of_text)
 
 
 def _bytes_in(dialect: str, column: str) -> str:
@@ -39,8 +42,11 @@ def _bytes_in(dialect: str, column: str) -> str:
 
 def _measuring_annotations(dialect: str, across: bool) -> str:
     whose = ", found.project_id" * across
+    size = _bytes_in(dialect, "probabilities") + " + "
+    is_jsonb = dialect == bulk.POSTGRES
+    size += "coalesce(pg_column_size(found.label), 0)" if is_jsonb else _bytes_in(dialect, "label")
     return f"""
-        SELECT found.task, count(*), sum({_bytes_in(dialect, "probabilities")}){whose}
+        SELECT found.task, count(*), sum({size}){whose}
         FROM {bulk.matching(dialect, annotations, ["task"], across=across)}
         GROUP BY found.task{whose}
     """
@@ -87,7 +93,7 @@ def _sizes(
     if work.annotation:
         for project_id, rows in _annotations.across(connection, keys).items():
             for task, count, stated in rows:
-                size = work.annotation * count + work.byte_of_probabilities * stated
+                size = work.annotation * count + work.byte_of_answer * stated
                 sizes[project_id, task] = size
     if work.byte_of_text:
         for project_id, rows in _texts.across(connection, keys).items():

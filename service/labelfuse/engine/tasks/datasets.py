@@ -33,7 +33,14 @@ def dataset_in(snapshot: Connection, project: Project) -> Dataset:
     gold = stored_gold.of_project(snapshot, project.id)
     chunks = tasks.scan_votes(snapshot, project.id, ("probabilities",))
     labels, picks = stored_gold.labels_of(gold), stored_gold.stated_picks(gold)
-    return assemble(project, chunks, labels, picks, stored_pairs.of_project(snapshot, project))
+    dataset = assemble(project, chunks, labels, picks, stored_pairs.of_project(snapshot, project))
+    return with_texts(snapshot, project, dataset)
+
+
+def with_texts(connection: Connection, project: Project, dataset: Dataset) -> Dataset:
+    if not (kind := project.question_kind).reads_texts:
+        return dataset
+    return kind.with_texts(dataset, tasks.texts(connection, project.id, dataset.tasks))
 
 
 def read_with_times(snapshot: Connection, project: Project) -> tuple[Dataset, Floats]:
@@ -43,4 +50,4 @@ def read_with_times(snapshot: Connection, project: Project) -> tuple[Dataset, Fl
     chunks = tasks.scan_votes(snapshot, project.id, also)
     read = AnswerColumns(chunks, stored_gold.labels_of(gold), stored_gold.stated_picks(gold), 8)
     order = sorted_order(list(read.tasks), list(read.annotators), *read.table[:2])
-    return project.question_kind.dataset(read), read.table[7, order]
+    return with_texts(snapshot, project, project.question_kind.dataset(read)), read.table[7, order]

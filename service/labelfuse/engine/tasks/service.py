@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import orjson
 
-from labelfuse.engine.annotations import pairs
+from labelfuse.engine.annotations import bounds, pairs
 from labelfuse.engine.annotations.service import Record
 from labelfuse.engine.queues import outbox
 from labelfuse.engine.tasks import chunking, sharing
@@ -48,6 +48,7 @@ class TaskService:
         with self._database.write() as connection:
             for question in questions.every:
                 locks.share(connection, locks.Lock.REMOVAL, question.id)
+                bounds.require_room(connection, question, items)
             if detailed or claims:
                 # All rows are locked first, in the one order that cannot deadlock.
                 stored_gold.lock(connection, project.id, names, create=True)

@@ -58,9 +58,9 @@ class ClassMergingService:
 def _merged(project: Project, classes: Sequence[str], into: str) -> dict[str, str]:
     """Return what each old name will mean after the merge."""
     before, faults = project.merged_classes, []
-    is_listed = project.question_kind.label_type is list
+    kind = project.question_kind
     for index, name in enumerate(classes):
-        cause = project.question_kind.why_invalid([name] if is_listed else name)
+        cause = kind.why_no_class(name)
         if name != into and before.get(name, into) not in (into, *classes):
             cause = f"{name!r} has already been merged into {before[name]!r}"
         if cause:

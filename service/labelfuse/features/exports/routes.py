@@ -4,7 +4,8 @@ from typing import Annotated, Any, Protocol
 from fastapi import APIRouter, Query
 
 from labelfuse.features.exports.service import ExportService
-from labelfuse.files.options import TableFormat
+from labelfuse.files.options import LabelFormat, TableFormat
+from labelfuse.files.writing.for_training import WRITERS
 from labelfuse.methods import MethodName
 from labelfuse.projects.access import BACKEND, PROJECTS, Readable, ReadableQuestions
 from labelfuse.runtime.web.long_replies import LongReply
@@ -27,6 +28,7 @@ class JsonLines(LongReply):
 
 
 _ANY_KIND: dict[int | str, Any] = {200: {"content": {name: {} for name in MEDIA_TYPES.values()}}}
+_FOR_TRAINING = [one.media_type for one in WRITERS.values()]
 
 router = APIRouter(
     prefix=PROJECTS, tags=["exports"], default_response_class=JsonLines, responses=_ANY_KIND
@@ -44,16 +46,23 @@ def _file(content: Iterator[bytes], kind: TableFormat) -> JsonLines:
     return JsonLines(content, media_type=MEDIA_TYPES[kind])
 
 
-@router.get("/{name}/export/labels")
+@router.get(
+    "/{name}/export/labels",
+    responses={200: {"content": {it: {} for it in (*MEDIA_TYPES.values(), *_FOR_TRAINING)}}},
+)
 def export_labels(
     questions: ReadableQuestions,
     services: Services,
     method: MethodName = "auto",
-    kind: Kind = JSONL,
+    wanted: Annotated[LabelFormat, Query(alias="format")] = LabelFormat.JSONL,
     raw: Raw = False,
     status: Having = None,
 ) -> JsonLines:
-    """Stream every task's label."""
+    """Stream every task's label. `conll` and `spacy` are for spans, `coco` and `yolo` for boxes."""
+    if wanted in WRITERS:
+        content = services.exports.for_training(questions.one(), method, wanted, status)
+        return JsonLines(content, media_type=WRITERS[wanted].media_type)
+    kind = TableFormat(wanted)
     if questions.are_several:
         content = services.exports.of_questions(questions, method, kind, raw=raw, status=status)
     else:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
+from itertools import islice
 from operator import attrgetter
 from typing import Any
 
@@ -21,8 +22,8 @@ from labelfuse.errors import Conflict
 from labelfuse.features.exports import preferences, side_by_side, store
 from labelfuse.files.formats.exported import CLASS_PREFIX, COLUMNS
 from labelfuse.files.interpreting.restoring import need_naming
-from labelfuse.files.options import Content, TableFormat
-from labelfuse.files.writing import tables_out
+from labelfuse.files.options import Content, LabelFormat, TableFormat
+from labelfuse.files.writing import for_training, tables_out
 from labelfuse.files.writing.tables_out import Columns, Json, with_label_type
 from labelfuse.projects import store as projects
 from labelfuse.projects.questions import Questions
@@ -88,6 +89,43 @@ class ExportService:
 
         # The first page is read at once, while an error can still set the reply's status.
         return side_by_side.table(questions, pages(listing("", size)), kind, raw=raw)
+
+    def for_training(
+        self, project: Project, method: str, name: LabelFormat, status: Status | None
+    ) -> Iterator[bytes]:
+        """A task with neither an answer nor gold is left out, or it would pass for an empty one."""
+
+        def described(names: Sequence[str]) -> dict[str, Record]:
+            with self._database.read() as connection:
+                texts = tasks.texts(connection, project.id, names)
+                details = tasks.details(connection, project.id, names)
+            stored = {task: orjson.loads(one.metadata or "null") for task, one in details.items()}
+            return {
+                it: {"task": it, "text": texts.get(it), "metadata": stored.get(it)} for it in names
+            }
+
+        def labelled(names: Sequence[str]) -> list[Record]:
+            labels = self._labels_having(project, method, status, names)
+            known = {
+                it["task"]: it["label"]
+                for it in labels
+                if it["annotations"] or it["method"] == "gold"
+            }
+            return [one | {"label": known[task]} for task, one in described([*known]).items()]
+
+        def doubtful() -> Iterator[Record]:
+            """Labelling is slow, so only the tasks that lack something are labelled beforehand."""
+            for names in self._names(project):
+                lacking = [
+                    it for it, one in described(names).items() if for_training.lack(name, one)
+                ]
+                yield from labelled(lacking) if lacking else ()
+
+        self._labels_having(project, method, status, [])  # a wrong method is refused at once
+        writer = for_training.checked(name, project.kind, doubtful())
+        every = (one for names in self._names(project) for one in labelled(names))
+        parts = writer.write(every, sorted(project.classes))
+        return map(b"".join, iter(lambda: list(islice(parts, TASKS_PER_PAGE)), []))
 
     def pairs(
         self, project: Project, method: str, kind: TableFormat, *, raw: bool, status: Status | None

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
-from labelfuse.engine.annotations import pairs
+from labelfuse.engine.annotations import bounds, pairs
 from labelfuse.engine.campaign import ledger
 from labelfuse.engine.progress import feed
 from labelfuse.engine.queues import outbox
@@ -76,6 +76,9 @@ class GoldService:
             ]
             if faults:
                 raise InvalidInput(faults)
+            if kind.reads_texts:
+                with self._database.read() as connection:
+                    bounds.require_inside(connection, project, items, "gold")
             claims = pairs.checked_claims(project, items, "gold")
         picks = (Picked[(one.picked or "unstated").upper()].value for one in items)
         new = {

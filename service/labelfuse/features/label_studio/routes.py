@@ -4,7 +4,7 @@ from typing import Annotated, Any, Protocol
 
 from fastapi import APIRouter, Query
 
-from labelfuse.engine.annotations import pairs
+from labelfuse.engine.annotations import bounds, pairs
 from labelfuse.engine.annotations.replacement import Action
 from labelfuse.errors import InvalidInput
 from labelfuse.features.label_studio import sides
@@ -74,6 +74,9 @@ def post_numbered_annotations(
     kind = project.question_kind
     if faults := list(kind.faults_in(body.annotations)):
         raise InvalidInput(faults)
+    with services.database.read() as connection:
+        bounds.require_inside(connection, project, body.annotations, "annotations")
+        bounds.require_room(connection, project, body.tasks)
     sides.claim(services.database, project.id, pairs.claims_in(body.annotations, "annotations"))
     saved = [_mirrored(kind, one) for one in body.annotations]
     texts = {one.task: one.text for one in body.tasks}

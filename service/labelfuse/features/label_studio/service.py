@@ -6,9 +6,12 @@ those alone, so they depend on what has arrived and never on when.
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from operator import attrgetter
+from typing import Any
 
+import orjson
 from sqlalchemy import Connection
 
 from labelfuse import recency
@@ -17,6 +20,7 @@ from labelfuse.engine.annotations.replacement import Action
 from labelfuse.engine.annotations.store import Slot
 from labelfuse.engine.progress.deleted import record_deletion
 from labelfuse.engine.queues import outbox
+from labelfuse.engine.tasks import metadata
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.gold_store import Gold
 from labelfuse.features.gold import service as gold_service
@@ -38,6 +42,8 @@ class Delivery:
     saved: list[MirroredAnnotation] = field(default_factory=list)
     """Deleted ones too."""
     texts: dict[str, str] = field(default_factory=dict)
+    images: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """What to add to the metadata of tasks with boxes."""
     deleted_tasks: list[str] = field(default_factory=list)
     unstarred: set[str] = field(default_factory=set)
     """The ids that are stated to have no star. Some exports do not say."""
@@ -80,8 +86,22 @@ def mirror(database: Database, project_id: int, delivery: Delivery) -> Counter[A
         did = _apply(connection, project_id, before.values(), (before | changed).values())
         texts = {task: text for task, text in delivery.texts.items() if task not in gone}
         outbox.add(connection, project_id, tasks.set_texts(connection, project_id, texts))
+        _describe(
+            connection, project_id, {t: it for t, it in delivery.images.items() if t not in gone}
+        )
         _remove_tasks(connection, project_id, delivery.deleted_tasks)
     return did
+
+
+def _describe(connection: Connection, project_id: int, images: Mapping[str, Any]) -> None:
+    old, new = tasks.details(connection, project_id, images) if images else {}, {}
+    for task, image in images.items():
+        details = old.get(task, tasks.TaskDetails())
+        with suppress(ValueError):  # the task's own metadata may leave no room
+            stored = metadata.as_stored(orjson.loads(details.metadata or "{}") | image)
+            if stored != details.metadata:
+                new[task] = details._replace(metadata=stored)
+    tasks.set_details(connection, project_id, new)
 
 
 def _changes(

@@ -85,14 +85,22 @@ class WebhookReader:
         saved |= {int(one.path[1]): _refused(*sent[int(one.path[1])], one.cause) for one in faults}
         delivery.saved += saved.values()
         for task, one in data.items():
-            key = self._controls.pick("text", one)
-            text = spelling.text(one[key]) if key else ""
+            text = self._text(one)
             with suppress(ValueError):
                 cells.check_name("task", task)
                 if text and is_usable_text(text):
                     delivery.texts[task] = text
+        if self._kind.cells.marks_images:
+            with suppress(ValueError):
+                for annotation, task in (sent[at] for at, it in saved.items() if it.label):
+                    image = label_studio.image_of([annotation], data.get(task, {}))
+                    delivery.images[task] = delivery.images.get(task, {}) | image
         self._note_fields(delivery)
         return delivery, faults
+
+    def _text(self, data: Mapping[str, Any]) -> str:
+        spell = spelling.verbatim if self._kind.reads_texts else spelling.text
+        return spell(data[key]) if (key := self._controls.pick("text", data)) else ""
 
     def _note_fields(self, delivery: Delivery) -> None:
         before = self._project.label_studio_fields
@@ -124,8 +132,10 @@ class WebhookReader:
             (one.get("from_name"), one.get("type"), one.get("value"), "item_index" in one)
             for one in results
         ]
-        if (said := repr((values, pair))) not in self._answers:
-            self._answers[said] = self._answer(annotation, control, pair)
+        text = self._text(data) if self._kind.reads_texts else ""
+        said = repr((values, pair, task * self._kind.cells.marks_regions))
+        if said not in self._answers:
+            self._answers[said] = self._answer(annotation, control, pair, text)
         label, confidence, second = self._answers[said]
         saved = MirroredAnnotation(
             entry.id, task, None, int(entry.dropped == GOLD), annotated_at=moment
@@ -144,10 +154,12 @@ class WebhookReader:
             seconds=None if math.isnan(seconds) else seconds,
         ), pair
 
-    def _answer(self, annotation: Mapping[str, Any], control: str, pair: Pair | None) -> _Said:
+    def _answer(
+        self, annotation: Mapping[str, Any], control: str, pair: Pair | None, text: str
+    ) -> _Said:
         used = label_studio.controls([annotation], ChoiceReader)
         extras = [self._controls.pick(role, used) for role in label_studio.CONTROL_ROLES[1:]]
-        label = self._label(annotation, control, pair)
+        label = self._label(annotation, control, pair, text)
         stated, other = (label_studio.optional_value(annotation, name) for name in extras)
         is_rating = used.get(extras[0]) in ("rating", "choices")
         confidence = self._confidence(stated, is_rating=is_rating)
@@ -159,16 +171,21 @@ class WebhookReader:
         runner_up = self._project.class_index[second] if second and second != label else None
         return self._kind.encode_label(label), confidence, runner_up
 
-    def _label(self, annotation: Mapping[str, Any], control: str, pair: Pair | None) -> Any:
+    def _label(
+        self, annotation: Mapping[str, Any], control: str, pair: Pair | None, text: str
+    ) -> Any:
         """Give the label as it would be posted, or None if the control was left alone."""
         cell = label_studio.cell_of(annotation, control, self._kind.cells)
+        cell = self._kind.cells.in_code_points(cell, text, is_utf16=False)
         try:
             label = self._options.cell_reader().parse(cell, pair=pair or ())
         except BadCell as error:
             raise ValueError(error.cause) from None
         if label is not None:
             label = self._kind.with_classes(label, lambda name: self._class(name) or name[:100])
-            if cause := self._kind.why_invalid(label):
+            if cause := self._kind.why_invalid(label) or (
+                text and self._kind.why_outside(label, text)
+            ):
                 raise ValueError(cause)
         return label
 

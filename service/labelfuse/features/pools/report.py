@@ -12,6 +12,7 @@ from labelfuse.engine.pools.store import Pool
 from labelfuse.features.pools import store as pools
 from labelfuse.features.pools.store import Record
 from labelfuse.projects import store as projects
+from labelfuse_models.core.counts import FIELDS
 
 
 def report_on(
@@ -20,7 +21,11 @@ def report_on(
     records, rows, all_counts = pools.records_of(snapshot, pool.name, annotator), [], []
     for project in sorted(projects.in_pool(snapshot, pool.name, work), key=attrgetter("name")):
         stored, standing = records.get(project.id, Record(None, None))
-        counts = sum_over_labels(orjson.loads(stored or "[]"))
+        totals, units = (
+            sum_over_labels(orjson.loads(stored or "[]")),
+            project.question_kind.count_units(),
+        )
+        counts = {name: totals[name] / unit for name, unit in zip(FIELDS, units, strict=True)}
         all_counts.append(counts)
         rows.append(
             {"project": project.name, "kind": project.kind, "standing": standing}
@@ -36,14 +41,14 @@ def report_on(
     }
 
 
-def _figures(counts: Sequence[Mapping[str, int]]) -> dict[str, Any]:
+def _figures(counts: Sequence[Mapping[str, float]]) -> dict[str, Any]:
     given, on_gold, right, pairs, agreeing = (
         sum(one[field] for one in counts)
         for field in ("given", "on_gold", "right_on_gold", "pairs", "agreeing_pairs")
     )
     return {
-        "annotations": given,
-        "gold_annotations": on_gold,
+        "annotations": int(given),
+        "gold_annotations": int(on_gold),
         "gold_accuracy": right / on_gold if on_gold else None,
         "agreement": agreeing / pairs if pairs else None,
     }

@@ -50,7 +50,7 @@ class Layout:
         if is_flat:
             return shown | details
         shown["metadata"] = orjson.loads(one.metadata or "null")
-        if self._classes:
+        if self._classes and self._details:
             return shown | {"probabilities": dict(zip(self._classes, cells, strict=True))}
         del shown["probabilities"]
         return shown | details

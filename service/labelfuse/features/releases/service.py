@@ -189,12 +189,7 @@ def _are_alike(kind: QuestionKind, merged: Mapping[str, str], one: Any, other: A
     """A class that was renamed or merged between the two is no difference. Nor is a last digit."""
     if one == other:
         return True
-    meant = (
-        [merged.get(tag, tag) for tag in label]
-        if isinstance(label, list)
-        else merged.get(label, label)
-        for label in (one, other)
-    )
+    meant = (kind.with_classes(it, lambda name: merged.get(name, name)) for it in (one, other))
     return kind.are_alike(*map(kind.encode_label, meant), closely=True)
 
 

@@ -41,14 +41,11 @@ class Tally:
         self._annotations += int(bought[is_released].sum())
         self._left_out += int((~is_released).sum())
         for one in compress(labels, is_released):
-            for name in self._classes_in(one["label"]):
+            for name, chance in self._project.question_kind.chances_by_class(one).items():
                 self._by_class[name] += 1
-                self._confidence[name] += one["probabilities"][name]
+                self._confidence[name] += chance
             self._by_status[one["status"]] += 1
             self._gold += one["method"] == "gold"
-
-    def _classes_in(self, label: Any) -> list[str]:
-        return label if isinstance(label, list) else [label] if self.classes else []
 
     def summary(self) -> Summary:
         project, agreement = self._project, self._agreement.result()

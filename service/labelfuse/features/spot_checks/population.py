@@ -22,7 +22,6 @@ from labelfuse_models.core.stopping import STATUSES, Status
 from labelfuse_models.spot_checks.other_kinds import (
     TagSet,
     rarest_tags,
-    tag_counts,
 )
 
 _TEXT = np.dtypes.StringDType()
@@ -105,10 +104,10 @@ def read(
     group, known_tags = np.zeros(len(label), np.intp), []
     if classes:
         uses = Counter(label.tolist())
-        as_set = {one: TagSet(orjson.loads(one)) for one in (*uses, *gold)}
-        rarest = rarest_tags({as_set[one]: n for one, n in uses.items()}, classes)
-        group = np.array([rarest[as_set[one]] for one in label.tolist()], np.intp)
-        by_tag = tag_counts({as_set[one]: n for one, n in gold.items()})
+        named = {one: project.question_kind.classes_in(orjson.loads(one)) for one in (*uses, *gold)}
+        rarest = rarest_tags(Counter(TagSet(named[one]) for one in uses.elements()), classes)
+        group = np.array([rarest[TagSet(named[one])] for one in label.tolist()], np.intp)
+        by_tag = Counter(name for one in gold.elements() for name in named[one])
         known_tags = [by_tag[name] for name in classes]
     return Population(
         classes, tasks, group, confidence, known, label, known_tags, tolerance, **origin

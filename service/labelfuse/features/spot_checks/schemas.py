@@ -82,7 +82,8 @@ class SpotCheckFindings(SpotCheckView):
     accuracy: Estimate
     classes: dict[str, ClassFindings]
     measures: dict[str, Estimate] = Field(
-        description="From ten answers on: mae, rmse and bias for ratings, and micro_f1 for tags."
+        description="From ten answers on: mae, rmse and bias for ratings, micro_f1 for tags, spans "
+        "and boxes, and word_error_rate for transcripts."
     )
     tolerance: float | None = Field(
         None,

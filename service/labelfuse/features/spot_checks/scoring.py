@@ -22,8 +22,8 @@ class Scoring:
     def __init__(self, project: Project, design: Design, sample: Sequence[Draw]) -> None:
         self._design, self._sample = design, sample
         answers = [project.question_kind.decode_label(one.gold, as_given=True) for one in sample]
-        named = (one if isinstance(one, list) else [one] for one in answers if one is not None)
-        self.classes = CheckedClasses(project, design, chain(*named) if design.classes else ())
+        named = (project.question_kind.classes_in(one) for one in answers if one is not None)
+        self.classes = CheckedClasses(project, design, chain(*named))
         self._classes = self.classes.names
         meant = list(map(self.classes.meaning, design.classes))
         self._column = look_up(meant, positions(self._classes), missing=NO_CLASS)

@@ -121,7 +121,7 @@ class SpotCheckService:
             )
             answered = sum(one.gold is not None for one in sample)
             about = _about(snapshot, project, check, len(sample), answered)
-        scoring = scoring_of(project, check.design, sample)
+            scoring = scoring_of(snapshot, project, check.design, sample)
         accuracy, classes = scoring.overall()
         groups = {task: group_of(one.metadata, by) for task, one in details.items() if by}
         return SpotCheckFindings(
@@ -143,7 +143,10 @@ class SpotCheckService:
             project = projects.by_id(snapshot, project.id)
             return {
                 one.id: scoring_of(
-                    project, one.design, ledger.of_spot_check(snapshot, project.id, one.id)
+                    snapshot,
+                    project,
+                    one.design,
+                    ledger.of_spot_check(snapshot, project.id, one.id),
                 ).counted
                 for one in store.of_project(snapshot, project.id)
             }

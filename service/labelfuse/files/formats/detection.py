@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 from labelfuse.errors import BadFile
 from labelfuse.files.formats import (
     appen,
     argilla,
+    doccano,
     label_studio_csv,
     label_studio_json,
     long,
@@ -26,9 +28,11 @@ from labelfuse.files.options import Content, Format, Note, ReadOptions
 from labelfuse.files.sheets.opening import open_sheet
 from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.sheets.source import Source
+from labelfuse_models.kinds.registry import KINDS
 
 Reader = Callable[[Sheet, ReadOptions, Note], Found]
 
+_SAMPLE_ROWS = 50
 _PLATFORMS: list[tuple[Format, Callable[[Sheet], bool], Reader]] = [
     (Format.LABEL_STUDIO, label_studio_json.recognises, label_studio_json.read),
     (Format.LABEL_STUDIO, label_studio_csv.recognises, label_studio_csv.read),
@@ -37,8 +41,15 @@ _PLATFORMS: list[tuple[Format, Callable[[Sheet], bool], Reader]] = [
     (Format.PRODIGY, prodigy.recognises, prodigy.read),
     (Format.ARGILLA, argilla.recognises, argilla.read),
     (Format.APPEN, appen.recognises, appen.read),
+    (Format.DOCCANO, doccano.recognises, doccano.read),
 ]
-_OF_RECORDS = (label_studio_json.read, label_studio_csv.read, prodigy.read, argilla.read)
+_OF_RECORDS = (
+    label_studio_json.read,
+    label_studio_csv.read,
+    prodigy.read,
+    argilla.read,
+    doccano.read,
+)
 """They know what the JSON in their cells means."""
 
 
@@ -62,6 +73,7 @@ def found_in(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         use = "`labelfuse import`" if content is Content.TASKS else "--gold or `labelfuse import`"
         raise BadFile(f"{sheet.name} is an export of {content}, not annotations; give it to {use}")
     if content is None and _platform(sheet, options) not in _OF_RECORDS:
+        _refuse_regions(sheet, options)
         sheet = nested.unpacked(sheet, options)
         if options.asks.has_sides:
             sheet, options = ranks.as_pairs(sheet, options, note)
@@ -75,6 +87,16 @@ def found_in(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         options = replace(options, label_field=next(holders, None))
     found = read(sheet, options, note)
     return replace(found, sheet=found.sheet or sheet)
+
+
+def _refuse_regions(sheet: Sheet, options: ReadOptions) -> None:
+    """Spans and boxes would else be taken for forms with several questions."""
+    if options.kind or options.label_field or not sheet.has("label"):
+        return
+    rows = [record for _, record in islice(sheet.records(), _SAMPLE_ROWS)]
+    for name, kind in KINDS.items():
+        if kind.cells.marks_regions and kind.cells.recognises(sheet.folded, rows, is_export=False):
+            raise BadFile(f"{sheet.name}: its labels are {name}, so give --kind {name}")
 
 
 def _platform(sheet: Sheet, options: ReadOptions) -> Reader | None:

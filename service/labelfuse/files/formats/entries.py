@@ -92,3 +92,5 @@ class Found:
     sheet: Sheet | None = None
     """What the entries were read from, if that is a rearrangement of the file's own sheet."""
     label_studio: FromLabelStudio | None = None
+    counts_utf16: bool = False
+    """Whether its offsets into a text are JavaScript's, where nothing shows otherwise."""

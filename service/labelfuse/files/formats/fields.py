@@ -238,9 +238,13 @@ def data_keys(file: str, options: ReadOptions, names: Collection[str]) -> dict[s
     return assign(file, options, roles, names) | side_keys(file, options, names)
 
 
-def cells_of(record: Mapping[str, Any], keys: Mapping[str, str]) -> dict[str, str]:
+def cells_of(
+    record: Mapping[str, Any], keys: Mapping[str, str], *, has_exact_text: bool = False
+) -> dict[str, str]:
     """Give a record's cells by role. A task's id may be made of several keys."""
     given = {role: spelling.text(record.get(key)) for role, key in keys.items()}
+    if has_exact_text and given.get("text"):
+        given["text"] = spelling.verbatim(record[keys["text"]])
     if key := keys.get("task"):
         parts = [key] if key in record else key.split(",")
         given["task"] = cells.joined([spelling.text(record.get(part)) for part in parts])

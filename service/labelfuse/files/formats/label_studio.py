@@ -13,6 +13,8 @@ from labelfuse_models.cells.reader import CellReader, ChoiceReader
 CONTROL_ROLES = ("label", "confidence", "second_choice")
 
 _REGION_KEYS = frozenset({"start", "end", "x", "y", "points", "rle", "ranges", "sequence"})
+_IMAGE_SIZE, _IMAGE_KEYS = ("original_width", "original_height"), ("image", "img", "ocr", "url")
+_LONGEST_FILE_NAME = 500
 _SAVES = ("ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_CREATED")
 
 
@@ -62,13 +64,32 @@ def cell_of(annotation: Mapping[str, Any], control: str | None, cells: type[Cell
     """Give what a control says, as a cell. A ValueError says what is wrong."""
     results = _results(annotation, control)
     try:
-        cell = cells.of_control([one.get("value") for one in results])
+        cell = cells.of_control([_value(one, cells) for one in results])
     except (ValueError, RecursionError):
         kind = spelling.text(results[0].get("type"))[:40]
         raise ValueError(f"{control!r} is a {kind!r} control, and gives no class") from None
     if any(map(_is_of_a_region, results)) and not cells.marks_regions:
         raise ValueError(f"{control!r} is asked for each region, and not for the whole task")
     return cell
+
+
+def _value(result: Mapping[str, Any], cells: type[CellReader]) -> Any:
+    """A turned box can only be placed with its image's proportions."""
+    if cells.marks_regions and isinstance(value := result.get("value"), dict):
+        return value | {key: result[key] for key in _IMAGE_SIZE if key in result}
+    return result.get("value")
+
+
+def image_of(annotations: Iterable[Mapping[str, Any]], data: Mapping[str, Any]) -> dict[str, Any]:
+    """Give the metadata of a task with boxes. Only a drawn region says how large its image is."""
+    image: dict[str, Any] = {"unit": "percent"}
+    name = next((data[key] for key in _IMAGE_KEYS if isinstance(data.get(key), str)), "")
+    if 0 < len(name) <= _LONGEST_FILE_NAME and name.isprintable():
+        image["file_name"] = str(name)
+    for result in (one for each in annotations for one in objects(each.get("result"), "result")):
+        if all(type(result.get(key)) is int and 0 < result[key] < 2**31 for key in _IMAGE_SIZE):
+            return image | {key.removeprefix("original_"): result[key] for key in _IMAGE_SIZE}
+    return image
 
 
 def _results(annotation: Mapping[str, Any], control: str | None) -> list[dict[str, Any]]:

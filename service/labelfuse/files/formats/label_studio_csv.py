@@ -6,10 +6,11 @@ from typing import Any
 
 from labelfuse.files.formats import fields
 from labelfuse.files.formats.entries import NOT_ANNOTATED, Entry, Found, FromLabelStudio
+from labelfuse.files.formats.label_studio import image_of
 from labelfuse.files.formats.layout import Layout
 from labelfuse.files.options import Note, ReadOptions
 from labelfuse.files.sheets.sheet import Sheet
-from labelfuse_models.cells import spelling
+from labelfuse_models.cells import choices, spelling
 
 TITLE = "a flat Label Studio export"
 
@@ -32,9 +33,16 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     if not options.task_field:
         roles["id"] = fields.columns_named(sheet, "annotation's id", ["annotation_id"])
 
-    def amend(entry: Entry, _row: Sequence[Any]) -> Entry:
+    def amend(entry: Entry, row: Sequence[Any]) -> Entry:
         is_annotated = entry.id or entry.annotator or entry.label
-        return entry if is_annotated else entry._replace(dropped=NOT_ANNOTATED)
+        if not is_annotated:
+            return entry._replace(dropped=NOT_ANNOTATED)
+        if (cells := options.asks.cells).marks_images and entry.label:
+            boxes = choices.structure(entry.label)
+            drawn = [{"result": [one]} for one in boxes or () if isinstance(one, dict)]
+            data = dict(zip(sheet.folded, row, strict=True))
+            entry = entry._replace(metadata=spelling.text(image_of(drawn, data)))
+        return entry._replace(label=entry.label or "[]" * cells.marks_regions)
 
     note(f"{sheet.name}: this export does not mark ground truth, so it counts as votes")
     named = {

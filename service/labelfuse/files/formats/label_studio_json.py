@@ -16,6 +16,7 @@ from labelfuse.files.formats.label_studio import (
     data_of,
     entry_of,
     id_of,
+    image_of,
     imported_marks,
     objects,
     particulars,
@@ -67,7 +68,9 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         )
 
     def of_task(task: Mapping[str, Any]) -> Iterator[Entry]:
-        given = fields.cells_of(data_of(task), keys)
+        given = fields.cells_of(data_of(task), keys, has_exact_text=options.asks.reads_texts)
+        if reader.marks_images:
+            given["metadata"] = spelling.text(image_of(_annotations(task), data_of(task)))
         about = Entry(**{"task": id_of(task)} | given)
         found = []
         for annotation in _annotations(task):
@@ -77,7 +80,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
             if (fate := annotation.get(_Fate)) is not None:
                 entry = entry._replace(dropped=fate, gold="", id="")
             entry = entry._replace(text=about.text, gold=entry.gold or about.gold)
-            entry = entry._replace(left=about.left, right=about.right)
+            entry = entry._replace(left=about.left, right=about.right, metadata=about.metadata)
             # Webhooks know a task by its id alone, so under another name the two cannot be matched.
             found.append(entry._replace(id="") if "task" in keys else entry)
         for key, reason in (("drafts", entries.DRAFT), ("predictions", entries.PREDICTION)):
@@ -107,7 +110,8 @@ def _label_control(file: str, used: Mapping[str, str], options: ReadOptions) -> 
     if fitting := asking(likely, options.asks.cells) or asking(used, options.asks.cells):
         return fields.only_label(file, fields.label_candidates(fitting))
     if regional := [name for name, kind in used.items() if not kind]:
-        raise BadFile(f"{file}: {listing(regional)} mark regions, which cannot be aggregated")
+        hint = "for Labels on a text give --kind spans, and for RectangleLabels --kind boxes"
+        raise BadFile(f"{file}: {listing(regional)} mark regions; {hint}")
     others = [name for name, one in KINDS.items() if {*one.cells.controls} & {*used.values()}]
     there = ", ".join(f"{name[:40]!r} ({kind[:40]})" for name, kind in used.items()) or "none"
     hint = f"; give --kind {others[0]}" if others else ""

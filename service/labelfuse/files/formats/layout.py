@@ -16,6 +16,7 @@ from labelfuse_models.cells import spelling
 
 Amend = Callable[[Entry, Sequence[Any]], Entry]
 """Changes an entry in the light of its whole row."""
+_TEXT = Entry._fields.index("text")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Layout:
     """In place of the role `task`: columns that make up its id together."""
     options: Sequence[int] = ()
     """In place of the role `label`: a true-or-false column for each option."""
+    has_exact_texts: bool = False
+    """Leave the tasks' texts as they stand, since labels count their characters."""
 
     @classmethod
     def of(
@@ -48,7 +51,7 @@ class Layout:
             roles["label"], options = ((), label) if len(label) > 1 else (label, ())
         is_key = (len(task) > 1 and not is_paired) or (task and task == roles.get("text"))
         roles["task"] = () if is_key else task
-        return cls(sheet, roles, raw, task if is_key else (), options)
+        return cls(sheet, roles, raw, task if is_key else (), options, how.asks.reads_texts)
 
     def __post_init__(self) -> None:
         for role, found in self.roles.items():
@@ -88,6 +91,8 @@ class Layout:
         for place, row in self.sheet.rows():
             for number, picks in enumerate(groups):
                 entry = Entry._make(["" if at is None else spell(row[at]) for at in picks])
+                if self.has_exact_texts and entry.text and (at := picks[_TEXT]) is not None:
+                    entry = entry._replace(text=spelling.verbatim(row[at]))
                 if self.key:
                     entry = entry._replace(task=cells.joined([spell(row[at]) for at in self.key]))
                 if options and any(entry):
@@ -96,7 +101,7 @@ class Layout:
                     yield place, amend(entry, row) if amend else entry
 
     def columns(self) -> dict[str, Column] | None:
-        if len(self.roles["label"]) != 1:
+        if len(self.roles["label"]) != 1 or self.has_exact_texts:
             return None
         picks = {role: found[0] for role, found in self.roles.items() if found}
         columns = self.sheet.columns(sorted({*picks.values(), *self.key}), raw=self.raw)

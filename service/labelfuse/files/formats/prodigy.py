@@ -1,4 +1,4 @@
-"""Prodigy's decisions: a choice among options, or accepting or rejecting one label."""
+"""Prodigy's decisions: a choice among options, accepting or rejecting one label, or spans."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -12,6 +12,7 @@ from labelfuse_models.cells import choices, spelling
 
 _OTHER_KIND = "another kind of question"
 _OPTIONAL = ("task", "annotator", "confidence", "second_choice", "seconds", "text", "gold")
+_BY_HAND = "spans"
 _SPANS = ("spans", "audio_spans", "relations", "arcs")
 
 
@@ -20,9 +21,12 @@ def recognises(sheet: Sheet) -> bool:
 
 
 def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
-    kinds = sorted({_label_key(record) for _, record in _decisions(sheet)} - {""})
-    if not kinds:
-        raise BadFile(f"{sheet.name}: it holds spans marked by hand, which cannot be aggregated")
+    is_by_hand = options.asks.cells.marks_regions
+    kinds = sorted({_label_key(record) for _, record in _decisions(sheet)})
+    if not (kinds := [one for one in kinds if (one == _BY_HAND) == is_by_hand]):
+        if is_by_hand:
+            raise BadFile(f"{sheet.name}: it holds no {options.asks.name} that were marked by hand")
+        raise BadFile(f"{sheet.name}: it holds spans marked by hand, so give --kind spans or boxes")
     if options.label_field not in (None, *kinds):
         raise BadFile(f"{sheet.name}: --label-field must be {' or '.join(kinds)} for this file")
     label_key = options.label_field or fields.only_label(sheet.name, kinds)
@@ -30,7 +34,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     keys = fields.assign(sheet.name, options, asked, sheet.folded)
     keys |= fields.side_keys(sheet.name, options, sheet.folded)
 
-    renamed = {} if options.task_field else _tasks_by_spans(sheet)
+    renamed = {} if options.task_field or is_by_hand else _tasks_by_spans(sheet)
     if renamed:
         note(f"{sheet.name}: one text is asked about several spans, so a task is a _task_hash")
     if sheet.has("versions"):
@@ -45,16 +49,16 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
             "task": cell("_input_hash").removesuffix(".0"),
             "annotator": cell("_annotator_id") or cell("_session_id"),
             "annotated_at": cell("_timestamp"),
-        } | fields.cells_of(record, keys)
+        } | fields.cells_of(record, keys, has_exact_text=options.asks.reads_texts)
         if _label_key(record) != label_key:
             return Entry(**given, dropped=_OTHER_KIND)
         if label_key == "answer" and given["task"] and cell("label"):
             given["task"] += f":{cell('label')}"
         if renamed:
             given["task"] = renamed.get(_asked(record), given["task"])
-        if label_key == "accept":
+        if label_key != "answer":
             dropped = {"accept": "", "reject": REJECTED}.get(answer, SKIPPED)
-            return Entry(**given, label=cell("accept"), dropped=dropped)
+            return Entry(**given, label=cell(label_key) or "[]" * is_by_hand, dropped=dropped)
         return Entry(**given, label=answer, dropped=SKIPPED * (answer not in ("accept", "reject")))
 
     def entries() -> Iterator[Placed]:
@@ -68,6 +72,8 @@ def _decisions(sheet: Sheet) -> Iterator[tuple[int, dict[str, Any]]]:
     """A review holds each version of the answer that it settled, with the sessions that gave it."""
     for place, record in sheet.records():
         asked = {key: one for key, one in record.items() if key not in ("_timestamp", "accept")}
+        if _label_key(record) == _BY_HAND:
+            asked.pop(_BY_HAND, None)
         for version in _listed(record.get("versions")):
             if not isinstance(version, dict):
                 raise sheet.error(place, "a review's versions must be JSON objects")
@@ -97,7 +103,7 @@ def _tasks_by_spans(sheet: Sheet) -> dict[tuple[str, ...], str]:
     hashes: dict[tuple[str, ...], set[str]] = {}
     seen: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
     for _, record in _decisions(sheet):
-        if kind := _label_key(record):
+        if (kind := _label_key(record)) != _BY_HAND:
             asked = _asked(record)
             hashes.setdefault(asked, set()).add(spelling.text(record.get("_task_hash")))
             # Beside a choice the spans may be the annotator's own work.
@@ -109,8 +115,8 @@ def _tasks_by_spans(sheet: Sheet) -> dict[tuple[str, ...], str]:
 
 
 def _label_key(record: Mapping[str, Any]) -> str:
-    """Name the field that holds this record's vote. None does where spans were marked by hand."""
+    """Name the field that holds this record's vote."""
     if "accept" in record or "options" in record:
         return "accept"
     view = spelling.text(record.get("view_id") or record.get("_view_id"))  # a review has both
-    return "" if view.endswith("manual") else "answer"
+    return _BY_HAND if view.endswith("manual") else "answer"

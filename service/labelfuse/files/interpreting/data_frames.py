@@ -38,6 +38,8 @@ class FrameReader:
         spellers = {"task": self._task_text, "annotator": _id_speller({})}
         spellers |= dict.fromkeys(("left", "right", "label", "second_choice"), self._label_text)
         spellers["suggested"] = self._label_text
+        if self._options.asks.reads_texts:
+            spellers["text"] = spelling.verbatim
         names = self._names(headings)
         columns = {
             role: _column(frame.iloc[:, headings.index(name)], spellers.get(role, spelling.text))

@@ -36,7 +36,7 @@ def as_stated(sheet: Sheet, options: ReadOptions) -> ReadOptions:
             cause = f"it states the scale {low:g} to {high:g}, which is not the one wanted"
             raise BadFile(f"{sheet.name}: {cause}")
     # An export spells out an empty list, so an empty cell is a retraction.
-    return replace(options, kind=stated, scale=scale, skip_empty=True)
+    return replace(options, kind=stated, scale=scale, skip_empty=KINDS[stated].label_type is list)
 
 
 def kind_shown_by(sheet: Sheet) -> str | None:
@@ -100,6 +100,8 @@ def restore_names(table: Gathered, exported: Exported, answers: Answers, note: N
     # A winner is spelled as its item is.
     known = {*classes, *(exported.text(one) for side in SIDES for one in table[side].values)}
     for role, column in list(table.columns.items()):
+        if role == "text" and answers.kind.reads_texts:
+            continue
         spelled = list(
             map(exported.text if role in _IDS + _LABELS else spelling.text, column.values)
         )

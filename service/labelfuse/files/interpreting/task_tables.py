@@ -72,6 +72,8 @@ def read_tasks(
         with sheet.at(place):
             cells.check_name("task", task if task.strip() else "")
             text = spell(given.get("text"))
+            if text and options.asks.reads_texts and not exported:  # spans count every character
+                text = spelling.verbatim(given["text"])
             stated = {
                 "text": _checked(text)
                 if text or (keeps_empty and given.get("text") == "")

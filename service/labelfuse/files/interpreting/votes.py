@@ -9,7 +9,7 @@ import numpy as np
 from labelfuse.errors import BadFile, listing
 from labelfuse.files.formats import entries
 from labelfuse.files.formats.entries import SIDES, Found
-from labelfuse.files.interpreting import ids, missing, pairs, repeats, restoring, task_key
+from labelfuse.files.interpreting import bounds, ids, missing, pairs, repeats, restoring, task_key
 from labelfuse.files.interpreting.account import Account, Dropped
 from labelfuse.files.interpreting.answers import NO_ANSWER, Answers
 from labelfuse.files.interpreting.edits import read_edits
@@ -77,13 +77,16 @@ def interpret(
         tell("no cell has several labels, so an annotator's rows on a task add up")
     if options.keeps_empty and (empty := int((votes & table["label"].is_empty()).sum())):
         undo = " (--skip-empty drops them)" if options.kind else ""
-        tell(f"{empty} empty answers say that no tag applies{undo}")
+        meaning = "no tag applies" if options.is_multi_label else "there is nothing to write down"
+        tell(f"{empty} empty answers say that {meaning}{undo}")
 
     annotated = table["task"].where(votes).values
     gold = Gold(answers, options, note, annotated, partial(pairs.of_tasks, table))
     gold.truths = extras.gold(named & ~marked, answer) | repeats.marked_gold(rows)
     gold.details = dict.fromkeys(gold.truths, GoldDetails(options.picked))
     more_gold(gold)
+    texts = extras.texts(named)
+    bounds.check(table, answers, texts, (answer, rows.suggested), gold.truths)
     distributions = read_probabilities(table, votes, answers.classes, options, note)
     classes, labels = answers.renamed(note)
     given = [answer, rows.suggested, [*gold.truths.values()]]
@@ -114,7 +117,7 @@ def interpret(
         gold.truths,
         gold.details,
         {task: gold.pairs[task] for task in gold.truths if kind.has_sides},
-        extras.texts(named),
+        texts,
         gold.metadata | extras.metadata(named),
         scale,
         confidence_scale,
@@ -133,6 +136,8 @@ def _prepared(table: Gathered, found: Found, options: ReadOptions, note: Note) -
     if found.exported:
         restoring.restore_names(table, found.exported, answers, note)
     missing.blank_out(table, options, note, is_typed=not (found.is_export or is_untouched))
+    if options.asks.reads_texts:
+        bounds.count_code_points(table, found, type(reader), note)
     ids.tidy(table, note, is_exact=options.exact_labels or is_untouched)
     if not options.asks.has_sides:
         answers.expect(table["label"].values, note, is_typed=not found.is_export)

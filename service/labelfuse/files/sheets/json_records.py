@@ -75,6 +75,8 @@ class JsonRecords(Sheet):
 
 def _unwrap(lone: dict[str, Any]) -> list[dict[str, Any]] | None:
     """Find the records in `{"rows": [...]}`, or in a table that was saved by columns."""
+    if lone.keys() >= {"images", "annotations", "categories"}:  # COCO, whose lists are no columns
+        return None
     values = list(lone.values())
     if values and all(isinstance(one, dict) for one in values):
         index = dict.fromkeys(key for one in values for key in one)

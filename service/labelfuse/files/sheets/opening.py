@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from labelfuse.errors import listing
 from labelfuse.files.options import ReadOptions
+from labelfuse.files.sheets import coco
 from labelfuse.files.sheets.delimited import DELIMITERS, Delimited
 from labelfuse.files.sheets.grid import Grid
 from labelfuse.files.sheets.json_records import JsonRecords, is_json
@@ -43,7 +44,9 @@ def open_sheet(
             raise source.error(f"the table could be in any of the sheets {titles}; {if_unclear}")
         return _best(source, rivals, options, fit)
     if is_json(source):
-        return JsonRecords(source)
+        sheet = JsonRecords(source)
+        is_coco = coco.is_coco(sheet)
+        return coco.as_table(sheet, options.annotator_field, source.note) if is_coco else sheet
     return _best(source, [Delimited(source, one) for one in DELIMITERS], options, fit)
 
 

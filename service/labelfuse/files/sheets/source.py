@@ -25,7 +25,7 @@ class Source:
     def __init__(self, path: Path, encoding: str | None, note: Note) -> None:
         self.name = "standard input" if str(path) == "-" else str(path)
         self._stated_encoding = encoding
-        self._note = note
+        self.note = note
         try:
             content = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
         except OSError as error:
@@ -63,7 +63,7 @@ class Source:
             cause = "this is not readable text; save it as CSV or xlsx, or give --encoding"
             raise BadFile(f"{self.name}, line {line}: {cause}")
         if match.encoding == "cp1252" and not stated:
-            self._note(f"{self.name} is not UTF-8; read as Windows-1252 (--encoding names another)")
+            self.note(f"{self.name} is not UTF-8; read as Windows-1252 (--encoding names another)")
         name = codecs.lookup(match.encoding).name
         return "utf-8-sig" if name == "utf-8" and match.bom else name
 

@@ -15,8 +15,10 @@ from labelfuse.files.spot_checks.spelling import LabelReader
 from labelfuse.limits import MAX_GROUPS
 from labelfuse_models import spot_checks
 from labelfuse_models.core.data import NO_CLASS, Indices, look_up, positions
+from labelfuse_models.kinds.protocol import QuestionKind
 from labelfuse_models.spot_checks import Estimate, Sample
 from labelfuse_models.spot_checks.other_kinds import RIGHT, WRONG, SampledLabels, TagSet
+from labelfuse_models.spot_checks.parts import SampledParts
 
 _BY_CLASS = ("share", "precision", "recall")
 
@@ -38,6 +40,7 @@ def score(
             else "--tolerance is only for ratings"
         )
     classes = list(dict.fromkeys([*labels.classes, *more_classes])) if kind.least_classes else []
+    classes = sorted(classes) if kind.has_parts else classes  # as the kind counts its parts
     reader, sample = LabelReader(kind, classes, tolerance), sheet.draw.sample(labels)
     drawn = [labels.rows[one] for one in sample.tasks]
     answers = sheet.answers(drawn, reader)
@@ -60,7 +63,7 @@ def score(
     )
     measures: dict[str, Estimate] = {}
     if not kind.labels_are_classes:
-        values = _as_values(labels, given, expert, classes, tolerance)
+        values = _as_values(reader.kind, labels, given, expert, classes, tolerance)
         by_class, measures = values.by_tag(*design), values.measures(*design)
     return {
         "size": len(drawn),
@@ -80,14 +83,23 @@ def score(
 
 
 def _as_values(
-    labels: Labels, given: list[Any], expert: list[Any], tags: list[str], tolerance: float | None
-) -> SampledLabels:
-    """Ratings have their errors measured, and tags are scored one by one."""
+    kind: QuestionKind,
+    labels: Labels,
+    given: list[Any],
+    expert: list[Any],
+    tags: list[str],
+    tolerance: float | None,
+) -> SampledLabels | SampledParts:
+    """Ratings have their errors measured, and tags and parts are scored one by one."""
+    uses = Counter(tag for one in labels.gold for tag in kind.classes_in(one))
+    known = np.array([uses[tag] for tag in tags], np.intp)
+    if kind.has_parts:
+        said = [None if one is None else str(kind.encode_label(one)) for one in expert]
+        stored = [str(kind.encode_label(one)) for one in given]
+        return SampledParts(kind, stored, said, known, len(labels.gold))
     if not labels.kind.cells.is_multi_label:
         return SampledLabels(given, expert, tolerance, [], np.zeros(0, np.intp), len(labels.gold))
-    uses = Counter(tag for one in labels.gold for tag in one)
     ours, theirs = ([it if it is None else TagSet(it) for it in one] for one in (given, expert))
-    known = np.array([uses[tag] for tag in tags], np.intp)
     return SampledLabels(ours, theirs, None, tags, known, len(labels.gold))
 
 

@@ -29,7 +29,7 @@ def table(
 ) -> Iterator[bytes]:
     if kind is TableFormat.JSONL:
         return json_lines(pages)
-    if nested := [name for name, one in columns.items() if one is Json]:
+    if nested := [name for name, one in columns.items() if one in (Json, list)]:
         columns = columns | dict.fromkeys(nested, str)
         pages = ([_flattened(one, nested) for one in page] for page in pages)
     return (

@@ -122,21 +122,30 @@ def _in_parts(items: list[Any], validate: Callable[[list[Any]], Iterable[Any]]) 
 
 BATCH = at_most(limits.MAX_BATCH_ITEMS)
 
-LabelValue = str | float | list[str]
-"""A class or a winner, a rating, or tags."""
+LabelValue = str | float | list[str] | list[dict[str, Any]]
+"""A class, a winner or a transcript, a rating, tags, or spans or boxes."""
 
 _NAME = TypeAdapter[Any](Name).validator.validate_python
-_LABEL_SHAPES = {
+_NAMES = TypeAdapter[Any](Annotated[list[Name], at_most(limits.MAX_CLASSES)])
+
+
+def _as_list(items: list[Any]) -> Any:
+    """Objects are left to the kind, which refuses too many before it looks at any."""
+    return (
+        items if items and isinstance(items[0], dict) else _NAMES.validator.validate_python(items)
+    )
+
+
+_LABEL_SHAPES: dict[type, Callable[[Any], Any]] = {
+    str: TypeAdapter[Any](Text).validator.validate_python,
     float: TypeAdapter[Any](Number).validator.validate_python,
-    list: TypeAdapter[Any](
-        Annotated[list[Name], at_most(limits.MAX_CLASSES)]
-    ).validator.validate_python,
+    list: _as_list,
 }
 PostedLabel = Annotated[
     LabelValue,
     PlainValidator(
         lambda value: _LABEL_SHAPES.get(type(value), _NAME)(value),
-        json_schema_input_type=str | float | list[str | int],
+        json_schema_input_type=str | float | list[str | int] | list[dict[str, Any]],
     ),
 ]
 """The project's kind of question then checks it. An integer becomes text, as in a `Name`."""

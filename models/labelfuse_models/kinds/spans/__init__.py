@@ -1,0 +1,1 @@
+"""The question "which stretches of this text are of which class?"."""

@@ -1,0 +1,1 @@
+"""The question "what is said or written here?"."""
