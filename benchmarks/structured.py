@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from benchmarks.crowd_data import argument_parser, print_header, print_row
 from harness.structured import Crowd, crowd
 from labelfuse.cli.main import app
 
-N_GOLD, DRAWS = 50, 3
+N_GOLD, DRAWS = 50, 5
 
 Labels = dict[str, Any]
 Peer = Callable[[Crowd], Labels]
@@ -80,9 +81,22 @@ def run(
     print_row(["one annotator", *map(shown, sets.values(), alone)])
     for name, method in {"majority": ours("majority"), **peers, "auto": ours("auto")}.items():
         print_row([name, *(timed(method, one) for one in sets.values())])
-    without = (f"{one.calibration_error(aggregate(one)):.3f}" for one in sets.values())
+    found = [(aggregate(one), one) for one in sets.values()]
+    without = (f"{people.calibration_error(labels):.3f}" for labels, people in found)
     print_row(["ECE, no gold", *without])
     print_row([f"ECE, {N_GOLD} gold tasks", *map(_calibration_with_gold, sets.values())])
+    print_row(["ECE that chance alone gives", *starmap(_by_chance, found)])
+
+
+def _by_chance(labels: list[dict[str, Any]], people: Crowd) -> str:
+    """Give the error that probabilities which are exactly right would show on as many parts."""
+    scored = [one for one in labels if one["task"] in people.truth][N_GOLD:]
+    stated = np.array(
+        [it["probability"] for one in scored for it in one.get("words", one["label"])]
+    )
+    bins, draws = (stated * 10).astype(int), np.random.default_rng(0).random((50, len(stated)))
+    errors = [np.abs(np.bincount(bins, stated - (one < stated))).sum() for one in draws]
+    return f"{np.mean(errors) / len(stated):.3f}"
 
 
 def _calibration_with_gold(people: Crowd) -> str:

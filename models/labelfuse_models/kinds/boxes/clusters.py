@@ -46,9 +46,9 @@ def propose(answers: Sequence[Parts]) -> Proposal:
                 members[author[one]] = (overlap, one)
         members[author[seed]] = (1.0, seed)
         for column in sorted({boxes[one].column for _, one in members.values()}):
-            at = len(candidates)
-            votes += [(at, one, LOOSE * (it < CLOSE_OVERLAP)) for it, one in members.values()]
-            candidates.append((n_objects, n_objects + 1, column))
+            for overlap, one in members.values():
+                votes += (len(candidates) // 3, one, LOOSE * (overlap < CLOSE_OVERLAP))
+            candidates += (n_objects, n_objects + 1, column)
         for _, one in members.values():
             is_free[one] = False
         n_objects += 1

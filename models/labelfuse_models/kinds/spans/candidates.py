@@ -7,7 +7,7 @@ each of which is a line of its own, so nested spans are decided apart.
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from labelfuse_models.kinds.structured.ballot import SAME, Proposal
 from labelfuse_models.kinds.structured.estimate import Parts
@@ -41,7 +41,7 @@ def propose(answers: Sequence[Parts]) -> Proposal:
                     own[at] = (at, mark, SHORTER if is_inside else LONGER if is_around else SHIFTED)
         votes += own.values()
         first_mark += len(keys)
-    return Proposal(candidates, sorted(votes))
+    return Proposal([*chain.from_iterable(candidates)], [*chain.from_iterable(sorted(votes))])
 
 
 def overlap(one: Sequence[int], other: Sequence[int]) -> float:

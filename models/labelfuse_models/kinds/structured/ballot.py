@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,13 +21,16 @@ MOST_ANSWERS, MOST_MARKS, LEAST_ANSWERS = 30, 6_000, 3
 
 
 class Proposal(NamedTuple):
-    """One task's candidates. A *mark* is a part of an answer, numbered through all answers."""
+    """One task's candidates. A *mark* is a part of an answer, numbered through all answers.
 
-    candidates: list[tuple[int, int, int]]
+    Both lists are flat, with three numbers for each entry, since tuples take twice the time.
+    """
+
+    candidates: list[int]
     """The start, end and class of each, sorted by start. Those that overlap are rivals."""
-    votes: list[tuple[int, int, int]]
-    """A candidate, a mark that could be meant for it, and its shape. An answer has at most one
-    for each candidate, and is silent on the rest. They are sorted by candidate."""
+    votes: list[int]
+    """For each, a candidate, a mark that could be meant for it, and its shape. An answer has at
+    most one for each candidate, and is silent on the rest. They are sorted by candidate."""
 
 
 Proposing = Callable[[Sequence[Parts]], Proposal]
@@ -51,7 +55,7 @@ class Ballot:
     def of(cls, answers: Answers, propose: Proposing) -> "Ballot":
         values, edges = answers.value.tolist(), [0, *np.cumsum(answers.per_task).tolist()]
         proposals = [propose(values[start:end]) for start, end in pairwise(edges)]
-        marks = [part for value in values for part in value]
+        marks = list(chain.from_iterable(values))
         mark_answer = np.repeat(np.arange(len(values)), [len(one) for one in values])
         task, (start, end, class_) = _columns([one.candidates for one in proposals])
         on, (candidate, mark, shape) = _columns([one.votes for one in proposals])
@@ -59,7 +63,7 @@ class Ballot:
             answers,
             marks,
             mark_answer,
-            np.array([one.column for one in marks], np.intp),
+            np.fromiter(map(attrgetter("column"), marks), np.intp, len(marks)),
             task,
             class_,
             Rivals.of(task, start, end),
@@ -126,6 +130,7 @@ def within_limits(answers: Answers, merit: Floats) -> Answers:
     return answers.where(np.sort(order[fits]))
 
 
-def _columns(by_task: Sequence[Sequence[tuple[int, int, int]]]) -> tuple[Indices, Indices]:
-    cells = np.array([cell for rows in by_task for row in rows for cell in row], np.intp)
-    return np.repeat(np.arange(len(by_task)), [len(one) for one in by_task]), cells.reshape(-1, 3).T
+def _columns(by_task: Sequence[list[int]]) -> tuple[Indices, Indices]:
+    """Give each entry's task, and its three numbers as columns."""
+    task = np.repeat(np.arange(len(by_task)), [len(one) // 3 for one in by_task])
+    return task, np.fromiter(chain.from_iterable(by_task), np.intp, 3 * len(task)).reshape(-1, 3).T

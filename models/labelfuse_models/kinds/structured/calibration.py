@@ -8,7 +8,7 @@ from scipy.special import expit
 from labelfuse_models.core.data import Floats
 from labelfuse_models.kinds.structured.ballot import Ballot
 
-PRIOR_PRECISION = 8.0
+PRIOR_PRECISION = 4.0
 NEWTON_STEPS = 25
 _LEAST = 1e-12
 

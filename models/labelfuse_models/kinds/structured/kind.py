@@ -191,6 +191,9 @@ class Structured(QuestionKind):
     def count(
         self, tasks: Sequence[Mapping[str, Any]], gold: Sequence[Any], names: Sequence[str]
     ) -> Counts:
+        """Labels count as they are given, so a count can still be undone after a merge."""
+        if self.question.merged:
+            return type(self)(replace(self.question, merged={})).count(tasks, gold, names)
         row, table = positions(names), np.zeros((len(names) + 1, len(FIELDS)), dtype=np.int64)
         fields = ("given", "on_gold", "right_on_gold", "pairs", "agreeing_pairs")
         columns, similarity = list(map(FIELDS.index, fields)), self.form.similarity

@@ -5,8 +5,7 @@ distance, and the stretches in which it differs are then fitted by spelling to a
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import accumulate, combinations
+from itertools import accumulate, combinations, pairwise, repeat
 
 from rapidfuzz.distance import Indel, Levenshtein
 
@@ -17,10 +16,12 @@ from labelfuse_models.kinds.transcripts.words import keys
 NEAR, OTHER = SAME + 1, SAME + 2
 NEARLY = 0.6
 """The likeness in spelling from which one word is `NEAR` another."""
-SHARED_SLOT = 0.2
-"""What it is worth that two words share a slot, even if they are nothing alike."""
+SHARED_SLOT, SAME_WORD = 0.2, 1.5
+"""What it is worth that two words share a slot at all, and what it adds if they are equal."""
 MOST_CELLS = 400
 """A longer stretch is aligned word by word."""
+
+_likeness = Indel.normalized_similarity
 
 Slot = dict[str, list[int]]
 """The marks that give each word."""
@@ -30,11 +31,12 @@ def propose(answers: Sequence[Parts]) -> Proposal:
     candidates, votes = proposal = Proposal([], [])
     for place, slot in enumerate(_slots([keys(one) for one in answers])):
         for word in sorted(slot) if len(slot) > 1 else slot:
-            at = len(candidates)
-            candidates.append((place, place + 1, 0))
+            at = len(candidates) // 3
+            candidates += (place, place + 1, 0)
             for said, marks in slot.items():
                 shape = SAME if said == word else NEAR if _likeness(said, word) >= NEARLY else OTHER
-                votes += [(at, mark, shape) for mark in marks]
+                for mark in marks:
+                    votes += (at, mark, shape)
     return proposal
 
 
@@ -49,7 +51,8 @@ def _slots(texts: Sequence[Sequence[str]]) -> list[Slot]:
         apart[other_at] += distance
     centre, *others = sorted(range(len(texts)), key=lambda at: (apart[at], texts[at]))
     pivot = texts[centre]
-    own = [{word: [mark]} for mark, word in enumerate(pivot, first_mark[centre])]
+    backers = [[first_mark[centre] + at] for at in range(len(pivot))]
+    own = [{word: marks} for word, marks in zip(pivot, backers, strict=True)]
     before: list[list[Slot]] = [[] for _ in range(len(pivot) + 1)]
     for at in others:
         words, first = texts[at], first_mark[at]
@@ -57,16 +60,23 @@ def _slots(texts: Sequence[Sequence[str]]) -> list[Slot]:
         for start, word_start, size in Levenshtein.editops(pivot, words).as_matching_blocks():
             if word < word_start:
                 _fit(own, before, range(slot, start), words[word:word_start], first + word)
-            for step in range(size):
-                own[start + step][pivot[start + step]].append(first + word_start + step)
+            for mark, marks in enumerate(backers[start : start + size], first + word_start):
+                marks.append(mark)
             slot, word = start + size, word_start + size
-    return [one for place, added in enumerate(before) for one in (*added, *own[place : place + 1])]
+    slots = before[0]
+    for one_slot, added in zip(own, before[1:], strict=True):
+        slots.append(one_slot)
+        slots += added
+    return slots
 
 
 def _fit(
     own: list[Slot], before: list[list[Slot]], stretch: range, words: Sequence[str], first: int
 ) -> None:
     """Put words into the slots between two that matched, or into new ones among them."""
+    if len(stretch) == len(words) == 1 and not (before[stretch.start] or before[stretch.stop]):
+        own[stretch.start].setdefault(words[0], []).append(first)
+        return
     slots, gaps = list(before[stretch.start]), [stretch.start] * len(before[stretch.start])
     for place in stretch:
         slots += [own[place], *before[place + 1]]
@@ -92,10 +102,10 @@ def _places(slots: Sequence[Slot], words: Sequence[str]) -> list[tuple[int, bool
         return [(min(at, len(slots)), at >= len(slots)) for at in range(len(words))]
     best = [[0.0] * (len(slots) + 1)]
     for word in words:
-        above, row = best[-1], [0.0]
-        for at, slot in enumerate(slots):
-            like = 1.5 if word in slot else max([_likeness(word, one) for one in slot])
-            row.append(max(above[at] + SHARED_SLOT + like, above[at + 1], row[at]))
+        gained, row = 0.0, [0.0]
+        for slot, (diagonal, above) in zip(slots, pairwise(best[-1]), strict=True):
+            like = SAME_WORD if word in slot else max(map(_likeness, repeat(word), slot))
+            row.append(gained := max(diagonal + SHARED_SLOT + like, above, gained))
         best.append(row)
     places, left, at = [], len(words), len(slots)
     while left:
@@ -106,8 +116,3 @@ def _places(slots: Sequence[Slot], words: Sequence[str]) -> list[tuple[int, bool
         left, at = left - 1, at - (not is_new)
         places.append((at, is_new))
     return places[::-1]
-
-
-@lru_cache(maxsize=2**14)
-def _likeness(one: str, other: str) -> float:
-    return float(Indel.normalized_similarity(one[:50], other[:50]))

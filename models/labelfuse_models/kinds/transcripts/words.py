@@ -5,7 +5,9 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
+from zlib import crc32
 
 from rapidfuzz.distance import Levenshtein
 
@@ -16,7 +18,9 @@ _TOKEN = re.compile(
     rf"[^\s{_HYPHENS}{UNSPACED}]++[{_HYPHENS}]*+\s*+|[{UNSPACED}][^\w\s]*+\s*+|[\s{_HYPHENS}]++"
 )
 _IS_UNSPACED = re.compile(rf"[{UNSPACED}]")
-_LONGEST_KEPT = 40
+_LONGEST = 60
+"""A longer word ends in a checksum, which keeps comparing its spelling quick."""
+_KEY = itemgetter(0)
 _APOSTROPHES = str.maketrans("\u2018\u2019`\xb4", "''''")
 
 
@@ -35,8 +39,8 @@ def words_in(text: str) -> tuple[Word, ...]:
     """
     if not (tokens := _TOKEN.findall(text.strip())):
         return ()
-    words = [_known_word(one) if len(one) <= _LONGEST_KEPT else _word(one) for one in tokens]
-    if not all(one[0] for one in words):  # bare punctuation goes with a word beside it
+    words = list(map(_known_word if max(map(len, tokens)) <= _LONGEST else _word, tokens))
+    if not all(map(_KEY, words)):  # bare punctuation goes with a word beside it
         starts = [at for at, one in enumerate(words) if one.key]
         edges = pairwise([0, *starts[1:], len(tokens)])
         words = [
@@ -54,15 +58,18 @@ def text_of(words: Sequence[Word]) -> str:
 
 def _word(written: str) -> Word:
     plain = unicodedata.normalize("NFKC", written.translate(_APOSTROPHES)).casefold()
-    key = "".join(one for one in plain if one == "'" or unicodedata.category(one)[0] not in "PZC")
-    return Word(key.strip("'"), written)
+    key = plain.rstrip(" .,")
+    if not key.isalnum():
+        kept = (it for it in key if it == "'" or unicodedata.category(it)[0] not in "PZC")
+        key = "".join(kept).strip("'")
+    return Word(key if len(key) <= _LONGEST else f"{key[:_LONGEST]}{crc32(key.encode())}", written)
 
 
 _known_word = lru_cache(maxsize=2**16)(_word)
 
 
 def keys(words: Sequence[Word]) -> list[str]:
-    return [one[0] for one in words]
+    return list(map(_KEY, words))
 
 
 def distance(one: Sequence[Word], other: Sequence[Word]) -> int:

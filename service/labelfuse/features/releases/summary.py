@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
