@@ -167,8 +167,9 @@ def test_it_goes_through_the_commands_for_files(files, crowd, command):
     Path("gold.csv").write_text("task,label\nt000,ant\nt001,two words\n")
     refusal = command("aggregate", *files)
     assert "gold.csv, line 3: the label 'two words' is not valid: must be one word" in refusal
-    assert "only 'class', 'rating', 'tags', 'comparison', 'word'" in command(
-        "aggregate", *files[:-1], "verb"
+    assert (
+        "only 'class', 'rating', 'tags', 'comparison', 'spans', 'boxes', 'transcript', 'word'"
+        in command("aggregate", *files[:-1], "verb")
     )
 
 

@@ -58,10 +58,6 @@ def outcomes_of(given: Annotations, tasks: Indices | slice) -> list[tuple[str, .
     return [outcomes(pairs.items[a], pairs.items[b]) if a >= 0 else () for a, b in sides]
 
 
-LONGEST_NAME = 256
-"""As of `left` and `right`."""
-
-
 class Comparison(QuestionKind):
     name = "comparison"
     cells = WinnerReader
@@ -72,7 +68,7 @@ class Comparison(QuestionKind):
         yield from super().faults_in(answers)
 
     def why_invalid(self, label: Any) -> str | None:
-        is_name = isinstance(label, str) and label.strip() and len(label) <= LONGEST_NAME
+        is_name = isinstance(label, str) and label.strip()
         return None if is_name else "must be the name of the winner, or 'tie'"
 
     def encode_label(self, label: Any) -> str:
