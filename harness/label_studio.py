@@ -76,12 +76,12 @@ class LabelStudio:
         command += ["--internal-host", "127.0.0.1", "--port", str(self._port)]
         command += ["--data-dir", str(self.folder)]
         own = {f"LABEL_STUDIO_{name}": one for name, one in settings.items()}
-        self._server = self._stack.enter_context(process(command, log, env=self._variables | own))
-        wait_for_port(self._port, self._server, log)
+        self.server = self._stack.enter_context(process(command, log, env=self._variables | own))
+        wait_for_port(self._port, self.server, log)
 
     def stop(self) -> None:
-        self._server.terminate()
-        self._server.wait()
+        self.server.terminate()
+        self.server.wait()
 
     def client(self, user: str = "Ada") -> httpx.Client:
         headers = {"Authorization": f"Token {self.tokens[user]}"}

@@ -40,6 +40,8 @@ def counted(task):
 
 
 def passes(task, item):
+    if item["filter"].endswith("annotations_ids"):
+        return any(str(one["id"]) in item["value"].split(",") for one in task["annotations"])
     have, value = task[item["filter"].rpartition(":")[2]], item["value"]
     if item["operator"] == "in":
         return value["min"] <= have <= value["max"]

@@ -95,6 +95,22 @@ def test_a_task_that_one_answer_lacks_is_not_deleted(http, fake, pets):
     assert mirror.votes("animal").keys() == pets.votes("animal").keys()
 
 
+def test_annotations_that_were_moved_outlive_their_task(http, fake, pets):
+    heir, twin = pets.add(2)
+    pets.answer("Ben", twin, animal="cat")
+    mirror = pets.connect(http, write_back=False)
+    (moved,) = fake.tasks.pop(twin)["annotations"]
+    fake.tasks[heir]["annotations"].append(moved | {"task": heir})
+
+    def keep_counters(query, reply):
+        tasks = [one | {"total_annotations": 0} for one in reply["tasks"]]
+        return reply | {"total_annotations": 0, "tasks": tasks}
+
+    fake.meddle = on_listings(keep_counters)
+    mirror.sync()
+    assert mirror.votes("animal") == {str(heir): {"2": "cat"}}
+
+
 def test_an_annotation_that_arrives_during_a_pull_is_not_taken_for_deleted(http, fake, pets):
     (task,) = pets.add(1)
     mirror = pets.connect(http, write_back=False)

@@ -80,8 +80,12 @@ def pull_all_again(connection: Connection, project_id: int) -> None:
 
 
 def with_state(connection: Connection, project_id: int, state: State, limit: int) -> list[int]:
-    mine = (_columns.project_id == project_id) & _IS_UNSETTLED & (_columns.state == state.value)
-    statement = select(_columns.number).where(mine).order_by(_columns.number).limit(limit)
+    # Given as a range, and with this order, the state makes SQLite too choose the index.
+    mine = (_columns.project_id == project_id) & _IS_UNSETTLED
+    statement = select(_columns.number).where(
+        mine, _columns.state.between(state.value, state.value)
+    )
+    statement = statement.order_by(_columns.state, _columns.number).limit(limit)
     return list(connection.execute(statement).scalars())
 
 

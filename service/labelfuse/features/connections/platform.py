@@ -136,6 +136,9 @@ class Platform(Protocol):
     def fetch(self, numbers: Sequence[int]) -> list[RemoteTask]:
         """Give those that exist."""
 
+    def holders(self, answer_ids: Sequence[str]) -> list[int]:
+        """Give the tasks that now have these answers."""
+
     def delivery(self, question: Project, tasks: Sequence[RemoteTask], settle: Settle) -> Delivery:
         """Read the tasks' answers to one question."""
 

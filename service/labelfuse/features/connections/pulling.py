@@ -49,7 +49,6 @@ class Pull:
         self._pull_stale()
         self._compare(Span())
         self._pull_stale()
-        # Last, since a deleted task's annotations may have been moved to another.
         self._delete_missing()
         if self._has_met_stars or is_asked:
             self._count_imported_stars_as_votes()
@@ -144,10 +143,23 @@ class Pull:
     def _delete_missing(self) -> None:
         while numbers := self._next(State.MISSING):
             absent = self._pull(numbers)
+            if heirs := self._platform.holders(self._an_answer_of_each(absent)):
+                self._pull(heirs)
             self._hold.keep()
             self._delete(list(map(str, absent)))
             with self._hold.writing() as connection:
                 ledger.remove(connection, self._id, absent)
+
+    def _an_answer_of_each(self, numbers: Sequence[int]) -> list[str]:
+        """A deleted task's annotations may have been moved to another, and then all together."""
+        with self._database.read() as connection:
+            found = {
+                one.task: one.id
+                for question in self._fed.values()
+                for one in answers.of_tasks(connection, question.id, map(str, numbers)).values()
+                if one.annotator and not one.annotator.startswith(MODEL_PREFIX)
+            }
+        return list(found.values())
 
     def _delete(self, names: list[str]) -> None:
         """The updater may meanwhile give one question's task back to another, so look again."""

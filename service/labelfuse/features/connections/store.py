@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, case, delete, insert, select, update
 
 from labelfuse.runtime.bulk import AnyRow
 from labelfuse.runtime.tables import connection_tokens, connections, projects
@@ -115,8 +115,10 @@ def ask(connection: Connection, project_id: int) -> None:
     change(connection, project_id, asked=_columns.asked + 1, due_at=0)
 
 
-def hasten(connection: Connection, project_id: int, due_at: int) -> None:
-    change(connection, project_id, _columns.due_at > due_at, due_at=due_at)
+def hasten(connection: Connection, project_id: int, due_at: int) -> bool:
+    """It locks the row in any case, which orders the writers of the ledger."""
+    sooner = case((_columns.due_at > due_at, due_at), else_=_columns.due_at)
+    return change(connection, project_id, due_at=sooner)
 
 
 def _is_free_and_due(now: int) -> ColumnElement[bool]:

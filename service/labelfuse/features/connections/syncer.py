@@ -74,8 +74,7 @@ class Syncer(AfterWrites):
     def _see_through(self, link: Link) -> None:
         ending: dict[str, object] = {"answered": link.asked, "last_error": None}
         try:
-            if self._sync(Hold(self._database, link, self._ending)):
-                ending["due_at"] = clock.now()
+            ending |= self._sync(Hold(self._database, link, self._ending))
         except (Overtaken, Unavailable):
             ending = {"due_at": clock.now()}
         except LabelfuseError as error:
@@ -89,8 +88,8 @@ class Syncer(AfterWrites):
             # The new turn keeps a renewal that is under way from holding it again.
             store.change_held(connection, link, held_until=0, turn=link.turn + 1, **ending)
 
-    def _sync(self, hold: Hold) -> bool:
-        """Say whether more is left."""
+    def _sync(self, hold: Hold) -> dict[str, int]:
+        """Give what to store, if it must go on at once."""
         link, began = hold.link, clock.now()
         with self._database.read() as connection:
             if (token := store.token_of(connection, link.project_id)) is None:
@@ -104,4 +103,10 @@ class Syncer(AfterWrites):
             hold.keep(warnings=aligned.warnings, title=remote.title)
             Pull(hold, platform, aligned).run(remote.now, is_asked=link.asked > link.answered)
             hold.keep(in_step_at=began)
-            return bool(link.write_back) and WriteBack(hold, platform, aligned).run()
+            if not link.write_back:
+                return {}
+            writing = WriteBack(hold, platform, aligned)
+            is_settled, has_more = writing.wait_for_statuses(), writing.run()
+        if not is_settled:
+            return {"due_at": clock.now(), "answered": link.answered}
+        return {"due_at": clock.now()} if has_more else {}

@@ -38,7 +38,6 @@ class WriteBack:
 
     def run(self) -> bool:
         """Say whether more is left."""
-        is_settled = self._wait_for_statuses()
         self._follow_feeds()
         self._follow_budget()
         deadline = time.monotonic() + WRITING_SECONDS
@@ -46,12 +45,12 @@ class WriteBack:
             with self._database.read() as connection:
                 due = ledger.unwritten(connection, self._id, TASKS_AT_ONCE)
             if not due:
-                return not is_settled
+                return False
             self._write_some(due, deadline)
         return True
 
-    def _wait_for_statuses(self) -> bool:
-        """A status that is about to change would have one person too many asked."""
+    def wait_for_statuses(self) -> bool:
+        """Say whether they caught up. One that is about to change has someone asked in vain."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while time.monotonic() < deadline:
             with self._database.snapshot() as connection:

@@ -34,9 +34,8 @@ def receive(database: Database, questions: Questions, body: Mapping[str, Any]) -
         raise InvalidInput([Fault((), str(error))]) from None
     named = ledger.numbers_in([*event.deleted_tasks, *(task for _, task in event.with_tasks())])
     with database.write() as connection:
-        if store.find(connection, whole.id) is None:
+        if not store.hasten(connection, whole.id, clock.now() + GATHERING_SECONDS * 10**6):
             raise NotFound(f"project {whole.name!r} is connected to no platform")
-        store.hasten(connection, whole.id, clock.now() + GATHERING_SECONDS * 10**6)
         ledger.set_state(connection, whole.id, named, State.STALE)
     for question in questions.asked:
         control = control_of(question)

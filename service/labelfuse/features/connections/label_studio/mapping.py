@@ -85,6 +85,12 @@ class LabelStudio:
             for one in self._api.tasks(numbers)
         ]
 
+    def holders(self, answer_ids: Sequence[str]) -> list[int]:
+        """Removing duplicates moves annotations, and changes neither times nor counts."""
+        has_one = api.where("annotations_ids", "String", "contains", ",".join(answer_ids))
+        pages = self._api.listed(Span(), LISTED_AT_ONCE, has_one) if answer_ids else iter(())
+        return [one.id for page in pages for one in page]
+
     def delivery(self, question: Project, tasks: Sequence[RemoteTask], settle: Settle) -> Delivery:
         return answers.of_tasks(question, [one.content for one in tasks], self._config, settle)
 
