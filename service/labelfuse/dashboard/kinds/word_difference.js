@@ -6,16 +6,20 @@ const MOST_REMEMBERED = 200;
 const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
 const remembered = new Map();
 
-// Each is `written` with the spaces and marks that follow it.
+// Each is `written` with the marks that touch it, and the spaces that follow.
 function wordsIn(text) {
   const words = [];
   let opening = "";
   for (const { segment, isWordLike } of segmenter.segment(text)) {
-    if (isWordLike) words.push({ key: segment.toLowerCase(), written: segment });
-    else if (words.length) words.at(-1).written += segment;
+    const last = words.at(-1);
+    if (isWordLike) {
+      words.push({ key: segment.toLowerCase(), written: opening + segment });
+      opening = "";
+    } else if (last && !opening && !(/\s$/.test(last.written) && segment.trim()))
+      last.written += segment;
     else opening += segment;
   }
-  if (opening) (words[0] ??= { key: "", written: "" }).written = opening + words[0].written;
+  if (opening && words.length) words.at(-1).written += opening;
   return words;
 }
 

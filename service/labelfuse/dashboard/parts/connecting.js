@@ -1,5 +1,6 @@
 // The form that connects Label Studio. Its token is sent once, and nothing here ever shows it.
 
+import { el } from "../core/dom.js";
 import { form } from "../core/submit.js";
 import { checkbox, input } from "./fields.js";
 
@@ -52,13 +53,17 @@ export function connectingForm(verb, api, { present, then }) {
       look: "grows",
       value: new URL("..", location.href).href,
     }),
-    checkbox(
-      "Only read, and write nothing there",
-      "only_read",
-      "on",
-      present && !present.write_back,
+    el(
+      "div",
+      { class: "actions row" },
+      checkbox(
+        "Only read, and write nothing there",
+        "only_read",
+        "on",
+        present && !present.write_back,
+      ),
+      checkbox("Show annotators the present label", "suggest", "on", present?.suggest),
     ),
-    checkbox("Show annotators the present label", "suggest", "on", present?.suggest),
   );
 }
 
