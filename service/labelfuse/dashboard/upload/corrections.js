@@ -99,7 +99,10 @@ function field(name, { title, placeholder, choices, isColumn, parse }, { typed, 
 
 // `found` is the kind that the answers were read as.
 export function kindFields(entered, found) {
-  const detected = ["", found && !entered.values.kind ? KINDS[found].title : "Detected"];
+  const detected = [
+    "",
+    found && !entered.values.kind ? `Detected: ${KINDS[found].title.toLowerCase()}` : "Detected",
+  ];
   const kind = entered.values.kind ?? found;
   return [
     field("kind", { ...KIND, choices: [detected, ...kindChoices()] }, entered),
@@ -108,7 +111,7 @@ export function kindFields(entered, found) {
 }
 
 export function corrections(upload, { asksKind }) {
-  const { columns, questions, refusal } = upload.reading;
+  const { columns, questions } = upload.reading;
   const entered = { typed: upload.typed, values: upload.options };
   const found = questions.length === 1 ? questions[0].fields : {};
   const fields = (table) =>
@@ -120,19 +123,19 @@ export function corrections(upload, { asksKind }) {
     upload.showsMore = !showsMore;
     redraw();
   }
-  const showsMore = upload.showsMore ?? Boolean(refusal);
+  const showsMore = upload.showsMore;
   return [
     el(
       "div",
       { class: "fields" },
       fields(MAIN),
       asksKind && kindFields(entered, questions[0]?.kind),
-      showsMore && fields(MORE),
+      showsMore ? fields(MORE) : null,
     ),
     suggestions("columns", [...new Set([...columns, UNREAD])]),
     el(
       "button",
-      { class: "quiet more", "aria-expanded": String(showsMore), onclick: toggle },
+      { class: "quiet more", "aria-expanded": String(Boolean(showsMore)), onclick: toggle },
       showsMore ? "Fewer options" : "More options",
     ),
   ];

@@ -29,6 +29,7 @@ export async function read(upload, api) {
   const body = { file: await encoded(file), gold: gold && (await encoded(gold)), options, kinds };
   upload.reading = await api.post("uploads", body, { takesLong: true });
   Object.assign(upload, { asked, stored: 0, isSetUp: false });
+  upload.showsMore ||= Boolean(upload.reading.refusal);
 }
 
 const request = ({ options, kinds }) =>

@@ -27,7 +27,7 @@ export function uploading(title, page) {
         "Its columns",
         {
           wide: true,
-          note: "If a column was taken for the wrong thing, name the right one. Several go with commas.",
+          note: "If a column was taken for the wrong thing, give the right one's name or number. Several go with commas, or as a pattern with *.",
         },
         upload.reading.refusal && banner("bad", inFieldTerms(upload.reading.refusal)),
         firstRows(upload.reading),
@@ -71,6 +71,7 @@ function choosing(title, upload, reading) {
       chooser("A file of annotations", "file"),
       chooser("A file of gold, if you have one", "gold"),
     ),
+    upload.file && !upload.reading && inline(action("Read it", reading)),
     !can("write") && footnote("Uploading needs a key with the write scope."),
   );
 }

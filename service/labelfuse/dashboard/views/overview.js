@@ -26,7 +26,7 @@ export async function load({ api, project, place, memory }) {
   const progress = await api.get("progress");
   // Tasks that have just come are not counted yet.
   const first = () => api.about(questionsOf(project)[0].question).get("tasks", { limit: 1 });
-  if (!progress.tasks && !(await first()).tasks.length) return { progress, isEmpty: true };
+  if (!progress.tasks) return { progress, isEmpty: !(await first()).tasks.length };
   if (hasSeveral(project)) return { progress };
   const [report, { jobs }, keys, breakdown] = await Promise.all([
     api.maybe("report"),
@@ -41,6 +41,7 @@ export function draw(data, page) {
   const { progress, report, jobs } = data;
   const { project, to } = page;
   if (data.isEmpty) return [inStep(progress, page), noTasks(page), targets(page)];
+  if (!progress.tasks) return card("Progress", {}, empty("The tasks are being counted."));
   const top = [
     headlines(progress, page),
     inStep(progress, page),
