@@ -68,7 +68,8 @@ class Comparison(QuestionKind):
         yield from super().faults_in(answers)
 
     def why_invalid(self, label: Any) -> str | None:
-        return None if isinstance(label, str) else "must be the name of the winner, or 'tie'"
+        is_name = isinstance(label, str) and label.strip()
+        return None if is_name else "must be the name of the winner, or 'tie'"
 
     def encode_label(self, label: Any) -> str:
         return as_stored([label])
