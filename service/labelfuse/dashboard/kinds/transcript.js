@@ -69,6 +69,7 @@ export const transcript = () => ({
 
   rightMeans: () =>
     "A transcript counts as right only if it has exactly the true words, whatever their case and punctuation.",
+  accuracyMeans: "An answer is scored by the share of its words that need no edit.",
   agreeing: "have the same words",
   traits: [
     ["recall", "Recall", percent, "How many of the true words they write something for."],

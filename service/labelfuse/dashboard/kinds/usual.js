@@ -31,6 +31,8 @@ export const usual = {
   // A sentence on when a label counts as right, where that is not obvious. It takes the project,
   // or a spot check, which keeps the settings that it was drawn with.
   rightMeans: () => null,
+  // A sentence on what an annotator's accuracy is, where answers can be partly right.
+  accuracyMeans: null,
   // What two answers do when they count as the same.
   agreeing: "agree",
 

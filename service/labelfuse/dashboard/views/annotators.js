@@ -233,6 +233,7 @@ function details({ chosen: one, pool, record }, page) {
   const isExcludedByPool = pool
     ? pool.excluded_annotators.includes(annotator)
     : one.excluded && !isExcludedHere;
+  const meaning = kind.accuracyMeans ?? kind.rightMeans(project);
   const accuracy = (value) =>
     value
       ? [
@@ -282,7 +283,7 @@ function details({ chosen: one, pool, record }, page) {
         ],
       ],
     ]),
-    kind.rightMeans(project) && footnote(kind.rightMeans(project)),
+    meaning && footnote(meaning),
     kind.traits.length > 0 && habits(one.traits, kind),
     one.estimated_accuracy &&
       Object.keys(one.confusion).length > 0 && [

@@ -5,6 +5,16 @@ import { can } from "../../core/scopes.js";
 
 const MOST_OFFERED = 20; // of those that are not in the label
 
+// Only the list scrolls, since the page must hold still under a drag.
+function revealChosen() {
+  const row = document.querySelector(".regions [aria-current]")?.closest("tr");
+  const list = row?.closest(".scrolls");
+  if (!row) return;
+  const [own, shown] = [row, list].map((one) => one.getBoundingClientRect());
+  if (own.top < shown.top || own.bottom > shown.bottom)
+    list.scrollTop += own.top - shown.top - shown.height / 3;
+}
+
 // `state` outlives redraws, and `numbers` names the fields that place a region.
 export function draftIn(state, { numbers, classes, merged }, { estimate, gold } = {}) {
   const plain = (one) => Object.fromEntries([...numbers, "class"].map((it) => [it, one[it]]));
@@ -30,6 +40,7 @@ export function draftIn(state, { numbers, classes, merged }, { estimate, gold } 
     Object.assign(state, more);
     state.typed = state.earlier.length > 0; // the Review screen then leaves Ctrl+Z to the draft
     redraw();
+    revealChosen();
   }
   // A drag makes many changes, and all but its first are `goingOn`.
   function replace(regions, { goingOn, ...more } = {}) {
