@@ -73,10 +73,20 @@ def matching(
         [f"found.project_id = {project}", *(f"found.{key} = batch.{key}" for key in keys)]
     )
     if dialect == SQLITE:
-        return f"{rows} CROSS JOIN {table.name} AS found ON {match}"
+        return f"{rows} CROSS JOIN {table.name} AS found{_index_for(table, keys)} ON {match}"
     fence = "FOR UPDATE" if lock else "OFFSET 0"
     probe = f"SELECT * FROM {table.name} AS found WHERE {match} {fence}"
     return f"{rows} CROSS JOIN LATERAL ({probe}) AS found"
+
+
+def _index_for(table: Table, keys: Sequence[str]) -> str:
+    """SQLite would scan the project by its primary key, rather than use an index and the table."""
+    wanted = ["project_id", *keys]
+    if table.primary_key.columns.keys()[: len(wanted)] == wanted:
+        return ""
+    whole = (one for one in table.indexes if one.dialect_options[SQLITE]["where"] is None)
+    fitting = [str(one.name) for one in whole if one.columns.keys()[: len(wanted)] == wanted]
+    return f" INDEXED BY {min(fitting)}" if fitting else ""
 
 
 def source(dialect: str, table: Table, columns: Sequence[str], across: bool) -> tuple[str, str]:
