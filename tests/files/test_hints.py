@@ -159,9 +159,9 @@ def test_a_hint_does_what_it_says(aggregate, case):
     assert case.gives in said(followed)
 
 
-@pytest.mark.parametrize("name", [("import", "birds", "--dry-run"), ("report",), ("evaluate",)])
+@pytest.mark.parametrize("name", [("report",), ("evaluate",)])
 @pytest.mark.parametrize("file", [BY_COLUMN, WIDE, CONTROLS], ids=range(3))
-def test_only_aggregate_offers_all_the_questions(command, name, file):
+def test_a_command_for_one_question_does_not_offer_them_all(command, name, file):
     Path("in").write_bytes(as_bytes(file))
     refusal = command(*name, "in")
     assert "--label-field" in refusal

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from labelfuse import Client
 from labelfuse.errors import BadFile
 
 BY_ROW = """task,annotator,question,label
@@ -129,3 +130,106 @@ def test_zooniverses_numbered_tasks_are_different_questions(results, read):
         ("2", "T1"): "no",
     }
     assert read(file, question="T1").votes["2:not-logged-in-f0"] == "no"
+
+
+RUBRIC = """task,annotator,image_url,correct,helpful,flaws
+1,a,https://media.test/1,yes,5,
+1,b,https://media.test/1,yes,5,
+2,a,https://media.test/2,no,1,long;rude
+2,b,https://media.test/2,no,2,long;rude
+3,a,https://media.test/3,no,3,long
+3,b,https://media.test/3,no,3,long
+4,a,https://media.test/4,no,3,rude
+4,b,https://media.test/4,no,3,rude
+"""
+RUBRIC_FIELDS = ["--label-field", "correct,helpful,flaws"]
+
+
+def rubric_by_row():
+    heading, *rows = (line.split(",") for line in RUBRIC.split())
+    return "task,annotator,image_url,question,label\n" + "".join(
+        ",".join([*row[:3], heading[at], row[at]]) + "\n" for row in rows for at in (3, 4, 5)
+    )
+
+
+def rubric_export():
+    def annotation(number, who, correct, helpful, flaws):
+        said = {
+            "correct": ("choices", {"choices": [correct]}),
+            "helpful": ("rating", {"rating": int(helpful)}),
+            "flaws": ("choices", {"choices": flaws.split(";")}) if flaws else None,
+            "names": ("labels", {"start": 0, "end": 3, "labels": ["bird"]}),
+            "why": ("textarea", {"text": [f"because {number}"]}),
+        }
+        result = [{"from_name": n, "type": it[0], "value": it[1]} for n, it in said.items() if it]
+        return {"id": number, "completed_by": who, "result": result}
+
+    tasks = {}
+    for number, line in enumerate(RUBRIC.split()[1:], 1):
+        task, who, image, *said = line.split(",")
+        empty = {"id": int(task), "data": {"text": "Owl calls", "image": image}, "annotations": []}
+        tasks.setdefault(task, empty)["annotations"].append(annotation(number, ord(who), *said))
+    return json.dumps([*tasks.values()])
+
+
+RUBRICS = [(RUBRIC, RUBRIC_FIELDS), (rubric_by_row(), []), (rubric_export(), ["--all-questions"])]
+
+
+@pytest.mark.parametrize(("file", "options"), RUBRICS, ids=["columns", "rows", "controls"])
+def test_each_question_is_read_in_the_kind_that_it_shows(results, file, options):
+    found = labels(rows := results(file, *options))
+    tags = [json.loads(row["labels"]) for row in rows if row["question"] == "flaws"]
+    assert found["2", "correct"] == "no"
+    assert 1 < float(found["2", "helpful"]) < 2.5
+    assert tags == [[], ["long", "rude"], ["long"], ["rude"]]
+    assert ("1", "why") not in found
+
+
+@pytest.mark.parametrize(("file", "options"), RUBRICS, ids=["columns", "rows", "controls"])
+def test_a_question_can_be_given_its_kind(results, aggregate, file, options):
+    rows = results(file, *options, "--kind", "helpful=class")
+    assert labels(rows)["3", "helpful"] == "3"
+    assert "p_5" in rows[0]
+    assert "no question is named 'helps'" in aggregate(file, *options, "--kind", "helps=rating")
+
+
+def test_numbers_alone_stay_classes(results):
+    file = "task,annotator,a,b\n" + "".join(
+        f"{n},{who},{n},{4 - n}\n" for n in (1, 2, 3) for who in "xy"
+    )
+    assert labels(results(file, "--label-field", "a,b"))["1", "b"] == "3"
+
+
+@pytest.mark.parametrize(("file", "options"), RUBRICS, ids=["columns", "rows", "controls"])
+def test_an_import_makes_one_project_of_the_questions(
+    remote_command, deployment, tmp_path, request, file, options
+):
+    name = f"rubric-{request.node.callspec.id}"
+    client = Client(deployment.urls[0], deployment.admin_key)
+    (tmp_path / "in").write_text(file)
+    (tmp_path / "gold.csv").write_text("task,question,label\n2,helpful,4\n3,correct,yes\n")
+    remote_command("import", name, "in", *options)
+    questions = client.project(name)["questions"]
+    kinds = {"correct": "class", "helpful": "rating", "flaws": "tags", "names": "spans"}
+    assert {one: questions[one]["kind"] for one in questions}.items() <= kinds.items()
+    assert len(questions) == 3 + ("Owl" in file)
+
+    # The project now says what is asked, and an import leaves a task's other metadata alone.
+    client.set_tasks(name, [{"task": "2", "metadata": {"batch": 7}}])
+    remote_command("import", name, "in")
+    remote_command("import", name, "--gold", "gold.csv")
+    [task] = client.tasks(f"{name}/helpful", ["2"])
+    assert task["metadata"] == {"batch": 7, "image": "https://media.test/2"}
+    assert (task["gold"], sorted(one["label"] for one in task["annotations"])) == (4, [1, 2])
+    assert client.label(f"{name}/correct", "3")["label"] == "yes"
+    assert len(client.tasks(f"{name}/flaws", ["1"])[0]["annotations"]) == 2
+
+
+def test_an_import_stores_nothing_if_a_question_does_not_fit(remote_command, deployment, tmp_path):
+    client = Client(deployment.urls[0], deployment.admin_key)
+    asked = {"bird": {"classes": ["owl", "wren"]}, "sings": {"classes": ["no", "loudly"]}}
+    client.create_project("unfitting", questions=asked)
+    for file, cause in [(BY_ROW, "no class 'yes'"), (BY_ROW.replace("sings", "sing"), "'sing'")]:
+        (tmp_path / "in").write_text(file)
+        assert cause in remote_command("import", "unfitting", "in")
+    assert not list(client.all_tasks("unfitting/bird"))

@@ -74,22 +74,24 @@ def aggregate(
 ) -> None:
     """Label every task of a file."""
     from labelfuse.files.labelling.labeller import Labeller, check_request
-    from labelfuse.files.read import read_questions
+    from labelfuse.files.read import check_named, read_questions
     from labelfuse.files.writing.output import stacked, write_csv, write_json_lines
     from labelfuse.settings import read_settings
     from labelfuse_models.core.model import Training
 
     how = ReadOptions(label_field, classes, confidence_scale, encoding, exact_labels, **reading)
-    how = replace(how, project_field=project_field)
+    how = replace(how, project_field=project_field, infers_kinds=method == Method.AUTO)
     check_output(output, [file, gold, *(how.more_files or ())])
     if how.multi_label and method == Method.AUTO:
         how = replace(how, kind=MULTI_LABEL_KIND)
     # With --multi-label and no kind, a method for classes takes each option in turn.
-    check_request(kind_named(how.kind or DEFAULT_KIND), method, as_pairs=pairs)
+    if not how.kinds:
+        check_request(kind_named(how.kind or DEFAULT_KIND), method, as_pairs=pairs)
     questions = read_questions(file, gold, how, note)
-    kind = next(iter(questions.values())).kind
-    if kind is not how.asks:  # an export states its own
-        check_request(kind, method, as_pairs=pairs)
+    check_named(how, questions)
+    for kind in {one.kind for one in questions.values()}:
+        if how.kinds or kind is not how.asks:
+            check_request(kind, method, as_pairs=pairs and len(questions) == 1)
     for name in questions:
         (print if dry_run else note)("\n".join(questions[name].account.lines()))
     if dry_run:
@@ -97,11 +99,14 @@ def aggregate(
     if output_format:
         write = _writer(LabelFormat(output_format), questions, output)
     results, is_one, device = {}, len(questions) == 1, read_settings().device
+    is_mixed = len({one.kind for one in questions.values()}) > 1
     for name in list(questions):
         notes: list[str] = []
         with progress_bar(name or method) as progress:
             training = Training(seed=seed, progress=progress, max_iterations=max_iterations)
-            labeller = Labeller(method, training, device, notes.append, notes.append, pairs)
+            # Among other kinds, a comparison has a row for each task, as they have.
+            as_pairs = questions[name].kind.has_sides and (pairs or is_mixed)
+            labeller = Labeller(method, training, device, notes.append, notes.append, as_pairs)
             label = labeller.prepared(questions.pop(name))
             results[name] = label()
         note("\n".join(one if is_one else f"{name}: {one}" for one in notes))

@@ -24,7 +24,8 @@ def _switch(flag: str, meaning: str) -> Any:
 Kind = Annotated[
     str | None,
     typer.Option(
-        metavar="NAME", help="What was asked for, if not one class: rating, for instance."
+        metavar="NAME",
+        help="What was asked for, if not a class: rating, or by question, as in good=rating.",
     ),
 ]
 

@@ -9,7 +9,8 @@ import typer
 
 from labelfuse.cli import options
 from labelfuse.cli.export import Status
-from labelfuse.cli.importing import RETRIES, send_part
+from labelfuse.cli.import_destination import send_part
+from labelfuse.cli.importing import RETRIES
 from labelfuse.cli.options import DEFAULT_URL, AsJson, Key, ProjectName, Url
 from labelfuse.cli.remote import connect
 from labelfuse.cli.terminal import as_cell, note, print_table

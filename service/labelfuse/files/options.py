@@ -1,10 +1,10 @@
 """What a user can say about how a file is to be read."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from labelfuse.errors import LabelfuseError, listing
 from labelfuse_models.cells.reader import CellReader
@@ -74,6 +74,13 @@ class DateOrder(StrEnum):
     MONTH_FIRST = "month-first"
 
 
+class Asking(NamedTuple):
+    """What one of several questions asks for."""
+
+    kind: str | None = None
+    scale: tuple[float, float] | None = None
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """A field that is None is looked for under its usual names. One that is "" is not read."""
@@ -121,22 +128,48 @@ class ReadOptions:
     suggested_field: str | None = None
     winners: str | None = None
     """The cells that stand for the left item, the right one and perhaps a tie, with commas."""
+    kinds: Mapping[str, Asking] | None = None
+    """By question. A `kind` such as `helpful=rating,flaws=tags` stands for this."""
+    infers_kinds: bool = True
+    """Whether each of several questions is of the kind that its answers show, if none is given."""
 
     def __post_init__(self) -> None:
+        if self.kind and "=" in self.kind:
+            pairs = (one.rpartition("=") for one in self.kind.split(","))
+            kinds = {name.strip(): Asking(kind.strip()) for name, _, kind in pairs}
+            object.__setattr__(self, "kinds", {**kinds, **(self.kinds or {})})
+            object.__setattr__(self, "kind", kinds.get("", Asking()).kind)
         if self.multi_label and self.kind not in (None, MULTI_LABEL_KIND):
             raise LabelfuseError(f"--multi-label reads tags, and cannot go with --kind {self.kind}")
-        kind = self.asks
-        if self.scale and not kind.has_scale:
+        asked = [self.asks, *(kind_named(it.kind) for it in (self.kinds or {}).values() if it.kind)]
+        if self.scale and not any(one.has_scale for one in asked):
             raise LabelfuseError(f"--scale needs {kind_flag('has_scale')}")
-        if (self.left_field or self.right_field or self.winners) and not kind.has_sides:
+        has_sides = any(one.has_sides for one in asked)
+        if (self.left_field or self.right_field or self.winners) and not has_sides:
             needed = kind_flag("has_sides")
             raise LabelfuseError(f"--left-field, --right-field and --winners need {needed}")
-        if self.classes and not kind.least_classes:
-            raise LabelfuseError(f"a {kind.name} has no classes, so --class does not apply")
+        if self.classes and not any(one.least_classes for one in asked):
+            raise LabelfuseError(f"a {self.asks.name} has no classes, so --class does not apply")
         if self.winners and not 2 <= len({*self._winners} - {""}) == len(self._winners) <= 3:
             raise LabelfuseError(
                 "--winners takes the cells for left, right and perhaps a tie: 1,2,0"
             )
+
+    def of_question(self, name: str, shown: str | None = None) -> "ReadOptions":
+        """Keep what suits one question. `shown` is the kind that the file shows it to be."""
+        stated = (self.kinds or {}).get(name, Asking())
+        if self.multi_label and not stated.kind:
+            return replace(self, kinds=None)
+        kind = stated.kind or self.kind or (shown if self.infers_kinds else None)
+        asks = kind_named(kind or DEFAULT_KIND)
+        unsuited: dict[str, Any] = {
+            "scale": (stated.scale or self.scale) if asks.has_scale else None
+        }
+        if not asks.has_sides:
+            unsuited |= dict.fromkeys(("left_field", "right_field", "winners"))
+        if not asks.least_classes:
+            unsuited["classes"] = ()
+        return replace(self, kind=kind, kinds=None, multi_label=False, **unsuited)
 
     @property
     def asks(self) -> "type[QuestionKind]":
@@ -175,7 +208,7 @@ class ReadOptions:
 
     @property
     def wants_questions(self) -> bool:
-        return bool(self.question or self.all_questions)
+        return bool(self.question or self.all_questions or self.kinds)
 
     @property
     def may_lack_annotators(self) -> bool:

@@ -105,7 +105,11 @@ class Upload:
             if truth != marked.get(task) or any(reading.gold_details[task])
         }
         self.texts = reading.texts
-        self.metadata = reading.metadata
+        # A file's own metadata is the whole of it. Links only add to what a task has.
+        self.descriptions = [
+            *({"task": task, "metadata": one} for task, one in reading.metadata.items()),
+            *({"task": task, "more_metadata": one} for task, one in reading.media.items()),
+        ]
         self._edits = reading.edits
         self.is_history = reading.edits is not None
         self._gold_details = reading.gold_details

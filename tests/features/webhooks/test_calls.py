@@ -102,7 +102,7 @@ def test_https_needs_a_trusted_certificate(tmp_path, monkeypatch):
     with receivers.receiver(tls=tls) as secure:
         assert "the certificate is not trusted" in post(secure.url).cause
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-        monkeypatch.setattr(calls, "_certificates", calls._certificates.__wrapped__)
+        monkeypatch.setattr(calls, "certificates", calls.certificates.__wrapped__)
         assert post(secure.url) is None
     assert len(secure.calls) == 1
 

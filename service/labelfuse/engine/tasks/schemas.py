@@ -32,15 +32,22 @@ class TaskDescription(TaskName):
     metadata: Annotated[dict[str, Any], AfterValidator(_storable)] | None = Field(
         None, description="Replaces the task's metadata whole; `{}` removes it."
     )
+    more_metadata: Annotated[dict[str, Any], AfterValidator(_storable)] | None = Field(
+        None, description="Sets these keys of the task's metadata, and keeps its others."
+    )
     priority: Annotated[int, Field(strict=True, ge=0, le=MAX_PRIORITY)] | None = Field(
         None, description="Tasks with a higher one are handed out first. It starts at 0."
     )
     left: Name | None = Field(None, description="With `right`, the items that the task compares.")
     right: Name | None = None
 
+    @property
+    def has_details(self) -> bool:
+        return (self.metadata, self.more_metadata, self.priority) != (None,) * 3
+
     @model_validator(mode="after")
     def _says_something(self) -> Self:
-        if (self.text, self.metadata, self.priority, self.left, self.right) == (None,) * 5:
+        if not self.has_details and (self.text, self.left, self.right) == (None,) * 3:
             raise ValueError("needs a text, metadata or a priority, or the sides of a comparison")
         return self
 

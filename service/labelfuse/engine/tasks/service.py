@@ -16,6 +16,7 @@ from labelfuse.engine.tasks.gold_store import NO_GOLD, Gold
 from labelfuse.engine.tasks.metadata import as_stored
 from labelfuse.engine.tasks.schemas import TaskDescription
 from labelfuse.engine.tasks.store import TaskDetails, require_all
+from labelfuse.errors import Fault, InvalidInput
 from labelfuse.projects.questions import Questions
 from labelfuse.projects.store import Project, by_id
 from labelfuse.runtime import locks
@@ -32,6 +33,18 @@ class StatusListing(Protocol):
     ) -> Sequence[Mapping[str, Any]]: ...
 
 
+def _changed(details: tasks.TaskDetails, item: TaskDescription, index: int) -> tasks.TaskDetails:
+    stored = details.metadata if item.metadata is None else as_stored(item.metadata)
+    if item.more_metadata:
+        try:
+            stored = as_stored(orjson.loads(stored or "{}") | item.more_metadata)
+        except ValueError as error:
+            cause = f"with what the task has, it {error}"
+            raise InvalidInput([Fault(("tasks", index, "more_metadata"), cause)]) from None
+    priority = details.priority if item.priority is None else item.priority
+    return details._replace(metadata=stored, priority=priority)
+
+
 class TaskService:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -42,7 +55,7 @@ class TaskService:
         """Return how many tasks changed. Their sides are for each question that compares."""
         project, names = questions.whole, {one.task for one in items}
         texts = {one.task: one.text for one in items if one.text is not None}
-        detailed = [one for one in items if one.metadata is not None or one.priority is not None]
+        detailed = {at: one for at, one in enumerate(items) if one.has_details}
         comparing = [one for one in questions.asked if one.compares] or questions.asked[:1]
         claims = pairs.checked_claims(comparing[0], items, "tasks")
         with self._database.write() as connection:
@@ -52,13 +65,10 @@ class TaskService:
             if detailed or claims:
                 # All rows are locked first, in the one order that cannot deadlock.
                 stored_gold.lock(connection, project.id, names, create=True)
-            old = tasks.details(connection, project.id, {one.task for one in detailed})
+            old = tasks.details(connection, project.id, {one.task for one in detailed.values()})
             new = dict(old)
-            for one in detailed:
-                if one.metadata is not None:
-                    new[one.task] = new[one.task]._replace(metadata=as_stored(one.metadata))
-                if one.priority is not None:
-                    new[one.task] = new[one.task]._replace(priority=one.priority)
+            for at, one in detailed.items():
+                new[one.task] = _changed(new[one.task], one, at)
             new = {task: one for task, one in new.items() if one != old[task]}
             tasks.set_details(connection, project.id, new)
             changed = {*new, *tasks.set_texts(connection, project.id, texts)}

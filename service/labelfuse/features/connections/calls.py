@@ -8,7 +8,7 @@ import httpx
 import orjson
 
 from labelfuse.features.connections.platform import PlatformError
-from labelfuse.features.webhooks.calls import _certificates, _root_cause
+from labelfuse.features.webhooks.calls import certificates, root_cause
 
 SILENT_SECONDS, DEADLINE_SECONDS = 30, 120
 MOST_REPLY_BYTES = 64 * 2**20
@@ -32,7 +32,7 @@ class Calls:
     def __init__(self, title: str, url: str) -> None:
         self._home = httpx.URL(url)
         self.who = f"{title} at {self._home.netloc.decode()}"
-        self._transport = httpx.HTTPTransport(verify=_certificates())
+        self._transport = httpx.HTTPTransport(verify=certificates())
 
     def close(self) -> None:
         self._transport.close()
@@ -59,7 +59,7 @@ class Calls:
         except (httpx.RemoteProtocolError, httpx.DecodingError):
             raise PlatformError(f"{self.who} hung up, or did not answer in HTTP") from None
         except (httpx.TransportError, OSError, UnicodeError) as error:
-            raise PlatformError(f"{self.who} cannot be reached: {_root_cause(error)}") from None
+            raise PlatformError(f"{self.who} cannot be reached: {root_cause(error)}") from None
         if not reply.is_success:
             code = reply.status_code
             status = f"{code} {httpx.codes.get_reason_phrase(code)}".strip()

@@ -32,8 +32,7 @@ def posts_of(upload: Upload, question: str | None, *, is_new: bool) -> Iterator[
     yield from posts("gold", "gold", upload.gold_items())
     texts = ({"task": task, "text": text} for task, text in upload.texts.items())
     yield from posts(_NUMBERED if is_numbered else "tasks", "tasks", texts)
-    described = ({"task": task, "metadata": one} for task, one in upload.metadata.items())
-    yield from posts("tasks", "tasks", described)
+    yield from posts("tasks", "tasks", upload.descriptions)
 
 
 def batched(route: str, field: str, items: Iterable[Item], question: str | None) -> Iterator[Post]:

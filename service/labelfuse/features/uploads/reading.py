@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 from labelfuse.errors import BadFile, LabelfuseError, listing
@@ -16,7 +15,7 @@ from labelfuse.files.formats import label_studio_csv, label_studio_json
 from labelfuse.files.interpreting.parts import open_all
 from labelfuse.files.interpreting.reading import Reading
 from labelfuse.files.interpreting.task_exports import is_task_export, read_task_export
-from labelfuse.files.options import DEFAULT_KIND, Note, ReadOptions
+from labelfuse.files.options import DEFAULT_KIND, Asking, Note, ReadOptions
 from labelfuse.files.read import read_questions
 from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.upload import Upload
@@ -57,7 +56,10 @@ def _read(order: Order, reply: FileRead, note: Note) -> None:
         _take_tasks(sheet, options, reply, note)
         return
     kinds = request.kinds | {one.question: _kind_of(one) for one in targets if one.question}
-    readings = _each_in_its_kind(path, gold, options, kinds, note)
+    if kinds:
+        asked = {name: Asking(one.kind, one.scale) for name, one in kinds.items()}
+        options = replace(options, kinds={**(options.kinds or {}), **asked})
+    readings = read_questions(path, gold, options, note)
     if sum(one.account.read for one in readings.values()) > MAX_UPLOAD_ANSWERS:
         raise BadFile(
             f"{path} has over {MAX_UPLOAD_ANSWERS:,} answers; split it, or use `labelfuse import`"
@@ -81,25 +83,13 @@ def _suited(options: ReadOptions, sheet: Sheet, targets: Targets) -> ReadOptions
         settled["confidence_scale"] = tuple(first.confidence_scale)
     if len(targets) > 1:
         return replace(options, **settled, all_questions=True)
+    settled["infers_kinds"] = False
     if first.kind != DEFAULT_KIND:
         settled |= dict(_kind_of(first))
     if label_studio_json.recognises(sheet) or label_studio_csv.recognises(sheet):
         for role in ("label", "left", "right"):
             settled[f"{role}_field"] = options.field(role) or first.label_studio_fields.get(role)
     return replace(options, **settled)
-
-
-def _each_in_its_kind(
-    path: Path, gold: Path | None, options: ReadOptions, kinds: Mapping[str, Kind], note: Note
-) -> dict[str, Reading]:
-    readings = read_questions(path, gold, options, note)
-    for name, reading in readings.items():
-        wanted = kinds.get(name, Kind())
-        kind = wanted.kind or reading.kind.name
-        if kind != reading.kind.name or wanted.scale not in (None, reading.scale):
-            its = replace(options, question=name, kind=kind, scale=wanted.scale)
-            readings[name] = read_questions(path, gold, its, note)[name]
-    return readings
 
 
 def _paired(

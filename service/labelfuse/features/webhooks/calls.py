@@ -36,7 +36,7 @@ async def post(
     Unlike a client, a bare transport knows nothing of redirects, proxies, netrc or cookies.
     """
     request = httpx.Request("POST", url, headers={**_HEADERS, **headers}, content=body)
-    async with httpx.AsyncHTTPTransport(verify=_certificates()) as transport:
+    async with httpx.AsyncHTTPTransport(verify=certificates()) as transport:
         try:
             async with asyncio.timeout(seconds):
                 reply = await transport.handle_async_request(request)
@@ -45,7 +45,7 @@ async def post(
         except httpx.RemoteProtocolError:
             return Failure("the receiver hung up, or did not answer in HTTP")
         except (httpx.TransportError, OSError, UnicodeError) as error:
-            return Failure(f"the connection failed: {_root_cause(error)}")
+            return Failure(f"the connection failed: {root_cause(error)}")
         await _let_finish(reply)
     if reply.is_success:
         return None
@@ -56,7 +56,7 @@ async def post(
 
 
 @cache
-def _certificates() -> ssl.SSLContext:
+def certificates() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
@@ -79,7 +79,7 @@ def _retry_after(reply: httpx.Response) -> float:
         return 0
 
 
-def _root_cause(error: BaseException | None) -> str:
+def root_cause(error: BaseException | None) -> str:
     """The outer errors say only that all attempts failed, or nothing."""
     while error is not None:
         if isinstance(error, ssl.SSLCertVerificationError):

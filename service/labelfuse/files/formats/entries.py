@@ -45,6 +45,8 @@ class Entry(NamedTuple):
     """A JSON object by class."""
     metadata: str = ""
     """The task's, as a JSON object."""
+    media: str = ""
+    """A link to what the task shows, or a JSON object of several."""
     # Only labelfuse's own exports have the next four.
     confidence_scale: str = ""
     classes: str = ""
@@ -92,5 +94,7 @@ class Found:
     sheet: Sheet | None = None
     """What the entries were read from, if that is a rearrangement of the file's own sheet."""
     label_studio: FromLabelStudio | None = None
+    kind: str | None = None
+    """The kind of question that it was read as, if that was this field's own."""
     counts_utf16: bool = False
     """Whether its offsets into a text are JavaScript's, where nothing shows otherwise."""

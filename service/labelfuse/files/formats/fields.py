@@ -8,7 +8,7 @@ from labelfuse.errors import BadFile, listing
 from labelfuse.files.formats.entries import SIDES
 from labelfuse.files.options import ReadOptions, flag
 from labelfuse.files.sheets.sheet import Sheet
-from labelfuse.files.values import cells
+from labelfuse.files.values import cells, media
 from labelfuse_models.cells import spelling
 from labelfuse_models.cells.spelling import fold
 
@@ -48,9 +48,18 @@ class SeveralQuestions(BadFile):
     """Several fields could be the label."""
 
     def __init__(
-        self, file: str, fields: Mapping[str, str], cause: str = "", also: str = ""
+        self,
+        file: str,
+        fields: Mapping[str, str],
+        cause: str = "",
+        also: str = "",
+        kinds: Mapping[str, str] | None = None,
     ) -> None:
-        """`fields` has, by question, the `label_field` that reads it. `also` ends the message."""
+        """`fields` has, by question, the `label_field` that reads it. `also` ends the message.
+
+        `kinds` has, by field, the kind that the file says it is.
+        """
+        self.kinds = kinds or {}
         cause = cause or f"the label could be in {listing(sorted(fields), most=25)}"
         super().__init__(f"{file}: {cause}; choose one with --question or --label-field")
         self.also = also
@@ -248,6 +257,8 @@ def cells_of(
     if key := keys.get("task"):
         parts = [key] if key in record else key.split(",")
         given["task"] = cells.joined([spelling.text(record.get(part)) for part in parts])
+    if links := media.links_in(record):
+        given["media"] = spelling.text(links)
     return given
 
 

@@ -9,6 +9,7 @@ from labelfuse.files.formats.entries import GOLD, PREDICTION, SKIPPED, Entry
 from labelfuse.files.formats.label_studio_config import Control, controls_in
 from labelfuse_models.cells import spelling
 from labelfuse_models.cells.reader import CellReader, ChoiceReader
+from labelfuse_models.kinds.registry import KINDS
 
 CONTROL_ROLES = ("label", "confidence", "second_choice")
 
@@ -51,6 +52,26 @@ def asking(types: Mapping[str, str], cells: type[CellReader]) -> list[str]:
     """Find the controls that may ask the question whose answers these `cells` read."""
     own = [name for name, one in types.items() if one in cells.controls]
     return own or [name for name, one in types.items() if one == "choices"]
+
+
+def kinds_asked(annotations: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+    """Give the kind of question that each control asks, where there is one."""
+    results = (one for each in annotations for one in objects(each.get("result"), "result"))
+    latest = {spelling.text(one["from_name"]): one for one in results if one.get("from_name")}
+    kinds = {}
+    for name, result in latest.items():
+        is_regional = _is_of_a_region(result)
+        fitting = [
+            one
+            for one in KINDS.values()
+            if result.get("type") in one.cells.controls
+            and one.cells.marks_regions == is_regional
+            and one.cells.marks_images == (is_regional and _IMAGE_SIZE[0] in result)
+        ]
+        if fitting:  # The most particular one. Only the answers can show that they are tags.
+            best = min(fitting, key=lambda it: (it.cells.is_multi_label, len(it.cells.controls)))
+            kinds[name] = best.name
+    return kinds
 
 
 def _is_of_a_region(result: Mapping[str, Any]) -> bool:

@@ -18,6 +18,7 @@ from labelfuse.files.formats.label_studio import (
     id_of,
     image_of,
     imported_marks,
+    kinds_asked,
     objects,
     particulars,
     sides_in,
@@ -52,6 +53,8 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
             used |= controls(_annotations(task), reader)
         data_keys |= dict.fromkeys(data_of(task))
     by_role = fields.assign(sheet.name, options, CONTROL_ROLES, used)
+    if "label" not in by_role and options.wants_questions:
+        _divide(sheet.name, (one for _, task in tasks() for one in _annotations(task)), options)
     if "label" not in by_role:
         by_role["label"] = _label_control(sheet.name, used, options)
     if options.asks.has_sides and not (options.left_field or options.right_field):
@@ -80,7 +83,8 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
             if (fate := annotation.get(_Fate)) is not None:
                 entry = entry._replace(dropped=fate, gold="", id="")
             entry = entry._replace(text=about.text, gold=entry.gold or about.gold)
-            entry = entry._replace(left=about.left, right=about.right, metadata=about.metadata)
+            entry = entry._replace(left=about.left, right=about.right)
+            entry = entry._replace(metadata=about.metadata, media=about.media)
             # Webhooks know a task by its id alone, so under another name the two cannot be matched.
             found.append(entry._replace(id="") if "task" in keys else entry)
         for key, reason in (("drafts", entries.DRAFT), ("predictions", entries.PREDICTION)):
@@ -102,6 +106,21 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         guessed=fields.unasked(options),
         label_studio=FromLabelStudio(by_role | sides, imported),
     )
+
+
+def _divide(file: str, annotations: Iterable[Mapping[str, Any]], options: ReadOptions) -> None:
+    """Raise the controls that are to be read one by one. Free text is one only if it is named."""
+    kinds = kinds_asked(annotations)
+    named = [*fields.among(kinds, options.question or ""), *({*(options.kinds or ())} & {*kinds})]
+    usual = [
+        name
+        for name in fields.label_candidates(kinds)
+        if KINDS[kinds[name]].label_type is not str or not KINDS[kinds[name]].cells.may_be_empty
+    ]
+    is_open = options.infers_kinds and not (options.kind or options.multi_label)
+    if named or (is_open and len(usual) > 1):
+        asked = {one: one for one in kinds if one in named or (is_open and one in usual)}
+        raise fields.SeveralQuestions(file, asked, kinds=kinds)
 
 
 def _label_control(file: str, used: Mapping[str, str], options: ReadOptions) -> str:

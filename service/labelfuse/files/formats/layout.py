@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any, Self
 
 from labelfuse.errors import listing
@@ -12,11 +13,13 @@ from labelfuse.files.options import ReadOptions, flag
 from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.values import cells
 from labelfuse.files.values.column import Column
+from labelfuse.files.values.media import medium_of
 from labelfuse_models.cells import spelling
 
 Amend = Callable[[Entry, Sequence[Any]], Entry]
 """Changes an entry in the light of its whole row."""
 _TEXT = Entry._fields.index("text")
+_ROWS_FOR_MEDIA = 20
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Layout:
             roles["label"], options = ((), label) if len(label) > 1 else (label, ())
         is_key = (len(task) > 1 and not is_paired) or (task and task == roles.get("text"))
         roles["task"] = () if is_key else task
+        roles["media"] = _media_column(sheet, but=label)
         return cls(sheet, roles, raw, task if is_key else (), options, how.asks.reads_texts)
 
     def __post_init__(self) -> None:
@@ -128,3 +132,13 @@ def _are_paired(sheet: Sheet, task: Sequence[int], label: Sequence[int], how: Re
     own, others = (ticks.differences([sheet.folded[at] for at in it]) for it in (task, label))
     is_numbered = max(map(len, own)) <= 2
     return is_numbered or own == others or "*" in (how.task_field or "")
+
+
+def _media_column(sheet: Sheet, but: Sequence[int]) -> list[int]:
+    found = (
+        at
+        for _, row in islice(sheet.rows(), _ROWS_FOR_MEDIA)
+        for at, heading in enumerate(sheet.header)
+        if at not in but and medium_of(heading, row[at])
+    )
+    return list(islice(found, 1))

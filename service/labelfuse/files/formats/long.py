@@ -28,6 +28,7 @@ from labelfuse.files.formats.layout import Layout
 from labelfuse.files.options import Content, Note, ReadOptions, flag, kind_flag
 from labelfuse.files.sheets.sheet import SAMPLE_ROWS, Sheet
 from labelfuse.files.values import cells
+from labelfuse.files.values.media import medium_of
 from labelfuse_models.cells import spelling
 from labelfuse_models.kinds.protocol import QuestionKind
 from labelfuse_models.kinds.registry import KINDS
@@ -141,6 +142,8 @@ def _question_columns(
         return len(set(zip(keys, columns[at], strict=True))) == len(set(keys)) <= len(keys) - 10
 
     asked = [at for at in recurring if not (is_fixed_by(tasks, at) or is_fixed_by(people, at))]
+    asked = [at for at in asked if not any(medium_of(sheet.header[at], it) for it in columns[at])]
+    asked += [at for at in free if sheet.header[at] in (options.kinds or ())]
     return [sheet.header[at] for at in sorted({*asked, *roles["label"]})]
 
 

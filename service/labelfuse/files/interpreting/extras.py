@@ -1,6 +1,7 @@
 """Reads what comes along with the labels. A column that was only guessed at may be left out."""
 
 import copy
+import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from labelfuse.files.interpreting.gathered import Gathered
 from labelfuse.files.options import Note, ReadOptions, flag
 from labelfuse.files.values import cells, moments
 from labelfuse.files.values.column import Column
+from labelfuse.files.values.media import medium_of
 from labelfuse.files.values.metadata import Metadata
 from labelfuse.files.values.metadata import read as read_metadata
 from labelfuse.limits import MAX_TEXT_CHARACTERS
@@ -130,6 +132,17 @@ class Extras:
             return {}
         given = rows & np.array([one is not None for one in meant])[column.codes]
         return self._by_task(column, given, meant)
+
+    def media(self, rows: Mask) -> dict[str, Metadata]:
+        column, heading = self.table["media"], self.found.fields.get("media", "")
+
+        def read(cell: str) -> Metadata:
+            if not heading:
+                return dict(json.loads(cell))
+            return {medium: cell} if (medium := medium_of(heading, cell)) else {}
+
+        meant = self.table.meanings("media", rows, read, Metadata())
+        return self._by_task(column, rows & np.array([*map(bool, meant)])[column.codes], meant)
 
     def _by_task(self, column: Column, rows: Mask, meanings: list[Any]) -> dict[str, Any]:
         """Give the meaning of each task's last cell among these rows."""

@@ -66,6 +66,7 @@ def _by_field(sheet: Sheet, options: ReadOptions, note: Note) -> Iterator[tuple[
             every = ", or label them all with --all-questions" * options.takes_several
             raise BadFile(f"{several}{every}{several.also}") from None
         fields = dict(zip(own_parts([*several.fields], ".:"), several.fields.values(), strict=True))
+        shown = several.kinds
     else:
         yield "", (Gathered.of_file(sheet, found), found)
         return
@@ -78,7 +79,9 @@ def _by_field(sheet: Sheet, options: ReadOptions, note: Note) -> Iterator[tuple[
     for name, field in fields.items():
         if wanted and name not in wanted and stems.get(name) not in wanted:
             continue
-        found = found_in(sheet, replace(options, label_field=field), note)
+        its = options.of_question(stems.get(name, name), shown.get(field))
+        found = found_in(sheet, replace(its, label_field=field), note)
+        found = replace(found, kind=its.kind)
         table = Gathered.of_file(sheet, found)
         if name in stems and name not in wanted:
             table = table.only(np.isin(table["task"].codes, table["task"].used(_has_answer(table))))

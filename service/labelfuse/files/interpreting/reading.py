@@ -72,6 +72,8 @@ class Reading:
     """The items that each task with gold compares."""
     texts: Mapping[str, str]
     metadata: Mapping[str, Mapping[str, Any]]
+    media: Mapping[str, Mapping[str, str]]
+    """The links to each task's images and audio."""
     scale: tuple[float, float] | None
     confidence_scale: tuple[float, float] | None
     distributions: Distributions | None

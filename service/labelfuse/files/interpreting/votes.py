@@ -119,6 +119,7 @@ def interpret(
         {task: gold.pairs[task] for task in gold.truths if kind.has_sides},
         texts,
         gold.metadata | extras.metadata(named),
+        extras.media(named),
         scale,
         confidence_scale,
         distributions,

@@ -37,17 +37,24 @@ def stacked(parts: Mapping[str, Results], column: str) -> Results:
     """Make one table, whose second column names each row's part. Others' columns stay empty."""
     sizes = [len(next(iter(one.values()))) for one in parts.values()]
     whole: Results = {}
-    for heading, sample in {k: v for one in parts.values() for k, v in one.items()}.items():
-        blank = np.nan if isinstance(sample, np.ndarray) else None
-        pieces = [it.get(heading, [blank] * n) for it, n in zip(parts.values(), sizes, strict=True)]
-        whole[heading] = list(chain(*pieces)) if blank is None else np.concatenate(pieces)
+    for heading in dict.fromkeys(chain(*parts.values())):
+        given = [one.get(heading) for one in parts.values()]
+        if all(one is None or isinstance(one, np.ndarray) for one in given):
+            pairs = zip(given, sizes, strict=True)
+            whole[heading] = np.concatenate([[np.nan] * n if it is None else it for it, n in pairs])
+        else:
+            pairs = zip(map(_listed, given), sizes, strict=True)
+            whole[heading] = list(chain(*([None] * n if it is None else it for it, n in pairs)))
     names = [name for name, size in zip(parts, sizes, strict=True) for _ in range(size)]
     return {next(iter(whole)): None, column: names} | whole
 
 
+def _listed(column: Any) -> Any:
+    return column.tolist() if isinstance(column, np.ndarray) else column
+
+
 def write_json_lines(file: TextIO, results: Results) -> None:
-    columns = (one.tolist() if isinstance(one, np.ndarray) else one for one in results.values())
-    for row in zip(*columns, strict=True):
+    for row in zip(*map(_listed, results.values()), strict=True):
         file.write(orjson.dumps(dict(zip(results, row, strict=True))).decode() + "\n")
 
 
