@@ -19,7 +19,7 @@ from benchmarks.speed import (
 from harness import servers
 
 PARTS: tuple[str, ...] = ("routes", "online", "files", "skew", "steering", "releases")
-PARTS += ("projects", "neighbours", "kinds")
+PARTS += ("projects", "neighbours", "kinds", "parts")
 
 
 def main() -> None:
@@ -33,7 +33,8 @@ def main() -> None:
     parser.add_argument("--iterations", type=int, default=100, help="the most, for Dawid-Skene")
     parser.add_argument("--against", metavar="COMMAND", help="an earlier release's `labelfuse`")
     arguments = parser.parse_args()
-    if {"routes", "skew", "projects", "kinds"} & set(arguments.only) and not shutil.which("wrk"):
+    with_wrk = {"routes", "skew", "projects", "kinds", "parts"}
+    if with_wrk & set(arguments.only) and not shutil.which("wrk"):
         raise SystemExit("this needs wrk on PATH, as from: apt-get install wrk")
     for part in arguments.only:
         with tempfile.TemporaryDirectory() as name, servers.postgres() as postgres:
@@ -54,6 +55,8 @@ def main() -> None:
                 neighbours.measure(postgres, folder, arguments.tasks)
             elif part == "kinds":
                 kinds.measure(postgres, folder)
+            elif part == "parts":
+                kinds.measure_parts(postgres, folder, arguments.data.parent)
             else:
                 skew.measure(postgres, folder, arguments.skew_size)
 

@@ -1,4 +1,4 @@
-"""Reads and posts of ratings, tags and comparisons, against those of classes."""
+"""Reads and posts of the other kinds of question, against those of classes."""
 
 from pathlib import Path
 
@@ -8,11 +8,18 @@ from benchmarks.big_crowd import PER_TASK, big_crowd, task_name
 from benchmarks.crowd_data import print_header, print_row
 from benchmarks.speed import routes
 from benchmarks.speed.load import Pace, Target
+from benchmarks.structured import by_task, read_set
 from harness import servers
 from harness.kinds import SETTINGS, crowd
 from harness.project import ProjectClient
+from labelfuse_models.kinds.registry import KINDS
 
 TASKS, GOLD, ROUNDS, BATCHES = 3_000, 100, 3, 20
+REAL_SETS = {
+    "spans/ner-mturk": "spans",
+    "boxes/braylan": "boxes",
+    "transcripts/crowdspeech-clean": "transcript",
+}
 
 ANSWERS: dict[str, dict[str, object]] = {
     "class": {"label": "class-1"},
@@ -45,6 +52,33 @@ def measure(postgres: servers.Postgres, folder: Path) -> None:
             ]
             first, *others = zip(*rounds, strict=True)
             print_row([name, routes.rate(first), *(routes.ratio(one, first) for one in others)])
+
+
+def measure_parts(postgres: servers.Postgres, folder: Path, data: Path) -> None:
+    """Read real tasks at random. Each is worked out when it is first read, and then recalled."""
+    classes = big_crowd(TASKS * PER_TASK, n_annotators=12)
+    with routes.service(postgres, folder / "parts", classes) as service:
+        service.fill(classes)
+        projects = [(service.project, TASKS)]
+        for name, kind in REAL_SETS.items():
+            people = read_set(data / name, kind)
+            number = {task: task_name(at) for at, task in enumerate(by_task(people))}
+            names = {it for one in people.truth.values() for it in KINDS[kind].classes_in(one)}
+            project = ProjectClient.create(service.project.http, sorted(names), kind=kind)
+            texts = [{"task": task, "text": text} for task, text in people.texts.items()]
+            for route, items in (("tasks", texts), ("annotations", people.annotations)):
+                project.post_all(route, [one | {"task": number[one["task"]]} for one in items])
+            projects.append((project, len(number)))
+        for project, _ in projects:
+            project.train("auto")
+            project.settled()
+        rounds = [
+            [Target.of(project).read("auto", size, routes.SECONDS) for project, size in projects]
+            for _ in range(ROUNDS)
+        ]
+        first, *others = zip(*rounds, strict=True)
+        print_header(["work", "classes, a second", *(f"{name}, as a ratio" for name in REAL_SETS)])
+        print_row(["read", routes.rate(first), *(routes.ratio(one, first) for one in others)])
 
 
 def _read(target: Target, _kind: str, _turn: int) -> Pace:

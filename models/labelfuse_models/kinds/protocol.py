@@ -228,7 +228,10 @@ class QuestionKind(ABC):
         return self.decode_label(given.classes[position])
 
     def answers(self, given: Annotations) -> Answers:
-        values, shown = self.values(given), given.suggested
+        return self._with_values(given, self.values(given))
+
+    def _with_values(self, given: Annotations, values: Values) -> Answers:
+        shown = given.suggested
         return Answers(
             *(given.annotators, given.is_machine, given.n_tasks, given.task, given.annotator),
             value=values[given.label],

@@ -1,5 +1,6 @@
 """A kind of question whose answers have parts. A value is a tuple of them."""
 
+import hashlib
 import zlib
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -7,11 +8,11 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
+import orjson
 
-from labelfuse_models.core.answers import Answers, Suggestions, Values
+from labelfuse_models.core.answers import Answers, Values
 from labelfuse_models.core.counts import FIELDS, AnnotatorCounts, Counts
 from labelfuse_models.core.data import (
-    NO_CLASS,
     Annotations,
     Dataset,
     Floats,
@@ -22,7 +23,7 @@ from labelfuse_models.core.data import (
 from labelfuse_models.core.model import Model, Training
 from labelfuse_models.kinds.protocol import Estimates, QuestionKind
 from labelfuse_models.kinds.stored import as_stored, parse_all
-from labelfuse_models.kinds.structured import learning
+from labelfuse_models.kinds.structured import learning, memory
 from labelfuse_models.kinds.structured.answering import Aggregator, vote
 from labelfuse_models.kinds.structured.estimate import Estimate, Parts, objects
 from labelfuse_models.kinds.structured.form import Form
@@ -58,17 +59,15 @@ class Structured(QuestionKind):
         return objects(map(self.parts_in, parse_all(stored)))
 
     def answers(self, given: Annotations) -> Answers:
-        shown = given.suggested
-        return Answers(
-            *(given.annotators, given.is_machine, given.n_tasks, given.task, given.annotator),
-            value=self._values_on(given, given.label, given.task),
-            suggested=None
-            if shown is None
-            else Suggestions(shown != NO_CLASS, self._values_on(given, shown, given.task)),
-            moment=given.moment,
-            lapses=given.assumptions.lapses,
-            trust=given.assumptions.trust,
-        )
+        unread = self._unread(given)
+        if shown := unread.suggested:
+            shown = shown._replace(value=self._values_on(given, shown.value, given.task))
+        value = self._values_on(given, given.label, given.task)
+        return replace(unread, value=value, suggested=shown)
+
+    def _unread(self, given: Annotations) -> Answers:
+        """Each value is only its label's number, which is enough to weigh the answers."""
+        return self._with_values(given, np.arange(given.n_classes))
 
     def _true_values(self, dataset: Dataset, tasks: Indices) -> Values:
         return self._values_on(dataset.annotations, dataset.gold[tasks], tasks)
@@ -102,8 +101,17 @@ class Structured(QuestionKind):
     def answering(self, model: Model | None) -> Callable[[Annotations], Estimates]:
         aggregate, workforce = self._aggregator(model), Workforce.stored_in(model)
 
+        classes = (self.name, *self.question.present)
+        identity = (object() if model else None, hashlib.sha256(orjson.dumps(classes)).digest())
+
         def answer(given: Annotations) -> Estimates:
-            return aggregate(weighed(self.answers(given), workforce, given.label))
+            weights = weighed(self._unread(given), workforce, given.label).weights
+
+            def work_out(tasks: Indices) -> Estimates:
+                answers = self.answers(replace(given, suggested=None).take(tasks))
+                return aggregate(replace(answers, weight=weights[np.isin(given.task, tasks)]))
+
+            return memory.recalled(identity, given, weights, work_out)
 
         return lambda given: np.concatenate(list(map(answer, given.chunks(ANSWER_CELLS))))
 
