@@ -34,15 +34,21 @@ def propose(answers: Sequence[Parts]) -> Proposal:
     for start in range(0, len(boxes), _ROWS_AT_ONCE):
         near = nearness(start, _ROWS_AT_ONCE) if start else first_rows
         backing.append((np.maximum.reduceat(near, firsts, axis=1) ** 2).sum(axis=1))
-    is_free, n_objects = [True] * len(boxes), 0
+    is_free, n_objects = np.ones(len(boxes), dtype=np.bool_), 0
     for seed in np.argsort(-np.concatenate(backing).round(9), kind="stable").tolist():
         if not is_free[seed]:
             continue
         near = first_rows[seed] if seed < _ROWS_AT_ONCE else nearness(seed, 1)[0]
         members: dict[int, tuple[float, int]] = {}
-        around = (near >= LEAST_OVERLAP).nonzero()[0]
+        around = ((near >= LEAST_OVERLAP) & is_free).nonzero()[0]
+        if len(around) > _ROWS_AT_ONCE:  # in a heap of boxes, look only at each answer's nearest
+            nearest = [
+                at + (near * is_free)[at : at + n].argmax()
+                for at, n in zip(firsts, sizes, strict=True)
+            ]
+            around = np.intersect1d(around, nearest)
         for one, overlap in zip(around.tolist(), near[around].tolist(), strict=True):
-            if is_free[one] and overlap > members.get(author[one], (0,))[0]:
+            if overlap > members.get(author[one], (0,))[0]:
                 members[author[one]] = (overlap, one)
         members[author[seed]] = (1.0, seed)
         for column in sorted({boxes[one].column for _, one in members.values()}):

@@ -10,7 +10,7 @@ from labelfuse_models.kinds.boxes.box import Box, corners, iou
 from labelfuse_models.kinds.structured.ballot import Ballot, Hearing, Learned, Proposal
 from labelfuse_models.kinds.structured.calibration import Calibration
 from labelfuse_models.kinds.structured.estimate import Parts
-from labelfuse_models.kinds.structured.form import Form, best_first, f1
+from labelfuse_models.kinds.structured.form import Form, f1, paired_off
 from labelfuse_models.kinds.structured.habits import Story
 
 SAME_OBJECT = 0.5
@@ -50,7 +50,7 @@ class BoxForm(Form):
         if not (one and other):
             return []
         is_alike = np.equal.outer([box.column for box in one], [box.column for box in other])
-        return best_first(iou(corners(one), corners(other)) * is_alike, least)
+        return paired_off(iou(corners(one), corners(other)) * is_alike, least)
 
     def similarity(self, one: Parts, other: Parts) -> float:
         return f1(len(self.pairs(one, other)), one, other)

@@ -11,7 +11,7 @@ from labelfuse_models.kinds.spans.span import Span
 from labelfuse_models.kinds.structured.ballot import Hearing, Learned, Proposal
 from labelfuse_models.kinds.structured.calibration import Calibration
 from labelfuse_models.kinds.structured.estimate import Parts
-from labelfuse_models.kinds.structured.form import Form, best_first, f1
+from labelfuse_models.kinds.structured.form import Form, f1, paired_off
 from labelfuse_models.kinds.structured.habits import Story
 
 LEAST_OVERLAP = 0.5
@@ -68,7 +68,7 @@ class SpanForm(Form):
         common = np.minimum(ours[1], theirs[1]) - np.maximum(ours[0], theirs[0])
         union = np.maximum(ours[1], theirs[1]) - np.minimum(ours[0], theirs[0])
         overlaps = common / union * (ours[2] == theirs[2])
-        return f1(len(best_first(overlaps, LEAST_OVERLAP)), one, other)
+        return f1(len(paired_off(overlaps, LEAST_OVERLAP)), one, other)
 
     def traits(self, learned: Learned, shapes: Floats) -> dict[str, Floats]:
         return {

@@ -4,8 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-import numpy as np
-
 from labelfuse_models.core.data import Floats, Indices, Mask
 from labelfuse_models.kinds.structured.ballot import Ballot, Hearing, Learned, Proposal
 from labelfuse_models.kinds.structured.calibration import Calibration
@@ -71,14 +69,15 @@ def f1(common: int, one: Parts, other: Parts) -> float:
     return 2 * common / (len(one) + len(other)) if one or other else 1.0
 
 
-def best_first(overlaps: Floats, least: float) -> list[tuple[int, int]]:
-    """Pair rows with columns one to one, the greatest overlap first."""
-    rows, columns = (overlaps >= least).nonzero()
-    order = np.argsort(-overlaps[rows, columns], kind="stable")
-    pairs: dict[int, int] = {}
-    taken = set()
-    for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
-        if row not in pairs and column not in taken:
-            pairs[row] = column
-            taken.add(column)
-    return list(pairs.items())
+def paired_off(overlaps: Floats, least: float) -> list[tuple[int, int]]:
+    """Pair as many rows with columns, one to one, as overlap by at least so much."""
+    rows, columns = (is_enough := overlaps >= least).nonzero()
+    pairs = list(
+        zip(rows[: len(overlaps) + 1].tolist(), columns[: len(overlaps) + 1].tolist(), strict=True)
+    )
+    if len(rows) == len(dict(pairs)) == len({column for _, column in pairs}):
+        return pairs
+    from scipy.optimize import linear_sum_assignment  # it is slow to import, and seldom needed
+
+    rows, columns = linear_sum_assignment(is_enough * (len(overlaps) + overlaps), maximize=True)
+    return [one for one in zip(rows.tolist(), columns.tolist(), strict=True) if is_enough[one]]

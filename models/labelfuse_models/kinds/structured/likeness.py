@@ -12,25 +12,25 @@ from labelfuse_models.kinds.structured.estimate import Parts
 
 Similarity = Callable[[Parts, Parts], float]
 
-MOST_PEERS = 10
-"""On a task with more answers, each is compared with only so many of the others."""
+MOST_PEERS, LEAST_PEERS, MANY_PARTS = 10, 2, 200
+"""Each answer is compared with only so many of the others, and fewer if any has many parts."""
 
 
 def with_others(answers: Sequence[Parts], similarity: Similarity) -> list[float]:
     """Add up each of one task's answers' similarities to the others."""
     size, totals = len(answers), [0.0] * len(answers)
-    for one, other in _compared(size):
+    peers = LEAST_PEERS if max(map(len, answers), default=0) > MANY_PARTS else MOST_PEERS
+    for one, other in _compared(size, peers):
         alike = similarity(answers[one], answers[other])
         totals[one] += alike
         totals[other] += alike
-    return [one * max((size - 1) / MOST_PEERS, 1) for one in totals]
+    return [one * max((size - 1) / peers, 1) for one in totals]
 
 
-def _compared(size: int) -> Iterator[tuple[int, int]]:
-    if size <= MOST_PEERS + 1:
+def _compared(size: int, peers: int) -> Iterator[tuple[int, int]]:
+    if size <= peers + 1:
         return combinations(range(size), 2)
-    steps = range(1, MOST_PEERS // 2 + 1)
-    return ((one, (one + step) % size) for one in range(size) for step in steps)
+    return ((one, (one + step) % size) for one in range(size) for step in range(1, peers // 2 + 1))
 
 
 def backing(answers: Answers, similarity: Similarity) -> Floats:
