@@ -1,7 +1,7 @@
 """What a report holds."""
 
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from labelfuse_models.core.metrics import accuracy_interval
 from labelfuse_models.kinds.agreement import ConfusedPair
@@ -92,8 +92,8 @@ class Rate:
 @dataclass(frozen=True)
 class DoubtedGold:
     task: str
-    gold: str | float | list[str]
-    crowd: str | float | list[str]
+    gold: str | float | list[str] | list[dict[str, Any]]
+    crowd: str | float | list[str] | list[dict[str, Any]]
     against: int
     annotations: int
 

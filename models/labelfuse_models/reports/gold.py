@@ -13,6 +13,8 @@ from labelfuse_models.reports.findings import DoubtedGold
 MOST_DOUBTED = 200
 LEAST_AGAINST = 3
 SHARE_AGAINST = 0.75
+ALIKE = 0.5
+"""A crowd that only misses a few of the gold's parts does not speak against it."""
 
 
 def on_gold(kind: QuestionKind, dataset: Dataset) -> Floats:
@@ -32,7 +34,8 @@ def contradicted(kind: QuestionKind, dataset: Dataset) -> Dataset:
     truth, plain = kind.truths(tasks).value, kind.baseline(tasks.annotations)
     crowd, is_tie = kind.best(plain)
     is_behind = kind.chance_of(plain, truth) < kind.chance_of(plain, crowd) - TIE_TOLERANCE
-    return tasks.take(np.flatnonzero(~kind.is_right(crowd, truth) & (is_behind | ~is_tie)))
+    is_unlike = kind.likeness(crowd, truth) < ALIKE
+    return tasks.take(np.flatnonzero(is_unlike & (is_behind | ~is_tie)))
 
 
 def doubted(kind: QuestionKind, dataset: Dataset) -> list[DoubtedGold]:
@@ -46,7 +49,7 @@ def doubted(kind: QuestionKind, dataset: Dataset) -> list[DoubtedGold]:
         np.abs(own - kind.as_seen(kind.certain_of(one[given.task]), answers)).sum(axis=1)
         for one in (crowd, truth)
     )
-    is_against = (to_crowd < to_gold) & ~kind.is_right(said, truth[given.task])
+    is_against = (to_crowd < to_gold) & (kind.likeness(said, truth[given.task]) < ALIKE)
     against = np.bincount(given.task[is_against], minlength=given.n_tasks)
     share = against / given.per_task
     rows = np.flatnonzero((against >= LEAST_AGAINST) & (share >= SHARE_AGAINST))

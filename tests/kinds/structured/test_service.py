@@ -95,6 +95,16 @@ def test_a_text_must_hold_the_spans_that_came_before_it(create):
     assert after["confidence"] > before["confidence"]
 
 
+@pytest.mark.thorough
+def test_the_report_doubts_gold_only_where_the_crowd_is_far_from_it(create):
+    project, many = create("boxes"), [box(20 * n, 0) for n in range(4)]
+    for task, truth in (("near", many), ("far", [box(0, 50)])):
+        project.post("annotations", annotations=said(*[many[:3]] * 3, task=task))
+        project.post("gold", gold=[{"task": task, "label": truth}])
+    (doubted,) = project.get("report")["doubted_gold"]
+    assert (doubted["task"], doubted["crowd"]) == ("far", many[:3])
+
+
 def test_merged_classes_become_one_candidate(create):
     project = create("boxes")
     project.post("annotations", annotations=said([box(0, 0)], [box(0, 0, name="bee")]))
