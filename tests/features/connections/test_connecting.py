@@ -214,6 +214,42 @@ def test_stars_are_gold_unless_an_import_gave_them(http, pets):
     assert mirror.votes("animal")[str(lone)] == {"2": "cat"}
 
 
+def test_spans_boxes_and_a_transcript_go_both_ways(http, studio):
+    config = """<Text name="shown" value="$body"/><Image name="photo" value="$image"/>
+        <Labels name="names" toName="shown"><Label value="pet"/></Labels>
+        <RectangleLabels name="faces" toName="photo"><Label value="face"/></RectangleLabels>
+        <TextArea name="caption" toName="photo" required="false"/>"""
+    pets = StudioProject(studio, view(config))
+    (task,) = pets.add([{"data": {"body": " Tom purrs", "image": "/data/upload/1/tom.png"}}])
+    mirror = pets.connect(http)
+    span, box = {"start": 1, "end": 4}, {"x": 10, "y": 20, "width": 30, "height": 40}
+    on_photo = {"to_name": "photo", "original_width": 640, "original_height": 480}
+    said = {
+        "names": {"type": "labels", "value": span | {"labels": ["pet"], "text": "Tom"}},
+        "faces": {"type": "rectanglelabels", "value": box | {"rectanglelabels": ["face"]}}
+        | on_photo,
+        "caption": {"type": "textarea", "to_name": "photo", "value": {"text": ["a grey cat"]}},
+    }
+    for user in ("Ben", "Cy"):
+        pets.answer(user, task, **said)
+    mirror.sync()
+    labels = {"names": [span | {"class": "pet"}], "faces": [box | {"class": "face"}]}
+    for name, label in (labels | {"caption": "a grey cat"}).items():
+        assert mirror.votes(name) == {str(task): {"2": label, "3": label}}
+    described = mirror.tasks("faces")[str(task)]
+    assert described["text"] == " Tom purrs"
+    assert (described["metadata"]["width"], described["metadata"]["unit"]) == (640, "percent")
+    written = pets.export()[task]["data"]
+    assert written["labelfuse_caption_label"] == "a grey cat"
+    for name, (region,) in labels.items():
+        assert written[f"labelfuse_{name}_label"][0].items() >= region.items()
+
+    mirror.post("gold", gold=[{"task": task, "question": "names", "label": labels["names"]}])
+    pets.call("PATCH", f"tasks/{task}/", data=written | {"body": "T"})
+    assert mirror.sync()["last_error"] is None
+    assert mirror.tasks("names")[str(task)]["text"] == " Tom purrs"
+
+
 def test_the_questions_follow_the_config(http, studio):
     pets = StudioProject(studio, view(ANIMALS))
     (task,) = pets.add(1)

@@ -9,6 +9,7 @@ from tests.support.studio_project import ANIMALS, CUTE, view
 
 SHOWN = '<Text name="t" value="$a"/><Text name="u" value="$b"/><Audio name="sound" value="$c"/>'
 TWO = '<Choice value="x"/><Choice value="Long" alias="y"/>'
+LABEL, PHOTO = '<Label value="x"/>', '<Image name="p" value="$d"/>'
 NESTED = '<Choice value="pet"><Choice value="cat"/></Choice><Choice value="wild"/>'
 
 
@@ -35,6 +36,14 @@ def control(tag, attributes="", inner="", to="t"):
         (control("Rating"), "rating", (1, 5)),
         (control("Number", 'min="-1" max="2.5"'), "rating", (-1, 2.5)),
         (control("Pairwise", to="t,u"), "comparison", []),
+        (control("Labels", "", LABEL), "spans", ["x"]),
+        (PHOTO + control("RectangleLabels", "", LABEL, to="p"), "boxes", ["x"]),
+        (
+            f'{PHOTO}<Rectangle name="r" toName="p"/>{control("Labels", "", LABEL, "p")}',
+            "boxes",
+            ["x"],
+        ),
+        (control("TextArea", to="sound"), "transcript", []),
     ],
 )
 def test_a_control_gets_the_kind_that_suits_it(config, kind, asking):
@@ -47,7 +56,7 @@ def test_a_control_gets_the_kind_that_suits_it(config, kind, asking):
     [
         (control("Choices", 'perRegion="true"', TWO), "for each region"),
         (control("Choices", 'value="$options"'), "not in the labelling config"),
-        (control("Labels", "", '<Label value="x"/>', to="sound"), "not those of a plain text"),
+        (control("Labels", "", '<Label value="x"/>', to="sound"), "neither spans of a Text"),
         (control("PolygonLabels", "", '<Label value="x"/>'), "'polygonlabels'"),
         (control("Number", 'min="3" max="1"'), "scale: must be the lowest"),
         (control("Choices", "", "".join(f'<Choice value="{n}"/>' for n in range(501))), "limit"),

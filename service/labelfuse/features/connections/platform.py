@@ -41,6 +41,7 @@ class Control:
     takes_several: bool = False
     scale: tuple[float, float] | None = None
     has_sides: bool = False
+    marks_images: bool = False
     is_optional: bool = False
     obstacle: str | None = None
     """Why no kind of question can take it, where the platform knows that."""

@@ -5,11 +5,15 @@ counts, and halving the range of numbers then finds them.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from labelfuse.engine.tasks import store as tasks
+from labelfuse.engine.tasks.metadata import as_stored
 from labelfuse.engine.tasks.schemas import TaskDescription
 from labelfuse.engine.tasks.service import TaskService
+from labelfuse.errors import InvalidInput
 from labelfuse.features.connections import ledger, mirrored
 from labelfuse.features.connections.hold import Hold
 from labelfuse.features.connections.ledger import State
@@ -118,12 +122,7 @@ class Pull:
     def _store(
         self, found: Sequence[RemoteTask], known: dict[int, dict[str, MirroredAnnotation]]
     ) -> None:
-        described = [
-            TaskDescription(task=str(one.mark.number), text=one.text, metadata=one.metadata)
-            for one in found
-        ]
-        TaskService(self._database).describe(self._questions, described)
-        names = {one.task for one in described}
+        metadata = {str(one.mark.number): one.metadata for one in found}
         present = frozenset[str]().union(*(one.answer_ids for one in found))
         for question in self._fed.values():
             settle = partial(sides.claim_others, self._database, question.id)
@@ -135,10 +134,31 @@ class Pull:
             delivery.saved += [
                 MirroredAnnotation(one.id)
                 for one in known[question.id].values()
-                if one.task in names and one.id not in present
+                if one.task in metadata and one.id not in present
             ]
+            # The questions share their tasks' metadata, so it is written once for all.
+            for task, image in delivery.images.items():
+                with suppress(ValueError):
+                    as_stored(merged := image | metadata[task])
+                    metadata[task] = merged
             if delivery.saved:
-                mirror(self._database, question.id, delivery)
+                mirror(self._database, question.id, replace(delivery, images={}))
+        texts = {str(one.mark.number): one.text for one in found}
+        self._describe(
+            [TaskDescription(task=k, text=texts[k], metadata=metadata[k]) for k in texts]
+        )
+
+    def _describe(self, described: list[TaskDescription]) -> None:
+        """A text that is too short for the gold or the answers given here stays as it was."""
+        try:
+            TaskService(self._database).describe(self._questions, described)
+        except InvalidInput as error:
+            refused = [described[int(one.path[1])] for one in error.faults]
+            if all(one.text is None for one in refused):
+                raise
+            for one in refused:
+                one.text = None
+            self._describe(described)
 
     def _delete_missing(self) -> None:
         while numbers := self._next(State.MISSING):

@@ -63,6 +63,7 @@ def _fits(kind: type[QuestionKind], control: Control) -> bool:
         control.type in kind.cells.controls
         and kind.has_scale == (control.scale is not None)
         and kind.has_sides == control.has_sides
+        and kind.cells.marks_images == control.marks_images
         and bool(kind.least_classes) == bool(control.options)
         and kind.least_classes <= len(control.options)
     )

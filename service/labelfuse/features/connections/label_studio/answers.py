@@ -1,15 +1,18 @@
 """Reads pulled annotations and predictions just as a webhook's are read."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from labelfuse.features.connections.label_studio.api import Task
+from labelfuse.features.connections.label_studio.form import read_form
 from labelfuse.features.connections.label_studio.outcomes import OUR_MODEL, PREDICTION
 from labelfuse.features.connections.platform import MODEL_PREFIX
 from labelfuse.features.connections.questions import control_of
 from labelfuse.features.label_studio.service import Delivery
 from labelfuse.features.label_studio.store import NO_ID, MirroredAnnotation
 from labelfuse.features.label_studio.webhook import Settle, WebhookReader
+from labelfuse.files.formats.label_studio_config import controls_in
 from labelfuse.files.values.cells import shortened
 from labelfuse.limits import MAX_WEBHOOK_ANNOTATIONS
 from labelfuse.projects.store import Project
@@ -23,9 +26,16 @@ def ids_of(task: Task) -> frozenset[str]:
 
 
 def of_event(question: Project, body: Record, settle: Settle) -> Delivery:
-    """What is refused is kept with its cause. Texts are left to the pull, which shares them."""
-    delivery, _ = WebhookReader(question, {}, None, body).read(settle)
-    return Delivery([one for one in delivery.saved if one.id != NO_ID], fields=delivery.fields)
+    """What is refused is kept with its cause. Describing tasks is left to the pull."""
+    return replace(_read(question, body, settle), images={})
+
+
+def _read(question: Project, body: Record, settle: Settle) -> Delivery:
+    project = body.get("project")
+    config = project.get("label_config") if isinstance(project, dict) else None
+    text = read_form(config).text_key if isinstance(config, str) and controls_in(config) else None
+    delivery, _ = WebhookReader(question, {"text": text}, None, body).read(settle)
+    return replace(delivery, saved=[one for one in delivery.saved if one.id != NO_ID], texts={})
 
 
 def of_tasks(question: Project, tasks: Sequence[Task], config: str, settle: Settle) -> Delivery:
@@ -41,9 +51,10 @@ def of_tasks(question: Project, tasks: Sequence[Task], config: str, settle: Sett
     delivery, read = Delivery(), dict[str, MirroredAnnotation]()
     for start in range(0, len(sent), MAX_WEBHOOK_ANNOTATIONS):
         some = sent[start : start + MAX_WEBHOOK_ANNOTATIONS]
-        part = of_event(question, body | {"annotation": some}, settle)
+        part = _read(question, body | {"annotation": some}, settle)
         read |= {one.id: one for one in part.saved}
         delivery.fields |= part.fields
+        delivery.images |= part.images
     for name, one in read.items():
         if name in annotations:
             delivery.saved.append(one)

@@ -21,7 +21,7 @@ def describe(
 ) -> tuple[str | None, dict[str, Any]]:
     """Where the metadata cannot hold everything, it keeps the media and then the shortest."""
     text_key = form.text_key or fields.pick(data, fields.USUAL_NAMES["text"]) or ""
-    text = spelling.text(data.get(text_key))
+    text = spelling.verbatim(data.get(text_key))
     # The dashboard knows a link that has no extension by its key.
     media = {
         key if kind in key.lower() else f"{key}_{kind}": _linked(data[key], number, url)

@@ -17,8 +17,6 @@ from labelfuse_models.cells.choices import PATH_JOINER
 MEDIA = {"image": "image", "audio": "audio", "audioplus": "audio", "video": "video"}
 _TEXTS = ("text", "hypertext")
 _OPTIONS = ("Choice", "Label")
-_ONLY_ON = {"labels": "text", "rectanglelabels": "image"}
-"""On anything else their regions are in other units, such as seconds."""
 _USUAL_STARS = 5
 
 
@@ -54,7 +52,7 @@ def read_form(config: str) -> Form:
     controls = {name: _control(name, config, tags) for name in asking}
     confidence = fields.pick(controls, fields.USUAL_NAMES["confidence"])
     extras = {confidence, fields.pick(controls, fields.USUAL_NAMES["second_choice"])}
-    extras |= {name for name in controls if _is_a_remark(name, asking[name])}
+    extras |= {name for name in controls if _asks_nothing(name, asking[name])}
     questions = [one for one in controls.values() if one.name not in extras] or [*controls.values()]
     required = {one.name for one in questions if asking[one.name].stated.get("required") == "true"}
     if required:
@@ -81,21 +79,30 @@ def _tags(element: Element, is_conditional: bool = False) -> Iterator[_Tag]:
         yield from _tags(child, is_conditional)
 
 
-def _is_a_remark(name: str, tag: _Tag) -> bool:
-    return tag.type == "textarea" and bool(fields.pick([name], fields.REMARKS))
+def _asks_nothing(name: str, tag: _Tag) -> bool:
+    """A Rectangle only draws the boxes that a Labels control names."""
+    is_a_remark = tag.type == "textarea" and fields.pick([name], fields.REMARKS)
+    return bool(is_a_remark) or tag.type == "rectangle"
+
+
+def _has_rectangles(labels: _Tag, tags: Mapping[str, _Tag]) -> bool:
+    drawn = (one.stated.get("toname") for one in tags.values() if one.type == "rectangle")
+    return labels.stated["toname"] in drawn
 
 
 def _control(name: str, config: str, tags: Mapping[str, _Tag]) -> Control:
     tag, known = tags[name], controls_in(config)[name]
-    target = tags.get(tag.stated["toname"])
+    target = tags[to].type if (to := tag.stated["toname"]) in tags else None
     if not known.type:
         return Control(
             name, "", obstacle="it is asked for each region or item, not once for a task"
         )
-    if tag.type in _ONLY_ON and (target is None or target.type != _ONLY_ON[tag.type]):
-        return Control(
-            name, "", obstacle=f"its regions are not those of a plain {_ONLY_ON[tag.type]}"
-        )
+    has_boxes = tag.type == "rectanglelabels" or (
+        tag.type == "labels" and _has_rectangles(tag, tags)
+    )
+    # On anything else, regions are in other units, such as seconds.
+    if (has_boxes or tag.type == "labels") and target != ("image" if has_boxes else "text"):
+        return Control(name, "", obstacle="it marks neither spans of a Text nor boxes on an Image")
     options = list(dict.fromkeys(_options(tag.element, tag)))
     scale, obstacle = _scale(tag), None
     if tag.type == "number" and scale is None:
@@ -113,6 +120,7 @@ def _control(name: str, config: str, tags: Mapping[str, _Tag]) -> Control:
         not is_single if tag.type == "taxonomy" else tag.stated.get("choice") == "multiple",
         scale,
         has_sides=bool(known.sides),
+        marks_images=has_boxes,
         is_optional=tag.is_conditional or is_typed,
         obstacle=obstacle,
     )
@@ -124,7 +132,7 @@ def _options(parent: Element, control: _Tag, path: tuple[str, ...] = ()) -> Iter
         if child.tag not in _OPTIONS:
             yield from _options(child, control, path)
             continue
-        own = (*path, (child.tag == "Choice" and child.get("alias")) or child.get("value", ""))
+        own = (*path, child.get("alias") or child.get("value", ""))
         inner = list(_options(child, control, own))
         if not (inner and control.stated.get("leafsonly") == "true"):
             yield PATH_JOINER.join(own)
