@@ -4,7 +4,7 @@ It goes by the stored statuses, whose every change is in the feed, so no task ca
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sqlalchemy import Connection
 
@@ -15,7 +15,13 @@ from labelfuse.engine.progress.store import TaskStatus
 from labelfuse.engine.queues import outbox, status_queue
 from labelfuse.features.connections import ledger
 from labelfuse.features.connections.hold import Hold
-from labelfuse.features.connections.platform import Agreed, Outcome, Platform, TaskRefused
+from labelfuse.features.connections.platform import (
+    MODEL_PREFIX,
+    Agreed,
+    Outcome,
+    Platform,
+    TaskRefused,
+)
 from labelfuse.features.connections.questions import Aligned
 from labelfuse.features.label_studio import store as answers
 from labelfuse.projects import store as projects
@@ -89,17 +95,29 @@ class WriteBack:
     def _write_some(self, due: Sequence[ledger.Unwritten], deadline: float) -> None:
         with self._database.snapshot() as connection:
             outcomes = self._outcomes(connection, [one.number for one in due])
-        # A task that nobody has answered is handed out as it is, and most tasks may be such.
+            taken = self._taken(connection, outcomes)
+        # A task that nobody has answered or skipped is handed out as it is, and most may be such.
         wanted = [
-            one.number
-            for one in due
-            if (outcome := outcomes.get(one.number))
-            and (outcome.labels or one.has_outcome or bool(outcome.wanted) != one.is_open)
+            number
+            for number, is_open, has_outcome in due
+            if (outcome := outcomes.get(number))
+            and (
+                outcome.labels or has_outcome or number in taken or bool(outcome.wanted) != is_open
+            )
         ]
         self._set_written(list({one.number for one in due}.difference(wanted)))
         for start in range(0, len(wanted), FETCHED_AT_ONCE):
             if time.monotonic() < deadline:
                 self._write(wanted[start : start + FETCHED_AT_ONCE], outcomes)
+
+    def _taken(self, connection: Connection, numbers: Iterable[int]) -> set[int]:
+        """Those that a person has answered or skipped, of which each question has a row."""
+        return {
+            int(one.task)
+            for question in list(self._fed.values())[:1]
+            for one in answers.of_tasks(connection, question.id, map(str, numbers)).values()
+            if one.task and not (one.annotator or "").startswith(MODEL_PREFIX)
+        }
 
     def _write(self, numbers: Sequence[int], outcomes: dict[int, Outcome]) -> None:
         """Few at a time and freshly fetched, since writing replaces what others may edit."""
