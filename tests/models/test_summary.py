@@ -102,7 +102,7 @@ def test_only_random_gold_corrects_people():
     assert found["groups"][0]["basis"] == "gold"
     chosen = summary(dataset(models, models[:1], truth[:100], Picked.CHOSEN))
     assert share(chosen)[1] == pytest.approx(models[0].mean())
-    assert "100 gold tasks are not marked as random" in chosen["warnings"][-1]
+    assert "not marked as random is left out: 100" in chosen["warnings"][-1]
 
 
 def test_shared_prompts_settle_what_separate_ones_do_not():

@@ -88,7 +88,7 @@ def report(
         caveats=[_ONLY_DISPUTES] if only_disputes else [],
         machines=compare_with_people(counted, kind.backing, gold.on_gold(kind, fair_counted)),
         echoes=find_correlated_models(coarse.annotations.where(included[given.annotator])),
-        rates=estimate_rates(kind, fair_counted),
+        rates=estimate_rates(kind, fair_counted, answer),
     )
     annotators = of_annotators(
         kind,

@@ -85,8 +85,6 @@ class Rate:
     """A class or a tag, whose share of the tasks this is, or `mean` for ratings."""
     value: float
     interval: tuple[float, float]
-    basis: str | None = None
-    """Whose answers count as the truth: `gold`, `people` or `models`. Older reports lack it."""
 
 
 @dataclass(frozen=True)

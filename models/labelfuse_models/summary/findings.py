@@ -147,7 +147,7 @@ def _warnings(collected: Collector, estimates: Mapping[Subject, Estimate]) -> It
     by_people = any(one.basis == "people" for one in estimates.values())
     if by_people:
         yield (
-            "Where the basis is `people`, the figures are what these people would say of all the "
+            "Figures that rest on people are what those people would say of all the "
             f"tasks. To correct a bias of theirs, give each group {LEAST_GOLD} or more random gold "
             "tasks."
         )
@@ -157,6 +157,6 @@ def _warnings(collected: Collector, estimates: Mapping[Subject, Estimate]) -> It
             "as they followed it, they share the model's bias and cannot correct it."
         )
     if collected.other_gold:
-        yield f"{collected.other_gold:,} gold tasks are not marked as random, and are not used."
+        yield f"Gold that is not marked as random is left out: {collected.other_gold:,}."
     if collected.unanswered:
-        yield f"{collected.unanswered:,} tasks have no answers, and are left out."
+        yield f"Tasks that have no answers are left out: {collected.unanswered:,}."

@@ -81,4 +81,4 @@ def test_tags_have_shares_that_need_not_add_up(http):
     found = project.get("summary")
     (group,) = found["groups"]
     assert [group["shares"][tag]["estimate"] for tag in ("art", "food")] == [1, 0.5]
-    assert "1 tasks have no answers" in found["warnings"][-1]
+    assert "no answers are left out: 1" in found["warnings"][-1]
