@@ -1,4 +1,4 @@
-"""The report's class shares or mean rating, which are those of a summary with one group."""
+"""The report's class shares or mean rating, by the summary's estimator."""
 
 from collections.abc import Callable
 
@@ -21,7 +21,8 @@ def estimate_rates(
     """A rate is the true one, so without gold it also allows for a bias that the people share."""
     if not (names := kind.rate_names()) or not len(dataset.annotations):
         return []
-    (collected := Collector(kind)).add(dataset)
+    collected = Collector(kind, lambda people: kind.moments(answer(people))[0])
+    collected.add(dataset)
     (tasks,), measure = collected.subjects().values(), collected.measure
     found = estimate(tasks, measure, level=LEVEL)
     value, low, high = found.interval

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from labelfuse_models.core import selection
 from labelfuse_models.core.data import CHUNK_CELLS, NO_CLASS, Dataset
 from labelfuse_models.kinds.comparisons.kind import pairs_of
 from labelfuse_models.kinds.protocol import QuestionKind
-from labelfuse_models.summary.observations import Measure, NoSummary, Observations, observe
+from labelfuse_models.summary.observations import Measure, NoSummary, Observations, Verdict, observe, plain_verdict
 
 MOST_GROUPS = MOST_SYSTEMS = 200
 MOST_FIGURES = 20_000
@@ -42,7 +43,9 @@ _Part = tuple[Subject, int]
 
 
 class Collector:
-    def __init__(self, kind: QuestionKind) -> None:
+    def __init__(self, kind: QuestionKind, verdict: Verdict | None = None) -> None:
+        """By default no trained model has a say, so people's verdicts owe nothing to the models."""
+        self._verdict = verdict or partial(plain_verdict, kind)
         self.measure = Measure.of(kind)
         self.unanswered = self.other_gold = self.suggested = 0
         self._kind = kind
@@ -89,7 +92,7 @@ class Collector:
     def _add(
         self, dataset: Dataset, groups: Sequence[str | None], prompts: Sequence[str | None]
     ) -> None:
-        found = observe(self._kind, dataset, prompts)
+        found = observe(self._kind, dataset, prompts, self._verdict)
         has = np.column_stack(
             [found.weight > 0, found.has_models, found.has_people, found.has_gold]
         )

@@ -1,6 +1,6 @@
 """What the models, the people and random gold each say of a task, as numbers to be averaged."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from hashlib import blake2b
 from typing import Literal, Self
@@ -20,6 +20,9 @@ from labelfuse_models.core.data import (
 )
 from labelfuse_models.errors import ModelError
 from labelfuse_models.kinds.protocol import QuestionKind
+
+Verdict = Callable[[Annotations], Floats]
+"""Turns people's answers into (tasks, columns)."""
 
 _FIRST_ITEMS_SCORE = np.array([[1.0], [0.0], [0.5]])
 """By a comparison's outcome. A tie is half a win."""
@@ -108,9 +111,8 @@ class Observations:
 
 
 def observe(
-    kind: QuestionKind, dataset: Dataset, prompts: Sequence[str | None] | None = None
+    kind: QuestionKind, dataset: Dataset, prompts: Sequence[str | None], verdict: Verdict
 ) -> Observations:
-    """No trained model has a say, so the people's answers owe nothing to the models'."""
     people, machines = dataset.annotations.people_and_machines()
     said = _answers(kind, machines)
     models = _mean(said, machines)
@@ -119,14 +121,15 @@ def observe(
     gold[truths.task] = _as_numbers(kind, truths.value)
     task = _hashes(dataset.tasks, b"task")
     prompt = task.copy()
-    if named := {at: one for at, one in enumerate(prompts or ()) if one is not None}:
+    if named := {at: one for at, one in enumerate(prompts) if one is not None}:
         prompt[list(named)] = _hashes(list(named.values()), b"prompt")
+    by_all, by_first = (verdict(one) * (one.per_task > 0)[:, None] for one in (people, _earliest(people)))
     return Observations(
         task,
         prompt,
         models,
-        _verdict(kind, people),
-        _verdict(kind, _earliest(people)),
+        by_all,
+        by_first,
         gold,
         machines.per_task > 0,
         people.per_task,
@@ -170,7 +173,7 @@ def _earliest(given: Annotations) -> Annotations:
     return given.where(~(given.moment > first[given.task]))
 
 
-def _verdict(kind: QuestionKind, people: Annotations) -> Floats:
+def plain_verdict(kind: QuestionKind, people: Annotations) -> Floats:
     """Take the vote, since people's slips would draw a mean of their answers toward even shares."""
     mean = _mean(_answers(kind, people, stated=False), people)
     if kind.has_scale:
