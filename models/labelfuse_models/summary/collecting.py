@@ -12,7 +12,14 @@ from labelfuse_models.core import selection
 from labelfuse_models.core.data import CHUNK_CELLS, NO_CLASS, Dataset
 from labelfuse_models.kinds.comparisons.kind import pairs_of
 from labelfuse_models.kinds.protocol import QuestionKind
-from labelfuse_models.summary.observations import Measure, NoSummary, Observations, Verdict, observe, plain_verdict
+from labelfuse_models.summary.observations import (
+    Measure,
+    NoSummary,
+    Observations,
+    Verdict,
+    observe,
+    plain_verdict,
+)
 
 MOST_GROUPS = MOST_SYSTEMS = 200
 MOST_FIGURES = 20_000

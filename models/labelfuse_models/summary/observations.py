@@ -123,7 +123,9 @@ def observe(
     prompt = task.copy()
     if named := {at: one for at, one in enumerate(prompts) if one is not None}:
         prompt[list(named)] = _hashes(list(named.values()), b"prompt")
-    by_all, by_first = (verdict(one) * (one.per_task > 0)[:, None] for one in (people, _earliest(people)))
+    by_all, by_first = (
+        verdict(one) * (one.per_task > 0)[:, None] for one in (people, _earliest(people))
+    )
     return Observations(
         task,
         prompt,

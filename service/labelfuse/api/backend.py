@@ -76,7 +76,7 @@ class Backend:
         self.class_merging = ClassMergingService(database)
         self.releases = ReleaseService(database, self.labels, self.progress)
         self.spot_checks = SpotCheckService(database, self.labels)
-        self.quality_reports = QualityReports(self.releases, self.spot_checks)
+        self.quality_reports = QualityReports(self.releases, self.spot_checks, self.summaries)
         self.webhooks = WebhookService(database, settings, self.progress)
         self.connections = ConnectionService(database, settings, self.keys)
         self.jobs = JobService(

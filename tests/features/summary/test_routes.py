@@ -6,6 +6,7 @@ import pytest
 from harness import judges
 from harness.kinds import SETTINGS
 from harness.project import ProjectClient
+from tests.features.quality_report.test_routes import MARKUP, Page
 
 pytestmark = pytest.mark.thorough
 
@@ -82,3 +83,16 @@ def test_tags_have_shares_that_need_not_add_up(http):
     (group,) = found["groups"]
     assert [group["shares"][tag]["estimate"] for tag in ("art", "food")] == [1, 0.5]
     assert "no answers are left out: 1" in found["warnings"][-1]
+
+
+def test_the_quality_report_has_it_with_names_as_text(in_process):
+    project = ProjectClient.create(in_process.client(), **SETTINGS["rating"])
+    rows = [{"task": n, "annotator": "ana", "label": 2 + n % 2} for n in range(40)]
+    project.post("annotations", annotations=rows)
+    systems = [{"task": n, "metadata": {"system": [MARKUP, "new"][n % 2]}} for n in range(40)]
+    project.post("tasks", tasks=systems)
+    project.post("releases", name="v1")
+    page = Page(project, by="system")
+    assert f"{MARKUP} less new mean rating -1.00" in page.text
+    assert "img" not in page.tags
+    assert "Summary" not in Page(project).text + Page(project, by="unknown").text

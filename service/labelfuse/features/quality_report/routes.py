@@ -27,7 +27,7 @@ def read_quality_report(
         Token | None, Query(description="By default the release's own with the most answers.")
     ] = None,
     by: Annotated[
-        Name | None, Query(description="Break accuracy down by this metadata key.")
+        Name | None, Query(description="Break accuracy and the summary down by this key.")
     ] = None,
 ) -> HTMLResponse:
     """Give the release's quality report, as one HTML page that needs no other file."""

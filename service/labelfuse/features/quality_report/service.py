@@ -1,7 +1,7 @@
 """Puts a release and its spot check on one page."""
 
-import re
 from collections import Counter
+from contextlib import suppress
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,14 +14,16 @@ from labelfuse.features.releases.schemas import ReleaseView
 from labelfuse.features.releases.service import ReleaseService
 from labelfuse.features.spot_checks.schemas import (
     ClassFindings,
-    GroupFindings,
     SpotCheckFindings,
     SpotCheckView,
 )
 from labelfuse.features.spot_checks.service import SpotCheckService
+from labelfuse.features.summary.schemas import Summary
+from labelfuse.features.summary.service import SummaryService
 from labelfuse.percentages import at_least
 from labelfuse.projects.questions import Questions
 from labelfuse.projects.store import Project
+from labelfuse_models.summary.findings import reading_order
 
 CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
@@ -43,9 +45,12 @@ class ClassRow(NamedTuple):
 
 
 class QualityReports:
-    def __init__(self, releases: ReleaseService, spot_checks: SpotCheckService) -> None:
+    def __init__(
+        self, releases: ReleaseService, spot_checks: SpotCheckService, summaries: SummaryService
+    ) -> None:
         self._releases = releases
         self._spot_checks = spot_checks
+        self._summaries = summaries
 
     def page(self, questions: Questions, name: str, check_id: str | None, by: str | None) -> str:
         """With several questions it has a section for each, and a named check is of one of them."""
@@ -83,16 +88,20 @@ class QualityReports:
             headline=headline(release, check, words) if check else "",
             words=words,
             by=by,
-            groups=sorted(check.groups or (), key=_reading_order) if check else [],
+            summary=self._summary(project, by),
+            groups=sorted(check.groups or (), key=lambda one: reading_order(one.value))
+            if check
+            else [],
             classes=_class_rows(project, release, check),
             caveats=[*caveats(release, check, n_checks), *words.caveats],
         )
 
-
-def _reading_order(group: GroupFindings) -> tuple[bool, str]:
-    """`week 2` comes before `week 10`, and the tasks with no value come last."""
-    padded = re.sub(r"[0-9]+", lambda number: number[0].zfill(20), group.value or "")
-    return group.value is None, padded.casefold()
+    def _summary(self, project: Project, by: str | None) -> Summary | None:
+        """It adds nothing without models or groups. A report can do without one that is refused."""
+        with suppress(Conflict):
+            if by or project.machines:
+                return self._summaries.of_project(project, by)
+        return None
 
 
 def _is_of(release: ReleaseView, check: SpotCheckView) -> bool:
