@@ -127,6 +127,10 @@ def test_a_file_of_tasks_gives_their_texts(http, read, project):
     other = store(http, read(VOTES))
     store(http, read(http.get(f"{other.path}/export/tasks").content, project), project)
     assert [one["text"] for one in project.all_pages("tasks")] == ["a purr", "a bark"]
+    plain, options = "id,image\nt1,a.png\n", {"only_tasks": True, "metadata": ["image"]}
+    store(http, read(plain, project, options=options), project)
+    assert project.all_pages("tasks")[0]["metadata"] == {"image": "a.png"}
+    assert "holds no annotations" in read(plain, options=options)["refusal"]
 
 
 def test_many_or_long_items_are_split_into_requests_that_fit(http, read):

@@ -28,6 +28,8 @@ export const usual = {
 
   // What the project's `classes` are called, if it has any.
   nouns: null,
+  // What it is that has a class.
+  classified: "tasks",
   // A sentence on when a label counts as right, where that is not obvious. It takes the project,
   // or a spot check, which keeps the settings that it was drawn with.
   rightMeans: () => null,

@@ -66,12 +66,20 @@ const MORE = {
   sheet: text("Worksheet"),
   encoding: text("Encoding"),
 };
+const ONLY_TASKS = { only_tasks: yesOrNo("It has only tasks, and no answers") };
+const OF_TASKS = {
+  task_field: MAIN.task_field,
+  text_field: MAIN.text_field,
+  metadata: list("Columns for the metadata", "As in image, system"),
+  sheet: MORE.sheet,
+  encoding: MORE.encoding,
+};
 const KIND = { title: "An answer is" };
 const SCALE = range("Scale");
 const UNREAD = "(none)";
 
 const FLAGS = {
-  ...{ ...MAIN, ...MORE, kind: KIND, scale: SCALE, gold: { title: "A file of gold" } },
+  ...{ ...MAIN, ...MORE, ...OF_TASKS, kind: KIND, scale: SCALE, gold: { title: "A file of gold" } },
   ...{ class: MORE.classes, format: MORE.input_format, multi_label: KIND },
 };
 
@@ -110,7 +118,7 @@ export function kindFields(entered, found) {
   ];
 }
 
-export function corrections(upload, { asksKind }) {
+export function corrections(upload, { asksKind, mayBeTasks }) {
   const { columns, questions } = upload.reading;
   const entered = { typed: upload.typed, values: upload.options };
   const found = questions.length === 1 ? questions[0].fields : {};
@@ -123,20 +131,23 @@ export function corrections(upload, { asksKind }) {
     upload.showsMore = !showsMore;
     redraw();
   }
-  const showsMore = upload.showsMore;
+  const { showsMore } = upload;
+  const isOfTasks = upload.options.only_tasks;
   return [
     el(
       "div",
       { class: "fields" },
-      fields(MAIN),
+      fields(isOfTasks ? OF_TASKS : MAIN),
+      mayBeTasks && fields(ONLY_TASKS),
       asksKind && kindFields(entered, questions[0]?.kind),
-      showsMore ? fields(MORE) : null,
+      showsMore && !isOfTasks ? fields(MORE) : null,
     ),
     suggestions("columns", [...new Set([...columns, UNREAD])]),
-    el(
-      "button",
-      { class: "quiet more", "aria-expanded": String(Boolean(showsMore)), onclick: toggle },
-      showsMore ? "Fewer options" : "More options",
-    ),
+    !isOfTasks &&
+      el(
+        "button",
+        { class: "quiet more", "aria-expanded": String(Boolean(showsMore)), onclick: toggle },
+        showsMore ? "Fewer options" : "More options",
+      ),
   ];
 }

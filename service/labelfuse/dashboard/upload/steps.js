@@ -31,7 +31,10 @@ export function uploading(title, page) {
         },
         upload.reading.refusal && banner("bad", inFieldTerms(upload.reading.refusal)),
         firstRows(upload.reading),
-        corrections(upload, { asksKind: !page.project && questions.length < 2 }),
+        corrections(upload, {
+          asksKind: !page.project && questions.length < 2,
+          mayBeTasks: Boolean(page.project),
+        }),
       ),
       questions.map((one) => account(one, upload, page)),
       storing(upload, reading, page),

@@ -56,7 +56,7 @@ export function draw({ findings, refusal, keys, wanted }, { kind, place, to }) {
         chooser("for a width of", wanted, widths, (points) => to({ ...place, points })),
       ],
     ),
-    kind.nouns && classes(findings, kind.nouns[0]),
+    kind.nouns && classes(findings, kind),
     card(
       "By metadata",
       { wide: true, actions: breakdownChooser(keys, place.by, (by) => to({ ...place, by })) },
@@ -82,7 +82,7 @@ const estimate = ({ estimate: value, low, high }) =>
     intervalBar(value, [low, high]),
   );
 
-function classes(findings, noun) {
+function classes(findings, { nouns: [noun], classified }) {
   const row = ([label, { share, precision, recall }]) => [
     name(label),
     ...[share, precision, recall].map(estimate),
@@ -91,7 +91,7 @@ function classes(findings, noun) {
     `Each ${noun}`,
     {
       wide: true,
-      note: `Share is how many tasks truly have the ${noun}. Precision is how often it is right where it was given, and recall is how many of its tasks were given it.`,
+      note: `Share is how many ${classified} truly have the ${noun}. Precision is how often it is right where it was given, and recall is how many of its ${classified} were given it.`,
     },
     table(
       [capital(noun), "Share", "Precision", "Recall"],

@@ -55,7 +55,8 @@ function axisOf({ scale }) {
     return {
       ends: [0, 1],
       written: (one) => percent(one, 1),
-      gap: (one) => `${signed(100 * one, 1)} points`,
+      gap: (one) => signed(100 * one, 1),
+      gapTitle: "Difference, in points",
     };
   const digits = Math.min(Math.max(3 - Math.ceil(Math.log10(scale[1] - scale[0])), 0), 20);
   return { ends: scale, written: (one) => one.toFixed(digits), gap: (one) => signed(one, digits) };
@@ -72,12 +73,17 @@ const limited = (rows, headings) => [
   rows.length > MOST_ROWS && footnote(`The first ${MOST_ROWS} of ${count(rows.length)}.`),
 ];
 
+function figuresOf({ mean, shares, win_rates: rates = {} }) {
+  if (mean) return [[null, mean]];
+  return shares
+    ? Object.entries(shares)
+    : Object.entries(rates).sort(([, one], [, other]) => other.estimate - one.estimate);
+}
+
 function plot(groups, { project, place }) {
   const { ends, written } = axisOf(project);
   const figures = groups.flatMap((group) =>
-    (group.mean ? [[null, group.mean]] : Object.entries(group.shares ?? group.win_rates ?? {})).map(
-      ([of, figure]) => ({ group, of, figure }),
-    ),
+    figuresOf(group).map(([of, figure]) => ({ group, of, figure })),
   );
   if (!figures.length) return empty("Nobody has answered yet.");
   // The groups' shares of one class are what is compared, so they stand together.
@@ -99,13 +105,13 @@ function plot(groups, { project, place }) {
     "Of",
     `From ${ends.map(written).join(" to ")}`,
     measure,
-    ">Tasks",
+    groups[0].win_rates ? ">Tasks of all" : ">Tasks",
     "Basis",
   ]);
 }
 
 function contrasts({ groups, differences, recheck_rate: rate }, { project, api, place, to }) {
-  const { gap } = axisOf(project);
+  const { gap, gapTitle = "Difference" } = axisOf(project);
   const widest = differences.reduce(
     (most, { difference: { low, high } }) => Math.max(most, -low, high),
     0,
@@ -132,7 +138,7 @@ function contrasts({ groups, differences, recheck_rate: rate }, { project, api, 
   const rivals = new Set(
     groups.flatMap((one) => (one.win_rates ? Object.keys(one.win_rates) : (one.value ?? []))),
   );
-  const baselines = [["", "Each other"], ...[...rivals].map((one) => [one, one])];
+  const baselines = [["", "No one in particular"], ...[...rivals].map((one) => [one, one])];
   const collect = () =>
     api.change({ recheck_rate: rate }).then(() => "Annotators will now be handed those tasks.");
   return card(
@@ -146,7 +152,7 @@ function contrasts({ groups, differences, recheck_rate: rate }, { project, api, 
           to({ by: place.by, baseline }),
         ),
     },
-    limited(differences.map(row), ["Between", "Around 0", "Difference", "Verdict"]),
+    limited(differences.map(row), ["Between", "Around 0", gapTitle, "Verdict"]),
     rate != null &&
       (rate > project.recheck_rate
         ? inline(

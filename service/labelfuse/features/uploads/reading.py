@@ -15,7 +15,8 @@ from labelfuse.features.uploads.schemas import FileRead, Kind, QuestionRead
 from labelfuse.files.formats import label_studio_csv, label_studio_json
 from labelfuse.files.interpreting.parts import open_all
 from labelfuse.files.interpreting.reading import Reading
-from labelfuse.files.interpreting.task_exports import is_task_export, read_task_export
+from labelfuse.files.interpreting.task_exports import is_task_export
+from labelfuse.files.interpreting.task_tables import open_tasks, read_tasks
 from labelfuse.files.options import DEFAULT_KIND, Note, ReadOptions
 from labelfuse.files.read import read_questions
 from labelfuse.files.sheets.sheet import Sheet
@@ -45,16 +46,23 @@ def read_upload(order: Order) -> FileRead:
 def _read(order: Order, reply: FileRead, note: Note) -> None:
     request, targets = order.request, order.targets
     path, gold = save(request.file), save(request.gold) if request.gold else None
-    options = ReadOptions(**dict(request.options), project_field="")
-    sheet = next(iter(open_all(path, options, note).values()))
+    options = request.options.for_reader()
+    if only_tasks := request.options.only_tasks:
+        sheet = open_tasks(path, options, note, request.options.metadata)
+    else:
+        sheet = next(iter(open_all(path, options, note).values()))
     reply.columns = sheet.header[:COLUMNS_SHOWN]
     reply.rows = [
         ["" if cell is None else str(cell)[:CHARACTERS_SHOWN] for cell in row[:COLUMNS_SHOWN]]
         for _, row in islice(sheet.rows(), ROWS_SHOWN)
     ]
     options = _suited(options, sheet, targets)
-    if targets and not gold and is_task_export(sheet, options):
-        _take_tasks(sheet, options, reply, note)
+    if only_tasks or is_task_export(sheet, options):
+        if gold or not targets:
+            raise BadFile(f"{path} holds no annotations, so upload it by itself into a project")
+        tasks = read_tasks(sheet, options, note, request.options.metadata)
+        note(f"{path}: {len(tasks):,} tasks get a text, a priority or metadata, and no label")
+        reply.posts += batched("tasks", "tasks", tasks, None)
         return
     kinds = request.kinds | {one.question: _kind_of(one) for one in targets if one.question}
     readings = _each_in_its_kind(path, gold, options, kinds, note)
@@ -163,14 +171,6 @@ def _take(
         reply.refusal = f"{about} needs at least {least} classes; name them all with --class"
     if not target and reading.kind.has_scale and not reading.scale:
         reply.refusal = f"{about} needs the lowest and the highest rating; give --scale"
-
-
-def _take_tasks(sheet: Sheet, options: ReadOptions, reply: FileRead, note: Note) -> None:
-    export = read_task_export(sheet, None, options, note)
-    if export.gold.truths:
-        raise BadFile(f"{sheet.name} holds gold; give it as --gold, beside a file of annotations")
-    note(f"{sheet.name} is {export.title}, with {len(export.tasks):,} tasks and no annotations")
-    reply.posts += batched("tasks", "tasks", export.tasks, None)
 
 
 def _settings(

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, Field, StrictBool, model_validator
 
-from labelfuse.files.options import DateOrder, Format, Picking
+from labelfuse.files.options import DateOrder, Format, Picking, ReadOptions
 from labelfuse.limits import MAX_CLASSES, MAX_QUESTIONS, MAX_UPLOAD_BYTES
 from labelfuse.projects.schemas import Classes, KindName, Patterns, Scale
 from labelfuse.runtime.web.fields import Body, Name, at_most
@@ -56,6 +56,15 @@ class Options(Kind):
     confidence_scale: Scale | None = None
     machines: Patterns | None = None
     picked: Picking | None = None
+    only_tasks: StrictBool = Field(False, description="It is a table of tasks, with no answers.")
+    metadata: Annotated[list[Setting], at_most(MAX_CLASSES)] = Field(
+        [], description="In such a table, the columns that go into the tasks' metadata."
+    )
+
+    def for_reader(self) -> ReadOptions:
+        """A column called `project` must not make several projects of the file."""
+        given = self.model_dump(exclude={"only_tasks", "metadata"})
+        return ReadOptions(**given, project_field="")
 
 
 class UploadRequest(Body):

@@ -62,6 +62,7 @@ export function regionsKind({ classes, merged_classes: merged }, shape) {
       return { controls: [el("h3", {}, `Mark its ${nouns[1]}`), controls], onKey };
     },
     nouns: ["class", "classes"],
+    classified: nouns[1],
     accuracyMeans: `An answer is scored by the F1 of its ${nouns[1]}.`,
     agreeing: `have the same ${nouns[1]}`,
     traits: [
