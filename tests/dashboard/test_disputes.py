@@ -24,7 +24,7 @@ def test_a_task_is_explained_with_its_text_as_text(page, dashboard, trained):
     page.get_by_role("navigation").get_by_role("link", name="Tasks").click()
     page.get_by_role("link", name=TASK).click()
     expect(page.locator("blockquote")).to_have_text(MARKUP)
-    expect(page.get_by_role("link", name="new ")).to_have_count(6)
+    expect(dashboard.subject.get_by_role("link", name="new ")).to_have_count(6)
     dashboard.look("disputes")
 
 
