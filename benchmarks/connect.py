@@ -128,6 +128,7 @@ def main() -> None:
     parser.add_argument("environment", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tasks", type=int, default=100_000, help="a tenth get two annotations")
+    parser.add_argument("--delete-all", action="store_true", help="end by emptying the project")
     given = parser.parse_args()
     (given.folder / "studio").mkdir(parents=True, exist_ok=True)
     settings = {"webhook_hosts": "127.0.0.1", "auto_retrain": "false"}
@@ -155,6 +156,11 @@ def main() -> None:
         project = connect(write_back=True)
         with measured("a sync that writes back", studio, service):
             synced(project)
+        if given.delete_all:
+            project = connect(write_back=False)
+            studio.client().delete(f"/api/projects/{number}/tasks/").raise_for_status()
+            with measured("healing after deleting all", studio, service):
+                until(project, lambda now: not now["tasks"])
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ from labelfuse.features.label_studio.service import Delivery, mirror
 from labelfuse.features.label_studio.store import NO_ID, MirroredAnnotation
 from labelfuse_models.core import clock
 
-TASKS_AT_ONCE = 250
+TASKS_AT_ONCE, DELETED_AT_ONCE = 250, 2_500
 LISTED_WHOLE = 500
 """Listing so many tasks costs about as much as halving their range again."""
 MARGIN_SECONDS = 60
@@ -94,12 +94,12 @@ class Pull:
         with self._hold.writing() as connection:
             ledger.miss_others(connection, self._id, span, seen)
 
-    def _next(self, state: State) -> list[int]:
+    def _next(self, state: State, limit: int) -> list[int]:
         with self._database.read() as connection:
-            return ledger.with_state(connection, self._id, state, TASKS_AT_ONCE)
+            return ledger.with_state(connection, self._id, state, limit)
 
     def _pull_stale(self) -> None:
-        while numbers := self._next(State.STALE):
+        while numbers := self._next(State.STALE, TASKS_AT_ONCE):
             absent = self._pull(numbers)
             with self._hold.writing() as connection:
                 ledger.set_state(connection, self._id, absent, State.MISSING)
@@ -161,10 +161,14 @@ class Pull:
             self._describe(described)
 
     def _delete_missing(self) -> None:
-        while numbers := self._next(State.MISSING):
-            absent = self._pull(numbers)
-            if heirs := self._platform.holders(self._an_answer_of_each(absent)):
-                self._pull(heirs)
+        while absent := self._next(State.MISSING, DELETED_AT_ONCE):
+            # The second answer. After a "delete all", one count gives it for many tasks.
+            if self._platform.tally(Span(absent[0], absent[-1])).tasks:
+                absent = self._pull(absent[:TASKS_AT_ONCE])
+            moved = self._an_answer_of_each(absent)
+            for start in range(0, len(moved), TASKS_AT_ONCE):
+                if heirs := self._platform.holders(moved[start : start + TASKS_AT_ONCE]):
+                    self._pull(heirs)
             self._hold.keep()
             self._delete(list(map(str, absent)))
             with self._hold.writing() as connection:

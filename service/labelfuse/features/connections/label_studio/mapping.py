@@ -88,7 +88,7 @@ class LabelStudio:
     def holders(self, answer_ids: Sequence[str]) -> list[int]:
         """Removing duplicates moves annotations, and changes neither times nor counts."""
         has_one = api.where("annotations_ids", "String", "contains", ",".join(answer_ids))
-        pages = self._api.listed(Span(), LISTED_AT_ONCE, has_one) if answer_ids else iter(())
+        pages = self._api.listed(Span(), LISTED_AT_ONCE, has_one)
         return [one.id for page in pages for one in page]
 
     def delivery(self, question: Project, tasks: Sequence[RemoteTask], settle: Settle) -> Delivery:
