@@ -1,8 +1,8 @@
 """Hard against soft labels on the vaccine tweets, through the whole service.
 
 Each run is a project: the tweets are posted over HTTP, a worker fine-tunes on them, and the test
-tweets are classified by ONNX Runtime. The same classifier then joins `auto` on the test tweets,
-each with one of its annotations.
+tweets are classified by ONNX Runtime. The same classifier then joins `auto` on a fair sample of the
+tweets that two people labelled. It is shown the answer of one, and scored against the other's.
 """
 
 import argparse
@@ -25,13 +25,8 @@ from harness.project import ProjectClient
 from harness.vaxx import CLASSES, Tweet, read_tweets
 from labelfuse_models.core.data import Floats, Indices
 from labelfuse_models.core.metrics import TextScores, score_text
+from labelfuse_models.text.recipe import MINILM
 
-SMALL = {
-    "base_model": "sentence-transformers/all-MiniLM-L6-v2",
-    "epochs": 5,
-    "learning_rate": 1e-4,
-    "batch_size": 16,
-}
 PAPER = {
     "base_model": "digitalepidemiologylab/covid-twitter-bert-v2",
     "epochs": 20,
@@ -53,9 +48,13 @@ class Run:
     options: dict[str, Any]
     train: Sequence[Tweet]
     test: Sequence[Tweet]
+    paired: Sequence[Tweet] = ()
+    """Tweets with two annotations or more, none of which is trained on."""
 
     def __call__(self) -> dict[str, Answers]:
-        project = ProjectClient.create(self.deployment.client(), CLASSES, confidence_scale=[1, 5])
+        project = ProjectClient.create(
+            self.deployment.client(), CLASSES, confidence_scale=[1, 5], auto_retrain=False
+        )
         post_tweets(project, self.train)
         project.train("auto")
         job = project.finished(
@@ -66,22 +65,29 @@ class Run:
 
         predicted = project.post("predictions", texts=[one.text for one in self.test])
         answers = {"classifier": (_table(predicted["predictions"]), _first_labels(self.test))}
-        scores = score_text(*answers["classifier"])
-        print(self.options["method"], self.options["seed"], scores, file=sys.stderr, flush=True)
-        return answers | self._from_one_annotation(project)
+        if self.paired:
+            answers |= self._from_one_annotation(project)
+        for name, scored in answers.items():
+            run = f"{self.options['method']}, seed {self.options['seed']}, {name}:"
+            print(run, score_text(*scored), file=sys.stderr, flush=True)
+        return answers
 
     def _from_one_annotation(self, project: ProjectClient) -> dict[str, Answers]:
-        random = np.random.default_rng(self.options["seed"])
-        shown = [
-            replace(one, annotations=[one.annotations[random.integers(len(one.annotations))]])
-            for one in self.test
-        ]
+        shown, hidden = (
+            [
+                Tweet(task, one.text, [one.annotations[at] | {"task": task}])
+                for one in self.paired
+                for side, at in enumerate(order)
+                for task in [f"{one.task}/{side}"]
+            ]
+            for order in ((0, 1), (1, 0))
+        )
         post_tweets(project, shown)
         answers = {}
         for name, use in (("auto alone", False), ("auto with the classifier", True)):
             project.http.patch(project.path, json={"use_classifier": use}).raise_for_status()
             table = project.probabilities([one.task for one in shown], CLASSES, "auto")
-            answers[name] = np.array(table), _first_labels(self.test)
+            answers[name] = np.array(table), _first_labels(hidden)
         return answers
 
 
@@ -106,7 +112,9 @@ def without_links(tweets: Sequence[Tweet]) -> list[Tweet]:
 
 def _splits(train: list[Tweet], test: list[Tweet], *, paper: bool) -> list[tuple[list[Tweet], ...]]:
     if not paper:
-        return [(train, test)]
+        # The test file has only the pairs who agreed, so half of each file's pairs is a fair sample.
+        disputed = [one for one in train if len(one.annotations) > 1][::2]
+        return [([one for one in train if one not in disputed], test, test[::2] + disputed)]
     fold = np.random.default_rng(0).permutation(len(test)) % PAPER_FOLDS
     return [
         (
@@ -146,7 +154,7 @@ def _arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = _arguments()
-    options: dict[str, Any] = dict(PAPER if arguments.paper else SMALL)
+    options: dict[str, Any] = dict(PAPER) if arguments.paper else {"base_model": MINILM}
     options |= {name: one for name in ("base_model", "epochs") if (one := vars(arguments)[name])}
     if Path(options["base_model"]).is_dir():
         options["base_model"] = str(Path(options["base_model"]).resolve())

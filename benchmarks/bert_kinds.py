@@ -13,14 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.bert import SMALL, post_tweets, without_links
+from benchmarks.bert import post_tweets, without_links
 from benchmarks.crowd_data import print_header, print_row
 from harness import servers
 from harness.project import ProjectClient
 from harness.vaxx import CLASSES, Tweet, read_tweets
 from labelfuse_models.core.data import Floats
+from labelfuse_models.text.recipe import MINILM
 
-OPTIONS = SMALL | {"epochs": 3, "max_length": 64, "folds": 2}
+OPTIONS = {"base_model": MINILM, "epochs": 3, "max_length": 64, "folds": 2}
 STANCE = {"anti": -1, "hesitant": 0, "pro": 1}
 
 

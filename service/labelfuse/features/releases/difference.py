@@ -44,6 +44,10 @@ def compare(
 
 
 def _side_by_side(new: Labels, old: Labels) -> Iterator[tuple[str, dict[int, tuple[Any, Status]]]]:
-    marked = heapq.merge(zip(new, repeat(0)), zip(old, repeat(1)))
-    for task, rows in groupby(marked, lambda row: row[0][0]):
+    marked = heapq.merge(zip(new, repeat(0)), zip(old, repeat(1)), key=_task)
+    for task, rows in groupby(marked, _task):
         yield task, {side: (label, status) for (_, label, status), side in rows}
+
+
+def _task(marked: tuple[tuple[str, Any, Status], int]) -> str:
+    return marked[0][0]
