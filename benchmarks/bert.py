@@ -112,7 +112,7 @@ def without_links(tweets: Sequence[Tweet]) -> list[Tweet]:
 
 def _splits(train: list[Tweet], test: list[Tweet], *, paper: bool) -> list[tuple[list[Tweet], ...]]:
     if not paper:
-        # The test file has only the pairs who agreed, so half of each file's pairs is a fair sample.
+        # The test file has only the pairs that agreed. Half of each file's pairs is a fair sample.
         disputed = [one for one in train if len(one.annotations) > 1][::2]
         return [([one for one in train if one not in disputed], test, test[::2] + disputed)]
     fold = np.random.default_rng(0).permutation(len(test)) % PAPER_FOLDS

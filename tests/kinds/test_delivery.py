@@ -146,3 +146,26 @@ def test_pairs_take_their_texts_from_metadata_and_leave_out_ties(create):
     assert len(download(project, "export/labels", format="parquet")) == 5
     assert project.post("releases", name="v1")["left_out"] == 1
     assert project.post("spot-checks")["size"] == 4
+
+
+def test_a_release_keeps_the_ranking_of_its_time(create):
+    project, people = create("comparison"), crowd("comparison", tasks=60, per_task=2)
+    project.post_all("annotations", people.annotations[:80])
+    then = download(project, "export/ranking")
+    assert project.post("releases", name="v1")["ranked_items"] == len(then) > 2
+    project.post_all("annotations", people.annotations[80:])
+    assert download(project, "export/ranking") != then
+    assert download(project, "releases/v1/ranking") == then
+    assert download(project, "releases/v1/ranking", format="parquet") == then
+
+    project.http.delete(f"{project.path}/releases/v1").raise_for_status()
+    project.post("releases", name="v1")
+    assert download(project, "releases/v1/ranking") == download(project, "export/ranking")
+
+
+def test_a_release_of_ratings_says_that_it_has_no_ranking(create):
+    project = create("rating")
+    project.post_all("annotations", crowd("rating", tasks=3, per_task=2).annotations)
+    project.post("releases", name="v1")
+    reply = project.http.get(f"{project.path}/releases/v1/ranking")
+    assert (reply.status_code, "holds no ranking" in reply.text) == (409, True)

@@ -15,12 +15,8 @@ from labelfuse_models import model_file
 
 
 def new_project(database, classes="xy", *, auto_retrain=False):
-    return ProjectService(database).create(
-        secrets.token_hex(8),
-        classes=list(classes),
-        target_confidence=0.9,
-        auto_retrain=auto_retrain,
-    )
+    settings = {"classes": list(classes), "target_confidence": 0.9, "auto_retrain": auto_retrain}
+    return ProjectService(database).create(secrets.token_hex(8), {None: settings}).whole
 
 
 @contextmanager

@@ -74,7 +74,7 @@ class Backend:
         self.deletion = DeletionService(database)
         self.kept_labels = KeptLabels(database, self.labels)
         self.class_merging = ClassMergingService(database)
-        self.releases = ReleaseService(database, self.labels, self.progress)
+        self.releases = ReleaseService(database, self.labels, self.progress, self.ranking)
         self.spot_checks = SpotCheckService(database, self.labels)
         self.quality_reports = QualityReports(self.releases, self.spot_checks, self.summaries)
         self.webhooks = WebhookService(database, settings, self.progress)

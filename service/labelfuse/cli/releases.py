@@ -64,6 +64,9 @@ def download(
         TableFormat | None, typer.Option("--format", help="By default OUT's ending, or else jsonl.")
     ] = None,
     raw: Raw = False,
+    ranking: Annotated[
+        bool, typer.Option("--ranking", help="Of comparisons, write the ranking instead.")
+    ] = False,
     url: Url = DEFAULT_URL,
     key: Key = None,
 ) -> None:
@@ -78,6 +81,7 @@ def download(
         to or sys.stdout.buffer,
         file_format=file_format.value if file_format else None,
         raw=raw,
+        content="ranking" if ranking else "labels",
     )
     if to is not None:
         note(f"wrote {to}")

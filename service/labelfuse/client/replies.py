@@ -585,6 +585,7 @@ class Release(TypedDict):
     left_out: int
     statuses: dict[Status, int]
     gold_tasks: int
+    ranked_items: int
     classes: dict[str, ClassCount]
     merged_classes: dict[str, str]
     has_metadata: bool

@@ -464,6 +464,14 @@ release_labels = _of_project(
     Column("metadata", Text),
 )
 
+release_rankings = _of_project(
+    "release_rankings",
+    {"release": Name, "place": Integer},
+    _needed("item", Text),
+    *(_needed(name, Double) for name in ("score", "low", "high")),
+    *(_needed(name, Integer) for name in ("comparisons", "component")),
+)
+
 webhooks = _of_project(
     "webhooks",
     {"id": Name},

@@ -56,8 +56,8 @@ def test_a_lapse_revises_only_that_annotators_tasks(in_process, monkeypatch):
     project.settled()
     revised, revise = set(), status_updater.statuses_of
 
-    def watched(labelled):
-        statuses = revise(labelled)
+    def watched(*arguments):
+        statuses = revise(*arguments)
         revised.update(statuses)
         return statuses
 

@@ -16,7 +16,9 @@ from labelfuse.engine.annotators import statistics_updater
 from labelfuse.engine.annotators import store as statistics
 from labelfuse.engine.queues import outbox
 from labelfuse.engine.tasks import store as tasks
+from labelfuse.features.gold.schemas import Gold, GoldTask
 from labelfuse.features.gold.service import GoldService
+from labelfuse.projects.questions import Questions
 from labelfuse.projects.service import ProjectService
 from labelfuse_models.kinds.stored import Answer
 from tests.support import reference
@@ -57,9 +59,11 @@ def apply(database, project, changes, sister=None):
             with database.write() as connection:
                 commit(connection, posts)
         elif kind == "gold":
-            gold_service.set_gold(project, argument)
+            items = [Gold(task=task, label=label) for task, label in argument]
+            gold_service.set_gold(Questions([project]).split(items, "gold"))
         elif kind == "no gold":
-            gold_service.remove_gold(project, argument)
+            items = [GoldTask(task=task) for task in argument]
+            gold_service.remove_gold(Questions([project]).split(items, "gold"))
         else:
             update_statistics(database)
 

@@ -8,6 +8,7 @@ from labelfuse.engine.jobs.service import JobService
 from labelfuse.errors import Conflict
 from labelfuse.features.deletion.service import DeletionService
 from labelfuse.projects.caller import ADMIN
+from labelfuse.projects.questions import Questions
 from tests.support.storage import new_project
 
 
@@ -21,7 +22,7 @@ class Recorder:
 
 @pytest.fixture
 def stored_project(database):
-    return new_project(database)
+    return Questions([new_project(database)])
 
 
 @pytest.fixture
@@ -50,7 +51,7 @@ def test_a_silent_job_is_retried_and_its_old_process_can_write_nothing(
     job = queue.start(stored_project, "auto", {})
     stale = claim(database, job, 1)
     queue.sweep()
-    assert queue.find(stored_project, job.id).status == "running"
+    assert queue.find(stored_project, job.id).view()["status"] == "running"
 
     monkeypatch.setattr(job_service, "LEASE_SECONDS", -1)
     for attempt in (2, 3):
@@ -60,8 +61,8 @@ def test_a_silent_job_is_retried_and_its_old_process_can_write_nothing(
             assert not jobs.heartbeat(connection, stale, 0.5)
             assert not jobs.succeed(connection, stale, {})
     queue.sweep()
-    failed = queue.find(stored_project, job.id)
-    assert (failed.status, "died 3 times" in failed.error) == ("failed", True)
+    failed = queue.find(stored_project, job.id).view()
+    assert (failed["status"], "died 3 times" in failed["error"]) == ("failed", True)
 
 
 def test_attempts_that_got_somewhere_do_not_count(database, queue, stored_project):
@@ -72,7 +73,7 @@ def test_attempts_that_got_somewhere_do_not_count(database, queue, stored_projec
             if attempt <= 5:
                 jobs.forgive(connection, job.id, attempt)
             jobs.release(connection, job.id, attempt)
-    assert queue.find(stored_project, job.id).status == "failed"
+    assert queue.find(stored_project, job.id).view()["status"] == "failed"
 
 
 def test_the_queue_of_a_project_is_bounded(queue, stored_project):
@@ -88,7 +89,7 @@ def test_the_count_of_finished_jobs_outlives_their_projects(database, queue):
             found = jobs.counts(connection)
         return [found.get(("report", status), 0) for status in ("cancelled", "queued")]
 
-    projects = [new_project(database) for _ in range(3)]
+    projects = [Questions([new_project(database)]) for _ in range(3)]
     for project in projects:
         queue.cancel(project, queue.start(project, "report", {}).id)
         queue.start(project, "report", {})

@@ -45,6 +45,7 @@ def test_accuracy_on_new_gold_falls(embedded):
     assert after["drift"]["recent_accuracy"] < 0.6
     assert "down from" in after["drift"]["reasons"][0]
     assert "gold has since confirmed only" in after["warnings"][-1]
+    assert before["bar"] <= after["bar"] == 0.9
     assert sum(one["tasks"] for one in after["reliability"]) == 200
     wait_until(lambda: metric(project, "gold_accuracy") == "1")
 

@@ -28,7 +28,9 @@ def test_the_services_report_is_the_files(project, remote_command, tmp_path):
         "made_at": live["project"]["made_at"],
         "stale": False,
     }
-    assert live["annotators"] == [one | {"excluded": False} for one in filed["annotators"]]
+    assert live["annotators"] == [
+        one | {"excluded": False, "questions": None} for one in filed["annotators"]
+    ]
 
 
 def test_a_large_projects_report_is_made_by_a_job(production):

@@ -10,6 +10,7 @@ from labelfuse.api.backend import Backend
 from labelfuse.engine.annotations.commit import Post, commit
 from labelfuse.engine.progress.status_updater import StatusUpdater
 from labelfuse.features.assignment import search
+from labelfuse.projects.questions import Questions
 from labelfuse.runtime import schema
 from labelfuse.runtime.database import Database
 from labelfuse.settings import Settings
@@ -106,7 +107,7 @@ def test_someone_who_has_answered_nearly_all_still_gets_the_rest(backend, monkey
     async def work():
         done, idle_calls = [], 0
         while True:
-            offer = await backend.assignment.next_tasks(project, "me", 1, done)
+            offer = await backend.assignment.next_tasks(Questions([project]), "me", 1, done)
             done += [one["task"] for one in offer.tasks]
             if not offer.tasks and not offer.more:
                 return done, idle_calls

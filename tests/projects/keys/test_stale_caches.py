@@ -6,6 +6,7 @@ import pytest
 
 from harness.project import ProjectClient
 from labelfuse.engine.annotations.schemas import Annotation
+from labelfuse.features.gold.schemas import Gold
 from labelfuse.projects.caller import ADMIN
 from labelfuse.projects.keys import service as key_service
 from labelfuse.projects.keys.service import KeyService
@@ -34,8 +35,9 @@ def holder(deployment, project):
 def replace_elsewhere(backend, name):
     """As another replica would, which leaves this one's caches as they are."""
     other = type(backend.projects)(backend.database)
-    backend.deletion.delete_project(ADMIN, old := other.read(name))
-    other.create(name, classes=["x", "new"], target_confidence=0.9, auto_retrain=False)
+    backend.deletion.delete_project(ADMIN, old := other.read_questions(name))
+    settings = {"classes": ["x", "new"], "target_confidence": 0.9, "auto_retrain": False}
+    other.create(name, {None: settings})
     return old
 
 
@@ -65,8 +67,8 @@ def test_a_request_under_way_does_not_cross_into_the_successor(deployment, proje
     for work in (
         lambda: asyncio.run(backend.annotations.annotate(old, [new_class])),
         lambda: asyncio.run(backend.labels.of_tasks(old, ["secret"], "auto")),
-        lambda: asyncio.run(backend.predictions.of_texts(old, ["text"])),
-        lambda: backend.gold.set_gold(old, [("t", "new")]),
+        lambda: asyncio.run(backend.predictions.of_texts(old.whole, ["text"])),
+        lambda: backend.gold.set_gold(old.split([Gold(task="t", label="new")], "gold")),
     ):
         with pytest.raises(ProjectGone):
             work()

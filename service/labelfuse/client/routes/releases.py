@@ -39,13 +39,12 @@ class ReleaseRoutes(Base):
         *,
         file_format: Literal["jsonl", "csv", "parquet"] | None = None,
         raw: bool = False,
+        content: Literal["labels", "ranking"] = "labels",
     ) -> Steps[None]:
-        """Write its labels to an open binary file, or to a path, whose ending gives the format."""
+        """Write it to an open binary file, or to a path, whose ending gives the format."""
         ending = PurePath(str(to)).suffix.lower().removeprefix(".")
         kind = file_format or (ending if ending in list(TableFormat) else "jsonl")
-        return self._download(
-            path_of(project, "releases", name, "labels"), to, format=kind, raw=raw
-        )
+        return self._download(path_of(project, "releases", name, content), to, format=kind, raw=raw)
 
     @Call
     def compare_releases(

@@ -171,6 +171,11 @@ function details(release, page) {
       download("Quality report", `${fileName}-report.html`, () => api.file(`${path}/report`)),
       tableDownloads(api, `${path}/labels`, fileName),
     ),
+    release.ranked_items > 0 &&
+      inline(
+        `Its ranking of ${counted(release.ranked_items, "item")}:`,
+        tableDownloads(api, `${path}/ranking`, `${fileName}-ranking`),
+      ),
     release.warnings.map((warning) =>
       banner("", "When it was made, the project warned: ", el("q", {}, warning)),
     ),

@@ -26,16 +26,21 @@ def stage_of_work(annotations: int) -> int:
 
 
 def assess(
-    database: Database, project: Project, annotations: int, last_evidence: int
+    database: Database, project: Project, annotations: int, last_evidence: int, *, is_short: bool
 ) -> Assessment:
-    """Move the bar if the checks call for it. A new model alone is no reason to raise it."""
+    """Move the bar if the checks call for it. A new model alone is no reason to raise it.
+
+    `is_short` says that users' own random gold has shown done tasks to miss the target. Its chances
+    are not in the ledger, so it cannot place the bar, but it does keep the bar from being lowered.
+    """
     with database.snapshot() as snapshot:
         campaign = population.read(snapshot, project).campaign
     verdicts = campaign.draws.verdict[campaign.draws.is_checked].tolist()
     evidence = zlib.crc32(
-        repr((verdicts, stage_of_work(annotations), project.target_confidence)).encode()
+        repr((verdicts, stage_of_work(annotations), project.target_confidence, is_short)).encode()
     )
     bar = next_bar(campaign, ErrorCurve.of(campaign.draws))
+    bar = max(bar, project.target_confidence) if is_short else bar
     if bar < campaign.rule.bar or (bar > campaign.rule.bar and evidence != last_evidence):
         with database.write() as connection:
             if projects.by_id(connection, project.id, lock=True).revision != project.revision:

@@ -15,6 +15,7 @@ from labelfuse.runtime.tables import gold_checks
 from labelfuse_models.core.data import Picked
 from labelfuse_models.core.drift import Check, Kind
 from labelfuse_models.kinds.stored import StoredLabel
+from labelfuse_models.training.spending import falls_short
 
 KEPT = 2_000
 
@@ -82,3 +83,8 @@ def one_for_each_task(checks: Sequence[Check]) -> list[Check]:
     """
     last_wins = sorted(checks, key=lambda one: one.kind != Kind.NEW_ANSWERS)
     return list({one.task or number: one for number, one in enumerate(last_wins)}.values())
+
+
+def done_tasks_fall_short(connection: Connection, project: Project) -> bool:
+    right = [one.credit for one in one_for_each_task(scored(connection, project)) if one.is_done]
+    return falls_short(sum(right) / max(len(right), 1), len(right), project.target_confidence)

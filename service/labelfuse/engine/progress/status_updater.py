@@ -112,7 +112,15 @@ class StatusUpdater:
                         totals.revision += 1
                 is_swept = totals.revision >= one.revision and totals.swept_to is None
                 if sweep and totals.is_assessment_due and is_swept:
-                    found = assess(self._database, one, totals.annotations, totals.assessed_on)
+                    with self._database.read() as connection:
+                        is_short = gold_checks.done_tasks_fall_short(connection, one)
+                    found = assess(
+                        self._database,
+                        one,
+                        totals.annotations,
+                        totals.assessed_on,
+                        is_short=is_short,
+                    )
                     (totals.is_proved, totals.assessed_on), totals.is_assessment_due = found, 0
             works = [
                 _Work(one, totals, entries[one.id], self._sweep_on(one, totals) if sweep else ())

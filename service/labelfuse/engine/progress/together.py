@@ -61,4 +61,4 @@ def together(
             view.finished or (is_spent and not one.target_accuracy) for one, view in required
         ),
     )
-    return ProgressView(**vars(whole), questions=dict(views))
+    return ProgressView(**vars(whole) | {"questions": dict(views)})

@@ -4,11 +4,13 @@ import random
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 from cachetools import LRUCache
+from sqlalchemy import Connection
 
 from labelfuse.engine.model_versions.live_models import LiveModels, not_trained
 from labelfuse.engine.progress import totals as progress
@@ -74,10 +76,12 @@ class RankingService:
         }
 
     def export(self, project: Project, kind: TableFormat, *, raw: bool) -> Iterator[bytes]:
-        standings = self._latest(project).standings
-        places = np.arange(len(standings.order))
-        pages = np.split(places, range(ITEMS_PER_PAGE, len(places), ITEMS_PER_PAGE))
-        return tables_out.table(kind, COLUMNS, map(standings.rows, pages), raw=raw)
+        return tables_out.table(kind, COLUMNS, _pages(self._latest(project).standings), raw=raw)
+
+    def pages_at(self, snapshot: Connection, project: Project) -> Iterator[list[dict[str, Any]]]:
+        """There are none if it is too large to rank afresh and has no model yet."""
+        with suppress(Conflict):
+            yield from _pages(self._at(snapshot, project).standings)
 
     def next_pairs(
         self, project: Project, count: int, new_items: Sequence[str]
@@ -95,27 +99,29 @@ class RankingService:
                 f"of the kind {project.kind!r}"
             )
         with self._making[project.id], self._database.snapshot() as snapshot:
-            project = projects.by_id(snapshot, project.id)
-            live = self._models.answering(project, "auto")
-            model = cast(ModelPredictor, live.predictor).model
-            size, changed_at = activity.size(snapshot, project.id)
-            backlog = outbox.backlog(snapshot, project.id)
-            if size + backlog > MOST_RANKED_AFRESH:
-                if model is None:
-                    raise not_trained(project, "auto")
-                standings = self._cached(project, live.version, partial(Standings.of_model, model))
-                is_stale = bool(backlog) or activity.has_changed(snapshot, project.id)
-                return _Latest(standings, live.version, is_stale)
+            return self._at(snapshot, projects.by_id(snapshot, project.id))
 
-            def rank() -> Standings:
-                kind = cast(Comparison, project.question_kind)
-                return Standings.of_answers(kind, dataset_in(snapshot, project), model)
+    def _at(self, snapshot: Connection, project: Project) -> _Latest:
+        live = self._models.answering(project, "auto")
+        model = cast(ModelPredictor, live.predictor).model
+        size, changed_at = activity.size(snapshot, project.id)
+        backlog = outbox.backlog(snapshot, project.id)
+        if size + backlog > MOST_RANKED_AFRESH:
+            if model is None:
+                raise not_trained(project, "auto")
+            standings = self._cached(project, live.version, partial(Standings.of_model, model))
+            is_stale = bool(backlog) or activity.has_changed(snapshot, project.id)
+            return _Latest(standings, live.version, is_stale)
 
-            if backlog or status_queue.waiting(snapshot, project.id):
-                return _Latest(rank(), live.version, stale=False)
-            # The feed's last number also tells of tasks that have a pair and nothing else.
-            stamp = (project.revision, changed_at, progress.read(snapshot, project.id).last_change)
-            return _Latest(self._cached(project, stamp, rank), live.version, stale=False)
+        def rank() -> Standings:
+            kind = cast(Comparison, project.question_kind)
+            return Standings.of_answers(kind, dataset_in(snapshot, project), model)
+
+        if backlog or status_queue.waiting(snapshot, project.id):
+            return _Latest(rank(), live.version, stale=False)
+        # The feed's last number also tells of tasks that have a pair and nothing else.
+        stamp = (project.revision, changed_at, progress.read(snapshot, project.id).last_change)
+        return _Latest(self._cached(project, stamp, rank), live.version, stale=False)
 
     def _cached(self, project: Project, stamp: object, make: Callable[[], Standings]) -> Standings:
         with self._cache_lock:
@@ -125,6 +131,11 @@ class RankingService:
             with self._cache_lock:
                 self._cache[project.id] = (stamp, standings)
         return standings
+
+
+def _pages(standings: Standings) -> Iterator[list[dict[str, Any]]]:
+    places = np.arange(len(standings.order))
+    return map(standings.rows, np.split(places, range(ITEMS_PER_PAGE, len(places), ITEMS_PER_PAGE)))
 
 
 def _not_connected(sizes: list[int]) -> str:

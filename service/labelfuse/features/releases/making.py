@@ -3,7 +3,8 @@
 It reads through one snapshot, which holds up no writer, and writes a page in each transaction.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import compress
 from typing import NamedTuple
 
@@ -17,7 +18,8 @@ from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.store import TaskDetails
 from labelfuse.errors import Conflict
 from labelfuse.features.pools.store import excluded_from
-from labelfuse.features.releases import store
+from labelfuse.features.ranking.service import RankingService
+from labelfuse.features.releases import ranking_store, store
 from labelfuse.features.releases.layout import Layout
 from labelfuse.features.releases.proof import Proof
 from labelfuse.features.releases.schemas import NewRelease
@@ -38,8 +40,19 @@ class Begun(NamedTuple):
 
 
 def fill(
-    database: Database, labels: LabelService, parts: Sequence[Begun], request: NewRelease
+    database: Database,
+    labels: LabelService,
+    ranking: RankingService,
+    parts: Sequence[Begun],
+    request: NewRelease,
 ) -> None:
+    @contextmanager
+    def writing() -> Iterator[Connection]:
+        with database.write() as connection:
+            for one in parts:
+                _renew(connection, one.project_id, one.release)
+            yield connection
+
     summaries = []
     with database.snapshot() as snapshot:
         questions = [projects.by_id(snapshot, one.project_id) for one in parts]
@@ -68,10 +81,12 @@ def fill(
                 proof.add(released)
                 tally.add(labelled, found, np.array(is_released, np.bool_))
                 tally.has_metadata |= any(one.metadata is not None for one in rows)
-                with database.write() as connection:
-                    for one in parts:
-                        _renew(connection, one.project_id, one.release)
+                with writing() as connection:
                     store.append(connection, project.id, release, rows)
+            for items in ranking.pages_at(snapshot, project) if project.compares else ():
+                tally.ranked_items += len(items)
+                with writing() as connection:
+                    ranking_store.append(connection, project.id, release.id, items)
             proved = {"accuracy": proof.accuracy(), "expert_answers": proof.expert_answers}
             summaries.append(tally.summary().model_copy(update=proved | {"bar": progress.bar}))
     if not any(one.tasks for one in summaries):

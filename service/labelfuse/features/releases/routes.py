@@ -73,6 +73,23 @@ def read_release_labels(
     return JsonLines(content, media_type=MEDIA_TYPES[kind])
 
 
+@router.get(
+    "/{name}/releases/{release}/ranking",
+    response_class=JsonLines,
+    responses={200: {"content": {name: {} for name in MEDIA_TYPES.values()}}},
+)
+def read_release_ranking(
+    release: ReleaseName,
+    project: Readable,
+    services: Services,
+    kind: Kind = JSONL,
+    raw: Raw = False,
+) -> JsonLines:
+    """Stream the ranking that a release of comparisons holds, as the same bytes every time."""
+    content = services.releases.ranking(project, release, kind, raw=raw)
+    return JsonLines(content, media_type=MEDIA_TYPES[kind])
+
+
 @router.get("/{name}/releases/{release}/difference", response_model=DifferencePage)
 def compare_releases(
     release: ReleaseName,

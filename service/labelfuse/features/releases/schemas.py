@@ -34,6 +34,7 @@ class Summary(BaseModel):
     left_out: int = Field(description="The project's tasks that had another status.")
     statuses: dict[Status, int]
     gold_tasks: int
+    ranked_items: int = Field(0, description="Of comparisons, the items in its ranking.")
     classes: dict[str, ClassCount]
     merged_classes: dict[str, str] = Field({}, description="What older names meant at the time.")
     has_metadata: bool

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from heapq import merge
 from itertools import chain, groupby, islice, starmap
@@ -17,7 +17,9 @@ from labelfuse.engine.labels.together import together
 from labelfuse.engine.progress.service import ProgressService
 from labelfuse.errors import Conflict, NotFound, Unavailable
 from labelfuse.features.exports import side_by_side
-from labelfuse.features.releases import difference, making, store
+from labelfuse.features.ranking.service import COLUMNS as RANKING_COLUMNS
+from labelfuse.features.ranking.service import ITEMS_PER_PAGE, RankingService
+from labelfuse.features.releases import difference, making, ranking_store, store
 from labelfuse.features.releases.layout import Layout
 from labelfuse.features.releases.schemas import (
     DifferenceCounts,
@@ -48,10 +50,17 @@ def find(connection: Connection, project: Project, name: str) -> tuple[Release, 
 
 
 class ReleaseService:
-    def __init__(self, database: Database, labels: LabelService, progress: ProgressService) -> None:
+    def __init__(
+        self,
+        database: Database,
+        labels: LabelService,
+        progress: ProgressService,
+        ranking: RankingService,
+    ) -> None:
         self._database = database
         self._labels = labels
         self._progress = progress
+        self._ranking = ranking
 
     def create(self, questions: Questions, request: NewRelease) -> ReleaseView:
         """Each question gets a release of this name, and all are of one moment."""
@@ -74,7 +83,7 @@ class ReleaseService:
                     )
                 )
         try:
-            making.fill(self._database, self._labels, parts, request)
+            making.fill(self._database, self._labels, self._ranking, parts, request)
         except Exception:
             with suppress(Unavailable):  # then the project's next release clears it away
                 for project, part in zip(questions.asked, parts, strict=True):
@@ -129,6 +138,25 @@ class ReleaseService:
         pages = (list(map(record, page)) for page in self._pages(project, release))
         return tables_out.table(kind, columns, pages, raw=raw)
 
+    def ranking(
+        self, project: Project, name: str, kind: TableFormat, *, raw: bool
+    ) -> Iterator[bytes]:
+        with self._database.read() as connection:
+            release, view = find(connection, project, name)
+        if not view.ranked_items:
+            raise Conflict(
+                f"release {name!r} holds no ranking. A release of comparisons does, unless it is "
+                "older than labelfuse 0.7, or its project was large and had no model yet"
+            )
+
+        def pages() -> Iterator[list[dict[str, Any]]]:
+            for after in range(0, view.ranked_items, ITEMS_PER_PAGE):
+                with self._unchanged(project, release) as snapshot:
+                    page = ranking_store.page(snapshot, project.id, release.id, after)
+                yield page
+
+        return tables_out.table(kind, RANKING_COLUMNS, pages(), raw=raw)
+
     def _side_by_side(
         self, questions: Questions, parts: Sequence[tuple[Project, Release, ReleaseView]]
     ) -> Iterator[list[dict[str, Any]]]:
@@ -164,14 +192,19 @@ class ReleaseService:
             is_same = partial(_are_alike, project.question_kind, later.merged_classes)
             return difference.compare(new, old, is_same, limit=limit, with_counts=not after)
 
-    def _pages(self, project: Project, release: Release) -> Iterator[list[ReleasedLabel]]:
+    @contextmanager
+    def _unchanged(self, project: Project, release: Release) -> Iterator[Connection]:
         """A slow download holds no connection, so each page checks that nothing is missing."""
+        with self._database.snapshot() as snapshot:
+            projects.require(snapshot, project.id)
+            if store.of_project(snapshot, project.id, release.name) != [release]:
+                raise Conflict(f"release {release.name!r} lost tasks during the download")
+            yield snapshot
+
+    def _pages(self, project: Project, release: Release) -> Iterator[list[ReleasedLabel]]:
         after = ""
         while True:
-            with self._database.snapshot() as snapshot:
-                projects.require(snapshot, project.id)
-                if store.of_project(snapshot, project.id, release.name) != [release]:
-                    raise Conflict(f"release {release.name!r} lost tasks during the download")
+            with self._unchanged(project, release) as snapshot:
                 page = next(store.pages(snapshot, project.id, release, after), None)
             if page is None:
                 return

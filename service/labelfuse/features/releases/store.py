@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
+from labelfuse.features.releases import ranking_store
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import release_labels, releases
 from labelfuse_models.core import clock
@@ -119,5 +120,6 @@ def remove_some(connection: Connection, project_id: int, release: Release) -> bo
         some = _labels(project_id, release) & (release_labels.c.task <= page[-1].task)
         connection.execute(delete(release_labels).where(some))
     else:
+        ranking_store.remove(connection, project_id, release.id)
         connection.execute(delete(releases).where(_row(project_id, release)))
     return bool(page)

@@ -24,7 +24,7 @@ class Tally:
         self._confidence = dict.fromkeys(self.classes, 0.0)
         self._by_status = dict.fromkeys(STATUSES, 0)
         self._agreement = project.question_kind.agreement()
-        self._left_out = self._gold = self._annotations = 0
+        self._left_out = self._gold = self._annotations = self.ranked_items = 0
         self._in_all, self._on_done = np.zeros((2, 2), np.int64)
         self.has_metadata = False
         self.n_excluded = len(project.excluded_annotators)
@@ -68,6 +68,7 @@ class Tally:
             left_out=self._left_out,
             statuses=self._by_status,
             gold_tasks=self._gold,
+            ranked_items=self.ranked_items,
             classes={
                 name: ClassCount(tasks=count, mean_confidence=total / count if count else None)
                 for (name, count), total in by_class
