@@ -19,7 +19,7 @@ from benchmarks.speed import (
 from harness import servers
 
 PARTS: tuple[str, ...] = ("routes", "online", "files", "skew", "steering", "releases")
-PARTS += ("projects", "neighbours", "kinds", "parts")
+PARTS += ("projects", "neighbours", "kinds", "parts", "questions")
 
 
 def main() -> None:
@@ -33,7 +33,7 @@ def main() -> None:
     parser.add_argument("--iterations", type=int, default=100, help="the most, for Dawid-Skene")
     parser.add_argument("--against", metavar="COMMAND", help="an earlier release's `labelfuse`")
     arguments = parser.parse_args()
-    with_wrk = {"routes", "skew", "projects", "kinds", "parts"}
+    with_wrk = {"routes", "skew", "projects", "kinds", "parts", "questions"}
     if with_wrk & set(arguments.only) and not shutil.which("wrk"):
         raise SystemExit("this needs wrk on PATH, as from: apt-get install wrk")
     for part in arguments.only:
@@ -57,6 +57,8 @@ def main() -> None:
                 kinds.measure(postgres, folder)
             elif part == "parts":
                 kinds.measure_parts(postgres, folder, arguments.data.parent)
+            elif part == "questions":
+                kinds.measure_questions(postgres, folder)
             else:
                 skew.measure(postgres, folder, arguments.skew_size)
 

@@ -81,6 +81,31 @@ def measure_parts(postgres: servers.Postgres, folder: Path, data: Path) -> None:
         print_row(["read", routes.rate(first), *(routes.ratio(one, first) for one in others)])
 
 
+def measure_questions(postgres: servers.Postgres, folder: Path) -> None:
+    """Read tasks that have five questions, each with the answers of the project that has one."""
+    classes = big_crowd(TASKS * PER_TASK, n_annotators=12)
+    with routes.service(postgres, folder / "questions", classes) as service:
+        service.fill(classes)
+        one, names = service.project, [f"q{n}" for n in range(5)]
+        exported = one.http.get(f"{one.path}/export/annotations").raise_for_status()
+        said = [
+            {name: row[name] for name in ("task", "annotator", "label")}
+            for row in map(orjson.loads, exported.content.splitlines())
+        ]
+        asked = {"classes": sorted({row["label"] for row in said})}
+        body = {"name": "five", "questions": dict.fromkeys(names, asked), "auto_retrain": False}
+        one.http.post("/v1/projects", json=body).raise_for_status()
+        five = ProjectClient(one.http, "five")
+        five.post_all("annotations", [row | {"question": name} for name in names for row in said])
+        for project in (one, five):
+            project.finished(project.post("jobs", kind="auto")["id"])
+            project.settled()
+        rounds = [[_read(Target.of(it), "class", 0) for it in (one, five)] for _ in range(ROUNDS)]
+        alone, together = zip(*rounds, strict=True)
+        print_header(["work", "one question, a second", "five, as a ratio"])
+        print_row(["read", routes.rate(alone), routes.ratio(together, alone)])
+
+
 def _read(target: Target, _kind: str, _turn: int) -> Pace:
     return target.read("auto", TASKS, routes.SECONDS)
 
