@@ -103,9 +103,10 @@ def status(project: ProjectName, url: Url = DEFAULT_URL, key: Key = None) -> Non
         print(f"The accuracy is not known yet. `labelfuse review next {project}` finds it out.")
     left = progress["forecast"]
     print(
-        f"The campaign is {'finished' if progress['finished'] else 'not finished'}. It is expected "
-        f"to want {left['annotations']:,} more annotations and {left['expert_answers']:,} more "
-        "answers of the expert.\n"
+        "The campaign is finished.\n"
+        if progress["finished"]
+        else f"The campaign is not finished. It is expected to want {left['annotations']:,} more "
+        f"annotations and {left['expert_answers']:,} more answers of the expert.\n"
     )
     print_table(["status", "tasks"], progress["statuses"].items())
     saved = progress["annotations_saved"]
