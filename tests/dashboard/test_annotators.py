@@ -33,16 +33,6 @@ def test_annotators_are_sorted_searched_filtered_and_excluded(page, dashboard, t
     dashboard.shows("Nobody matches.")
 
 
-def test_someone_far_below_the_crowd_never_looks_fine(page, dashboard, trained):
-    """The figures are put into a real reply, since the flags catch most who are this bad."""
-    listed = trained.get("report/annotators")
-    one = next(one for one in listed["reports"] if one["standing"] == "ok")
-    one["estimated_accuracy"] |= {"value": 0.02, "interval": [0, 0.07]}
-    page.route("**/report/annotators?*", lambda route: route.fulfill(json=listed))
-    dashboard.open(trained, "annotators")
-    expect(dashboard.row("far below the rest")).to_contain_text(one["annotator"])
-
-
 def test_only_the_admin_key_excludes_from_a_whole_pool(page, dashboard, http, embedded):
     project, sister = (split_crowd(http, pool="crew") for _ in range(2))
     dashboard.open(project, "annotators", annotator="1")

@@ -138,3 +138,16 @@ def test_an_excluded_annotator_is_still_set_against_the_others(kind, create):
     project.caught_up()
     found = {name: one["agreement"] for name, one in reports(project).items()}
     assert found == {"a": None, "b": 1, "c": 1}
+
+
+def test_a_tagger_who_follows_the_tasks_but_always_adds_a_wrong_tag_is_not_ok(create):
+    project, people = create("tags"), crowd("tags", tasks=200, per_task=5)
+    random, padded = np.random.default_rng(0), []
+    for task, truth in people.truth.items():
+        extra = random.permutation(sorted(set(TAGS) - set(truth))).tolist()[:1]
+        padded.append({"task": task, "annotator": "padder", "label": truth + extra})
+    project.post_all("annotations", people.annotations + padded)
+    found = reports(project)
+    assert [one["kind"] for one in found["padder"]["flags"]] == ["inaccurate"]
+    flagged = [one for one in found.values() if one["standing"] == "flagged"]
+    assert project.get("report")["flagged_annotators"] == len(flagged)

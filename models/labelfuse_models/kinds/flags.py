@@ -13,7 +13,7 @@ CONSTANT_BY_LUCK = 0.01
 
 @dataclass(frozen=True)
 class Flag:
-    kind: Literal["random", "constant", "reversed", "too_fast", "changed", "copies"]
+    kind: Literal["random", "constant", "reversed", "too_fast", "changed", "copies", "inaccurate"]
     reason: str
     evidence: Mapping[str, int | float | str | list[str] | None]
 

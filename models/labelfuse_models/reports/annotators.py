@@ -1,8 +1,9 @@
 """Each annotator's figures: accuracy, agreement, confusions and the honesty of their confidence."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from statistics import median
 
 import numpy as np
 
@@ -35,6 +36,8 @@ def of_annotators(
         sums(given.annotator, one, size) for one in (on_gold >= 0, np.nan_to_num(on_gold))
     )
     estimates = _accuracies(judged, np.ones(len(judged.given), dtype=np.bool_))
+    low = {who: [flag] for who, flag in _far_below(estimates)}
+    flags = [theirs or low.get(who, []) for who, theirs in enumerate(flags)]
     honesty = _honesty(judged)
     times = np.split(seconds[np.argsort(given.annotator, kind="stable")], np.cumsum(volume)[:-1])
     return [
@@ -55,6 +58,20 @@ def of_annotators(
         )
         for who, (name, rows) in enumerate(zip(given.annotators, judged.rows, strict=False))
     ]
+
+
+def _far_below(estimates: Sequence[Accuracy | None]) -> Iterator[tuple[int, Flag]]:
+    """The other flags need a pattern, and someone can be nearly always wrong without one."""
+    known = {who: it for who, it in enumerate(estimates) if it and it.answers >= LEAST_TO_JUDGE}
+    usual = median([one.value for one in known.values()] or [0])
+    for who, one in known.items():
+        if one.interval[1] < usual / 2:
+            reason = (
+                f"about {one.value:.0%} of their {one.answers} answers are right, where the median "
+                f"annotator has {usual:.0%}"
+            )
+            evidence = {"answers": one.answers, "accuracy": one.value, "usual": usual}
+            yield who, Flag("inaccurate", reason, evidence)
 
 
 def _peers(kind: QuestionKind, given: Annotations, included: Mask) -> tuple[Floats, Indices]:

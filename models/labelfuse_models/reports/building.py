@@ -70,6 +70,16 @@ def report(
     trusted = included.copy()
     trusted[list(guessers)] = False
 
+    annotators = of_annotators(
+        kind,
+        given,
+        judged,
+        included=included,
+        flags=flags,
+        seconds=seconds,
+        on_gold=gold.on_gold(kind, scored),
+        traits=kind.traits(model, given.annotators) if model else {},
+    )
     together = kind.agreement()
     together.add(counted)
     project = ProjectReport(
@@ -77,7 +87,7 @@ def report(
         len(counted),
         int(included.sum()),
         int(dataset.has_gold.sum()),
-        sum(map(bool, flags)),
+        sum(bool(one.flags) for one in annotators),
         *together.result(),
         gold.doubted(kind, replace(dataset, annotations=given.where(trusted[given.annotator]))),
         ordinal_alpha=ordinal_alpha(counted, kind.answers(counted).value)
@@ -89,16 +99,6 @@ def report(
         machines=compare_with_people(counted, kind.backing, gold.on_gold(kind, fair_counted)),
         echoes=find_correlated_models(coarse.annotations.where(included[given.annotator])),
         rates=estimate_rates(kind, fair_counted, answer),
-    )
-    annotators = of_annotators(
-        kind,
-        given,
-        judged,
-        included=included,
-        flags=flags,
-        seconds=seconds,
-        on_gold=gold.on_gold(kind, scored),
-        traits=kind.traits(model, given.annotators) if model else {},
     )
     return Report(project, annotators)
 

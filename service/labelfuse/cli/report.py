@@ -91,7 +91,7 @@ def _print_annotators(annotators: Sequence[Record]) -> None:
     traits = list(dict.fromkeys(name for one in annotators for name in one.get("traits", ())))
     rows = [
         [
-            one["annotator"],
+            "{name} ({annotator})".format(**one) if one.get("name") else one["annotator"],
             one["annotations"],
             _accuracy(one["gold_accuracy"]),
             _accuracy(one["estimated_accuracy"]),

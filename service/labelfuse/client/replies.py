@@ -34,7 +34,7 @@ class Annotator(TypedDict):
 
 
 class Flag(TypedDict):
-    kind: Literal["random", "constant", "reversed", "too_fast", "changed", "copies"]
+    kind: Literal["random", "constant", "reversed", "too_fast", "changed", "copies", "inaccurate"]
     reason: str
     evidence: dict[str, Any]
 
@@ -553,6 +553,7 @@ class AnnotatorReport(TypedDict):
     flags: list[Flag]
     excluded: bool
     questions: dict[str, dict[str, Any]] | None
+    name: str | None
     machine: bool
     traits: dict[str, float]
 

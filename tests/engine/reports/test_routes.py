@@ -29,7 +29,7 @@ def test_the_services_report_is_the_files(project, remote_command, tmp_path):
         "stale": False,
     }
     assert live["annotators"] == [
-        one | {"excluded": False, "questions": None} for one in filed["annotators"]
+        one | {"excluded": False, "questions": None, "name": None} for one in filed["annotators"]
     ]
 
 

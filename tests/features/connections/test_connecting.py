@@ -63,6 +63,8 @@ def test_one_command_leads_to_agreed_labels_in_label_studio(run, http, studio):
     assert task["text"] == "It purrs."
     assert task["metadata"] == {"link_image": f"{studio.url}/data/upload/1/blob", "system": "A"}
     assert mirror.connection()["annotators"] == {"1": "Ada", "2": "Ben", "3": "Cy"}
+    reports = mirror.get("report/annotators")["reports"]
+    assert {one["annotator"]: one["name"] for one in reports} == mirror.connection()["annotators"]
     assert mirror.get("progress")["connection"]["in_step_at"] > mirror.connection()["created_at"]
     after, label = pets.export(), mirror.label(str(answered))
     written = after[answered]["data"]

@@ -39,9 +39,11 @@ const MOST_SHOWN = 200;
 const score = (one) => (one.questions ? one.agreement : one.estimated_accuracy?.value);
 const judged = (one) => (one.standing === "unknown" ? null : score(one));
 
+const called = (one) => (one.name ? `${one.name} (${one.annotator})` : one.annotator);
+
 // Each has its title, and then what to sort by or whom to keep.
 const ORDERS = {
-  flagged: ["Flagged first", (one) => -(one.flags.length || one.isFarBelow / 2)],
+  flagged: ["Flagged first", (one) => -one.flags.length],
   worst: ["Least accurate", (one) => judged(one) ?? 2],
   best: ["Most accurate", (one) => -(judged(one) ?? -1)],
   busiest: ["Most answers", (one) => -one.annotations],
@@ -79,12 +81,7 @@ export async function load({ api, project, kind, place, pin, memory }) {
   ]);
   if (memory.report?.stamp !== stamp)
     memory.report = { stamp, madeAt: head.made_at, ...(await readAll(read)) };
-  const isFarBelow = farBelow(memory.report.reports);
-  const everyone = memory.report.reports.map((one, position) => ({
-    ...one,
-    position,
-    isFarBelow: isFarBelow(one),
-  }));
+  const everyone = memory.report.reports.map((one, position) => ({ ...one, position }));
   const find = async (annotator) =>
     annotator &&
     (everyone.find((one) => one.annotator === annotator) ??
@@ -98,16 +95,6 @@ export async function load({ api, project, kind, place, pin, memory }) {
     chosen &&
     (await api.ofPool(pool.name).maybe("report", { annotator: chosen.annotator }));
   return { ...memory.report, everyone, chosen, pool, record };
-}
-
-// A flag needs a pattern, such as guessing. Someone can be nearly always wrong without one.
-function farBelow(reports) {
-  const values = reports
-    .map(judged)
-    .filter((one) => one != null)
-    .sort((one, other) => one - other);
-  const usual = values[Math.floor(values.length / 2)];
-  return (one) => judged(one) != null && one.estimated_accuracy?.interval[1] < usual / 2;
 }
 
 // The route pages by id alone, so sorting takes all of its pages.
@@ -130,7 +117,7 @@ function listed(everyone, { kind, place }, search = "") {
     orders[known(orders, place.sort)],
     FILTERS[known(FILTERS, place.show)],
   ];
-  const isFound = (one) => one.annotator.toLowerCase().includes(search.trim().toLowerCase());
+  const isFound = (one) => called(one).toLowerCase().includes(search.trim().toLowerCase());
   return everyone
     .filter((one) => isKept(one) && isFound(one))
     .sort((one, other) => rank(one) - rank(other) || other.annotations - one.annotations);
@@ -169,7 +156,7 @@ function list({ everyone, chosen, madeAt, isPartial }, { project, kind, place, t
     keyed(one.annotator, [
       anchor(
         to({ sort, show, annotator: one.annotator }),
-        name(one.annotator),
+        name(called(one)),
         one.annotator === chosen?.annotator,
       ),
       count(one.annotations),
@@ -216,11 +203,7 @@ function standing(one) {
   return [
     one.machine && pill("model", "accent"),
     one.excluded && pill("excluded", "warn"),
-    flags.length
-      ? flags
-      : one.isFarBelow
-        ? pill("far below the rest", "bad")
-        : standingPill(one.standing),
+    flags.length ? flags : standingPill(one.standing),
   ];
 }
 
@@ -247,7 +230,7 @@ function details({ chosen: one, pool, record }, page) {
     return `${count(tasks)} tasks are being worked out again.`;
   }
   return card(
-    name(annotator),
+    name(called(one)),
     {
       subject: true,
       note: counted(one.annotations, "answer"),

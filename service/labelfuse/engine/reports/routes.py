@@ -45,4 +45,5 @@ def report_on_annotators(
         page, about = one_for_each_annotator(questions, of_question, after, limit + 1, standing)
     else:
         page, about = of_question(questions.one(), after=after, limit=limit + 1, standing=standing)
+    page = services.reports.named(questions.whole, page)
     return paging.page("reports", page, limit, itemgetter("annotator")) | about

@@ -26,6 +26,8 @@ class ReportOnQuestion(AnnotatorReport):
 class AnnotatorReportView(ReportOnQuestion):
     questions: dict[str, ReportOnQuestion] | None = None
     """By name, in a project of several. Accuracies and confusions are then given only here."""
+    name: str | None = None
+    """What a connected platform calls them."""
 
 
 class AnnotatorReportPage(BaseModel):

@@ -9,6 +9,7 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection
 
+from labelfuse.engine.annotators import names as annotator_names
 from labelfuse.engine.jobs import store as jobs
 from labelfuse.engine.model_versions.live_models import LiveModels
 from labelfuse.engine.queues import outbox
@@ -23,7 +24,7 @@ from labelfuse.runtime.database import Database
 from labelfuse_models.core import clock
 from labelfuse_models.reports.findings import Report
 
-REPORT_RULES = 4
+REPORT_RULES = 5
 """Raise it when reports are made differently, so that the stored ones are stale."""
 MOST_ON_REQUEST = 100_000
 """Annotations, with each counted once for every ten classes."""
@@ -78,6 +79,11 @@ class ReportService:
         with self._database.read() as connection:
             page = reports.of_annotators(connection, project.id, after=after, limit=limit, **only)
         return [one | {"excluded": one["annotator"] in project.excluded} for one in page], about
+
+    def named(self, whole: Project, page: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        with self._database.read() as connection:
+            names = annotator_names.of_project(connection, whole.id)
+        return [one | {"name": names.get(one["annotator"])} for one in page]
 
     def _latest(self, project: Project) -> tuple[reports.Stored, dict[str, Any]]:
         stored, is_stale, is_small = self._look(project)

@@ -1,16 +1,14 @@
-"""What a connection asks of the mirror's rows, and the names of the people in them."""
+"""What a connection asks of the mirror's rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from sqlalchemy import ColumnElement, Connection, select
 
 from labelfuse.features.label_studio.store import MirroredAnnotation
-from labelfuse.runtime import bulk
-from labelfuse.runtime.tables import annotator_names, label_studio_annotations
+from labelfuse.runtime.tables import label_studio_annotations
 
 _columns = label_studio_annotations.c
 _PAGE = 5_000
-_name = bulk.upsert(annotator_names, ["annotator"], ["name"])
 
 
 def _pages_of_tasks(
@@ -41,13 +39,3 @@ def stars_of_importers(connection: Connection, project_id: int) -> list[Mirrored
         _columns.project_id == project_id, _columns.is_gold == 1, _columns.annotator.in_(importers)
     )
     return list(map(MirroredAnnotation._make, connection.execute(statement.limit(_PAGE))))
-
-
-def names(connection: Connection, project_id: int) -> dict[str, str]:
-    columns = annotator_names.c
-    statement = select(columns.annotator, columns.name).where(columns.project_id == project_id)
-    return dict(connection.execute(statement.order_by(columns.annotator)).all())
-
-
-def set_names(connection: Connection, project_id: int, new: Mapping[str, str]) -> None:
-    _name.write(connection, project_id, sorted(new.items()))

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from labelfuse.engine.annotators import names as annotator_names
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.metadata import as_stored
 from labelfuse.engine.tasks.schemas import TaskDescription
@@ -210,7 +211,7 @@ class Pull:
 
     def _name_authors(self) -> None:
         with self._database.read() as connection:
-            unnamed = self._authors.keys() - mirrored.names(connection, self._id).keys()
+            unnamed = self._authors.keys() - annotator_names.of_project(connection, self._id).keys()
         if not unnamed:
             return
         names, new = self._platform.names(), {}
@@ -220,4 +221,4 @@ class Pull:
                 stored = answers.by_id(connection, question, [answer]).get(answer)
                 if stored and stored.annotator == who:  # and so they have not been erased
                     new[who] = names[who]
-            mirrored.set_names(connection, self._id, new)
+            annotator_names.store(connection, self._id, new)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from labelfuse.engine.annotators import names as annotator_names
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.errors import Conflict, Fault, InvalidInput, NotFound
 from labelfuse.features.connections import ledger, mirrored, platforms, store
@@ -215,7 +216,7 @@ class ConnectionService:
             if (link := store.find(connection, whole.id)) is None:
                 raise NotFound(f"project {whole.name!r} is connected to no platform")
             n_tasks, to_pull, to_write = ledger.sizes(connection, whole.id)
-            names = mirrored.names(connection, whole.id)
+            names = annotator_names.of_project(connection, whole.id)
         return ConnectionView.model_validate(
             vars(link)
             | {
