@@ -216,3 +216,11 @@ def test_yolo_needs_no_size_for_fractions(create):
     content = project.http.get(f"{project.path}/export/labels?format=yolo").content
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         assert archive.read("labels/t.txt") == b"1 0.500000 0.625000 0.500000 0.250000\n"
+
+
+def test_a_column_with_no_transcript_at_all_is_refused(command):
+    Path("in.csv").write_text("task,annotator,label,said\nt,a,,Hello\nt,b,,Hello\n")
+    assert "--label-field" in command("aggregate", "in.csv", "--kind", "transcript")
+    assert labels(command, "in.csv", "--kind", "transcript", "--label-field", "said") == {
+        "t": "Hello"
+    }

@@ -37,6 +37,15 @@ def test_answers_are_kept_as_given_and_scored_by_their_likeness(kind, create):
     assert scores == [(1, 0.75), (1, 0.75), (0.5, 0.5)]
 
 
+def test_two_releases_differ_where_a_label_does(kind, create):
+    project, (one, other) = create(kind), ANSWERS[kind]
+    for name, label in (("v1", one), ("v2", other)):
+        project.post("annotations", annotations=said(label))
+        project.post("releases", name=name)
+    (found,) = project.get("releases/v2/difference", since="v1")["differences"]
+    assert (bare(found["previous_label"]), bare(found["label"])) == (one, other)
+
+
 def test_a_label_stays_the_same_when_only_its_probabilities_change(kind, create):
     project, (one, other) = create(kind, keep_done=True, target_confidence=0.8), ANSWERS[kind]
     for count in (1, 2, 9):

@@ -27,11 +27,11 @@ class JsonLines(LongReply):
     media_type = MEDIA_TYPES[JSONL]
 
 
-_ANY_KIND: dict[int | str, Any] = {200: {"content": {name: {} for name in MEDIA_TYPES.values()}}}
+ANY_TABLE: dict[int | str, Any] = {200: {"content": {name: {} for name in MEDIA_TYPES.values()}}}
 _FOR_TRAINING = [one.media_type for one in WRITERS.values()]
 
 router = APIRouter(
-    prefix=PROJECTS, tags=["exports"], default_response_class=JsonLines, responses=_ANY_KIND
+    prefix=PROJECTS, tags=["exports"], default_response_class=JsonLines, responses=ANY_TABLE
 )
 
 
@@ -42,7 +42,7 @@ class _Backend(Protocol):
 Services = Annotated[_Backend, BACKEND]
 
 
-def _file(content: Iterator[bytes], kind: TableFormat) -> JsonLines:
+def table_reply(content: Iterator[bytes], kind: TableFormat) -> JsonLines:
     return JsonLines(content, media_type=MEDIA_TYPES[kind])
 
 
@@ -67,7 +67,7 @@ def export_labels(
         content = services.exports.of_questions(questions, method, kind, raw=raw, status=status)
     else:
         content = services.exports.labels(questions.one(), method, kind, raw=raw, status=status)
-    return _file(content, kind)
+    return table_reply(content, kind)
 
 
 @router.get("/{name}/export/soft-labels")
@@ -83,7 +83,9 @@ def export_soft_labels(
 ) -> JsonLines:
     """Stream each labelled task's text and soft label."""
     chosen = method or project.question_kind.soft_method
-    return _file(services.exports.soft_labels(project, chosen, kind, raw=raw, status=status), kind)
+    return table_reply(
+        services.exports.soft_labels(project, chosen, kind, raw=raw, status=status), kind
+    )
 
 
 @router.get("/{name}/export/pairs")
@@ -96,7 +98,7 @@ def export_pairs(
     status: Having = None,
 ) -> JsonLines:
     """Stream each comparison that has a winner, as a chosen and a rejected item."""
-    return _file(services.exports.pairs(project, method, kind, raw=raw, status=status), kind)
+    return table_reply(services.exports.pairs(project, method, kind, raw=raw, status=status), kind)
 
 
 @router.get("/{name}/export/annotations")
@@ -109,7 +111,7 @@ def export_annotations(
 ) -> JsonLines:
     """Stream the current annotations."""
     content = services.exports.annotations(project, kind, raw=raw, history=False, status=status)
-    return _file(content, kind)
+    return table_reply(content, kind)
 
 
 @router.get("/{name}/export/history")
@@ -122,7 +124,7 @@ def export_history(
 ) -> JsonLines:
     """Stream every annotation there has been, with each change to it."""
     content = services.exports.annotations(project, kind, raw=raw, history=True, status=status)
-    return _file(content, kind)
+    return table_reply(content, kind)
 
 
 @router.get("/{name}/export/gold")
@@ -135,7 +137,7 @@ def export_gold(
 ) -> JsonLines:
     """Stream the gold, with how each task was picked."""
     content = services.exports.gold(project, kind, raw=raw, status=status)
-    return _file(content, kind)
+    return table_reply(content, kind)
 
 
 @router.get("/{name}/export/tasks")
@@ -147,7 +149,7 @@ def export_tasks(
     status: Having = None,
 ) -> JsonLines:
     """Stream every task's text, priority and metadata."""
-    return _file(services.exports.tasks(project, kind, raw=raw, status=status), kind)
+    return table_reply(services.exports.tasks(project, kind, raw=raw, status=status), kind)
 
 
 @router.get("/{name}/export/annotators")
@@ -155,4 +157,4 @@ def export_annotators(
     project: Readable, services: Services, kind: Kind = JSONL, raw: Raw = False
 ) -> JsonLines:
     """Stream every annotator's statistics."""
-    return _file(services.exports.annotators(project, kind, raw=raw), kind)
+    return table_reply(services.exports.annotators(project, kind, raw=raw), kind)

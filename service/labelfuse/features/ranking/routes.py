@@ -2,7 +2,7 @@ from typing import Annotated, Any, Protocol
 
 from fastapi import APIRouter, Query
 
-from labelfuse.features.exports.routes import JSONL, MEDIA_TYPES, JsonLines, Kind, Raw
+from labelfuse.features.exports.routes import ANY_TABLE, JSONL, JsonLines, Kind, Raw, table_reply
 from labelfuse.features.ranking.schemas import NextPairs, RankingPage
 from labelfuse.features.ranking.service import RankingService
 from labelfuse.limits import MAX_TASKS_PER_QUERY
@@ -36,16 +36,12 @@ def read_ranking(
     return found | paging.page("ranking", found["ranking"], limit, lambda _: start + limit)
 
 
-@router.get(
-    "/{name}/export/ranking",
-    response_class=JsonLines,
-    responses={200: {"content": {name: {} for name in MEDIA_TYPES.values()}}},
-)
+@router.get("/{name}/export/ranking", response_class=JsonLines, responses=ANY_TABLE)
 def export_ranking(
     project: Readable, services: Services, kind: Kind = JSONL, raw: Raw = False
 ) -> JsonLines:
     """Stream the whole ranking as a file."""
-    return JsonLines(services.ranking.export(project, kind, raw=raw), media_type=MEDIA_TYPES[kind])
+    return table_reply(services.ranking.export(project, kind, raw=raw), kind)
 
 
 @router.get("/{name}/ranking/next-pairs", response_model=NextPairs)

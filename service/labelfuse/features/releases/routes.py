@@ -3,7 +3,7 @@ from typing import Annotated, Any, Protocol
 
 from fastapi import APIRouter, Query
 
-from labelfuse.features.exports.routes import JSONL, MEDIA_TYPES, JsonLines, Kind, Raw
+from labelfuse.features.exports.routes import ANY_TABLE, JSONL, JsonLines, Kind, Raw, table_reply
 from labelfuse.features.releases.schemas import (
     DifferencePage,
     NewRelease,
@@ -56,11 +56,7 @@ def read_release(
     return services.releases.read(questions, release)
 
 
-@router.get(
-    "/{name}/releases/{release}/labels",
-    response_class=JsonLines,
-    responses={200: {"content": {name: {} for name in MEDIA_TYPES.values()}}},
-)
+@router.get("/{name}/releases/{release}/labels", response_class=JsonLines, responses=ANY_TABLE)
 def read_release_labels(
     release: ReleaseName,
     questions: ReadableQuestions,
@@ -69,15 +65,10 @@ def read_release_labels(
     raw: Raw = False,
 ) -> JsonLines:
     """Stream a release's labels, as the same bytes every time."""
-    content = services.releases.labels(questions, release, kind, raw=raw)
-    return JsonLines(content, media_type=MEDIA_TYPES[kind])
+    return table_reply(services.releases.labels(questions, release, kind, raw=raw), kind)
 
 
-@router.get(
-    "/{name}/releases/{release}/ranking",
-    response_class=JsonLines,
-    responses={200: {"content": {name: {} for name in MEDIA_TYPES.values()}}},
-)
+@router.get("/{name}/releases/{release}/ranking", response_class=JsonLines, responses=ANY_TABLE)
 def read_release_ranking(
     release: ReleaseName,
     project: Readable,
@@ -86,8 +77,7 @@ def read_release_ranking(
     raw: Raw = False,
 ) -> JsonLines:
     """Stream the ranking that a release of comparisons holds, as the same bytes every time."""
-    content = services.releases.ranking(project, release, kind, raw=raw)
-    return JsonLines(content, media_type=MEDIA_TYPES[kind])
+    return table_reply(services.releases.ranking(project, release, kind, raw=raw), kind)
 
 
 @router.get("/{name}/releases/{release}/difference", response_model=DifferencePage)

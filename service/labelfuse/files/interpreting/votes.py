@@ -76,6 +76,8 @@ def interpret(
     if adds_up:
         tell("no cell has several labels, so an annotator's rows on a task add up")
     if options.keeps_empty and (empty := int((votes & table["label"].is_empty()).sum())):
+        if empty == votes.sum() and not (options.is_multi_label or options.all_questions):
+            raise BadFile(f"{table.name}: every answer is empty; --label-field names their column")
         undo = " (--skip-empty drops them)" if options.kind else ""
         meaning = "no tag applies" if options.is_multi_label else "there is nothing to write down"
         tell(f"{empty} empty answers say that {meaning}{undo}")
