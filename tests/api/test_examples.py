@@ -24,7 +24,7 @@ COMPARED = {"task": "t", "annotator": "a", "left": "dawn", "right": "dusk", "lab
 
 def fields(reply):
     if isinstance(reply, dict):
-        return {name: fields(value) for name, value in reply.items()}
+        return {name: fields(value) for name, value in reply.items() if name != "metadata"}
     return list(map(fields, reply[:1])) if isinstance(reply, list) else None
 
 

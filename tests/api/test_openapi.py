@@ -29,6 +29,7 @@ def test_no_generated_request_gets_a_500_or_an_undocumented_reply(tmp_path, post
             f"--checks={CHECKS}",
             "--suppress-health-check=all",
             "--generation-database=none",
+            "--request-timeout=120",
         ]
         run = subprocess.run(
             [

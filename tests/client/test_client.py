@@ -106,6 +106,9 @@ def test_every_route(client, name, embedded, monkeypatch, tmp_path):
     assert "3" in client.next_pairs(pairs, 1, new_items=[3])[0].values()
     client.export(pairs, "pairs", tmp_path / "pairs.jsonl")
     client.export(pairs, "ranking", tmp_path / "ranking.csv")
+    client.create_release(pairs, "r1")
+    client.download_release(pairs, "r1", tmp_path / "released.csv", content="ranking")
+    assert (tmp_path / "released.csv").read_text() == (tmp_path / "ranking.csv").read_text()
     assert '"chosen":"2"' in (tmp_path / "pairs.jsonl").read_text()
 
     done = []

@@ -87,7 +87,7 @@ def test_a_toy_kind_with_ragged_estimates_goes_through_the_service(service, crow
 
     done = project.settled()["statuses"]["done"]
     assert done == sum(one["status"] == "done" for one in labels)
-    project.change(gold_rate=0, keep_done=True)
+    project.change(gold_rate=0, recheck_rate=0, keep_done=True)
     (offered,) = project.post("next-tasks", annotator="new", count=1)["tasks"]
     assert project.label(offered["task"])["status"] == "needs_annotations"
     kept = [one for one in project.all_pages("labels") if one["kept"]]

@@ -8,7 +8,7 @@ import pytest
 from harness.project import ProjectClient
 from harness.servers import wait_until
 
-CLASSES, PEOPLE, STEPS = "wxyz", "abcdef", 40
+CLASSES, PEOPLE, STEPS, TARGET = "wxyz", "abcdef", 40, 0.8
 
 
 class Campaign:
@@ -154,10 +154,16 @@ class Campaign:
             for t, one in checked.items()
         }
         were_done = [task for task, one in checked.items() if one["status"] == "done"]
-        for field, some in (("random_gold_accuracy", checked), ("done_accuracy", were_done)):
+        # One that had only stayed done may or may not count, if a sweep met its gold first.
+        stayed = [task for task in were_done if checked[task]["confidence"] < TARGET]
+        for field, some, unsure in (
+            ("random_gold_accuracy", checked, 0),
+            ("done_accuracy", were_done, len(stayed)),
+        ):
             shown = progress[field] or {"answers": 0, "value": 0}
-            assert shown["answers"] == len(some), field
-            assert shown["value"] * len(some) == pytest.approx(sum(right[task] for task in some))
+            assert 0 <= (left_out := len(some) - shown["answers"]) <= unsure, field
+            confirmed = round(shown["value"] * shown["answers"])
+            assert 0 <= sum(right[task] for task in some) - confirmed <= left_out, field
 
         for who, shown in self.project.annotators().items():
             theirs = {t: self.votes(t)[who] for t in tasks if who in self.votes(t)}
@@ -186,7 +192,7 @@ class Campaign:
 @pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.long) for n in (1, 2, 3))])
 def test_every_figure_equals_a_recount(deployment, http, seed):
     seed += 10 * (len(deployment.urls) > 1)
-    campaign = Campaign(ProjectClient.create(http, CLASSES, target_confidence=0.8), seed)
+    campaign = Campaign(ProjectClient.create(http, CLASSES, target_confidence=TARGET), seed)
     steps = [campaign.give_gold] * 3 + [campaign.annotate] * 2 + [campaign.retract, campaign.undo]
     steps += [campaign.correct_gold, campaign.withdraw_gold, campaign.exclude_or_include]
     steps += [campaign.merge, campaign.delete, campaign.release]

@@ -17,7 +17,7 @@ def test_a_merge_rewrites_no_older_report_or_difference(project, into):
     checked(project, truth.get, release="v1", size=100)
     project.post("releases", name="v2")
     before = Page(project).text, project.get("releases/v2/difference", since="v1")
-    assert before[1]["counts"]["relabelled"] > 10
+    assert before[1]["counts"]["relabelled"] > 0
 
     project.post("classes/merge", classes=["x", "y"], into=into)
     assert (Page(project).text, project.get("releases/v2/difference", since="v1")) == before

@@ -268,7 +268,7 @@ def _of_unchecked_work(
 
 def _of_models(project: Project, done: Accuracy | None) -> Iterator[str]:
     target = project.target_confidence
-    if done and project.moved_bar is None and falls_short(done.value, done.answers, target):
+    if done and project.stop_rule.bar <= target and falls_short(done.value, done.answers, target):
         yield (
             f"Of {done.answers} labels that counted as done, gold has since confirmed only "
             f"{done.value:.1%}, against a target of {target:.1%}. Raise the target or the least "

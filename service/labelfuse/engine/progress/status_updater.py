@@ -262,7 +262,7 @@ class _Work:
         self.changed |= changed
         stage = stage_of_work(totals.annotations)
         self.changes += account_for(before, changed, totals)
-        has_news = self._is_sweeping or stage != stage_of_work(totals.annotations)
+        has_news = self._is_sweeping or self.checks or stage != stage_of_work(totals.annotations)
         if totals.round and (
             has_news or (changed and totals.is_proved) or has_new_gold(before, changed)
         ):
