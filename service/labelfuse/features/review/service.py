@@ -104,7 +104,9 @@ class ReviewQueue:
         drawn = at_random(math.ceil(count * random_share - 1e-9))
         disputes = (one["task"] for one in self._progress.most_disputed(project, count))
         disputed = [task for task in disputes if task not in drawn][: count - len(drawn)]
-        drawn += at_random(count - len(drawn) - len(disputed))
+        # A later draw may hit a dispute, which leaves its place to fill.
+        while more := at_random(count - len({*drawn, *disputed})):
+            drawn += more
         earlier = (one for one in self.awaiting_gold(project) if one not in (*drawn, *disputed))
         drawn += islice(earlier, count - len({*drawn, *disputed}))
         with self._database.write() as connection:
