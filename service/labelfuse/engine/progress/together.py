@@ -61,4 +61,5 @@ def together(
             view.finished or (is_spent and not one.target_accuracy) for one, view in required
         ),
     )
-    return ProgressView(**vars(whole) | {"questions": dict(views)})
+    fields: dict[str, Any] = vars(whole) | {"questions": dict(views)}
+    return ProgressView(**fields)
