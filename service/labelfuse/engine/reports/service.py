@@ -9,10 +9,10 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection
 
-from labelfuse.engine.annotators import names as annotator_names
 from labelfuse.engine.jobs import store as jobs
 from labelfuse.engine.model_versions.live_models import LiveModels
 from labelfuse.engine.queues import outbox
+from labelfuse.engine.reports import annotator_names
 from labelfuse.engine.reports import store as reports
 from labelfuse.engine.tasks.datasets import read_with_times
 from labelfuse.errors import Conflict

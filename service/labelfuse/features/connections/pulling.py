@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from labelfuse.engine.annotators import names as annotator_names
+from labelfuse.engine.reports import annotator_names
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.metadata import as_stored
 from labelfuse.engine.tasks.schemas import TaskDescription

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from labelfuse.engine.annotators import names as annotator_names
+from labelfuse.engine.reports import annotator_names
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.errors import Conflict, Fault, InvalidInput, NotFound
 from labelfuse.features.connections import ledger, mirrored, platforms, store
