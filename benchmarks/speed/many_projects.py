@@ -136,7 +136,8 @@ def _compare(platform: Platform, size: int) -> None:
         platform.settle()
         return pace
 
-    read(platform.all, 0)  # so that every project has been met
+    for project in platform.projects:  # so that every model has been loaded
+        project.get("labels", limit=1)
     print_header(["work", "on one project, a second", f"on {size:,}", "ratio"])
     for name, run in (("read", read), ("post one", post)):
         one, spread = zip(*([run(it, turn) for it in lags] for turn in range(ROUNDS)), strict=True)
