@@ -14,6 +14,7 @@ import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -73,15 +74,12 @@ class Run:
         return answers
 
     def _from_one_annotation(self, project: ProjectClient) -> dict[str, Answers]:
-        shown, hidden = (
-            [
-                Tweet(task, one.text, [one.annotations[at] | {"task": task}])
-                for one in self.paired
-                for side, at in enumerate(order)
-                for task in [f"{one.task}/{side}"]
-            ]
-            for order in ((0, 1), (1, 0))
-        )
+        shown, hidden = [], []
+        for one in self.paired:
+            for side, (first, second) in enumerate(permutations(one.annotations[:2])):
+                task = f"{one.task}/{side}"
+                shown.append(Tweet(task, one.text, [first | {"task": task}]))
+                hidden.append(Tweet(task, one.text, [second]))
         post_tweets(project, shown)
         answers = {}
         for name, use in (("auto alone", False), ("auto with the classifier", True)):

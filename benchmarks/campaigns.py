@@ -187,16 +187,14 @@ def main() -> None:
             print(f"The mean share done is {shares / len(results):.1%}.")
             print(f"The last retrainings reopened {reopened / max(was_done, 1):.1%}.")
         if arguments.only in (None, "proofs"):
-            print_header(["set", "labelled by the expert", "lowest true accuracy", "false claims"])
+            print_header(["set", "labelled by the expert", "lowest true accuracy"])
             labelled = []
             for crowd in (crowd_data.read_set(one) for one in folders if one.name in PROOF_SETS):
                 share, accuracy = np.array(
                     [to_a_proof(service, Recording.of(crowd, seed)) for seed in seeds]
                 ).T
                 labelled.append(share.mean())
-                figures = (f"{100 * one:.1f}" for one in (share.mean(), accuracy.min()))
-                false = f"{(accuracy < TARGET_ACCURACY).sum()} of {len(seeds)}"
-                print_row([crowd.name, *figures, false])
+                print_row([crowd.name, f"{100 * share.mean():.1f}", f"{100 * accuracy.min():.1f}"])
             print(f"\nThe mean is {np.mean(labelled):.1%}.")
 
 

@@ -87,18 +87,14 @@ def measure_questions(postgres: servers.Postgres, folder: Path) -> None:
     with routes.service(postgres, folder / "questions", classes) as service:
         service.fill(classes)
         one, names = service.project, [f"q{n}" for n in range(5)]
-        exported = one.http.get(f"{one.path}/export/annotations").raise_for_status()
-        said = [
-            {name: row[name] for name in ("task", "annotator", "label")}
-            for row in map(orjson.loads, exported.content.splitlines())
-        ]
-        asked = {"classes": sorted({row["label"] for row in said})}
+        said = orjson.loads(classes.body(0, service.size))["annotations"]
+        asked = {"classes": classes.classes}
         body = {"name": "five", "questions": dict.fromkeys(names, asked), "auto_retrain": False}
         one.http.post("/v1/projects", json=body).raise_for_status()
         five = ProjectClient(one.http, "five")
         five.post_all("annotations", [row | {"question": name} for name in names for row in said])
         for project in (one, five):
-            project.finished(project.post("jobs", kind="auto")["id"])
+            project.train("auto")
             project.settled()
         rounds = [[_read(Target.of(it), "class", 0) for it in (one, five)] for _ in range(ROUNDS)]
         alone, together = zip(*rounds, strict=True)
