@@ -24,7 +24,7 @@ def test_no_generated_request_gets_a_500_or_an_undocumented_reply(tmp_path, post
         (tmp_path / "schemathesis.toml").write_text(
             f'[parameters]\n"path.name" = "{project.name}"\n'
         )
-        options = ["--seed=1", "--max-examples=4", f"--phases={phase}", "--no-color"]
+        options = ["--seed=1", "--max-examples=5", f"--phases={phase}", "--no-color"]
         options += [
             f"--checks={CHECKS}",
             "--suppress-health-check=all",

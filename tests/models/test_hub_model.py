@@ -3,7 +3,6 @@
 from itertools import product
 
 import numpy as np
-import pytest
 
 from harness import servers
 from harness.project import ProjectClient
@@ -49,7 +48,6 @@ def test_minilm_carries_its_labels_to_words_it_was_not_shown(tmp_path):
         servers.wait_until(lambda: not weights.exists())
 
 
-@pytest.mark.long
 def test_minilm_gives_a_text_both_tags_one_or_none():
     """In this process, since a second export of it would take half a minute."""
     others = ["taxes", "rain", "paint", "trains", "music", "chairs", "physics", "shoes"]

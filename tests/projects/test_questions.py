@@ -86,7 +86,8 @@ def test_a_route_for_one_question_asks_which(project, http):
     reply = http.get(f"{project.path}/disputes")
     assert reply.status_code == 422
     assert "has 'correct', 'helpful'" in reply.json()["detail"]
-    assert project.get("disputes", question="correct")["labels"] == []
+    none = {"labels": [], "next_cursor": None, "total": 0, "undisputed": 0}
+    assert project.get("disputes", question="correct") == none
     plain = ProjectClient.create(http)
     assert "has one question" in plain.send("annotations", annotations=said("t", "a", q="x")).text
     assert (

@@ -12,12 +12,14 @@ pytestmark = pytest.mark.thorough
 
 @pytest.mark.parametrize("into", ["x", "both"])
 def test_a_merge_rewrites_no_older_report_or_difference(project, into):
-    truth = load_mixed_crowd(project, 200, 0)
+    truth = load_mixed_crowd(project, 400, 0)
+    project.settled()  # with no model, labels follow the running statistics
     project.post("releases", name="v1")
-    checked(project, truth.get, release="v1", size=100)
+    checked(project, truth.get, release="v1", size=200)
+    project.settled()
     project.post("releases", name="v2")
     before = Page(project).text, project.get("releases/v2/difference", since="v1")
-    assert before[1]["counts"]["relabelled"] > 0
+    assert before[1]["counts"]["relabelled"] > 10
 
     project.post("classes/merge", classes=["x", "y"], into=into)
     assert (Page(project).text, project.get("releases/v2/difference", since="v1")) == before
