@@ -46,3 +46,26 @@ def test_errors_reach_only_their_own_requests():
         return [own if one == "b" else one for one in batch]
 
     assert run(work, ["a", "b", "c"])[0] == [shared, own, "c"]
+
+
+def test_callers_who_ask_again_at_once_end_up_in_one_batch():
+    sizes = []
+
+    def work(_key, batch):
+        sizes.append(len(batch))
+        return batch
+
+    async def scenario():
+        batcher = Batcher(work, max_items=100)
+
+        async def caller(delay):
+            for _ in range(delay):
+                await asyncio.sleep(0)
+            for _ in range(10):
+                await batcher.submit("key", "a")
+
+        await asyncio.gather(*map(caller, range(4)))
+
+    asyncio.run(scenario())
+    assert sizes[0] < 4
+    assert sizes[1:10] == [4] * 9

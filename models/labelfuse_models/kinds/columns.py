@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from labelfuse_models.core.data import NO_CLASS, Floats, Indices
+from labelfuse_models.core.data import NO_CLASS, Floats, Indices, reindex
 
 Chunks = Iterable[Sequence[Sequence[Any]]]
 
@@ -55,5 +55,9 @@ class AnswerColumns:
         self.table = np.concatenate(blocks, axis=1)
 
 
-def as_positions(column: Floats) -> Indices:
-    return np.where(np.isnan(column), NO_CLASS, column).astype(np.intp)
+def as_positions(column: Floats, new_index: Indices | None = None) -> Indices | None:
+    """Give a column of labels as integers, or None if it is empty, as most are."""
+    if (is_empty := np.isnan(column)).all():
+        return None
+    positions = np.where(is_empty, NO_CLASS, column).astype(np.intp)
+    return positions if new_index is None else reindex(positions, new_index)

@@ -19,7 +19,7 @@ from labelfuse.api.metrics import Metrics
 from labelfuse.api.observer import Observer
 from labelfuse.api.thread_shares import ThreadShares
 from labelfuse.runtime.garbage_collection import collect_rarely, share_freed_memory
-from labelfuse.runtime.logs import configure_logging
+from labelfuse.runtime.logs import configure_logging, request_log
 from labelfuse.runtime.web import problems
 from labelfuse.runtime.web.query import refuse_unknown_parameters
 from labelfuse.settings import Settings, read_settings
@@ -59,14 +59,6 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.backend = backend
     app.state.metrics = metrics = Metrics(backend)
-    app.add_middleware(DirectRoutes, backend=backend)
-    app.add_middleware(
-        AuthMiddleware,
-        keys=backend.keys,
-        rate_limits=backend.rate_limits,
-        watchdog=backend.watchdog,
-    )
-    app.add_middleware(Observer, metrics=metrics, log_requests=settings.log_requests)  # outermost
     problems.install(app)
     checks = [Depends(refuse_unknown_parameters), Depends(ThreadShares(), scope="function")]
     for folder in _FOLDERS_WITH_ROUTES:
@@ -75,6 +67,11 @@ def create_app(settings: Settings) -> FastAPI:
     app.include_router(health.router)
     dashboard.install(app, media_hosts=settings.media_hosts)
     _complete_document(app)
+    # Ours goes around FastAPI's own middleware, which the direct routes then never pass.
+    routed = DirectRoutes(app.build_middleware_stack(), backend)
+    guarded = AuthMiddleware(routed, backend.keys, backend.rate_limits, backend.watchdog)
+    log = request_log(settings.log_format) if settings.log_requests else None
+    app.middleware_stack = Observer(guarded, metrics, log)
     return app
 
 

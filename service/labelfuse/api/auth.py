@@ -6,7 +6,6 @@ never read.
 
 import asyncio
 
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -22,11 +21,7 @@ from labelfuse.runtime.web import problems
 
 class AuthMiddleware:
     def __init__(
-        self,
-        app: ASGIApp,
-        keys: KeyService,
-        rate_limits: RateLimits | None = None,
-        watchdog: Watchdog | None = None,
+        self, app: ASGIApp, keys: KeyService, rate_limits: RateLimits, watchdog: Watchdog
     ) -> None:
         self._app = app
         self._keys = keys
@@ -35,9 +30,9 @@ class AuthMiddleware:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and _is_guarded(scope):
-            headers = Headers(scope=scope)
+            headers = dict(scope["headers"])
             try:
-                scope["auth"] = await self._admit(headers.get("authorization", ""))
+                scope["auth"] = await self._admit(headers.get(b"authorization", b""))
                 if bodies.has_body(headers):
                     is_webhook = scope["path"].endswith("/label-studio/webhook")
                     most = MAX_WEBHOOK_VALUES if is_webhook else MAX_BODY_VALUES
@@ -52,17 +47,15 @@ class AuthMiddleware:
                 return
         await self._app(scope, receive, send)
 
-    async def _admit(self, authorization: str) -> Caller:
-        scheme, _, secret = authorization.partition(" ")
+    async def _admit(self, authorization: bytes) -> Caller:
+        scheme, _, secret = authorization.decode("latin-1").partition(" ")
         secret = secret.strip()
         if scheme.lower() != "bearer" or not secret:
             raise Unauthenticated("send a key in the header `Authorization: Bearer KEY`")
-        if self._watchdog:
-            self._watchdog.check()
+        self._watchdog.check()
         keys = self._keys
         caller = keys.cached(secret) or await asyncio.to_thread(keys.authenticate, secret)
-        if self._rate_limits:
-            self._rate_limits.count(caller)
+        self._rate_limits.count(caller)
         return caller
 
 

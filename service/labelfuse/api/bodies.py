@@ -1,13 +1,15 @@
 """Limits on a request's body, which hold before it is parsed."""
 
 import asyncio
+from collections.abc import Mapping
 
 import numpy as np
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive
 
 from labelfuse.limits import MAX_BODY_BYTES, MAX_BODY_SECONDS, MAX_BODY_VALUES, MAX_DISCARDED_BYTES
+
+Headers = Mapping[bytes, bytes]
 
 _TOO_LARGE = f"a body is at most {MAX_BODY_BYTES // 2**20} MiB; send smaller batches"
 _TOO_SLOW = f"a body must arrive within {MAX_BODY_SECONDS} seconds"
@@ -16,19 +18,18 @@ _SEPARATORS = b",[{"
 
 def is_endless(headers: Headers) -> bool:
     """Whether a refused body is too long to wait out."""
-    return "transfer-encoding" in headers or _length(headers) > MAX_DISCARDED_BYTES
+    return b"transfer-encoding" in headers or _length(headers) > MAX_DISCARDED_BYTES
 
 
 def has_body(headers: Headers) -> bool:
     """Raise unless it is one that we read."""
-    if _length(headers) > MAX_BODY_BYTES:
-        raise HTTPException(413, _TOO_LARGE)
-    if not (_length(headers) or "transfer-encoding" in headers):
+    if not (length := _length(headers)) and b"transfer-encoding" not in headers:
         return False
-    media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
-    if media_type != "application/json":
+    if length > MAX_BODY_BYTES:
+        raise HTTPException(413, _TOO_LARGE)
+    if headers.get(b"content-type", b"").partition(b";")[0].strip().lower() != b"application/json":
         raise HTTPException(415, "send JSON, with the header `Content-Type: application/json`")
-    if headers.get("content-encoding", "identity") != "identity":
+    if headers.get(b"content-encoding", b"identity") != b"identity":
         raise HTTPException(415, "send the body uncompressed, without `Content-Encoding`")
     return True
 
@@ -80,4 +81,4 @@ def count_values(body: bytes, *, exact_above: int = 0) -> int:
 
 
 def _length(headers: Headers) -> int:
-    return int(headers.get("content-length", 0))  # the server has checked that it is a number
+    return int(headers.get(b"content-length", 0))  # the server has checked that it is a number

@@ -1,18 +1,24 @@
-"""What uvicorn leaves open on a connection: a limit on a request's head, and refusals that arrive.
+"""Adds to uvicorn a limit on a request's head, and a way of closing that loses no reply.
 
 Its parser takes a URL and headers of any length, in quadratic time and before any middleware.
+So a connection is measured here first, and uvicorn is given only what has passed.
 """
 
 import asyncio
+import logging
 import secrets
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Any, cast
 
+from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 from starlette.exceptions import HTTPException
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from labelfuse.limits import MAX_DISCARDED_BYTES, MAX_HEADER_BYTES, MAX_URL_BYTES
 from labelfuse.runtime.web import problems
+
+logger = logging.getLogger(__name__)
 
 LINGER_SECONDS = 30
 
@@ -22,16 +28,54 @@ _LINE_BYTES = len(": \r\n")
 _MOST_UNPARSED_BYTES = MAX_URL_BYTES + MAX_HEADER_BYTES + 1024
 
 
+class _RequestMeter:
+    """Follows the requests on a connection. Its `on_` methods are the parser's callbacks."""
+
+    def __init__(self) -> None:
+        self.is_open = False
+        """Whether a request has begun and not ended."""
+        self.has_reply = False
+        self._url = self._headers = self._unparsed = 0
+
+    def check(self, parser: HttpRequestParser, data: bytes) -> None:
+        self._unparsed += len(data)
+        try:
+            with suppress(HttpParserUpgrade):  # uvicorn declines it, and answers as usual
+                parser.feed_data(data)
+        except HttpParserError:
+            raise HTTPException(400, "the request is not valid HTTP") from None
+        if self._url >= MAX_URL_BYTES:
+            raise HTTPException(414, _LONG_URL)
+        # The parser reports a header only once it ends, and an endless one never does.
+        if self._headers > MAX_HEADER_BYTES or self._unparsed > _MOST_UNPARSED_BYTES:
+            raise HTTPException(431, _LONG_HEADERS)
+
+    def on_message_begin(self) -> None:
+        self.is_open, self.has_reply = True, False
+        self._url = self._headers = 0
+
+    def on_url(self, part: bytes) -> None:
+        self._url += len(part)
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        self._headers += len(name) + len(value) + _LINE_BYTES
+
+    def on_body(self, _part: bytes) -> None:
+        self._unparsed = 0
+
+    def on_message_complete(self) -> None:
+        self.is_open, self._unparsed = False, 0
+
+
 class _LingeringTransport:
     """Closing a socket that still receives resets it, and the client then loses the reply.
 
     So in the middle of a request, this only stops writing, and lets the client finish sending.
     """
 
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport = transport
+    def __init__(self, transport: asyncio.Transport, request: _RequestMeter) -> None:
+        self._transport, self._request = transport, request
         self._discarded = 0
-        self.expects_more = False
         self.deadline: asyncio.TimerHandle | None = None
 
     def __getattr__(self, name: str) -> Any:
@@ -39,95 +83,67 @@ class _LingeringTransport:
 
     def write(self, data: bytes) -> None:
         if self.deadline is None:
+            self._request.has_reply = True
             self._transport.write(data)
 
     def is_closing(self) -> bool:
         return self.deadline is not None or self._transport.is_closing()
 
     def close(self) -> None:
-        if self.expects_more and not self.is_closing() and self._transport.can_write_eof():
-            self.deadline = asyncio.get_running_loop().call_later(LINGER_SECONDS, self.close)
+        if not self._request.is_open:
+            self._transport.close()
+        elif not self.is_closing():
+            loop = asyncio.get_running_loop()
+            self.deadline = loop.call_later(LINGER_SECONDS, self._transport.close)
             self._transport.write_eof()
             self._transport.resume_reading()
-            return
-        if self.deadline is not None:
-            self.deadline.cancel()
-        self._transport.close()
 
     def discard(self, data: bytes) -> None:
         self._discarded += len(data)
         if self._discarded > MAX_DISCARDED_BYTES:
-            self.close()
+            self._transport.close()
 
 
-class Connection(HttpToolsProtocol):
-    url = b""
-    _unparsed = 0
-    """Bytes since the parser last finished a head or a piece of a body."""
-    _is_in_body = False
-    _refusal: tuple[int, str] | None = None
+class Connection(asyncio.Protocol):
+    def __init__(self, **options: Any) -> None:
+        self._server = HttpToolsProtocol(**options)
+        self._request = _RequestMeter()
+        self._parser = HttpRequestParser(self._request)
+        self._parser.set_dangerous_leniencies(lenient_data_after_close=True)  # as uvicorn's has
 
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        self._line = _LingeringTransport(transport)
-        super().connection_made(cast(asyncio.Transport, self._line))
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = _LingeringTransport(cast(asyncio.Transport, transport), self._request)
+        self._server.connection_made(cast(asyncio.Transport, self._transport))
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._line.expects_more = False
-        self._line.close()
-        super().connection_lost(exc)
+        if self._transport.deadline is not None:
+            self._transport.deadline.cancel()
+        self._server.connection_lost(exc)
 
-    def shutdown(self) -> None:
-        self._line.expects_more = False
-        super().shutdown()
+    def pause_writing(self) -> None:
+        self._server.pause_writing()
+
+    def resume_writing(self) -> None:
+        self._server.resume_writing()
 
     def data_received(self, data: bytes) -> None:
-        if self._line.deadline is not None:
-            self._line.discard(data)
+        if self._transport.deadline is not None:
+            self._transport.discard(data)
             return
-        self._unparsed += len(data)
-        super().data_received(data)
-        # The parser reports a header only once it ends, and an endless one never does.
-        if self._unparsed > _MOST_UNPARSED_BYTES and not self._line.is_closing():
-            self._refuse(*self._too_long())
-
-    def on_message_begin(self) -> None:
-        self._line.expects_more = True
-        super().on_message_begin()
-
-    def on_headers_complete(self) -> None:
-        size = sum(len(name) + len(value) + _LINE_BYTES for name, value in self.headers)
-        if len(self.url) >= MAX_URL_BYTES or size > MAX_HEADER_BYTES:
-            self._refusal = self._too_long()
-            raise ValueError  # it stops the parser, and uvicorn calls `send_400_response`
-        super().on_headers_complete()
-        self._unparsed, self._is_in_body = 0, True
-
-    def on_body(self, body: bytes) -> None:
-        self._unparsed = 0
-        super().on_body(body)
-
-    def on_message_complete(self) -> None:
-        self._unparsed = 0
-        self._line.expects_more = self._is_in_body = False
-        super().on_message_complete()
-
-    def send_400_response(self, msg: str) -> None:
-        self._refuse(*self._refusal or (400, "the request is not valid HTTP"))
-
-    def _too_long(self) -> tuple[int, str]:
-        return (414, _LONG_URL) if len(self.url) >= MAX_URL_BYTES else (431, _LONG_HEADERS)
+        try:
+            self._request.check(self._parser, data)
+        except HTTPException as refusal:
+            self._refuse(refusal.status_code, refusal.detail)
+        else:
+            self._server.data_received(data)
 
     def _refuse(self, status: int, cause: str) -> None:
-        cycle, request_id = self.cycle, secrets.token_hex(8)
-        self.logger.warning("request %s was refused with %d: %s", request_id, status, cause)
-        is_under_way = cycle is not None and not cycle.response_complete
-        if not ((is_under_way or self._is_in_body) and cycle.response_started):
+        request_id = secrets.token_hex(8)
+        logger.warning("request %s was refused with %d: %s", request_id, status, cause)
+        if not (self._request.is_open and self._request.has_reply):
             more = {"Connection": "close", "X-Request-ID": request_id}
             reply = problems.response_for(HTTPException(status, cause, more))
             lines = [f"HTTP/1.1 {status} {HTTPStatus(status).phrase}".encode()]
-            lines += map(b": ".join, (*self.server_state.default_headers, *reply.raw_headers))
-            self._line.write(b"\r\n".join([*lines, b"", bytes(reply.body)]))
-        if is_under_way:  # its route may be waiting for the body
-            cycle.disconnected = True
-            cycle.message_event.set()
-        self._line.close()
+            lines += map(b": ".join, reply.raw_headers)
+            self._transport.write(b"\r\n".join([*lines, b"", bytes(reply.body)]))
+        self._transport.close()

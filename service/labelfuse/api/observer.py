@@ -4,6 +4,8 @@ import logging
 import re
 import secrets
 import time
+from collections.abc import Callable
+from typing import Any
 
 import structlog
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -21,10 +23,10 @@ _PROBES = frozenset({"/healthz", "/readyz", "/metrics"})
 
 
 class Observer:
-    def __init__(self, app: ASGIApp, metrics: Metrics, *, log_requests: bool) -> None:
+    def __init__(self, app: ASGIApp, metrics: Metrics, log: Callable[[Any], None] | None) -> None:
         self._app = app
         self._metrics = metrics
-        self._log = structlog.get_logger().bind(logger="labelfuse.access") if log_requests else None
+        self._log = log
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -44,28 +46,30 @@ class Observer:
         try:
             await self._app(scope, receive, send_with_id)
         except Exception as error:
-            cause = error.__cause__ if status else None  # Starlette wraps a stream's error
-            if isinstance(cause, LabelfuseError):
+            cause = error.__cause__  # Starlette wraps a stream's error
+            if status == 200 and isinstance(cause, LabelfuseError):
                 logger.warning("the reply was cut short: %s", cause)
             else:
                 logger.exception("an unexpected error")
             if not status:
                 await problems.response_for(error)(scope, receive, send_with_id)
-        self._record(scope, status, time.perf_counter() - began)
+        self._record(scope, request_id, status, time.perf_counter() - began)
 
-    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+    def _record(self, scope: Scope, request_id: bytes, status: int, seconds: float) -> None:
         verb = scope["method"] if scope["method"] in _VERBS else "OTHER"
         route = _template(scope)
         self._metrics.count_request(verb, route, status, seconds)
         if self._log is not None and not (route in _PROBES and status == 200):
             # Only the name of a project that was found: a path is a stranger's text.
-            self._log.info(
-                "request",
-                method=verb,
-                route=route,
-                project=scope.get("project"),
-                status=status,
-                milliseconds=round(seconds * 1000, 1),
+            self._log(
+                {
+                    "request_id": request_id.decode(),
+                    "method": verb,
+                    "route": route,
+                    "project": scope.get("project"),
+                    "status": status,
+                    "milliseconds": round(seconds * 1000, 1),
+                }
             )
 
 

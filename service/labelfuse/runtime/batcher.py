@@ -11,6 +11,10 @@ Key = TypeVar("Key", bound=Hashable)
 Request = TypeVar("Request", bound=Sized)
 Reply = TypeVar("Reply")
 
+_TURNS_OF_A_REQUEST = 3
+"""The loop's turns from a reply to the next request: to write, to read, and to run the route."""
+_MOST_TURNS = 12
+
 
 class WouldWait(Exception):
     """This request cannot share a batch with other projects, since it would hold them up."""
@@ -71,7 +75,23 @@ class Batcher(Generic[Key, Request, Reply]):
                     reply.set_exception(outcome)
                 else:
                     reply.set_result(outcome)
+            await _let_callers_return(waiting)
         del self._waiting[key]
+
+
+async def _let_callers_return(waiting: Sized) -> None:
+    """Give the loop some turns to send the replies and to read the requests that follow them.
+
+    A batch has a large fixed cost and shares the interpreter with the loop. Starting the next
+    at once would split the callers into several small batches, and gain no overlap.
+    """
+    quiet = 0
+    for _ in range(_MOST_TURNS):
+        before = len(waiting)
+        await asyncio.sleep(0)
+        quiet = quiet + 1 if len(waiting) == before else 0
+        if quiet == _TURNS_OF_A_REQUEST:
+            return
 
 
 class SharedBatcher(Generic[Request, Reply]):

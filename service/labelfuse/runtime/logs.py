@@ -7,7 +7,9 @@ import json
 import logging
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 import orjson
@@ -17,21 +19,22 @@ from structlog.typing import EventDict
 LogFormat = Literal["auto", "json", "text"]
 
 _MESSAGE_CHARACTERS = 300
+_OF_A_REQUEST = {"event": "request", "level": "info", "logger": "labelfuse.access"}
 
 
 def configure_logging(log_format: LogFormat = "auto") -> None:
-    as_text = log_format == "text" or (log_format == "auto" and sys.stderr.isatty())
-    render = structlog.dev.ConsoleRenderer(colors=False) if as_text else _as_json
-    stamp = structlog.processors.TimeStamper(fmt="iso", utc=True)
-    shared: list[Any] = [
+    about_the_record: list[Any] = [
         structlog.contextvars.merge_contextvars,
         structlog.processors.add_log_level,
-        stamp,
+        lambda _logger, _level, event: event | {"timestamp": _now()},
+        structlog.stdlib.add_logger_name,
+        _describe_exception,
     ]
+    render = _renderer(log_format)
     handler = logging.StreamHandler()
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(
-            foreign_pre_chain=[*shared, structlog.stdlib.add_logger_name, _describe_exception],
+            foreign_pre_chain=about_the_record,
             processors=[structlog.stdlib.ProcessorFormatter.remove_processors_meta, render],
         )
     )
@@ -39,18 +42,27 @@ def configure_logging(log_format: LogFormat = "auto") -> None:
     logging.captureWarnings(True)
     for name in ("labelfuse", "labelfuse_models", "uvicorn.error"):
         logging.getLogger(name).setLevel(logging.INFO)
-    # The line per request goes straight out, at a third of the cost of going through `logging`.
-    structlog.configure(
-        processors=[*shared, render],
-        logger_factory=_RequestLog,
-        cache_logger_on_first_use=True,
-    )
 
 
-class _RequestLog:
-    def info(self, line: str) -> None:
+def request_log(log_format: LogFormat) -> Callable[[EventDict], None]:
+    """Its lines go straight out, since `logging` would cost as much as reading a label."""
+    render = _renderer(log_format)
+
+    def log(request: EventDict) -> None:
+        line = render(None, "info", {**_OF_A_REQUEST, **request, "timestamp": _now()})
         with suppress(OSError):  # a full disk must not fail requests as well
             sys.stderr.write(line + "\n")
+
+    return log
+
+
+def _renderer(log_format: LogFormat) -> Callable[[Any, str, EventDict], str]:
+    as_text = log_format == "text" or (log_format == "auto" and sys.stderr.isatty())
+    return structlog.dev.ConsoleRenderer(colors=False) if as_text else _as_json
+
+
+def _now() -> str:
+    return orjson.dumps(datetime.now(UTC), option=orjson.OPT_UTC_Z)[1:-1].decode()
 
 
 def _as_json(_logger: Any, _level: str, event: EventDict) -> str:

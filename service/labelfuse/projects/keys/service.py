@@ -10,7 +10,7 @@ from cachetools import TTLCache
 from sqlalchemy import Connection
 
 from labelfuse.errors import NotFound, Unauthenticated
-from labelfuse.projects.caller import Caller, Scope
+from labelfuse.projects.caller import ADMIN, Caller, Scope
 from labelfuse.projects.keys import store as keys
 from labelfuse.projects.keys.store import Key
 from labelfuse.projects.store import Project
@@ -57,7 +57,7 @@ class KeyService:
     def cached(self, secret: str) -> Caller | None:
         digest = _digest(secret)
         if self._admin_digest and secrets.compare_digest(digest, self._admin_digest):
-            return Caller(None, ["admin"])
+            return ADMIN
         with self._lock:
             return self._cache.get(digest)
 

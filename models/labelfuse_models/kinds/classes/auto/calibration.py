@@ -171,6 +171,8 @@ class Calibration:
                 )
 
             logits += given.summed(shifts, weight) * damping(given, weight)
+        if self.is_examined.all():
+            return logits
         # An unexamined label stays just ahead, so that its task asks for another answer.
         tasks = np.flatnonzero(given.per_task)
         label = given.label[given.starts[tasks]]
