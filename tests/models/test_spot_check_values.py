@@ -41,7 +41,8 @@ def test_intervals_of_tags_hold():
     for one in samples(random.random(N_TASKS)):
         seen = (one.strata, one.stratum, given[one.tasks], truth[one.tasks])
         share, precision, recall = values.by_tag(*seen, known=known, n_known=0)
-        found = [*share, *precision, *recall, values.micro_f1(*seen, known=known)["micro_f1"]]
+        counts = np.array([seen[2] & seen[3], *seen[2:]], np.float64)
+        found = [*share, *precision, *recall, values.micro_f1(*seen[:2], counts, known=known)]
         held.append(list(map(holds, found, true)))
     assert np.mean(held, axis=0).min() >= 0.9
     assert np.mean(held) < 0.99

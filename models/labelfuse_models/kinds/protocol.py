@@ -387,8 +387,10 @@ class QuestionKind(ABC):
         return {}
 
     def count_parts(self, label: str, truth: str) -> Indices:
-        """Count by class the parts that are in both stored labels, in one, and in the other."""
-        return np.zeros((3, 0), np.intp)
+        """Count by class the tags or parts that are in both labels, in one, and in the other."""
+        named = (self.classes_in(self.decode_label(one)) for one in (label, truth))
+        given, true = (np.isin(self.question.classes, one) for one in named)
+        return np.array([given & true, given, true], np.intp)
 
     def errors_in(self, label: str, truth: str) -> dict[str, float]:
         """Measure a stored label's errors, of which a spot check estimates the means."""

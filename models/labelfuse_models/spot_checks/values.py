@@ -1,4 +1,4 @@
-"""What a check says of ratings and tags, beyond how many are right.
+"""What a check says of ratings, tags and parts, beyond how many are right.
 
 `stratum` has an entry for each answered task, as have the other arrays.
 """
@@ -40,15 +40,25 @@ def mean_error(strata: Strata, stratum: Indices, sizes: Floats, n_known: int) ->
     return Estimate(*bounds.tolist())
 
 
-def micro_f1(
-    strata: Strata, stratum: Indices, given: Mask, truth: Mask, *, known: Indices
-) -> dict[str, Estimate]:
-    """`given` and `truth` have a column for each tag. `known` counts the tags of gold labels."""
-    if len(given) < LEAST_ANSWERS:
-        return {}
-    shared, either = 2.0 * (given & truth).sum(axis=1), 1.0 * given.sum(axis=1) + truth.sum(axis=1)
-    certain = 2 * int(known.sum())
-    return {"micro_f1": ratio(strata, stratum, shared, either, known=(certain, certain))}
+def micro_f1(strata: Strata, stratum: Indices, counts: Floats, *, known: Indices) -> Estimate:
+    """`counts` is (in both or given or true, tasks, classes). `known` is of the gold labels."""
+    (common, given, true), certain = counts.sum(axis=2), 2 * int(known.sum())
+    return ratio(strata, stratum, 2 * common, given + true, known=(certain, certain))
+
+
+def by_part(
+    strata: Strata, stratum: Indices, counts: Floats, *, known: Indices
+) -> tuple[list[Estimate], list[Estimate], list[Estimate]]:
+    """Give each class's share of the true parts, and the precision and recall of its parts."""
+    common, given, true = counts
+
+    def ratios(hits: Floats, out_of: Floats, known_out_of: Indices) -> list[Estimate]:
+        columns = zip(hits.T, out_of.T, zip(known, known_out_of, strict=True), strict=True)
+        return [ratio(strata, stratum, above, below, known=sure) for above, below, sure in columns]
+
+    every = np.broadcast_to(true.sum(axis=1, keepdims=True), true.shape)
+    shares = ratios(true, every, np.full_like(known, known.sum()))
+    return shares, ratios(common, given, known), ratios(common, true, known)
 
 
 def ratio(

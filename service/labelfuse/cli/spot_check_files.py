@@ -67,7 +67,6 @@ def draw(
     from labelfuse.files.spot_checks.draws import Draw
     from labelfuse.files.spot_checks.labels import read_labels
     from labelfuse.files.spot_checks.sheet import read_texts, sheet_bytes
-    from labelfuse_models.spot_checks import size_for_width
 
     if size and width:
         raise LabelfuseError("give --size or --width, not both")
@@ -80,15 +79,11 @@ def draw(
     labels = read_labels(file, kind=kind, encoding=encoding, note=note, status=wanted, gold=gold)
     if not labels.rows:
         raise LabelfuseError(f"{labels.name}: every label came from gold, so none needs a check")
-    n_known = len(labels.gold)
-    if width:
-        n_classes = len(labels.known)
-        size = size_for_width(
-            labels.group, labels.confidence, n_classes=n_classes, width=width, n_known=n_known
-        )
+    n_known = labels.coverage.n_known
+    size = labels.coverage.size_for_width(width) if width else size
     size = min(size or DEFAULT_SIZE, len(labels.rows))
     drawn = Draw(labels.fingerprint, wanted, gold is not None, seed, size)
-    rows = [labels.rows[one] for one in drawn.sample(labels).tasks]
+    rows = [labels.rows[one] for one in labels.coverage.draw(size, seed).tasks]
     shown = {row.task: row.text for row in rows if row.text}
     if texts:
         tasks = [row.task for row in rows]

@@ -13,7 +13,6 @@ from labelfuse.features.quality_report.wording import headline, wording
 from labelfuse.features.releases.schemas import ReleaseView
 from labelfuse.features.releases.service import ReleaseService
 from labelfuse.features.spot_checks.schemas import (
-    ClassFindings,
     SpotCheckFindings,
     SpotCheckView,
 )
@@ -23,6 +22,7 @@ from labelfuse.features.summary.service import SummaryService
 from labelfuse.percentages import at_least
 from labelfuse.projects.questions import Questions
 from labelfuse.projects.store import Project
+from labelfuse_models.spot_checks.scoring import ClassFindings
 from labelfuse_models.summary.findings import reading_order
 
 CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'"

@@ -10,6 +10,7 @@ from labelfuse.limits import MAX_SPOT_CHECK_TASKS
 from labelfuse.runtime.web.fields import Body, Number, StoredMoment
 from labelfuse_models.core.stopping import Status
 from labelfuse_models.spot_checks import Estimate
+from labelfuse_models.spot_checks.scoring import ClassFindings, GroupFindings
 
 WIDTH = "The wanted width of the accuracy interval, high minus low: 0.1 is 5 points either way."
 
@@ -62,25 +63,16 @@ class DrawnSpotCheck(SpotCheckView):
     tasks: list[SampledTask] = Field(description="In the order in which to label them.")
 
 
-class ClassFindings(BaseModel):
-    share: Estimate = Field(description="The fraction of the tasks that truly have this class.")
-    precision: Estimate = Field(description="How often this label is right where it was given.")
-    recall: Estimate = Field(description="How many of the class's tasks were given this label.")
-
-
-class GroupFindings(BaseModel):
-    value: str | None = Field(description="Null for the tasks whose metadata lacks the key.")
-    answered: int
-    accuracy: Estimate
-
-
 class SpotCheckFindings(SpotCheckView):
     counted: int = Field(description="How many of the answers the findings rest on.")
     joined_classes: list[str] = Field(
         description="Classes that were merged since, and that the answers do not tell apart."
     )
     accuracy: Estimate
-    classes: dict[str, ClassFindings]
+    classes: dict[str, ClassFindings] = Field(
+        description="Each one's true share, how often it is right where it was given (precision), "
+        "and how many of its tasks were given it (recall)."
+    )
     measures: dict[str, Estimate] = Field(
         description="From ten answers on: mae, rmse and bias for ratings, micro_f1 for tags, spans "
         "and boxes, and word_error_rate for transcripts."
@@ -90,7 +82,9 @@ class SpotCheckFindings(SpotCheckView):
         exclude_if=lambda tolerance: tolerance is None,
         description="For ratings: how far off a right one may be. It is fixed at the draw.",
     )
-    groups: list[GroupFindings] | None = Field(description="Given with `by`.")
+    groups: list[GroupFindings] | None = Field(
+        description="Given with `by`. The value is null for tasks whose metadata lacks the key."
+    )
     size_for_width: int | None = Field(description="With `width`: the size that it would need.")
     warnings: list[str]
 

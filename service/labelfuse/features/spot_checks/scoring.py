@@ -1,78 +1,63 @@
-"""Turns a stored check, and the gold that its tasks have now, into findings."""
+"""Scores a stored check against the gold that its tasks have now."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
 import numpy as np
+from sqlalchemy import Connection
 
 from labelfuse.engine.campaign.ledger import Draw
+from labelfuse.engine.tasks import store as tasks
 from labelfuse.errors import listing
 from labelfuse.features.spot_checks.classes import CheckedClasses
-from labelfuse.features.spot_checks.schemas import ClassFindings, GroupFindings
 from labelfuse.features.spot_checks.store import Design
 from labelfuse.projects.store import Project
-from labelfuse_models import spot_checks
-from labelfuse_models.core.data import NO_CLASS, Indices, look_up, positions
-from labelfuse_models.spot_checks import Estimate, Strata
+from labelfuse_models.core.data import places_in
+from labelfuse_models.spot_checks import Strata
+from labelfuse_models.spot_checks.scoring import Scoring, judging
 from labelfuse_models.spot_checks.turns import reached
 
 
-class Scoring:
+class AnsweredCheck:
+    """A check in the classes that its labels had, with the answers that count so far."""
+
     def __init__(self, project: Project, design: Design, sample: Sequence[Draw]) -> None:
-        self._design, self._sample = design, sample
-        answers = [project.question_kind.decode_label(one.gold, as_given=True) for one in sample]
-        named = (project.question_kind.classes_in(one) for one in answers if one is not None)
+        self._project, self._design, self._sample = project, design, sample
+        kind = project.question_kind
+        self._answers = [kind.decode_label(one.gold, as_given=True) for one in sample]
+        named = (kind.classes_in(one) for one in self._answers if one is not None)
         self.classes = CheckedClasses(project, design, chain(*named))
-        self._classes = self.classes.names
-        meant = list(map(self.classes.meaning, design.classes))
-        self._column = look_up(meant, positions(self._classes), missing=NO_CLASS)
         self._reached = _reached(design, sample)
-        answers[self._reached :] = [None] * (len(sample) - self._reached)
-        label, self._known, self._truth = self._compare(answers)
-        self._strata = Strata(label, *map(np.array, (design.size, design.pool, design.confidence)))
-        self._stratum = np.array([one.stratum for one in sample], np.intp)
+        self._answers[self._reached :] = [None] * (len(sample) - self._reached)
+        self.counted = sum(one is not None for one in self._answers)
 
-    def _compare(self, answers: list[Any]) -> tuple[Indices, Indices, Indices]:
-        """Give each stratum's class, the gold labels by class, and each sampled task's truth."""
-        known = np.bincount(self._column, self._design.known, len(self._classes)).astype(np.intp)
-        meant = [one and self.classes.meaning(one) for one in answers]
-        truth = look_up(meant, positions(self._classes), missing=NO_CLASS)
-        return self._column[self._design.label], known, truth
+    def scoring(self, connection: Connection) -> Scoring:
+        design, names, meaning = self._design, self.classes.names, self.classes.meaning
+        kind = judging(type(self._project.question_kind), names, design.tolerance)
+        answered = [one.task for one in self._sample if one.task and one.gold and kind.reads_texts]
+        texts = tasks.texts(connection, self._project.id, answered) if answered else {}
 
-    def measures(self) -> dict[str, Estimate]:
-        return {}
+        def stored(label: Any) -> Any:
+            return None if label is None else kind.encode_label(kind.with_classes(label, meaning))
 
-    @property
-    def counted(self) -> int:
-        return int((self._truth != NO_CLASS).sum())
+        def given(one: Draw) -> Any:
+            label = stored(design.given[one.position or 0]) if design.given else None
+            return kind.in_text(label, texts.get(one.task or ""))
 
-    def overall(self) -> tuple[Estimate, dict[str, ClassFindings]]:
-        found = spot_checks.estimate(self._strata, self._stratum, self._truth, known=self._known)
-        by_class = zip(self._classes, found.share, found.precision, found.recall, strict=True)
-        return found.accuracy, {
-            name: ClassFindings(share=share, precision=precision, recall=recall)
-            for name, share, precision, recall in by_class
-        }
-
-    def by_group(self, group_of: Mapping[str, str | None]) -> list[GroupFindings]:
-        """The groups with the most answers first."""
-        values = [group_of.get(one.task or "") for one in self._sample]
-        place = {value: index for index, value in enumerate(dict.fromkeys(values))}
-        group = np.array([place[value] for value in values], np.intp)
-        answered = np.bincount(group[self._truth != NO_CLASS], minlength=len(place)).tolist()
-        accuracy = spot_checks.accuracy_by_group(
-            self._strata, self._stratum, self._truth, group, len(place)
-        )
-        groups = (
-            GroupFindings(value=value, answered=answered[index], accuracy=accuracy[index])
-            for value, index in place.items()
-        )
-        return sorted(groups, key=lambda one: (-one.answered, one.value or ""))
-
-    def size_for_width(self, width: float) -> int:
-        return spot_checks.size_for_width_after(
-            self._strata, self._stratum, self._truth, known=self._known, width=width
+        meant, label, known = list(map(meaning, design.classes)), design.label, Counter[str]()
+        for name, count in zip(meant, design.known_tags or design.known, strict=False):
+            known[name] += count
+        if kind.labels_are_classes:
+            label = places_in(names, meant)[label].tolist()
+        return Scoring(
+            kind,
+            Strata(*map(np.array, (label, design.size, design.pool, design.confidence))),
+            np.array([one.stratum for one in self._sample], np.intp),
+            list(zip(map(given, self._sample), map(stored, self._answers), strict=True)),
+            known,
+            sum(design.known),
         )
 
     def warnings(self) -> Iterator[str]:

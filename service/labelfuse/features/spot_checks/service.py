@@ -25,8 +25,8 @@ from labelfuse.features.spot_checks.schemas import (
     SpotCheckPlan,
     SpotCheckView,
 )
+from labelfuse.features.spot_checks.scoring import AnsweredCheck
 from labelfuse.features.spot_checks.store import Design, SpotCheck
-from labelfuse.features.spot_checks.value_scoring import scoring_of
 from labelfuse.limits import MAX_SPOT_CHECK_TASKS
 from labelfuse.projects import store as projects
 from labelfuse.projects.store import Project
@@ -47,7 +47,7 @@ class SpotCheckService:
     def plan(
         self, project: Project, width: float, release: str | None, status: Status | None
     ) -> SpotCheckPlan:
-        covered = self._population(project, release, status)
+        covered = self._population(project, release, status).coverage
         return SpotCheckPlan(size=covered.size_for_width(width), population=len(covered))
 
     def draw(self, project: Project, request: NewSpotCheck) -> DrawnSpotCheck:
@@ -55,17 +55,12 @@ class SpotCheckService:
         with self._database.write() as connection:
             round_ = ledger.begin_round(connection, project.id)
         covered = self._population(project, request.release, request.status)
-        size = covered.size_for_width(request.width) if request.width else request.size
+        size = covered.coverage.size_for_width(request.width) if request.width else request.size
         if size and size > MAX_SPOT_CHECK_TASKS:
             cause = f"needs {size:,} tasks, and a check takes at most {MAX_SPOT_CHECK_TASKS:,}"
             raise InvalidInput([Fault(("width",), cause)])
-        sample = spot_checks.draw(
-            covered.label,
-            covered.confidence,
-            n_classes=len(covered.known),
-            size=size or USUAL_SIZE,
-            seed=secrets.randbits(32) if request.seed is None else request.seed,
-        )
+        seed = secrets.randbits(32) if request.seed is None else request.seed
+        sample = covered.coverage.draw(size or USUAL_SIZE, seed)
         names = covered.tasks[sample.tasks].tolist()
         with self._database.write() as connection:
             locks.share(connection, locks.Lock.REMOVAL, project.id)
@@ -121,20 +116,22 @@ class SpotCheckService:
             )
             answered = sum(one.gold is not None for one in sample)
             about = _about(snapshot, project, check, len(sample), answered)
-            scoring = scoring_of(snapshot, project, check.design, sample)
-        accuracy, classes = scoring.overall()
-        groups = {task: group_of(one.metadata, by) for task, one in details.items() if by}
+            progress = AnsweredCheck(project, check.design, sample)
+            scoring = progress.scoring(snapshot)
+        group = {task: group_of(one.metadata, by) for task, one in details.items() if by}
+        values = [group.get(one.task or "") for one in sample]
+        groups = scoring.by_group(values, set(values)) if by else None
         return SpotCheckFindings(
             **about,
-            counted=scoring.counted,
-            joined_classes=scoring.classes.joined,
-            accuracy=accuracy,
-            classes=classes,
+            counted=progress.counted,
+            joined_classes=progress.classes.joined,
+            accuracy=scoring.accuracy,
+            classes=scoring.by_class(),
             measures=scoring.measures(),
             tolerance=check.design.tolerance,
-            groups=scoring.by_group(groups) if by else None,
+            groups=groups and sorted(groups, key=lambda one: (-one.answered, one.value or "")),
             size_for_width=scoring.size_for_width(width) if width else None,
-            warnings=list(scoring.warnings()),
+            warnings=list(progress.warnings()),
         )
 
     def counted(self, project: Project) -> dict[str, int]:
@@ -142,11 +139,8 @@ class SpotCheckService:
         with self._database.snapshot() as snapshot:
             project = projects.by_id(snapshot, project.id)
             return {
-                one.id: scoring_of(
-                    snapshot,
-                    project,
-                    one.design,
-                    ledger.of_spot_check(snapshot, project.id, one.id),
+                one.id: AnsweredCheck(
+                    project, one.design, ledger.of_spot_check(snapshot, project.id, one.id)
                 ).counted
                 for one in store.of_project(snapshot, project.id)
             }
@@ -184,15 +178,15 @@ def _design(
     covered: Population, sample: spot_checks.Sample, had_gold: list[int], is_kept: list[bool]
 ) -> Design:
     strata = {name: values.tolist() for name, values in vars(sample.strata).items()}
-    given = [] if covered.given is None else covered.given[sample.tasks[is_kept]].tolist()
+    given = covered.labels[sample.tasks[is_kept]].tolist()
     return Design(
         covered.classes,
-        covered.known.tolist(),
+        covered.coverage.known.tolist(),
         **strata,
         drawn=len(sample.tasks),
         had_gold=had_gold,
         given=list(map(orjson.loads, given)),
-        known_tags=covered.known_tags,
+        known_tags=covered.coverage.known_by_class.tolist(),
         tolerance=covered.tolerance,
         merged_classes=dict(covered.merged_classes),
     )

@@ -14,7 +14,7 @@ class Design(msgspec.Struct, frozen=True):
 
     classes: list[str]
     known: list[int]
-    """By class, the tasks whose label was gold. They are right, and were not sampled."""
+    """By group of the `Coverage`, the labels that were gold, and so were not sampled."""
     label: list[int]
     """By stratum, as are the next three."""
     size: list[int]
@@ -24,9 +24,9 @@ class Design(msgspec.Struct, frozen=True):
     had_gold: list[int]
     """The positions of sampled tasks that got gold after their release and before the draw."""
     given: list[Any] = []
-    """Where labels are not classes, each sampled task's label, by its position."""
+    """Each sampled task's label, by its position. Older checks of classes lack these two."""
     known_tags: list[int] = []
-    """By tag, the gold labels that have it."""
+    """By class, how often the gold labels name it."""
     tolerance: float | None = None
     merged_classes: dict[str, str] = {}
     """What older names meant when the labels were made."""

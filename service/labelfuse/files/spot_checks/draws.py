@@ -4,9 +4,6 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from labelfuse.files.spot_checks.labels import Labels
-from labelfuse_models import spot_checks
-
 # Sheets outlive releases. If `spot_checks.draw` ever picks other tasks, give its draws a new
 # prefix, and keep the old way of drawing for this one.
 _PREFIX = "d1"
@@ -24,12 +21,6 @@ class Draw:
     has_gold_file: bool
     seed: int
     size: int
-
-    def sample(self, labels: Labels) -> spot_checks.Sample:
-        n_classes = len(labels.known)
-        return spot_checks.draw(
-            labels.group, labels.confidence, n_classes=n_classes, size=self.size, seed=self.seed
-        )
 
     def code(self, turn: int) -> str:
         """Each row carries the whole draw, so any row may be moved or lost. Codes sort by turn.

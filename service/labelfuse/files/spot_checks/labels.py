@@ -1,7 +1,6 @@
 """Reads the labels that a spot check covers, from `aggregate`, a labels export or a release."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,9 +20,8 @@ from labelfuse.files.spot_checks.spelling import LabelReader, parse, spelling_ke
 from labelfuse.files.values import cells, metadata
 from labelfuse.limits import MAX_CLASSES
 from labelfuse_models.cells import choices, spelling
-from labelfuse_models.core.data import Floats, Indices, positions
 from labelfuse_models.kinds.protocol import CLASS_PREFIX, QuestionKind
-from labelfuse_models.spot_checks.other_kinds import TagSet, rarest_tags
+from labelfuse_models.spot_checks.coverage import Coverage
 
 DRAW_COLUMN = "draw"
 HEADINGS = {
@@ -62,31 +60,29 @@ class Labels:
     classes: list[str]
     rows: list[Row]
     """The tasks to draw from. They are in order of id, so the file's order cannot matter."""
-    gold: list[Any]
-    """The labels of the further tasks, which came from gold."""
-    group: Indices
-    """What the draw is stratified by: a class, a task's rarest tag, or else nothing."""
-    known: Indices
-    """For each value of `group`, how many labels came from gold."""
-    confidence: Floats
+    coverage: Coverage
     may_hide_gold: bool
     """The file does not say where its labels came from, and some are certain."""
 
     @property
     def fingerprint(self) -> str:
         """The fingerprint ignores how the classes are spelled, and those that no task has."""
-        tasks = [row.task for row in self.rows]
+        tasks, group, known = (
+            [row.task for row in self.rows],
+            self.coverage.group,
+            self.coverage.known,
+        )
         if self.kind.labels_are_classes:
-            used = np.union1d(self.group, np.flatnonzero(self.known))
+            used = np.union1d(group, np.flatnonzero(known))
             classes = [spelling_key(self.classes[one]) for one in used]
-            digest = hashlib.sha256(orjson.dumps([tasks, classes, self.known[used].tolist()]))
-            digest.update(np.searchsorted(used, self.group).astype("<i8").tobytes())
+            digest = hashlib.sha256(orjson.dumps([tasks, classes, known[used].tolist()]))
+            digest.update(np.searchsorted(used, group).astype("<i8").tobytes())
         else:
             given = [
                 round(it.label, _DIGITS) if self.kind.has_scale else it.label for it in self.rows
             ]
-            digest = hashlib.sha256(orjson.dumps([tasks, given, self.known.tolist()]))
-        digest.update(self.confidence.astype("<f8").tobytes())
+            digest = hashlib.sha256(orjson.dumps([tasks, given, known.tolist()]))
+        digest.update(self.coverage.confidence.astype("<f8").tobytes())
         return digest.hexdigest()[:8]
 
 
@@ -122,14 +118,13 @@ def read_labels(
     confidence = np.array([row.confidence for row in rows]).round(_DIGITS)
     if unstated := int(np.isnan(confidence).sum()):
         note(f"{table.name}: {unstated:,} labels have no confidence, and count as equally sure")
+    stated = np.nan_to_num(confidence, nan=UNSTATED_CONFIDENCE)
     return Labels(
         table.name,
         asked,
         reader.classes,
         rows,
-        known,
-        *_groups(asked, reader.classes, [row.label for row in rows], known),
-        np.nan_to_num(confidence, nan=UNSTATED_CONFIDENCE),
+        Coverage.of(asked, reader.classes, (row.label for row in rows), stated, known),
         may_hide_gold=not (gold or table.has("method")) and bool((confidence == 1).any()),
     )
 
@@ -257,15 +252,3 @@ def _with_gold(
             f"those of {listing(differing, most=3)}"
         )
     return [row._replace(is_gold=True) if agrees.get(row.task) else row for row in rows]
-
-
-def _groups(
-    kind: type[QuestionKind], classes: list[str], labels: list[Any], gold: list[Any]
-) -> tuple[Indices, Indices]:
-    if kind.labels_are_classes:
-        number = positions(classes)
-        group, known = (np.array([number[it] for it in one], np.intp) for one in (labels, gold))
-        return group, np.bincount(known, minlength=len(classes))
-    sets = [TagSet(kind.classes_in(one)) for one in labels]
-    rarest, known = rarest_tags(Counter(sets), classes), np.array([len(gold), *[0] * len(classes)])
-    return np.array([rarest[one] for one in sets], np.intp), known

@@ -1,6 +1,5 @@
 """Reads a label as a labels file or an expert spells it."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +8,7 @@ from labelfuse.errors import listing
 from labelfuse_models.cells import spelling
 from labelfuse_models.cells.reader import BadCell, Source
 from labelfuse_models.kinds.protocol import QuestionKind
-from labelfuse_models.kinds.question import Question
+from labelfuse_models.spot_checks.scoring import judging
 
 
 def spelling_key(label: str) -> str:
@@ -34,7 +33,7 @@ class LabelReader:
     def __init__(
         self, kind: type[QuestionKind], classes: Sequence[str], tolerance: float | None = None
     ) -> None:
-        self.kind = kind(Question(classes, scale=(-math.inf, math.inf), tolerance=tolerance))
+        self.kind = judging(kind, classes, tolerance)
         self.classes, self._names = list(classes), set(classes)
         uses = Counter(map(spelling_key, classes))
         self._by_key = {spelling_key(one): one for one in classes if uses[spelling_key(one)] == 1}
@@ -55,9 +54,6 @@ class LabelReader:
             if cause := self.kind.why_invalid(label):
                 raise ValueError(f"the label {cell[:40]!r} is not valid: {cause}")
         return label
-
-    def is_right(self, label: Any, truth: Any) -> bool:
-        return self.kind.are_alike(self.kind.encode_label(label), self.kind.encode_label(truth))
 
     def _class(self, name: str) -> str:
         if (found := self.find(name)) is None:
