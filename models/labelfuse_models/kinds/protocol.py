@@ -31,6 +31,7 @@ from labelfuse_models.kinds.flags import Flag
 from labelfuse_models.kinds.question import Question
 from labelfuse_models.kinds.stored import Answer, PostedAnswer, StoredLabel, as_stored, parse_all
 from labelfuse_models.kinds.wording import Wording
+from labelfuse_models.kinds.writer import Writer
 from labelfuse_models.workforce import Workforce
 from labelfuse_models.workforce.values import Coarsening, as_classes, independent, weighed
 
@@ -81,6 +82,8 @@ class QuestionKind(ABC):
     """What a label is in JSON: `str`, `float` or `list`."""
     cells: ClassVar[type[CellReader]] = CellReader
     """How the cells of a file become labels."""
+    writers: ClassVar[Mapping[str, Writer]] = {}
+    """The formats, beside tables, in which its labels can be exported."""
     least_classes: ClassVar[int] = 0
     """How many classes or tags a project needs. With 0 it takes none."""
     has_scale: ClassVar[bool] = False

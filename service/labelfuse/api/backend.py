@@ -21,7 +21,6 @@ from labelfuse.features.class_merging.service import ClassMergingService
 from labelfuse.features.connections.service import ConnectionService
 from labelfuse.features.deletion import cleanup
 from labelfuse.features.deletion.service import DeletionService
-from labelfuse.features.exports.service import ExportService
 from labelfuse.features.gold.service import GoldService
 from labelfuse.features.pools.service import PoolService
 from labelfuse.features.quality_report.service import QualityReports
@@ -58,7 +57,6 @@ class Backend:
         self.classifiers = Classifiers(database, settings)
         self.labels = LabelService(database, self.projects, models, self.classifiers)
         self.predictions = PredictionService(self.projects, self.classifiers)
-        self.exports = ExportService(database, self.labels)
         self.tasks = TaskService(database)
         self.versions = VersionService(database, models, self.classifiers)
         self.progress = ProgressService(database, self.labels)

@@ -40,7 +40,7 @@ class TableFormat(StrEnum):
 
 
 class LabelFormat(StrEnum):
-    """What labels are written as: a table, or a format for training on spans or boxes."""
+    """What labels are written as: a table, or one of the kinds' `writers`."""
 
     JSONL = "jsonl"
     CSV = "csv"

@@ -7,7 +7,7 @@ import pytest
 
 from harness.project import ProjectClient
 from labelfuse.engine.annotations import store as annotations
-from labelfuse.features.exports import service
+from labelfuse.features.exports import export as paging
 from tests.support.crowds import rows
 
 OF_TASKS = ["labels", "soft-labels", "annotations", "history", "gold", "tasks"]
@@ -70,7 +70,7 @@ def test_a_part_names_the_classes_that_it_does_not_show(mixed):
 def test_a_task_that_spans_pages_comes_whole(mixed, monkeypatch):
     whole = {content: exported(mixed, content, status="done") for content in OF_TASKS}
     monkeypatch.setattr(annotations, "_SCAN_ROWS", 3)
-    monkeypatch.setattr(service, "TASKS_PER_PAGE", 1)
+    monkeypatch.setattr(paging, "TASKS_PER_PAGE", 1)
     assert {content: exported(mixed, content, status="done") for content in OF_TASKS} == whole
 
 

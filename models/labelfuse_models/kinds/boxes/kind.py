@@ -8,6 +8,7 @@ from labelfuse_models.core.data import Annotations
 from labelfuse_models.kinds.boxes.box import Box
 from labelfuse_models.kinds.boxes.cells import BoxReader
 from labelfuse_models.kinds.boxes.form import SAME_OBJECT, BoxForm
+from labelfuse_models.kinds.boxes.writers import WRITERS
 from labelfuse_models.kinds.structured.estimate import Parts
 from labelfuse_models.kinds.structured.regions import Regions
 
@@ -20,6 +21,7 @@ LEAST_SIDE = 1e-9
 class Boxes(Regions):
     name = "boxes"
     cells = BoxReader
+    writers = WRITERS
     form: BoxForm = BoxForm()  # type: ignore[misc]
     region = "box"
     numbers = ("x", "y", "width", "height")

@@ -13,6 +13,7 @@ from labelfuse_models.core.data import Annotations, Indices
 from labelfuse_models.kinds.spans.cells import SpanReader
 from labelfuse_models.kinds.spans.form import SpanForm
 from labelfuse_models.kinds.spans.span import Span, in_text, reach
+from labelfuse_models.kinds.spans.writers import WRITERS
 from labelfuse_models.kinds.structured.estimate import Parts, objects
 from labelfuse_models.kinds.structured.regions import Regions
 
@@ -22,6 +23,7 @@ MOST_OFFSET, MOST_NESTED = 1_000_000, 10
 class Spans(Regions):
     name = "spans"
     cells = SpanReader
+    writers = WRITERS
     form = SpanForm()
     reads_texts = True
     region = "span"

@@ -40,7 +40,7 @@ def note_drift(
     checks: Sequence[StoredCheck],
     totals: ProjectTotals,
 ) -> None:
-    """Bring the drift and the number of checks in `totals` up to date."""
+    """Bring `totals` up to date: the drift, the number of checks, and whether to assess."""
     totals.last_check += len(checks)
     if model.version is None:
         totals.work_version = totals.work = totals.unseen_work = totals.drift = 0
@@ -57,6 +57,10 @@ def note_drift(
         totals.work = drift.RECENT_WORK
 
     counted = gold_checks.scored(connection, project, checks) if checks or is_rejudged else []
+    if checks and totals.round:  # an assessment reads every status, so it needs a new verdict
+        earlier = gold_checks.scored(connection, project)
+        verdicts = {gold_checks.done_tasks_fall_short(project, one) for one in (earlier, counted)}
+        totals.is_assessment_due |= len(verdicts) > 1
     found = drift.detect(counted, totals.work, totals.unseen_work, totals.recheck_sums)
     standing = 0 if checks or is_rejudged else totals.drift & drift.Cause.GOLD_ACCURACY
     totals.drift = int(standing) | sum(found.causes)

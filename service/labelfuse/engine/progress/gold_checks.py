@@ -14,7 +14,9 @@ from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import gold_checks
 from labelfuse_models.core.data import Picked
 from labelfuse_models.core.drift import Check, Kind
+from labelfuse_models.core.metrics import accuracy_interval
 from labelfuse_models.kinds.stored import StoredLabel
+from labelfuse_models.reports.findings import Accuracy
 from labelfuse_models.training.spending import falls_short
 
 KEPT = 2_000
@@ -85,6 +87,17 @@ def one_for_each_task(checks: Sequence[Check]) -> list[Check]:
     return list({one.task or number: one for number, one in enumerate(last_wins)}.values())
 
 
-def done_tasks_fall_short(connection: Connection, project: Project) -> bool:
-    right = [one.credit for one in one_for_each_task(scored(connection, project)) if one.is_done]
-    return falls_short(sum(right) / max(len(right), 1), len(right), project.target_confidence)
+def accuracy(checks: Sequence[Check]) -> Accuracy | None:
+    if not checks:
+        return None
+    value = sum(one.credit for one in checks) / len(checks)
+    return Accuracy(len(checks), value, accuracy_interval(value, len(checks)))
+
+
+def done_accuracy(checks: Sequence[Check]) -> Accuracy | None:
+    return accuracy([one for one in one_for_each_task(checks) if one.is_done])
+
+
+def done_tasks_fall_short(project: Project, checks: Sequence[Check]) -> bool:
+    done = done_accuracy(checks)
+    return done is not None and falls_short(done.value, done.answers, project.target_confidence)

@@ -33,8 +33,8 @@ from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
 from labelfuse_models.campaign.bar import LEAST_CHECKS
 from labelfuse_models.core import drift
-from labelfuse_models.core.drift import Check, Kind
-from labelfuse_models.core.metrics import accuracy_interval, binned
+from labelfuse_models.core.drift import Kind
+from labelfuse_models.core.metrics import binned
 from labelfuse_models.core.stopping import OUT_OF_REACH, STATUSES, USUAL_CAP, Status
 from labelfuse_models.kinds.classes.auto.learning import PLENTY_OF_GOLD
 from labelfuse_models.kinds.classes.methods.auto import gold_needed
@@ -84,12 +84,11 @@ class ProgressService:
             live = versions.find(connection, project.id, project.live_models.get("auto", 0))
             refused = refusals(connection, project.id)
         found = drift.detect(checks, totals.work, totals.unseen_work, totals.recheck_sums)
-        checks = gold_checks.one_for_each_task(checks)
+        done, checks = gold_checks.done_accuracy(checks), gold_checks.one_for_each_task(checks)
         # Nobody would have bought the default cap for every task.
         cap = project.max_annotations
         baseline = USUAL_ANNOTATIONS if cap is None or cap == USUAL_CAP else cap
         on_done = (totals.done - totals.gold, totals.annotations_of_done)
-        done = _accuracy([one for one in checks if one.is_done])
         return ProgressView(
             totals.tasks,
             {status: getattr(totals, status) for status in STATUSES},
@@ -100,7 +99,7 @@ class ProgressService:
             caught_up,
             binned(*np.array([(one.confidence, one.credit) for one in checks]).reshape(-1, 2).T),
             done,
-            _accuracy([one for one in checks if one.kind == Kind.PICKED_AT_RANDOM]),
+            gold_checks.accuracy([one for one in checks if one.kind == Kind.PICKED_AT_RANDOM]),
             DriftView(
                 bool(found.causes),
                 list(found.causes.values()),
@@ -234,13 +233,6 @@ def annotations_saved(per_task: int, in_all: Sequence[int], on_done: Sequence[in
     (4, -16)
     """
     return min(per_task * tasks - bought for tasks, bought in (in_all, on_done))
-
-
-def _accuracy(checks: Sequence[Check]) -> Accuracy | None:
-    if not checks:
-        return None
-    value = sum(one.credit for one in checks) / len(checks)
-    return Accuracy(len(checks), value, accuracy_interval(value, len(checks)))
 
 
 def _of_unchecked_work(

@@ -112,22 +112,22 @@ class StatusUpdater:
                         totals.revision += 1
                 is_swept = totals.revision >= one.revision and totals.swept_to is None
                 if sweep and totals.is_assessment_due and is_swept:
-                    with self._database.read() as connection:
-                        is_short = gold_checks.done_tasks_fall_short(connection, one)
-                    found = assess(
-                        self._database,
-                        one,
-                        totals.annotations,
-                        totals.assessed_on,
-                        is_short=is_short,
-                    )
-                    (totals.is_proved, totals.assessed_on), totals.is_assessment_due = found, 0
+                    self._assess(one, totals)
             works = [
                 _Work(one, totals, entries[one.id], self._sweep_on(one, totals) if sweep else ())
                 for one, totals in claimed
             ]
             self._update(works)
         return any(len(one.names) >= TASKS_PER_ROUND for one in works)
+
+    def _assess(self, project: Project, totals: ProjectTotals) -> None:
+        with self._database.read() as connection:
+            checks = gold_checks.scored(connection, project)
+        is_short = gold_checks.done_tasks_fall_short(project, checks)
+        totals.is_proved, totals.assessed_on = assess(
+            self._database, project, totals.annotations, totals.assessed_on, is_short=is_short
+        )
+        totals.is_assessment_due = 0
 
     @contextmanager
     def _claiming(self, project_ids: list[int]) -> Iterator[list[tuple[Project, ProjectTotals]]]:
@@ -262,7 +262,7 @@ class _Work:
         self.changed |= changed
         stage = stage_of_work(totals.annotations)
         self.changes += account_for(before, changed, totals)
-        has_news = self._is_sweeping or self.checks or stage != stage_of_work(totals.annotations)
+        has_news = self._is_sweeping or stage != stage_of_work(totals.annotations)
         if totals.round and (
             has_news or (changed and totals.is_proved) or has_new_gold(before, changed)
         ):

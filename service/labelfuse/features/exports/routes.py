@@ -1,13 +1,17 @@
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated, Any, Protocol
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query
 
-from labelfuse.features.exports.service import ExportService
+from labelfuse.engine.labels.service import LabelService
+from labelfuse.features.exports import labels, records
+from labelfuse.features.exports.export import Export
 from labelfuse.files.options import LabelFormat, TableFormat
 from labelfuse.files.writing.for_training import WRITERS
 from labelfuse.methods import MethodName
 from labelfuse.projects.access import BACKEND, PROJECTS, Readable, ReadableQuestions
+from labelfuse.runtime.database import Database
 from labelfuse.runtime.web.long_replies import LongReply
 from labelfuse_models.core.stopping import Status
 
@@ -36,7 +40,8 @@ router = APIRouter(
 
 
 class _Backend(Protocol):
-    exports: ExportService
+    database: Database
+    labels: LabelService
 
 
 Services = Annotated[_Backend, BACKEND]
@@ -44,6 +49,19 @@ Services = Annotated[_Backend, BACKEND]
 
 def table_reply(content: Iterator[bytes], kind: TableFormat) -> JsonLines:
     return JsonLines(content, media_type=MEDIA_TYPES[kind])
+
+
+async def _export(
+    project: Readable,
+    services: Services,
+    kind: Kind = JSONL,
+    raw: Raw = False,
+    status: Having = None,
+) -> Export:
+    return Export(services.database, services.labels, project, kind, raw, status)
+
+
+Wanted = Annotated[Export, Depends(_export)]
 
 
 @router.get(
@@ -59,97 +77,57 @@ def export_labels(
     status: Having = None,
 ) -> JsonLines:
     """Stream every task's label. `conll` and `spacy` are for spans, `coco` and `yolo` for boxes."""
-    if wanted in WRITERS:
-        content = services.exports.for_training(questions.one(), method, wanted, status)
-        return JsonLines(content, media_type=WRITERS[wanted].media_type)
-    kind = TableFormat(wanted)
+    project = questions.one() if wanted in WRITERS else questions.asked[0]
+    export = Export(services.database, services.labels, project, raw=raw, status=status)
+    if writer := WRITERS.get(wanted):
+        content = labels.in_training_format(export, method, wanted)
+        return JsonLines(content, media_type=writer.media_type)
+    export = replace(export, file_format=TableFormat(wanted))
     if questions.are_several:
-        content = services.exports.of_questions(questions, method, kind, raw=raw, status=status)
-    else:
-        content = services.exports.labels(questions.one(), method, kind, raw=raw, status=status)
-    return table_reply(content, kind)
+        return table_reply(labels.of_questions(export, questions, method), export.file_format)
+    return table_reply(labels.labels(export, method), export.file_format)
 
 
 @router.get("/{name}/export/soft-labels")
 def export_soft_labels(
-    project: Readable,
-    services: Services,
+    export: Wanted,
     method: Annotated[
         MethodName | None, Query(description="By default bayes for classes, and otherwise auto.")
     ] = None,
-    kind: Kind = JSONL,
-    raw: Raw = False,
-    status: Having = None,
 ) -> JsonLines:
     """Stream each labelled task's text and soft label."""
-    chosen = method or project.question_kind.soft_method
-    return table_reply(
-        services.exports.soft_labels(project, chosen, kind, raw=raw, status=status), kind
-    )
+    chosen = method or export.project.question_kind.soft_method
+    return table_reply(labels.soft_labels(export, chosen), export.file_format)
 
 
 @router.get("/{name}/export/pairs")
-def export_pairs(
-    project: Readable,
-    services: Services,
-    method: MethodName = "auto",
-    kind: Kind = JSONL,
-    raw: Raw = False,
-    status: Having = None,
-) -> JsonLines:
+def export_pairs(export: Wanted, method: MethodName = "auto") -> JsonLines:
     """Stream each comparison that has a winner, as a chosen and a rejected item."""
-    return table_reply(services.exports.pairs(project, method, kind, raw=raw, status=status), kind)
+    return table_reply(labels.pairs(export, method), export.file_format)
 
 
 @router.get("/{name}/export/annotations")
-def export_annotations(
-    project: Readable,
-    services: Services,
-    kind: Kind = JSONL,
-    raw: Raw = False,
-    status: Having = None,
-) -> JsonLines:
+def export_annotations(export: Wanted) -> JsonLines:
     """Stream the current annotations."""
-    content = services.exports.annotations(project, kind, raw=raw, history=False, status=status)
-    return table_reply(content, kind)
+    return table_reply(records.annotations(export, history=False), export.file_format)
 
 
 @router.get("/{name}/export/history")
-def export_history(
-    project: Readable,
-    services: Services,
-    kind: Kind = JSONL,
-    raw: Raw = False,
-    status: Having = None,
-) -> JsonLines:
+def export_history(export: Wanted) -> JsonLines:
     """Stream every annotation there has been, with each change to it."""
-    content = services.exports.annotations(project, kind, raw=raw, history=True, status=status)
-    return table_reply(content, kind)
+    return table_reply(records.annotations(export, history=True), export.file_format)
 
 
 @router.get("/{name}/export/gold")
-def export_gold(
-    project: Readable,
-    services: Services,
-    kind: Kind = JSONL,
-    raw: Raw = False,
-    status: Having = None,
-) -> JsonLines:
+def export_gold(export: Wanted) -> JsonLines:
     """Stream the gold, with how each task was picked."""
-    content = services.exports.gold(project, kind, raw=raw, status=status)
-    return table_reply(content, kind)
+    return table_reply(records.gold(export), export.file_format)
 
 
 @router.get("/{name}/export/tasks")
-def export_tasks(
-    project: Readable,
-    services: Services,
-    kind: Kind = JSONL,
-    raw: Raw = False,
-    status: Having = None,
-) -> JsonLines:
+def export_tasks(export: Wanted) -> JsonLines:
     """Stream every task's text, priority and metadata."""
-    return table_reply(services.exports.tasks(project, kind, raw=raw, status=status), kind)
+    return table_reply(records.tasks(export), export.file_format)
 
 
 @router.get("/{name}/export/annotators")
@@ -157,4 +135,5 @@ def export_annotators(
     project: Readable, services: Services, kind: Kind = JSONL, raw: Raw = False
 ) -> JsonLines:
     """Stream every annotator's statistics."""
-    return table_reply(services.exports.annotators(project, kind, raw=raw), kind)
+    export = Export(services.database, services.labels, project, kind, raw)
+    return table_reply(records.annotators(export), kind)

@@ -8,8 +8,7 @@ from typing import Any
 import orjson
 
 from labelfuse_models.kinds.transcripts.words import UNSPACED
-
-Task = Mapping[str, Any]
+from labelfuse_models.kinds.writer import Task, Writer
 
 _ALONE = rf"!-/:-@\[-`{{-~\xa1-\xbf\u2010-\u2027\u3001-\u303f\uff01-\uff0f\uff1a-\uff20{UNSPACED}"
 _TOKEN = re.compile(rf"[^\s{_ALONE}]+(?:['\u2019.,-][^\s{_ALONE}]+)*|\S")
@@ -57,3 +56,9 @@ def _outermost(spans: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
         if all(one["end"] <= it["start"] or one["start"] >= it["end"] for it in kept):
             kept.append(one)
     return sorted(kept, key=lambda one: one["start"])
+
+
+WRITERS = {
+    "conll": Writer("text/plain", conll, check),
+    "spacy": Writer("application/x-ndjson", spacy, check),
+}

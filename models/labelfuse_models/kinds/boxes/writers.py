@@ -11,8 +11,7 @@ from typing import Any
 import orjson
 
 from labelfuse_models.core.data import positions
-
-Task = Mapping[str, Any]
+from labelfuse_models.kinds.writer import Task, Writer
 
 _WHOLE = {"pixels": None, "percent": 100, "fraction": 1}
 _DIGITS = 6
@@ -126,3 +125,9 @@ def _needed_size(task: Task) -> tuple[int, int]:
 
 def _file_name(task: Task) -> str:
     return str((task["metadata"] or {}).get("file_name") or task["task"])
+
+
+WRITERS = {
+    "coco": Writer("application/json", coco, pixels_per_unit),
+    "yolo": Writer("application/zip", yolo, units_per_image),
+}
