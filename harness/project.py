@@ -1,7 +1,7 @@
 """One project, driven over HTTP."""
 
+import math
 import secrets
-import time
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -84,11 +84,10 @@ class ProjectClient:
         return {one["annotator"]: one for one in self.all_pages("annotators")}
 
     def finished(self, job_id: str, *, every: float = 0.05) -> Any:
-        """The longer it has waited the less often it asks, which leaves the cores to the job."""
-        began = time.monotonic()
-        while not (job := self.get(f"jobs/{job_id}"))["finished_at"]:
-            time.sleep(max(every, min((time.monotonic() - began) / 15, 0.5)))
-        return job
+        def if_finished() -> Any:
+            return (job := self.get(f"jobs/{job_id}"))["finished_at"] and job
+
+        return wait_until(if_finished, seconds=math.inf, every=every)
 
     def train(self, kind: str, **options: Any) -> Any:
         job = self.finished(self.post("jobs", kind=kind, options=options)["id"])

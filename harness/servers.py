@@ -33,11 +33,12 @@ LABELFUSE = (sys.executable, "-P", "-m", "labelfuse")
 def wait_until(
     condition: Callable[[], Value | None], *, seconds: float = 300, every: float = 0.05
 ) -> Value:
-    deadline = time.monotonic() + seconds
+    """The longer it has waited the less often it asks, which leaves the cores to the work."""
+    began = time.monotonic()
     while not (value := condition()):
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - began) > seconds:
             raise TimeoutError(f"the condition was still false after {seconds} s")
-        time.sleep(every)
+        time.sleep(max(every, min(waited / 15, 0.5)))
     return value
 
 

@@ -14,8 +14,8 @@ from harness.gpu_check import placement, subjects
 from labelfuse_models.core.model import Device
 from labelfuse_models.core.probability import softmax
 from labelfuse_models.errors import ModelError
-from labelfuse_models.inference import onnx_export, runtime
-from labelfuse_models.text import base_model, fine_tuning
+from labelfuse_models.inference import runtime
+from labelfuse_models.text import base_model, fine_tuning, onnx_export
 from labelfuse_models.text.recipe import Recipe
 
 TOLERANCE = 1e-3
@@ -89,7 +89,7 @@ def main() -> None:
         faults.append("ONNX Runtime cannot use CUDA here, so only the CPU was measured")
         device = "cpu"
     if not onnx_export.has_current_exporter():
-        print("Without onnxscript, these graphs come from torch's older exporter, unlike a job's.")
+        print("Without onnxscript, BERT's graph comes from torch's older exporter, unlike a job's.")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         network = subjects.encoder(folder / "base", small=small)

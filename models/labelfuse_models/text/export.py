@@ -8,10 +8,10 @@ import onnx.external_data_helper
 import torch
 
 from labelfuse_models.errors import ModelError
-from labelfuse_models.inference.onnx_export import to_onnx
 from labelfuse_models.text.base_model import Network
 from labelfuse_models.text.classifier import GRAPH, GRAPH_WEIGHTS, Classifier, probabilities
 from labelfuse_models.text.fine_tuning import logits_of
+from labelfuse_models.text.onnx_export import to_onnx
 from labelfuse_models.text.tokens import Inputs
 
 TOLERANCE = 1e-3

@@ -31,12 +31,12 @@ def test_accuracy_on_new_gold_falls(embedded):
     project.train("auto")
     assert project.settled()["reliability"] == []
 
-    picked = project.post("gold/suggestions", count=50, random_share=1)["tasks"]
+    picked = project.post("gold/suggestions", count=100, random_share=1)["tasks"]
     project.post(
         "gold", gold=[{"task": one["task"], "label": truth[one["task"]]} for one in picked]
     )
     before = project.settled()
-    assert before["random_gold_accuracy"]["answers"] == 50
+    assert before["random_gold_accuracy"]["answers"] == 100
     assert before["random_gold_accuracy"]["value"] > 0.85
     assert (before["drift"]["drifting"], before["warnings"]) == (False, [])
 
@@ -46,7 +46,7 @@ def test_accuracy_on_new_gold_falls(embedded):
     assert "down from" in after["drift"]["reasons"][0]
     assert "gold has since confirmed only" in after["warnings"][-1]
     assert before["bar"] <= after["bar"] == 0.9
-    assert sum(one["tasks"] for one in after["reliability"]) == 200
+    assert sum(one["tasks"] for one in after["reliability"]) == 250
     wait_until(lambda: metric(project, "gold_accuracy") == "1")
 
 

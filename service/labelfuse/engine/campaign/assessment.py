@@ -27,11 +27,12 @@ def stage_of_work(annotations: int) -> int:
 
 def assess(
     database: Database, project: Project, annotations: int, last_evidence: int, *, is_short: bool
-) -> Assessment:
+) -> Assessment | None:
     """Move the bar if the checks call for it. A new model alone is no reason to raise it.
 
     `is_short` says that users' own random gold has shown done tasks to miss the target. Its chances
     are not in the ledger, so it cannot place the bar, but it does keep the bar from being lowered.
+    It gives None if the project has changed meanwhile, and must then be asked again.
     """
     with database.snapshot() as snapshot:
         campaign = population.read(snapshot, project).campaign
@@ -44,7 +45,7 @@ def assess(
     if bar < campaign.rule.bar or (bar > campaign.rule.bar and evidence != last_evidence):
         with database.write() as connection:
             if projects.by_id(connection, project.id, lock=True).revision != project.revision:
-                return Assessment(int(bound.is_proved(campaign)), last_evidence)
+                return None
             moved = None if bar == project.target_confidence else bar
             projects.change(connection, project.id, moved_bar=moved)
     return Assessment(int(bound.is_proved(campaign)), evidence)

@@ -57,10 +57,8 @@ def note_drift(
         totals.work = drift.RECENT_WORK
 
     counted = gold_checks.scored(connection, project, checks) if checks or is_rejudged else []
-    if checks and totals.round:  # an assessment reads every status, so it needs a new verdict
-        earlier = gold_checks.scored(connection, project)
-        verdicts = {gold_checks.done_tasks_fall_short(project, one) for one in (earlier, counted)}
-        totals.is_assessment_due |= len(verdicts) > 1
+    if project.stop_rule.bar < project.target_confidence:  # a shortfall takes a lowered bar back
+        totals.is_assessment_due |= gold_checks.done_tasks_fall_short(project, counted)
     found = drift.detect(counted, totals.work, totals.unseen_work, totals.recheck_sums)
     standing = 0 if checks or is_rejudged else totals.drift & drift.Cause.GOLD_ACCURACY
     totals.drift = int(standing) | sum(found.causes)

@@ -124,10 +124,9 @@ class StatusUpdater:
         with self._database.read() as connection:
             checks = gold_checks.scored(connection, project)
         is_short = gold_checks.done_tasks_fall_short(project, checks)
-        totals.is_proved, totals.assessed_on = assess(
-            self._database, project, totals.annotations, totals.assessed_on, is_short=is_short
-        )
-        totals.is_assessment_due = 0
+        seen = totals.annotations, totals.assessed_on
+        if found := assess(self._database, project, *seen, is_short=is_short):
+            (totals.is_proved, totals.assessed_on), totals.is_assessment_due = found, 0
 
     @contextmanager
     def _claiming(self, project_ids: list[int]) -> Iterator[list[tuple[Project, ProjectTotals]]]:

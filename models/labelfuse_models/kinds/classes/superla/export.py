@@ -1,28 +1,56 @@
-"""Export to ONNX, and the check that ONNX Runtime then agrees with torch."""
+"""Export to ONNX, and the check that ONNX Runtime then agrees with torch.
+
+The graph is written out here. torch's exporter would take longer than most trainings do, and would
+turn the sum over a task's votes into a slow loop.
+"""
 
 import numpy as np
+import onnx
 import torch
 
 from labelfuse_models.errors import ModelError
-from labelfuse_models.inference.onnx_export import to_onnx
 from labelfuse_models.inference.runtime import open_session
-from labelfuse_models.kinds.classes.superla.network import PaddedSuperLA, SuperLA
+from labelfuse_models.kinds.classes.superla.network import FIRST_WIDTH, HIDDEN_WIDTH, SuperLA
 
-# (tasks, annotations per task). None is the example's, so a frozen axis cannot pass.
+# (tasks, annotations per task)
 CHECKED_SHAPES = ((1, 1), (7, 2), (64, 41))
 TOLERANCE = 1e-4
 
+_GRAPH = f"""
+    <ir_version: 9, opset_import: ["": 20]>
+    superla (
+        float[tasks, inputs] accuracy, int64[tasks, width] votes, float[tasks, width] weights
+    ) => (float[tasks, classes] logits)
+    <
+        int64[1] across = {{1}}, int64[1] last = {{2}},
+        int64[2] widths = {{{FIRST_WIDTH}, {HIDDEN_WIDTH}}}
+    >
+    {{
+        rows = Gather(table, votes)
+        factors = Unsqueeze(weights, last)
+        weighted = Mul(rows, factors)
+        summed = ReduceSum<keepdims = 0>(weighted, across)
+        from_embeddings, from_multi_hot = Split<axis = 1>(summed, widths)
+        from_accuracy = Gemm<transB = 1>(accuracy, first_weight, first_bias)
+        first_input = Add(from_accuracy, from_embeddings)
+        first = Relu(first_input)
+        from_first = Gemm<transB = 1>(first, hidden_weight, hidden_bias)
+        hidden = Add(from_first, from_multi_hot)
+        logits = Gemm<transB = 1>(hidden, output_weight, output_bias)
+    }}
+"""
+
 
 def export(network: SuperLA) -> bytes:
-    n_inputs = network.head.first_from_accuracy.in_features
-    example = {
-        "accuracy": torch.zeros(3, n_inputs),
-        "votes": torch.zeros(3, 5, dtype=torch.int64),
-        "weights": torch.ones(3, 5),
-    }
-    padded = {0: "tasks", 1: "width"}
-    axes = {"accuracy": {0: "tasks"}, "votes": padded, "weights": padded}
-    graph: bytes = to_onnx(PaddedSuperLA(network), example, axes).SerializeToString()
+    """The graph takes each task's votes as a padded row, in which padding has the weight 0."""
+    model, tensors = onnx.parser.parse_model(_GRAPH), {"table": network.vote_table()}
+    layers = network.first_from_accuracy, network.hidden_from_first, network.output
+    for name, layer in zip(("first", "hidden", "output"), layers, strict=True):
+        tensors |= {f"{name}_weight": layer.weight, f"{name}_bias": layer.bias}
+    model.graph.initializer.extend(
+        onnx.numpy_helper.from_array(one.detach().numpy(), name) for name, one in tensors.items()
+    )
+    graph: bytes = model.SerializeToString()
     check(graph, network)
     return graph
 
@@ -33,7 +61,7 @@ def check(graph: bytes, network: SuperLA) -> None:
     session = open_session(graph, "cpu")
     network.eval()
     random = np.random.default_rng(0)
-    n_inputs, n_votes = network.head.first_from_accuracy.in_features, len(network.vote_table())
+    n_inputs, n_votes = network.first_from_accuracy.in_features, len(network.vote_table())
     for n_tasks, width in CHECKED_SHAPES:
         accuracy = random.random((n_tasks, n_inputs), dtype=np.float32)
         votes = random.integers(n_votes, size=(n_tasks, width))

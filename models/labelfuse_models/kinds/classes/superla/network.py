@@ -17,24 +17,6 @@ HIDDEN_WIDTH = 8
 DROPOUT = 0.5
 
 
-class Head(nn.Module):
-    """The layers from a task's summed inputs to its logits."""
-
-    def __init__(self, n_classes: int) -> None:
-        super().__init__()
-        self.first_from_accuracy = nn.Linear(n_classes + 1, FIRST_WIDTH)
-        self.hidden_from_first = nn.Linear(FIRST_WIDTH, HIDDEN_WIDTH)
-        self.dropout = nn.Dropout(DROPOUT)
-        self.output = nn.Linear(HIDDEN_WIDTH, n_classes)
-
-    def forward(self, accuracy: Tensor, summed_votes: Tensor) -> Tensor:
-        from_embeddings = summed_votes[:, :FIRST_WIDTH]
-        from_multi_hot = summed_votes[:, FIRST_WIDTH:]
-        first = functional.relu(self.first_from_accuracy(accuracy) + from_embeddings)
-        logits: Tensor = self.output(self.dropout(self.hidden_from_first(first) + from_multi_hot))
-        return logits
-
-
 class SuperLA(nn.Module):
     share_of_work: Tensor
 
@@ -48,7 +30,10 @@ class SuperLA(nn.Module):
         self.hidden_from_multi_hot = nn.Parameter(
             torch.zeros(n_annotators, n_classes, HIDDEN_WIDTH)
         )
-        self.head = Head(n_classes)
+        self.first_from_accuracy = nn.Linear(n_classes + 1, FIRST_WIDTH)
+        self.hidden_from_first = nn.Linear(FIRST_WIDTH, HIDDEN_WIDTH)
+        self.dropout = nn.Dropout(DROPOUT)
+        self.output = nn.Linear(HIDDEN_WIDTH, n_classes)
 
     def vote_table(self) -> Tensor:
         """What each possible vote adds to the first and the hidden layer, a row per vote."""
@@ -61,21 +46,7 @@ class SuperLA(nn.Module):
 
     def forward(self, accuracy: Tensor, votes: Tensor, task_starts: Tensor) -> Tensor:
         summed = functional.embedding_bag(votes, self.vote_table(), task_starts, mode="sum")
-        logits: Tensor = self.head(accuracy, summed)
-        return logits
-
-
-class PaddedSuperLA(nn.Module):
-    """The trained network over padded rows. `EmbeddingBag` would export as a slow ONNX loop."""
-
-    table: Tensor
-
-    def __init__(self, trained: SuperLA) -> None:
-        super().__init__()
-        self.register_buffer("table", trained.vote_table().detach())
-        self.head = trained.head
-
-    def forward(self, accuracy: Tensor, votes: Tensor, weights: Tensor) -> Tensor:
-        summed = (functional.embedding(votes, self.table) * weights.unsqueeze(-1)).sum(dim=1)
-        logits: Tensor = self.head(accuracy, summed)
+        from_embeddings, from_multi_hot = summed[:, :FIRST_WIDTH], summed[:, FIRST_WIDTH:]
+        first = functional.relu(self.first_from_accuracy(accuracy) + from_embeddings)
+        logits: Tensor = self.output(self.dropout(self.hidden_from_first(first) + from_multi_hot))
         return logits

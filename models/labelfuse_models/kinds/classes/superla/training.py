@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from labelfuse_models.core.caching import cached_property
 from labelfuse_models.core.data import Annotations, Floats, Indices, Mask, spans
 from labelfuse_models.core.model import Model, Training
+from labelfuse_models.inference.runtime import open_session
 from labelfuse_models.kinds.classes.superla.export import export
-from labelfuse_models.kinds.classes.superla.inputs import Encoder, Inputs, accuracy_vectors
-from labelfuse_models.kinds.classes.superla.network import PaddedSuperLA, SuperLA
+from labelfuse_models.kinds.classes.superla.inputs import Encoder, accuracy_vectors
+from labelfuse_models.kinds.classes.superla.network import SuperLA
 
 LEARNING_RATE = 1e-3
 WEIGHT_DECAY = 1e-3
@@ -50,19 +52,21 @@ class Trained:
     encoder: Encoder
 
     def logits(self, annotations: Annotations) -> Floats:
-        """Give the logits that the served model would, without the wait for an export."""
-        padded = PaddedSuperLA(self.network).eval()
+        """Give the logits that the served model would."""
+        run = self._session.run
+        return self.encoder.logits(annotations, lambda inputs: run(None, inputs)[0])
 
-        @torch.no_grad()
-        def run(inputs: Inputs) -> NDArray[np.float32]:
-            tensors = {name: torch.from_numpy(array) for name, array in inputs.items()}
-            return np.asarray(padded(**tensors).numpy())
+    @cached_property
+    def _graph(self) -> bytes:
+        return export(self.network)
 
-        return self.encoder.logits(annotations, run)
+    @cached_property
+    def _session(self) -> Any:
+        return open_session(self._graph, "cpu")
 
     def exported(self, classes: tuple[str, ...]) -> Model:
         arrays: dict[str, NDArray[Any]] = {
-            "graph": np.frombuffer(export(self.network), dtype=np.uint8),
+            "graph": np.frombuffer(self._graph, dtype=np.uint8),
             "accuracy": self.encoder.accuracy,
             "familiar_lengths": self.encoder.familiar_lengths,
         }

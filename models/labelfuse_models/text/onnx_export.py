@@ -15,7 +15,7 @@ OPSET = 20
 
 
 def has_current_exporter() -> bool:
-    """torch's needs onnxscript, which the extras install. Without it the older one is used."""
+    """It needs onnxscript, of the `bert` extra. Without that, torch's older one is used."""
     return find_spec("onnxscript") is not None
 
 
