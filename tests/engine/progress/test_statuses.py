@@ -7,9 +7,11 @@ import pytest
 
 from harness.project import ProjectClient
 from harness.servers import wait_until
+from labelfuse.engine.campaign import assessment
 from labelfuse.engine.progress import status_updater
 from labelfuse.engine.progress import totals as progress
 from labelfuse.engine.queues import status_queue
+from labelfuse.projects import store as projects
 from labelfuse.projects.store import ProjectGone
 from labelfuse_models.core import clock
 from tests.support import crowds
@@ -185,3 +187,28 @@ def test_a_long_round_keeps_its_claim_by_renewing_it(database, monkeypatch):
     assert rivals == [[]]
     with database.write() as connection:
         assert progress.claim(connection, [project.id])
+
+
+def test_an_assessment_that_a_change_overtakes_is_made_again(database, monkeypatch):
+    project = new_project(database)
+    with database.write() as connection:
+        (totals,) = progress.claim(connection, [project.id])
+        totals.revision, totals.is_assessment_due = project.revision, 1
+        progress.release(connection, [totals])
+
+    def next_bar(*_evidence):
+        monkeypatch.undo()
+        with database.write() as connection:
+            projects.change(connection, project.id, lease_seconds=60)
+        return 0.8
+
+    monkeypatch.setattr(assessment, "next_bar", next_bar)
+
+    class NoTasks:
+        def labelled(self, *_asked, wait):
+            raise ProjectGone
+
+    status_updater.StatusUpdater(database, NoTasks()).large_backlogs_and_sweeps()
+    with database.read() as connection:
+        assert projects.by_id(connection, project.id).moved_bar is None
+        assert progress.read(connection, project.id).is_assessment_due
