@@ -15,10 +15,10 @@ import pandas as pd
 from benchmarks import public
 from benchmarks.crowd_data import argument_parser, print_header, print_row, read_set, set_folders
 from labelfuse_models.core.data import Floats, Indices
+from labelfuse_models.core.metrics import wilson_interval
 
 SIZE = 200
 LEAST_GOLD = 1000
-Z = 1.959964
 MEASURES = ("accuracy", "share", "precision", "recall")
 CONDITIONS: dict[str, tuple[int, Callable[[Floats], Floats]]] = {
     "as it is": (SIZE, np.asarray),
@@ -40,8 +40,9 @@ def fractions(label: Indices, truth: Indices, n_classes: int) -> tuple[Floats, F
 
 
 def wilson_widths(hits: Floats, trials: Floats) -> Floats:
-    margin = Z * np.sqrt(hits * (trials - hits) / np.maximum(trials, 1) + Z**2 / 4)
-    return np.asarray(2 * margin / (trials + Z**2))
+    size = np.maximum(trials, 1)
+    low, high = wilson_interval(hits / size, size)
+    return np.where(trials > 0, high - low, 1)
 
 
 def intervals(labels: Path, truth: Indices, n_labelled: int, seed: int) -> Iterator[list[float]]:

@@ -15,6 +15,7 @@ from benchmarks import public
 from benchmarks.crowd_data import print_header, print_row
 from harness import judges
 from harness.judges import Evaluation
+from labelfuse_models.core.metrics import accuracy_interval
 
 
 class Design(NamedTuple):
@@ -103,9 +104,7 @@ def people_alone(given: Evaluation, group: str | None, name: str) -> tuple[float
         low, high = stats.t.interval(0.95, len(means) - 1, means.mean(), means.sem())
         return low, high
     votes = _votes(rows)
-    share, pull = np.mean(votes.get(name, 0)), 1.96**2 / len(votes)
-    margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return (share + pull / 2 - margin) / (1 + pull), (share + pull / 2 + margin) / (1 + pull)
+    return accuracy_interval(float(np.mean(votes.get(name, 0))), len(votes))
 
 
 def scores(given: Evaluation) -> list[float]:

@@ -10,9 +10,9 @@ from labelfuse_models.campaign import bound, lottery
 from labelfuse_models.campaign.error_curve import LEAST_ANSWERS, ErrorCurve
 from labelfuse_models.campaign.state import Campaign
 from labelfuse_models.core.data import Floats, Indices
+from labelfuse_models.core.metrics import Z_95
 from labelfuse_models.core.stopping import NEEDS_ANNOTATIONS, USUAL_MOST, StopRule
 from labelfuse_models.spot_checks import Estimate
-from labelfuse_models.spot_checks.intervals import Z
 
 WELL_UNDER_WAY = 1 / 3
 """Of the exposure that the plan calls for."""
@@ -31,7 +31,7 @@ def accuracy(campaign: Campaign, curve: ErrorCurve) -> Estimate | None:
         return None
     wrong, spread = _wrong_among(curve, groups.confidence, groups.size)
     estimate = max(1 - (wrong + campaign.unknowable / 2) / n_tasks, low)
-    return Estimate(estimate, low, max(1 - max(wrong - Z * spread, 0) / n_tasks, estimate))
+    return Estimate(estimate, low, max(1 - max(wrong - Z_95 * spread, 0) / n_tasks, estimate))
 
 
 def done_accuracy(campaign: Campaign, curve: ErrorCurve) -> Estimate | None:
@@ -41,7 +41,7 @@ def done_accuracy(campaign: Campaign, curve: ErrorCurve) -> Estimate | None:
         return None
     size = groups.size[groups.is_done]
     wrong, spread = _wrong_among(curve, groups.confidence[groups.is_done], size)
-    ends = 1 - (wrong + Z * spread * np.array([0, 1, -1])) / size.sum()
+    ends = 1 - (wrong + Z_95 * spread * np.array([0, 1, -1])) / size.sum()
     return Estimate(*ends.clip(0, 1).tolist())
 
 

@@ -1,7 +1,7 @@
 """Scores of predicted probabilities against gold."""
 
-import math
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from labelfuse_models.core.probability import decide, leaders
 
 LOG_LOSS_FLOOR = 1e-6
 CALIBRATION_BINS = 10
-_Z_95 = 1.959964
+Z_95 = 1.959964
 
 
 @dataclass(frozen=True)
@@ -98,13 +98,19 @@ def score_text(probabilities: Floats, gold: Indices) -> TextScores:
     return TextScores(**asdict(score(probabilities, gold)), macro_f1=macro_f1)
 
 
+def wilson_interval(share: Any, size: Any, quantile: float = Z_95) -> tuple[Any, Any]:
+    """Give the ends of Wilson's interval, for numbers or for arrays of them."""
+    pull = quantile**2 / size
+    centre = (share + pull / 2) / (1 + pull)
+    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return np.maximum(centre - reach, 0), np.minimum(centre + reach, 1)
+
+
 def accuracy_interval(accuracy: float, n_tasks: int) -> tuple[float, float]:
-    """Wilson's 95% interval.
+    """The 95% interval of one share.
 
     >>> [round(end, 3) for end in accuracy_interval(0.9, 50)]
     [0.786, 0.957]
     """
-    pull = _Z_95**2 / n_tasks
-    centre = (accuracy + pull / 2) / (1 + pull)
-    reach = math.sqrt(pull * accuracy * (1 - accuracy) + pull**2 / 4) / (1 + pull)
-    return max(centre - reach, 0), min(centre + reach, 1)
+    low, high = wilson_interval(accuracy, n_tasks)
+    return float(low), float(high)

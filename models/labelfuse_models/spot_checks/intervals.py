@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 
 from labelfuse_models.core.data import Floats
+from labelfuse_models.core.metrics import Z_95
 
-Z = 1.959964
 _LOG_TILTS = (-20.0, 12.0)
 _HALVINGS = 20
 
@@ -64,7 +64,7 @@ def _most_hits(parts: Parts) -> Floats:
         variance = (spread * weight).sum(axis=-1, keepdims=True) + 1e-12
         third_moment = (spread * skew_weight * (1 - 2 * tilted)).sum(axis=-1, keepdims=True)
         # The Cornish-Fisher term keeps both tails near 2.5% when hits or misses are few.
-        limit = np.maximum(Z - (Z**2 - 1) / 6 * third_moment / variance**1.5, 1)
+        limit = np.maximum(Z_95 - (Z_95**2 - 1) / 6 * third_moment / variance**1.5, 1)
         holds = tilt * np.sqrt(variance) <= limit
         accepted, rejected = np.where(holds, middle, accepted), np.where(holds, rejected, middle)
     most = (size * _likeliest_rates(rate, np.exp(accepted) * weight)).sum(axis=-1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from labelfuse_models.core.data import Floats, Mask
-from labelfuse_models.spot_checks.intervals import Z
+from labelfuse_models.core.metrics import Z_95
 from labelfuse_models.summary.estimator import LEAST_FOR_SLOPE, Estimate, Interval
 from labelfuse_models.summary.observations import Observations
 
@@ -53,8 +53,10 @@ def difference(
     unchecked = float(weights[np.unique(lots, return_index=True)[1]].sum())
     shares = np.geomspace(min(LEAST_FOR_SLOPE / max(unchecked, 1), 1), 1, _STEPS)
     errors = joined(*(np.sqrt(one.variance_after(shares)) for one in (first, second)))
-    is_enough = (Z + _FOUR_IN_FIVE) * errors < np.abs(value)
-    is_enough[-1] = Z * errors[-1] < np.abs(value)  # all that are left may be worth an even chance
+    is_enough = (Z_95 + _FOUR_IN_FIVE) * errors < np.abs(value)
+    is_enough[-1] = Z_95 * errors[-1] < np.abs(
+        value
+    )  # all that are left may be worth an even chance
     needed = np.where(is_enough.any(axis=0), shares[is_enough.argmax(axis=0)], np.nan)
     if blind := [one for one in (first, second) if one.unchecked_share]:
         # The models' word is no ground for a forecast, and least of all for giving up.

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from labelfuse_models.core.data import Floats, Indices, Mask, sums
+from labelfuse_models.core.metrics import wilson_interval
 from labelfuse_models.summary.observations import Measure, Observations
 from labelfuse_models.summary.strata import stratify
 
@@ -216,12 +217,7 @@ def _bounds(
     quantile = stdtrit(max(count - np.count_nonzero(checks), 1), (1 + level) / 2)
     if measure.is_share:
         size = _padded(count * value * (1 - value), measure) / count / variance
-        pull = quantile**2 / size
-        middle = (value + pull / 2) / (1 + pull)
-        margin = np.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
+        low, high = wilson_interval(value, size, quantile)
     else:
-        middle, margin = value, quantile * np.sqrt(variance)
-    return (
-        np.clip(middle - margin, measure.lowest, value),
-        np.clip(middle + margin, value, measure.highest),
-    )
+        low, high = (value + side * quantile * np.sqrt(variance) for side in (-1, 1))
+    return np.clip(low, measure.lowest, value), np.clip(high, value, measure.highest)

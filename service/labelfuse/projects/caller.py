@@ -45,4 +45,4 @@ class Caller:
 
 
 ADMIN = Caller(None, ("admin",))
-"""The holder of the admin key, which a route also assumes when it is called as a function."""
+"""The holder of the admin key."""

@@ -15,7 +15,7 @@ from labelfuse.projects.access import (
     CurrentCaller,
     ReadableQuestions,
 )
-from labelfuse.projects.caller import ADMIN, Caller
+from labelfuse.projects.caller import Caller
 from labelfuse.projects.questions import Questions, total_budget
 from labelfuse.projects.service import FIRST_QUESTION, NO_POOL, ProjectService, Step
 from labelfuse.projects.store import Project
@@ -59,7 +59,7 @@ def create_project(
     body: schemas.NewProject,
     services: Services,
     audit: Audit,
-    caller: CurrentCaller = ADMIN,
+    caller: CurrentCaller,
 ) -> Any:
     """Create a project."""
     joining = None if body.pool is None else services.pools.admission(caller, body.pool)
@@ -100,7 +100,7 @@ def change_project(
     questions: AdministeredQuestions,
     services: Services,
     audit: Audit,
-    caller: CurrentCaller = ADMIN,
+    caller: CurrentCaller,
 ) -> schemas.ProjectView:
     """Change the settings that are given, or add questions."""
     if moves := "pool" in body.model_fields_set:

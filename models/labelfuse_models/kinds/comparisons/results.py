@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 from labelfuse_models.cells.reader import Note
 from labelfuse_models.core.answers import Answers
 from labelfuse_models.core.data import Floats
-from labelfuse_models.core.metrics import accuracy_interval
+from labelfuse_models.core.metrics import wilson_interval
 from labelfuse_models.core.probability import decide
 from labelfuse_models.errors import listing
 from labelfuse_models.kinds.comparisons.pairs import FIRST, SECOND, TIE, Pairs
@@ -55,9 +55,5 @@ def shares_of_wins(answers: Answers, pairs: Pairs) -> tuple[Floats, Floats, Floa
         np.bincount(items, np.append(won, 1 - won), size),
     )
     share = np.where(count > 0, wins / np.maximum(count, 1), 0.5)
-    bounds = [
-        accuracy_interval(one, n) if n else (0, 1)
-        for one, n in zip(share.tolist(), count.tolist(), strict=True)
-    ]
-    low, high = np.array(bounds).reshape(-1, 2).T
+    low, high = np.where(count > 0, wilson_interval(share, np.maximum(count, 1)), [[0], [1]])
     return share, low.clip(0, share), high.clip(share, 1)

@@ -61,19 +61,19 @@ class Labeller:
         if self.method not in (kind := kind_of(read)).methods:
             return partial(self._option_by_option, kind, read)
         if read.projects:
-            return partial(self._with_sisters, kind, by_project(read))
+            return partial(self._in_a_pool, kind, by_project(read))
         return partial(self._label, kind, dataset_of(read), read.texts if self.as_pairs else {})
 
-    def _with_sisters(self, kind: QuestionKind, projects: Mapping[str, Dataset]) -> Results:
+    def _in_a_pool(self, kind: QuestionKind, projects: Mapping[str, Dataset]) -> Results:
         results, quiet = {}, replace(self, remark=lambda _: None)
         largest = sorted(
             projects, key=lambda n: (-projects[n].has_gold.sum(), -len(projects[n].annotations))
         )
         for name, dataset in projects.items():
             others = [one for one in largest if one != name and self.method == Method.AUTO]
-            sisters = {one: (kind, projects[one]) for one in others[: borrowing.MOST_MEMBERS]}
+            members = {one: (kind, projects[one]) for one in others[: borrowing.MOST_MEMBERS]}
             own = kind.with_pairs(dataset, {})
-            taken = borrowing.borrowed(kind, own, sisters, self.training)
+            taken = borrowing.borrowed(kind, own, members, self.training)
             whole = borrowing.joined(kind, [own, *taken.values()]) if taken else own
             results[name] = quiet._label(kind, own, {}, whole)
             self.remark(

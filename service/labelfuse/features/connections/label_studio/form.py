@@ -5,13 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
-from xml.etree.ElementTree import Element, ParseError
-
-from defusedxml.ElementTree import fromstring
+from xml.etree.ElementTree import Element
 
 from labelfuse.features.connections.platform import Control, PlatformError
 from labelfuse.files.formats import fields
-from labelfuse.files.formats.label_studio_config import controls_in
+from labelfuse.files.formats.label_studio_config import Tag, controls_in, tags_in
 from labelfuse_models.cells.choices import PATH_JOINER
 
 MEDIA = {"image": "image", "audio": "audio", "audioplus": "audio", "video": "video"}
@@ -28,26 +26,10 @@ class Form(NamedTuple):
     """By key of a task's data, whether it is an image, audio or a video."""
 
 
-class _Tag(NamedTuple):
-    type: str
-    stated: Mapping[str, str]
-    element: Element
-    is_conditional: bool
-
-    @property
-    def key(self) -> str | None:
-        value = self.stated.get("value") or self.stated.get("valuelist", "")
-        return value[1:] if value.startswith("$") else None
-
-
 @lru_cache(maxsize=16)
 def read_form(config: str) -> Form:
-    try:
-        tags = {
-            one.stated["name"]: one for one in _tags(fromstring(config)) if "name" in one.stated
-        }
-    except (ParseError, ValueError, RecursionError):
-        raise PlatformError("its labelling config is not XML", field="remote_project") from None
+    if (tags := tags_in(config)) is None:
+        raise PlatformError("its labelling config is not XML", field="remote_project")
     asking = {name: one for name, one in tags.items() if one.stated.get("toname")}
     controls = {name: _control(name, config, tags) for name in asking}
     confidence = fields.pick(controls, fields.USUAL_NAMES["confidence"])
@@ -71,26 +53,18 @@ def read_form(config: str) -> Form:
     )
 
 
-def _tags(element: Element, is_conditional: bool = False) -> Iterator[_Tag]:
-    stated = {key.lower(): value for key, value in element.attrib.items()}
-    is_conditional |= "visiblewhen" in stated
-    yield _Tag(element.tag.lower(), stated, element, is_conditional)
-    for child in element:
-        yield from _tags(child, is_conditional)
-
-
-def _asks_nothing(name: str, tag: _Tag) -> bool:
+def _asks_nothing(name: str, tag: Tag) -> bool:
     """A Rectangle only draws the boxes that a Labels control names."""
     is_a_remark = tag.type == "textarea" and fields.pick([name], fields.REMARKS)
     return bool(is_a_remark) or tag.type == "rectangle"
 
 
-def _has_rectangles(labels: _Tag, tags: Mapping[str, _Tag]) -> bool:
+def _has_rectangles(labels: Tag, tags: Mapping[str, Tag]) -> bool:
     drawn = (one.stated.get("toname") for one in tags.values() if one.type == "rectangle")
     return labels.stated["toname"] in drawn
 
 
-def _control(name: str, config: str, tags: Mapping[str, _Tag]) -> Control:
+def _control(name: str, config: str, tags: Mapping[str, Tag]) -> Control:
     tag, known = tags[name], controls_in(config)[name]
     target = tags[to].type if (to := tag.stated["toname"]) in tags else None
     if not known.type:
@@ -126,7 +100,7 @@ def _control(name: str, config: str, tags: Mapping[str, _Tag]) -> Control:
     )
 
 
-def _options(parent: Element, control: _Tag, path: tuple[str, ...] = ()) -> Iterator[str]:
+def _options(parent: Element, control: Tag, path: tuple[str, ...] = ()) -> Iterator[str]:
     """As results spell them, which is by alias, and as a path where they are nested."""
     for child in parent:
         if child.tag not in _OPTIONS:
@@ -139,7 +113,7 @@ def _options(parent: Element, control: _Tag, path: tuple[str, ...] = ()) -> Iter
         yield from inner
 
 
-def _scale(tag: _Tag) -> tuple[float, float] | None:
+def _scale(tag: Tag) -> tuple[float, float] | None:
     try:
         if tag.type == "rating":
             return 1, float(tag.stated.get("maxrating", _USUAL_STARS))
