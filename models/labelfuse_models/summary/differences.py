@@ -54,9 +54,8 @@ def difference(
     shares = np.geomspace(min(LEAST_FOR_SLOPE / max(unchecked, 1), 1), 1, _STEPS)
     errors = joined(*(np.sqrt(one.variance_after(shares)) for one in (first, second)))
     is_enough = (Z_95 + _FOUR_IN_FIVE) * errors < np.abs(value)
-    is_enough[-1] = Z_95 * errors[-1] < np.abs(
-        value
-    )  # all that are left may be worth an even chance
+    # All that are left may be worth an even chance.
+    is_enough[-1] = Z_95 * errors[-1] < np.abs(value)
     needed = np.where(is_enough.any(axis=0), shares[is_enough.argmax(axis=0)], np.nan)
     if blind := [one for one in (first, second) if one.unchecked_share]:
         # The models' word is no ground for a forecast, and least of all for giving up.
