@@ -14,6 +14,8 @@ import pytest
 import labelfuse
 from harness import servers
 from harness.project import ProjectClient
+from labelfuse.files.options import LabelFormat, TableFormat
+from labelfuse.files.writing.for_training import WRITERS
 from labelfuse_models.kinds.registry import KINDS
 from labelfuse_models.kinds.stored import as_stored
 from tests.kinds.words.kind import Words, objects
@@ -260,3 +262,7 @@ def test_labels_that_are_lists_of_objects_need_no_reader_of_their_own(command, m
 
     rows[-1]["label"] = [{"class": "cat"}]
     assert "each mark needs a number x" in aggregate()
+
+
+def test_every_format_of_a_kind_can_be_asked_for():
+    assert {*WRITERS, *TableFormat} == {*LabelFormat}
