@@ -5,7 +5,7 @@ import secrets
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
@@ -25,6 +25,10 @@ class Blocking:
     def __init__(self, *arguments, **options):
         self._client, self._runner = AsyncClient(*arguments, **options), asyncio.Runner()
 
+    def close(self):
+        with self._runner:
+            self._runner.run(self._client.close())
+
     def __getattr__(self, name):
         async def call(*arguments, **options):
             outcome = getattr(self._client, name)(*arguments, **options)
@@ -35,14 +39,15 @@ class Blocking:
 
 @pytest.fixture(params=[Client, Blocking], ids=["sync", "async"])
 def make(request):
-    return request.param
+    with ExitStack() as stack:
+        yield lambda *given, **options: stack.enter_context(
+            closing(request.param(*given, **options))
+        )
 
 
 @pytest.fixture
 def client(make, embedded):
-    client = make(embedded.urls[0], embedded.admin_key, batch_size=3)
-    yield client
-    client.close()
+    return make(embedded.urls[0], embedded.admin_key, batch_size=3)
 
 
 @pytest.fixture

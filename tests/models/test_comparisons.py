@@ -27,7 +27,8 @@ from labelfuse_models.errors import TooLittleData
 from labelfuse_models.kinds import comparisons
 from labelfuse_models.kinds.comparisons import FIRST, SECOND, TIE, Pairs
 
-pytestmark = pytest.mark.filterwarnings("error")
+# What another test left open may be collected during one of these.
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 
 @cache

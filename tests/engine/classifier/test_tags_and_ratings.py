@@ -18,7 +18,8 @@ from labelfuse_models.text.evidence import TextEvidence
 from labelfuse_models.text.examples import gather
 from labelfuse_models.text.trial import Trial
 
-pytestmark = pytest.mark.filterwarnings("error")
+# What another test left open may be collected during one of these.
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 BLANK = Project(1, "p", [], None, 0.9, auto_retrain=False, promotions={}, revision=1, created_at=0)
 PROJECTS = {
