@@ -32,11 +32,14 @@ class Claim(NamedTuple):
     pair: str
 
 
-def claims_in(items: Sequence[Any], batch: str) -> list[Claim]:
-    """Give a claim for each item that names its sides, which have been checked."""
+def claims_in(items: Sequence[Any], batch: str, places: Sequence[int] = ()) -> list[Claim]:
+    """Give a claim for each item that names its sides, which have been checked.
+
+    `places` are the items' positions, if they are only a part of their batch.
+    """
     return [
         Claim(batch, index, one.task, stored_pair(one.left, one.right))
-        for index, one in enumerate(items)
+        for index, one in zip(places or range(len(items)), items, strict=True)
         if getattr(one, "left", None) is not None
     ]
 

@@ -69,8 +69,8 @@ class _Request:
 def _encoded(project: Project, part: Part[NewAnnotation]) -> _Encoded:
     encode = project.question_kind.encode
     post = Post(project.id, [((item.task, item.annotator), encode(item)) for item in part.items])
-    claims = pairs.claims_in(part.items, "annotations") if project.compares else ()
-    return _Encoded(post, [one._replace(position=part.places[one.position]) for one in claims])
+    claims = pairs.claims_in(part.items, "annotations", part.places) if project.compares else ()
+    return _Encoded(post, claims)
 
 
 def in_slices(rows: Sequence[AnyRow], n_classes: int) -> list[Sequence[AnyRow]]:
