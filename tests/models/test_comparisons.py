@@ -27,8 +27,7 @@ from labelfuse_models.errors import TooLittleData
 from labelfuse_models.kinds import comparisons
 from labelfuse_models.kinds.comparisons import FIRST, SECOND, TIE, Pairs
 
-# What another test left open may be collected during one of these.
-pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
+pytestmark = pytest.mark.filterwarnings("error")
 
 
 @cache

@@ -14,8 +14,7 @@ from labelfuse_models.core.model import Training
 from labelfuse_models.errors import TooLittleData
 from labelfuse_models.kinds import ratings
 
-# What another test left open may be collected during one of these.
-pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
+pytestmark = pytest.mark.filterwarnings("error")
 
 SCALE = (1.0, 5.0)
 NO_GOLD = Truths(np.zeros(0, np.intp), np.zeros(0), np.zeros(0, np.intp))

@@ -89,6 +89,7 @@ def test_training_repeats_with_its_seed_whatever_the_tasks_are_called(model):
 
 def test_an_export_that_differs_from_torch_is_refused():
     graph = export.export(random_network(seed=0))
+    assert b"site-packages" not in graph
     with pytest.raises(ModelError, match="differs from torch"):
         export.check(graph, random_network(seed=1))
 

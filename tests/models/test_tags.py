@@ -15,8 +15,7 @@ from labelfuse_models.errors import TooLittleData
 from labelfuse_models.kinds import tags
 from labelfuse_models.kinds.tags import tasks
 
-# What another test left open may be collected during one of these.
-pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
+pytestmark = pytest.mark.filterwarnings("error")
 
 
 @cache

@@ -18,8 +18,7 @@ from labelfuse_models.text.evidence import TextEvidence
 from labelfuse_models.text.examples import gather
 from labelfuse_models.text.trial import Trial
 
-# What another test left open may be collected during one of these.
-pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
+pytestmark = pytest.mark.filterwarnings("error")
 
 BLANK = Project(1, "p", [], None, 0.9, auto_retrain=False, promotions={}, revision=1, created_at=0)
 PROJECTS = {
