@@ -391,8 +391,8 @@ class QuestionKind(ABC):
 
     def count_parts(self, label: str, truth: str) -> Indices:
         """Count by class the tags or parts that are in both labels, in one, and in the other."""
-        named = (self.classes_in(self.decode_label(one)) for one in (label, truth))
-        given, true = (np.isin(self.question.classes, one) for one in named)
+        named = (set(self.classes_in(self.decode_label(one))) for one in (label, truth))
+        given, true = np.array([[it in one for it in self.question.classes] for one in named], bool)
         return np.array([given & true, given, true], np.intp)
 
     def errors_in(self, label: str, truth: str) -> dict[str, float]:

@@ -21,8 +21,6 @@ def rating_errors(
     strata: Strata, stratum: Indices, error: Floats, *, n_known: int
 ) -> dict[str, Estimate]:
     """`error` is the label less the truth. `n_known` further labels are gold, and have none."""
-    if len(error) < LEAST_ANSWERS:
-        return {}
     squared = astuple(mean_error(strata, stratum, error**2, n_known))
     total, reach = (it / (strata.size.sum() + n_known) for it in _total(strata, stratum, error))
     return {

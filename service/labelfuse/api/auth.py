@@ -30,7 +30,7 @@ class AuthMiddleware:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and _is_guarded(scope):
-            headers = dict(scope["headers"])
+            headers = dict(reversed(scope["headers"]))  # the first of each, as the routes read it
             try:
                 scope["auth"] = await self._admit(headers.get(b"authorization", b""))
                 if bodies.has_body(headers):

@@ -9,7 +9,6 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Any, Literal
 
 import orjson
@@ -19,6 +18,7 @@ from structlog.typing import EventDict
 LogFormat = Literal["auto", "json", "text"]
 
 _MESSAGE_CHARACTERS = 300
+_STAMP = structlog.processors.TimeStamper(fmt="iso", utc=True)
 _OF_A_REQUEST = {"event": "request", "level": "info", "logger": "labelfuse.access"}
 
 
@@ -26,7 +26,7 @@ def configure_logging(log_format: LogFormat = "auto") -> None:
     about_the_record: list[Any] = [
         structlog.contextvars.merge_contextvars,
         structlog.processors.add_log_level,
-        lambda _logger, _level, event: event | {"timestamp": _now()},
+        _STAMP,
         structlog.stdlib.add_logger_name,
         _describe_exception,
     ]
@@ -49,7 +49,7 @@ def request_log(log_format: LogFormat) -> Callable[[EventDict], None]:
     render = _renderer(log_format)
 
     def log(request: EventDict) -> None:
-        line = render(None, "info", {**_OF_A_REQUEST, **request, "timestamp": _now()})
+        line = render(None, "info", _STAMP(None, "info", {**_OF_A_REQUEST, **request}))
         with suppress(OSError):  # a full disk must not fail requests as well
             sys.stderr.write(line + "\n")
 
@@ -59,10 +59,6 @@ def request_log(log_format: LogFormat) -> Callable[[EventDict], None]:
 def _renderer(log_format: LogFormat) -> Callable[[Any, str, EventDict], str]:
     as_text = log_format == "text" or (log_format == "auto" and sys.stderr.isatty())
     return structlog.dev.ConsoleRenderer(colors=False) if as_text else _as_json
-
-
-def _now() -> str:
-    return orjson.dumps(datetime.now(UTC), option=orjson.OPT_UTC_Z)[1:-1].decode()
 
 
 def _as_json(_logger: Any, _level: str, event: EventDict) -> str:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from labelfuse.engine.labels.explanations import explain_annotations, explain_text
 from labelfuse.engine.labels.schemas import Explanation, LabelPage
-from labelfuse.engine.labels.service import LabelService, tasks_per_page
+from labelfuse.engine.labels.service import LabelService, tasks_per_page_of_all
 from labelfuse.engine.labels.streaming import Listing, page_as_json
 from labelfuse.engine.tasks.service import StatusListing
 from labelfuse.errors import Fault, InvalidInput
@@ -67,10 +67,7 @@ async def read_labels(
             return services.labels.listing(project, str(method), after, size)
         return services.progress.with_status(project, status, after=after, limit=size)
 
-    after, part_size = (
-        paging.name_after(query.cursor),
-        max(min(map(tasks_per_page, questions.asked)) // len(questions.asked), 1),
-    )
+    after, part_size = paging.name_after(query.cursor), tasks_per_page_of_all(questions)
     parts = page_as_json(listing, after=after, limit=limit, part_size=part_size)
     if limit <= part_size:
         return Response(await asyncio.to_thread(b"".join, parts), media_type=JSON)

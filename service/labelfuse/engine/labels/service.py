@@ -42,6 +42,10 @@ def tasks_per_page(project: Project) -> int:
     return min(TASKS_PER_PAGE, CELLS_PER_PAGE // max(len(project.classes), 1))
 
 
+def tasks_per_page_of_all(questions: Questions) -> int:
+    return max(min(map(tasks_per_page, questions.asked)) // len(questions.asked), 1)
+
+
 class LabelService:
     def __init__(
         self,

@@ -14,7 +14,6 @@ from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import gold_checks
 from labelfuse_models.core.data import Picked
 from labelfuse_models.core.drift import Check, Kind
-from labelfuse_models.core.metrics import accuracy_interval
 from labelfuse_models.kinds.stored import StoredLabel
 from labelfuse_models.reports.findings import Accuracy
 from labelfuse_models.training.spending import falls_short
@@ -88,10 +87,7 @@ def one_for_each_task(checks: Sequence[Check]) -> list[Check]:
 
 
 def accuracy(checks: Sequence[Check]) -> Accuracy | None:
-    if not checks:
-        return None
-    value = sum(one.credit for one in checks) / len(checks)
-    return Accuracy(len(checks), value, accuracy_interval(value, len(checks)))
+    return Accuracy.of(sum(one.credit for one in checks), len(checks))
 
 
 def done_accuracy(checks: Sequence[Check]) -> Accuracy | None:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from labelfuse.engine.annotations.service import Record
-from labelfuse.engine.labels.service import tasks_per_page
+from labelfuse.engine.labels.service import tasks_per_page_of_all
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.errors import Conflict
 from labelfuse.features.exports import preferences, side_by_side
@@ -27,7 +27,7 @@ def labels(export: Export, method: str) -> Iterator[bytes]:
 
 
 def of_questions(export: Export, questions: Questions, method: str) -> Iterator[bytes]:
-    size = max(min(map(tasks_per_page, questions.asked)) // len(questions.asked), 1)
+    size = tasks_per_page_of_all(questions)
     listing = partial(export.labels.of_questions, questions, method)
 
     def pages(page: list[Record]) -> Pages:

@@ -67,11 +67,8 @@ class Labels:
     @property
     def fingerprint(self) -> str:
         """The fingerprint ignores how the classes are spelled, and those that no task has."""
-        tasks, group, known = (
-            [row.task for row in self.rows],
-            self.coverage.group,
-            self.coverage.known,
-        )
+        tasks = [row.task for row in self.rows]
+        group, known = self.coverage.group, self.coverage.known
         if self.kind.labels_are_classes:
             used = np.union1d(group, np.flatnonzero(known))
             classes = [spelling_key(self.classes[one]) for one in used]
