@@ -311,6 +311,15 @@ task_statuses = _of_project(
     _partial_index("tasks_by_doubt", "doubt", where="doubt IS NOT NULL"),
 )
 
+cached_labels = _of_project(
+    "cached_labels",
+    {"task": Name},
+    _needed("fingerprint", BigInteger),
+    _needed("has_newcomer", SmallInteger),
+    _needed("reply", Text),  # the label as a route gives it, in JSON
+    has_rowid=True,
+)
+
 status_changes = _of_project(
     "status_changes",
     {"number": BigInteger},

@@ -1,6 +1,5 @@
 """A kind of question whose answers have parts. A value is a tuple of them."""
 
-import hashlib
 import zlib
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -8,7 +7,6 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
-import orjson
 
 from labelfuse_models.core.answers import Answers, Values
 from labelfuse_models.core.counts import FIELDS, AnnotatorCounts, Counts
@@ -23,7 +21,7 @@ from labelfuse_models.core.data import (
 from labelfuse_models.core.model import Model, Training
 from labelfuse_models.kinds.protocol import Estimates, QuestionKind
 from labelfuse_models.kinds.stored import as_stored, parse_all
-from labelfuse_models.kinds.structured import learning, memory
+from labelfuse_models.kinds.structured import learning
 from labelfuse_models.kinds.structured.answering import Aggregator, vote
 from labelfuse_models.kinds.structured.estimate import Estimate, Parts, objects
 from labelfuse_models.kinds.structured.form import Form
@@ -101,17 +99,9 @@ class Structured(QuestionKind):
     def answering(self, model: Model | None) -> Callable[[Annotations], Estimates]:
         aggregate, workforce = self._aggregator(model), Workforce.stored_in(model)
 
-        classes = (self.name, *self.question.present)
-        identity = (object() if model else None, hashlib.sha256(orjson.dumps(classes)).digest())
-
         def answer(given: Annotations) -> Estimates:
             weights = weighed(self._unread(given), workforce, given.label).weights
-
-            def work_out(tasks: Indices) -> Estimates:
-                answers = self.answers(replace(given, suggested=None).take(tasks))
-                return aggregate(replace(answers, weight=weights[np.isin(given.task, tasks)]))
-
-            return memory.recalled(identity, given, weights, work_out)
+            return aggregate(replace(self.answers(replace(given, suggested=None)), weight=weights))
 
         return lambda given: np.concatenate(list(map(answer, given.chunks(ANSWER_CELLS))))
 

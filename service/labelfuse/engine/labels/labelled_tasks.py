@@ -2,17 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any, Self
 
 import numpy as np
-from sqlalchemy import Connection
 
 from labelfuse.engine.classifier.evidence import ClassifierEvidence
 from labelfuse.engine.labels.schemas import Label
 from labelfuse.engine.model_versions.live_models import LiveModel
-from labelfuse.engine.tasks.datasets import assemble, with_texts
+from labelfuse.engine.tasks.datasets import assemble
 from labelfuse.engine.tasks.kept_store import Kept
 from labelfuse.engine.tasks.store import TaskStates
 from labelfuse.projects.store import Project
@@ -53,10 +52,8 @@ class LabelledTasks:
         counts: CountsSource,
     ) -> Self:
         dataset = assemble(project, [states.votes], states.gold, pairs=states.pairs)
+        dataset = project.question_kind.with_texts(dataset, states.texts)
         return cls(project, dataset, method, model, counts, states)
-
-    def with_texts(self, connection: Connection) -> Self:
-        return replace(self, dataset=with_texts(connection, self.project, self.dataset))
 
     @cached_property
     def from_annotations(self) -> Floats:

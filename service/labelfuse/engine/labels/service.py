@@ -11,14 +11,16 @@ from sqlalchemy import Connection
 from labelfuse.engine.annotators import store as statistics
 from labelfuse.engine.classifier.evidence import read_evidence
 from labelfuse.engine.classifier.loading import Classifiers
+from labelfuse.engine.labels import cache
 from labelfuse.engine.labels.keeping import keep_those_done
 from labelfuse.engine.labels.labelled_tasks import LabelledTasks
 from labelfuse.engine.labels.schemas import Label
-from labelfuse.engine.labels.shared_states import SharedStates
+from labelfuse.engine.labels.shared_states import ReadTasks, SharedStates
 from labelfuse.engine.labels.together import together
 from labelfuse.engine.model_versions.live_models import LiveModels
 from labelfuse.engine.tasks import chunking, kept_store
 from labelfuse.engine.tasks import store as tasks
+from labelfuse.engine.tasks.datasets import states_with_texts
 from labelfuse.engine.tasks.store import TaskStates
 from labelfuse.errors import Fault
 from labelfuse.limits import MAX_TASKS_PER_QUERY
@@ -103,7 +105,7 @@ class LabelService:
         self,
         project: Project,
         method: str,
-        read: SharedStates | Sequence[str],
+        read: ReadTasks | Sequence[str],
         *,
         wait: bool = True,
         keep: bool = True,
@@ -124,32 +126,28 @@ class LabelService:
         return keep_those_done(self._database, labelled) if keep else labelled
 
     def by_crowd(
-        self, project: Project, method: str, read: SharedStates | Sequence[str]
+        self, project: Project, method: str, read: ReadTasks | Sequence[str]
     ) -> LabelledTasks:
         """Label tasks from their annotations alone, without the classifier or kept labels."""
-        if not isinstance(read, SharedStates):
-            read = SharedStates(self._database, {project.id: read})
-        states = read.by_project[project.id]
-        if states.project_revision != project.revision:
+        if not isinstance(read, ReadTasks):
+            read = self._read(project, read)
+        if read.states.project_revision != project.revision:
             project = self._projects.reread(project)
         model = self._models.answering(project, method)
-        labelled = LabelledTasks.of(project, states, method, model, partial(read.counts, project))
-        if not project.question_kind.reads_texts:
-            return labelled
-        with self._database.read() as connection:
-            return labelled.with_texts(connection)
+        return LabelledTasks.of(project, read.states, method, model, partial(read.counts, project))
 
     def in_chunks(
         self, project: Project, method: str, names: Iterable[str]
     ) -> Iterator[LabelledTasks]:
         """Label many tasks, in the order of their names, with few enough annotations at a time."""
-        with self._database.read() as connection:
-            parts = chunking.split(connection, {project.id: sorted(names)})
-        return (self.labelled(project, method, part[project.id]) for part in parts)
+        return (self.labelled(project, method, one) for one in self._chunks(project, names))
 
     def labels_in(self, project: Project, method: str, names: Iterable[str]) -> dict[str, Label]:
-        parts = self.in_chunks(project, method, names)
-        return {task: label for part in parts for task, label in part.labels().items()}
+        """They come in the order of their names."""
+        found: dict[str, Label] = {}
+        for read in self._chunks(project, names):
+            found |= self._labels(project, method, read, may_wait=True)
+        return dict(sorted(found.items()))
 
     def all_at(self, snapshot: Connection, project: Project) -> Iterator[LabelledTasks]:
         """Label every task with `auto`, a page at a time, as they all were at one moment."""
@@ -159,15 +157,22 @@ class LabelService:
         while names := tasks.names_page(snapshot, project.id, after=after, limit=limit):
             for part in chunking.split(snapshot, {project.id: names}):
                 states = tasks.states(snapshot, part, with_probabilities=True)[project.id]
-                labelled = LabelledTasks.of(project, states, "auto", model, counts).with_texts(
-                    snapshot
-                )
+                states = states_with_texts(snapshot, project, states)
+                labelled = LabelledTasks.of(project, states, "auto", model, counts)
                 labelled = self._with_classifier(labelled, wait=True)
                 yield _with_kept(snapshot, labelled) if project.keep_done else labelled
             after = names[-1]
 
     def close(self) -> None:
         self._reads.close()
+
+    def _read(self, project: Project, names: Sequence[str]) -> ReadTasks:
+        return SharedStates(self._database, {project.id: names}).of(project)
+
+    def _chunks(self, project: Project, names: Iterable[str]) -> Iterator[ReadTasks]:
+        with self._database.read() as connection:
+            parts = chunking.split(connection, {project.id: sorted(names)})
+        return (self._read(project, part[project.id]) for part in parts)
 
     def _with_classifier(self, labelled: LabelledTasks, *, wait: bool) -> LabelledTasks:
         classifier = read_evidence(
@@ -195,7 +200,7 @@ class LabelService:
             for key, project in wanted.items():
                 try:
                     if project.id in part:
-                        labels[key] |= self._labels(project, key[1], states, may_wait)
+                        labels[key] |= self._labels(project, key[1], states.of(project), may_wait)
                 except Exception as error:  # it goes to this project's callers, and to no others
                     errors[key] = error
         return [self._reply(one, labels, errors, existing) for one in reads]
@@ -247,20 +252,24 @@ class LabelService:
         ).labels()
 
     def _labels(
-        self, project: Project, method: str, read: SharedStates, may_wait: bool
+        self, project: Project, method: str, read: ReadTasks, may_wait: bool
     ) -> dict[str, Label]:
-        states = read.by_project[project.id]
+        is_current = read.states.project_revision == project.revision
+        cached = cache.still_valid(read.states) if is_current and method == "auto" else {}
+        if cached and len(cached) == len(read.states.gold):
+            return cached
+        states = read.states.without(cached)
         if not may_wait and (
-            states.project_revision != project.revision
+            not is_current
             or (len(states.votes) + len(states.gold)) * len(project.classes) > SMALL_CELLS
             or (project.question_kind.has_parts and _length(states) > SMALL_LENGTH)
             or not self._models.is_ready(project, method)
         ):
             raise WouldWait
-        labelled = self.labelled(project, method, read, wait=may_wait)
+        labelled = self.labelled(project, method, ReadTasks(states, read.counts), wait=may_wait)
         if labelled.classifier and labelled.classifier.pending:
             raise WouldWait
-        return labelled.labels()
+        return cached | labelled.labels()
 
 
 @dataclass(slots=True)

@@ -1,15 +1,25 @@
 """Tasks of several projects, read in one query."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 from labelfuse.engine.annotators import store as statistics
 from labelfuse.engine.tasks import store as tasks
+from labelfuse.engine.tasks.datasets import states_with_texts
 from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
 from labelfuse_models.core.caching import cached_property
 from labelfuse_models.core.counts import AnnotatorCounts
 
 MOST_READ_AHEAD = 200
+
+
+@dataclass(frozen=True, slots=True)
+class ReadTasks:
+    """Some tasks of one project, and where to get their annotators' statistics."""
+
+    states: tasks.TaskStates
+    counts: Callable[[Project, Sequence[str]], AnnotatorCounts]
 
 
 class SharedStates:
@@ -20,7 +30,14 @@ class SharedStates:
         with database.read() as connection:
             self.by_project = tasks.states(connection, names, with_probabilities=True)
 
-    def counts(self, project: Project, annotators: Sequence[str]) -> AnnotatorCounts:
+    def of(self, project: Project) -> ReadTasks:
+        states = self.by_project[project.id]
+        if project.question_kind.reads_texts:
+            with self._database.read() as connection:
+                states = states_with_texts(connection, project, states)
+        return ReadTasks(states, self._counts)
+
+    def _counts(self, project: Project, annotators: Sequence[str]) -> AnnotatorCounts:
         if len(self.by_project) > 1 and self._annotators[project.id].issuperset(annotators):
             return statistics.counts_in(self._tallies[project.id], project, annotators)
         with self._database.read() as connection:

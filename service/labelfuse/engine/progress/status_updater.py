@@ -1,6 +1,6 @@
 """Keeps every task's stored status in step, for the lists, the feed and handing out work.
 
-A read never uses these: it works its label out afresh. Tasks that changed come through a queue.
+It caches their labels for reads too. Tasks that changed come through a queue.
 What changes all of them, such as a new model, starts a sweep. The work is done outside any
 transaction, and stored only if no other process has claimed the project meanwhile.
 """
@@ -13,6 +13,7 @@ from functools import partial
 from sqlalchemy import Connection
 
 from labelfuse.engine.campaign.assessment import assess, stage_of_work
+from labelfuse.engine.labels import cache
 from labelfuse.engine.labels.labelled_tasks import LabelledTasks
 from labelfuse.engine.labels.service import LabelService
 from labelfuse.engine.labels.shared_states import SharedStates
@@ -39,6 +40,7 @@ from labelfuse.engine.queues.status_queue import Entry
 from labelfuse.engine.queues.task_queue import FEW_TASKS
 from labelfuse.engine.tasks import chunking
 from labelfuse.engine.tasks import store as tasks
+from labelfuse.engine.tasks.store import CachedLabel
 from labelfuse.projects import store as projects
 from labelfuse.projects.known import KnownProjects
 from labelfuse.projects.store import Project, ProjectGone
@@ -170,7 +172,9 @@ class StatusUpdater:
                 before = statuses.of_tasks(connection, names)
                 for work in map(by_project.__getitem__, names):
                     try:
-                        labelled = self._labels.labelled(work.project, "auto", states, wait=wait)
+                        labelled = self._labels.labelled(
+                            work.project, "auto", states.of(work.project), wait=wait
+                        )
                     except ProjectGone:
                         work.model = None
                         continue
@@ -193,6 +197,7 @@ class StatusUpdater:
                                 one.changed, one.totals.round + 1, ours[number] + 1
                             )
                         statuses.write(connection, number, one.changed)
+                        cache.write(connection, number, one.cached)
                         feed.append(connection, number, one.changes)
                         gold_checks.append(connection, number, one.checks, one.totals.last_check)
             for number in sorted(ours):
@@ -226,6 +231,7 @@ class _Work:
         self._is_sweeping = bool(swept)
         self.has_new_work = any(one.revision is None for one in entries.values())
         self.changed: dict[str, TaskStatus | None] = {}
+        self.cached: dict[str, CachedLabel | None] = {}
         self.changes: list[Change] = []
         self.checks: list[StoredCheck] = []
         self.model: LiveModel | None = None
@@ -235,10 +241,10 @@ class _Work:
         self, connection: Connection, labelled: LabelledTasks, before: Mapping[str, TaskStatus]
     ) -> None:
         """Add some of the tasks to the totals, and to the new statuses, feed entries and checks."""
-        totals, asked, source = self.totals, list[object](), labelled.counts
+        totals, asked, source = self.totals, set[str](), labelled.counts
 
         def counts(annotators: Sequence[str]) -> AnnotatorCounts:
-            asked.append(annotators)
+            asked.update(annotators)
             return source(annotators)
 
         labelled = replace(labelled, counts=counts)
@@ -259,6 +265,7 @@ class _Work:
             gap = max(LEAST_SWEEP_GAP_SECONDS, SWEEP_GAP_SECONDS_PER_TASK * totals.tasks)
             totals.sweep_due_at = clock.now() + int(gap * 1e6)
         self.changed |= changed
+        self.cached |= cache.changes(labelled, newcomers=asked)
         stage = stage_of_work(totals.annotations)
         self.changes += account_for(before, changed, totals)
         has_news = self._is_sweeping or stage != stage_of_work(totals.annotations)

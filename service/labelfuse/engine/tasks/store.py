@@ -4,7 +4,7 @@ A task exists once it has had an annotation, gold or text.
 """
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, literal_column, select, text, tuple_, union
@@ -16,6 +16,7 @@ from labelfuse.runtime.bulk import AnyRow
 from labelfuse.runtime.tables import (
     annotation_history,
     annotations,
+    cached_labels,
     kept_labels,
     listed_tasks,
     opinions,
@@ -31,6 +32,11 @@ _VOTE = ("task", "annotator", "label", "confidence", "second_choice")
 _MOMENT = "COALESCE(annotated_at, recorded_at)"
 _EVER_ANSWERED = "(label IS NOT NULL OR has_history <> 0)"
 """A retraction that came before any answer makes no task exist."""
+_IS_SWEPT = """(
+    SELECT 1 FROM project_progress WHERE project_id = projects.id
+    AND sweep_due_at = 0 AND swept_to IS NULL
+    AND (SELECT 1 FROM status_queue WHERE project_id = projects.id LIMIT 1) IS NULL
+)"""
 _SCAN_ROWS = 50_000
 _SCAN_TEXTS = 1_000
 
@@ -56,6 +62,13 @@ class Done(NamedTuple):
     annotations: int
 
 
+class CachedLabel(NamedTuple):
+    fingerprint: int
+    has_newcomer: int
+    """It then rests on running statistics too, which the fingerprint does not cover."""
+    reply: str
+
+
 @dataclass(frozen=True)
 class TaskStates:
     project_revision: int
@@ -64,33 +77,47 @@ class TaskStates:
     votes: list[Vote]
     picks: dict[str, Gold] = field(default_factory=dict)
     """For the tasks that have gold, without its author and note."""
-    pairs: dict[str, str] = field(default_factory=dict)
-    """What the tasks compare. It is read only along with the probabilities."""
     priorities: dict[str, int] = field(default_factory=dict)
+    pairs: dict[str, str] = field(default_factory=dict)
+    """What the tasks compare. It and the next three are read only along with the probabilities."""
     done: dict[str, Done] = field(default_factory=dict)
-    """It too is read only along with the probabilities."""
+    cached: dict[str, CachedLabel] = field(default_factory=dict)
+    is_swept: bool = False
+    """The updater has labelled every task since the running statistics last moved."""
+    texts: Mapping[str, str | None] = field(default_factory=dict)
+    """Added by `states_with_texts`, where the labels refer to them."""
+
+    def without(self, names: Container[str]) -> "TaskStates":
+        gold = {task: one for task, one in self.gold.items() if task not in names}
+        if len(gold) == len(self.gold):
+            return self
+        return replace(self, gold=gold, votes=[vote for vote in self.votes if vote[0] in gold])
 
 
 def _reading_states(*also: str) -> bulk.BulkStatement:
     """A task's own row has no annotator. After its gold come its picks, priority and pair.
 
-    The row of its stored status has an empty annotator, and then a `Done`.
+    The rows of its stored status and of its cached label have an empty annotator.
     """
     pair = ", found.pair" * len(also)
     vote = [*(f"found.{name}" for name in _VOTE), _MOMENT, "found.suggested"]
 
     def sql(dialect: str, across: bool) -> str:
-        of_answers, of_tasks = (
-            bulk.matching(dialect, one, ["task"], across=across) for one in (annotations, tasks)
+        of_answers, of_tasks, of_statuses, of_cache = (
+            bulk.matching(dialect, one, ["task"], across=across)
+            for one in (annotations, tasks, task_statuses, cached_labels)
         )
         batch = bulk.batch(dialect, tasks, ["task", "project_id"])
         asked = f"SELECT DISTINCT project_id FROM {batch}"
         whose = ", found.project_id" * across
-        if_done = f"""
+        from_the_updater = f"""
             SELECT found.task, '', found.label, found.done_under, found.annotations,
             NULL, NULL, NULL{whose}
-            FROM {bulk.matching(dialect, task_statuses, ["task"], across=across)}
-            WHERE found.done_under IS NOT NULL
+            FROM {of_statuses} WHERE found.done_under IS NOT NULL
+            UNION ALL
+            SELECT found.task, '', NULL, NULL, found.has_newcomer, found.fingerprint,
+            NULL, found.reply{whose}
+            FROM {of_cache}
             UNION ALL
         """
         return f"""
@@ -100,8 +127,9 @@ def _reading_states(*also: str) -> bulk.BulkStatement:
             SELECT found.task, NULL, found.gold, found.judged, found.picked,
             found.priority, NULL{pair}{whose}
             FROM {of_tasks}
-            UNION ALL {if_done * len(also)}
-            SELECT NULL, NULL, NULL, revision, NULL{", NULL" * (2 + len(also))}{", id" * across}
+            UNION ALL {from_the_updater * len(also)}
+            SELECT NULL, NULL, NULL, revision, {_IS_SWEPT if also else "NULL"}
+            {", NULL" * (2 + len(also))}{", id" * across}
             FROM projects WHERE id {_among(dialect, asked) if across else "= :project_id"}
         """
 
@@ -141,7 +169,7 @@ _annotations = bulk.select(
 )
 _removals = [
     bulk.delete(table, "task")
-    for table in (annotations, tasks, opinions, listed_tasks, kept_labels)
+    for table in (annotations, tasks, opinions, listed_tasks, kept_labels, cached_labels)
 ]
 
 
@@ -160,13 +188,15 @@ def states(
 def _parse(rows: bulk.Rows, with_probabilities: bool) -> TaskStates:
     revision, votes, picks, pairs, priorities = 0, list[Any](), {}, {}, {}
     gold: dict[str, StoredLabel | None] = {}
-    done = {}
+    done, cached, is_swept = {}, {}, False
     for row in rows:
         task, annotator, value = row[:3]
         if annotator:
             gold.setdefault(task, None)
             if value is not None:
                 votes.append(row)
+        elif annotator is not None and value is None:
+            cached[task] = CachedLabel(row[5], row[4], row[7])
         elif annotator is not None:
             done[task] = Done(*row[2:5])
         elif task is not None:
@@ -176,8 +206,8 @@ def _parse(rows: bulk.Rows, with_probabilities: bool) -> TaskStates:
             if with_probabilities and row[7]:
                 pairs[task] = row[7]
         else:
-            revision = int(row[3])
-    return TaskStates(revision, gold, votes, picks, pairs, priorities, done)
+            revision, is_swept = int(row[3]), bool(row[4])
+    return TaskStates(revision, gold, votes, picks, priorities, pairs, done, cached, is_swept)
 
 
 def existing(

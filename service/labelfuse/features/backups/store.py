@@ -25,6 +25,8 @@ def copy_project(
         insert(tables.projects).values(settings).returning(tables.projects.c.id)
     ).scalar_one()
     for table in tables.OF_PROJECTS:
+        if table is tables.cached_labels:
+            continue  # its fingerprints hold only among the pools of the source
         is_numbered_anew = table in (tables.outbox, tables.audit_log, tables.gold_history)
         left_out = {"project_id", "id"} if is_numbered_anew else {"project_id"}
         names = [name for name in table.c.keys() if name not in left_out]  # noqa: SIM118

@@ -1,0 +1,79 @@
+"""Labels that the updater has worked out, so that a read need not call the model.
+
+Each is kept with a fingerprint of its task and project, and a read uses it only while that still
+matches. So no writer has to invalidate one. A label that rests on a newcomer's running statistics
+is also passed over from the moment that any statistics move, until the updater's next sweep.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from hashlib import blake2b
+from importlib.metadata import version
+from typing import Any
+
+import orjson
+from sqlalchemy import Connection
+
+from labelfuse.engine.labels.labelled_tasks import LabelledTasks
+from labelfuse.engine.labels.schemas import Label
+from labelfuse.engine.tasks.store import CachedLabel, TaskStates
+from labelfuse.runtime import bulk
+from labelfuse.runtime.tables import cached_labels
+
+MOST_CLASSES = 32
+"""A label lists every class, so with more it would take far more room than its annotations."""
+
+_RELEASE = version("labelfuse")
+_write = bulk.upsert(cached_labels, ["task"], CachedLabel._fields)
+_remove = bulk.delete(cached_labels, "task")
+
+
+def still_valid(states: TaskStates) -> dict[str, Label]:
+    """Give the cached `auto` labels that the model would give again."""
+    usable = {t: one for t, one in states.cached.items() if states.is_swept or not one.has_newcomer}
+    now = _fingerprints(states, states.project_revision) if usable else {}
+    return {
+        task: orjson.loads(one.reply)
+        for task, one in usable.items()
+        if one.fingerprint == now.get(task)
+    }
+
+
+def changes(labelled: LabelledTasks, newcomers: Collection[str]) -> dict[str, CachedLabel | None]:
+    """Say what to write, and with None what to remove. The model has asked about `newcomers`."""
+    states, now = labelled.states, {}
+    if _is_worth_caching(labelled, newcomers):
+        theirs = {vote[0] for vote in states.votes if vote[1] in newcomers}
+        fingerprints = _fingerprints(states, labelled.project.revision)
+        now = {
+            task: CachedLabel(fingerprints[task], int(task in theirs), orjson.dumps(one).decode())
+            for task, one in labelled.labels().items()
+        }
+    new = {task: one for task, one in now.items() if one != states.cached.get(task)}
+    return {**new, **dict.fromkeys(sorted(states.cached.keys() - now.keys()))}
+
+
+def write(connection: Connection, project_id: int, new: Mapping[str, CachedLabel | None]) -> None:
+    _write.write(connection, project_id, [(task, *one) for task, one in new.items() if one])
+    _remove.write(connection, project_id, [(task,) for task, one in new.items() if not one])
+
+
+def _is_worth_caching(labelled: LabelledTasks, newcomers: Collection[str]) -> bool:
+    if labelled.classifier or labelled.project.keep_done:
+        return False  # no fingerprint covers predictions or kept labels
+    if labelled.model.version is None and newcomers:
+        return False  # every answer would move every label
+    return len(labelled.project.classes) <= MOST_CLASSES
+
+
+def _fingerprints(states: TaskStates, revision: int) -> dict[str, int]:
+    """The revision stands for the project's settings and models."""
+    votes = defaultdict[str, list[tuple[Any, ...]]](list)
+    for vote in states.votes:
+        votes[vote[0]].append(tuple(vote))
+    found = {}
+    for task, gold in states.gold.items():
+        own = (gold, states.pairs.get(task), states.texts.get(task), sorted(votes[task]))
+        digest = blake2b(orjson.dumps((_RELEASE, revision, own)), digest_size=8).digest()
+        found[task] = int.from_bytes(digest, signed=True)
+    return found
