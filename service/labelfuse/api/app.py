@@ -56,6 +56,8 @@ def create_app(settings: Settings) -> FastAPI:
         redoc_url=None,
         static_url="/docs/static",
         swagger_ui_parameters={"validatorUrl": None},
+        # FastAPI's own would look for a collector on every request, and send it the queries.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.backend = backend
     app.state.metrics = metrics = Metrics(backend)
