@@ -25,7 +25,9 @@ COMPARED = {"task": "t", "annotator": "a", "left": "dawn", "right": "dusk", "lab
 def fields(reply):
     if isinstance(reply, dict):
         return {name: fields(value) for name, value in reply.items() if name != "metadata"}
-    return list(map(fields, reply[:1])) if isinstance(reply, list) else None
+    if isinstance(reply, list):  # a list of names is empty or not, as the background work stands
+        return [fields(one) for one in reply[:1] if isinstance(one, dict | list)]
+    return None
 
 
 def for_the_page(reply):

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import select
 
+from harness.kinds import SETTINGS, crowd
 from harness.project import ProjectClient
 from labelfuse.engine.labels.labelled_tasks import LabelledTasks
 from labelfuse.engine.progress import status_updater
@@ -106,6 +107,19 @@ def test_no_change_and_no_lag_of_the_updater_lets_an_old_label_through(api, work
     post(project, f"{named[0]}:latecomer=x")
     project.get("labels", task=named)
     assert worked_out == {named[0]}
+
+
+@pytest.mark.parametrize("kind", SETTINGS)
+def test_cached_and_changed_tasks_are_read_together(kind, api, worked_out):
+    project = ProjectClient.create(api.client(), **SETTINGS[kind])
+    *earlier, last = crowd(kind, tasks=20).annotations
+    project.post_all("annotations", earlier)
+    settle(api)
+    project.post_all("annotations", [last])
+    worked_out.clear()
+    project.get("labels")
+    assert worked_out == {last["task"]}
+    assert_reads_are_fresh(api, project)
 
 
 def test_spans_are_worked_out_again_for_a_new_text(api, worked_out):

@@ -91,7 +91,9 @@ class TaskStates:
         gold = {task: one for task, one in self.gold.items() if task not in names}
         if len(gold) == len(self.gold):
             return self
-        return replace(self, gold=gold, votes=[vote for vote in self.votes if vote[0] in gold])
+        votes = [vote for vote in self.votes if vote[0] in gold]
+        pairs = {task: one for task, one in self.pairs.items() if task in gold}
+        return replace(self, gold=gold, votes=votes, pairs=pairs)
 
 
 def _reading_states(*also: str) -> bulk.BulkStatement:
