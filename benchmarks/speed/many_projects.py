@@ -2,8 +2,9 @@
 
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -126,8 +127,8 @@ def measure(postgres: servers.Postgres, folder: Path, size: int) -> None:
 def _compare(platform: Platform, size: int) -> None:
     lags: dict[Target, list[float]] = {platform.one: [], platform.all: []}
 
-    def read(target: Target, _turn: int) -> Pace:
-        return target.read("auto", ANNOTATIONS // PER_TASK, routes.SECONDS)
+    def read(method: str, target: Target, _turn: int) -> Pace:
+        return target.read(method, ANNOTATIONS // PER_TASK, routes.SECONDS)
 
     def post(target: Target, turn: int) -> Pace:
         first = 10_000 * (1 + 2 * turn + (target is platform.all))
@@ -137,9 +138,14 @@ def _compare(platform: Platform, size: int) -> None:
         return pace
 
     for project in platform.projects:  # so that every model has been loaded
-        project.get("labels", limit=1)
+        project.get("labels", limit=1, method="dawid_skene")
     print_header(["work", "on one project, a second", f"on {size:,}", "ratio"])
-    for name, run in (("read", read), ("post one", post)):
+    work: dict[str, Callable[[Target, int], Pace]] = {
+        "read": partial(read, "auto"),
+        "read `dawid_skene`, which is never cached": partial(read, "dawid_skene"),
+        "post one": post,
+    }
+    for name, run in work.items():
         one, spread = zip(*([run(it, turn) for it in lags] for turn in range(ROUNDS)), strict=True)
         print_row([name, routes.rate(one), routes.rate(spread), routes.ratio(spread, one)])
     print_row(["seconds until the statuses", *(f"{median(one):.1f}" for one in lags.values()), ""])

@@ -17,7 +17,7 @@ from labelfuse_models.core.stopping import DONE
 
 def keep_those_done(database: Database, labelled: LabelledTasks) -> LabelledTasks:
     """Reads call this too, so a task that was shown as done cannot be reopened a moment later."""
-    project, names, decided = labelled.project, labelled.dataset.tasks, labelled.decisions()
+    project, names, decided = labelled.project, labelled.dataset.tasks, labelled.decisions
     pending = labelled.classifier.pending if labelled.classifier else ()
     is_new = (decided.status == DONE) & ~decided.is_gold & ~labelled.is_kept
     rows = [row for row in np.flatnonzero(is_new).tolist() if names[row] not in pending]

@@ -88,11 +88,17 @@ class LabelledTasks:
         names = {task for task, one in self.kept.items() if one.estimate is not None}
         return np.array([task in names for task in self.dataset.tasks], dtype=np.bool_)
 
-    def decisions(self, *, gold_wins: bool = True) -> Decisions:
-        """Without `gold_wins`, kept labels do not count either, which leaves the model's view."""
+    @cached_property
+    def decisions_of_the_model(self) -> Decisions:
+        """Neither gold nor kept labels count in these."""
+        kind = self.project.question_kind
+        return self._staying_done(kind.decide(self.dataset, self.probabilities, gold_wins=False))
+
+    @cached_property
+    def decisions(self) -> Decisions:
         kind, estimates = self.project.question_kind, self.probabilities
-        if not (gold_wins and self.kept):
-            return self._staying_done(kind.decide(self.dataset, estimates, gold_wins=gold_wins))
+        if not self.kept:
+            return self._staying_done(kind.decide(self.dataset, estimates, gold_wins=True))
         kept, estimates = [self.kept.get(task) for task in self.dataset.tasks], estimates.copy()
         estimates[self.is_kept] = kind.decode_estimates(
             [k.estimate for k in kept if k and k.estimate]
@@ -130,11 +136,13 @@ class LabelledTasks:
     @cached_property
     def estimates(self) -> dict[str, Label]:
         """What the method makes of the annotations and text, whatever the gold."""
-        return self._replies(self.decisions(gold_wins=False))
+        return self._replies(self.decisions_of_the_model)
 
     def labels(self) -> dict[str, Label]:
         """The estimates, except that under `auto` gold wins, and then a kept label."""
-        replies = self._replies(self.decisions(gold_wins=self.method == "auto"))
+        if self.method != "auto":
+            return self.estimates
+        replies = self._replies(self.decisions)
         for task, one in self.kept.items():
             if one.estimate and task in replies and replies[task]["method"] != "gold":
                 replies[task] |= {"kept": True, "model_version": one.model_version}

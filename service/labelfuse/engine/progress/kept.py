@@ -26,7 +26,7 @@ def doubts(labelled: LabelledTasks) -> NDArray[Any]:
     """None unless a kept label is doubted. Then it is above 1 if the model prefers another."""
     if not labelled.kept:
         return np.full(len(labelled.dataset.tasks), None)
-    kept, fresh = labelled.decisions(), labelled.decisions(gold_wins=False)
+    kept, fresh = labelled.decisions, labelled.decisions_of_the_model
     differs = ~np.array(
         list(map(labelled.project.question_kind.are_alike, fresh.label, kept.label))
     )

@@ -42,7 +42,7 @@ def _hashes(dataset: Dataset) -> Indices:
 
 def statuses_of(labelled: LabelledTasks, next_round: int) -> dict[str, TaskStatus]:
     """Every label counts as new, until `differences` has compared it with the stored one."""
-    dataset, project, decided = labelled.dataset, labelled.project, labelled.decisions()
+    dataset, project, decided = labelled.dataset, labelled.project, labelled.decisions
     status, confidence, has_gold = decided.status, decided.confidence, decided.is_gold
     counts = dataset.annotations.people_per_task
 

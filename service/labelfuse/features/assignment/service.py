@@ -223,4 +223,4 @@ def _sides(pair: list[str], seed: str) -> dict[str, str]:
 
 
 def _is_open(labelled: LabelledTasks) -> list[bool]:
-    return list((labelled.decisions().status == NEEDS_ANNOTATIONS).tolist())
+    return list((labelled.decisions.status == NEEDS_ANNOTATIONS).tolist())

@@ -105,9 +105,7 @@ def _statuses(
     found: dict[str, Status] = {}
     for project in (one for one in questions if not one.optional):
         for labelled in labels.all_at(snapshot, project):
-            for task, status in zip(
-                labelled.dataset.tasks, labelled.decisions().status, strict=True
-            ):
+            for task, status in zip(labelled.dataset.tasks, labelled.decisions.status, strict=True):
                 found[task] = max(found.get(task, "done"), STATUSES[status], key=BY_URGENCY.index)
     return found
 

@@ -86,7 +86,7 @@ def _as_json(labels: Iterable[Any]) -> NDArray[Any]:
 
 def _of_project(snapshot: Connection, labels: LabelService, project: Project) -> Iterator[_Page]:
     for labelled in labels.all_at(snapshot, project):
-        tasks, one = np.array(labelled.dataset.tasks, _TEXT), labelled.decisions()
+        tasks, one = np.array(labelled.dataset.tasks, _TEXT), labelled.decisions
         label = _as_json(map(project.question_kind.decode_label, one.label.tolist()))
         yield _Page(tasks, label, one.confidence, one.status, one.is_gold)
 
