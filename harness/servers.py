@@ -38,7 +38,7 @@ def wait_until(
     while not (value := condition()):
         if (waited := time.monotonic() - began) > seconds:
             raise TimeoutError(f"the condition was still false after {seconds} s")
-        time.sleep(max(every, min(waited / 15, 0.5)))
+        time.sleep(max(every, min(waited / 6, 0.5)))
     return value
 
 

@@ -3,6 +3,7 @@
 from itertools import product
 
 import numpy as np
+import pytest
 
 from harness import servers
 from harness.project import ProjectClient
@@ -17,6 +18,7 @@ WORDS = {
 FRAMES = ["I like {}.", "We talked about {}.", "{} again", "Is there any {} today?"]
 
 
+@pytest.mark.long
 def test_minilm_carries_its_labels_to_words_it_was_not_shown(tmp_path):
     with servers.embedded(tmp_path) as deployment:
         project = ProjectClient.create(deployment.client(), list(WORDS))

@@ -3,7 +3,7 @@
 `--quick` runs the tests that need no server, no torch and little time. A test is slow if it is
 marked so, or if a fixture or a parameter shows that it needs a server. Property tests and those
 marked `thorough` are left out too, unless a file or folder is named. `--long` adds the costly
-variants of what the usual tests cover.
+variants of what the usual tests cover, such as a slow test's run on SQLite.
 """
 
 import gc
@@ -45,7 +45,7 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if not is_unwanted(item)]
 
     if not config.getoption("--long"):
-        leave_out(lambda item: item.get_closest_marker("long"))
+        leave_out(is_long)
     if config.getoption("--quick"):
         leave_out(is_slow)
         if config.args_source != config.ArgsSource.ARGS:
@@ -78,6 +78,13 @@ def is_slow(item):
         or SLOW_FIXTURES.intersection(item.fixturenames)
         or any(parameters.get(name) == value for name, value in SLOW_PARAMETERS.items())
     )
+
+
+def is_long(item):
+    """A slow test runs on Postgres. It keeps its run on SQLite only by naming that deployment."""
+    is_named = any("deployment" in one.args[0] for one in item.iter_markers("parametrize"))
+    is_twin = _parameters(item).get("deployment") == "embedded" and is_slow(item) and not is_named
+    return is_twin or item.get_closest_marker("long")
 
 
 def is_thorough(item):

@@ -41,6 +41,7 @@ def test_an_exclusion_is_as_if_they_had_never_answered_and_can_be_undone(project
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("deployment", ["embedded", "production"], indirect=True)
 def test_an_erased_annotator_is_in_no_table_and_no_model(deployment, project):
     who, project_id = secrets.token_hex(8), project.http.get(project.path).json()["id"]
     crowds.load_mixed_crowd(project, 40, 20)

@@ -190,6 +190,7 @@ class Campaign:
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.long) for n in (1, 2, 3))])
+@pytest.mark.parametrize("deployment", ["embedded", "production"], indirect=True)
 def test_every_figure_equals_a_recount(deployment, http, seed):
     seed += 10 * (len(deployment.urls) > 1)
     campaign = Campaign(ProjectClient.create(http, CLASSES, target_confidence=TARGET), seed)

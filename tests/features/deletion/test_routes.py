@@ -7,6 +7,7 @@ from tests.support.storage import tables_holding
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("deployment", ["embedded", "production"], indirect=True)
 def test_a_deleted_project_is_gone_everywhere_and_its_name_is_free(
     deployment, project, other_replica
 ):

@@ -48,6 +48,12 @@ def test_no_route_is_open(project, operations, authorization):
         assert reply.headers["www-authenticate"] == "Bearer"
 
 
+def test_of_two_keys_the_first_counts(deployment, project):
+    keys = [("Authorization", f"Bearer {one}") for one in (deployment.admin_key, "lf_wrong")]
+    for headers, status in ((keys, 200), (keys[::-1], 401)):
+        assert project.http.get(project.path, headers=headers).status_code == status
+
+
 def test_health_needs_no_key(deployment):
     stranger = deployment.client(key="none")
     provider = stranger.get("/healthz").json()["execution_provider"]
