@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from harness.kinds import SETTINGS, crowd
 from harness.project import ProjectClient
+from labelfuse.engine.labels import cache
 from labelfuse.engine.labels.labelled_tasks import LabelledTasks
 from labelfuse.engine.progress import status_updater
 from labelfuse.engine.progress.status_updater import StatusUpdater
@@ -62,6 +63,12 @@ def background_work(api):
 def settle(api):
     for step in background_work(api):
         step()
+
+
+def cached_replies(api, project):
+    mine = cached_labels.c.project_id == api.backend.projects.read(project.name).id
+    with api.backend.database.read() as connection:
+        return connection.execute(select(cached_labels.c.reply).where(mine)).scalars().all()
 
 
 def assert_reads_are_fresh(api, project):
@@ -122,6 +129,17 @@ def test_cached_and_changed_tasks_are_read_together(kind, api, worked_out):
     assert_reads_are_fresh(api, project)
 
 
+def test_a_project_that_outgrows_the_cache_leaves_it(api, monkeypatch):
+    project = ProjectClient.create(api.client(), **SETTINGS["rating"])
+    project.post_all("annotations", crowd("rating", tasks=20).annotations)
+    settle(api)
+    assert len(cached_replies(api, project)) == 20
+    monkeypatch.setattr(cache, "MOST_BYTES", 1_000)
+    project.change(target_confidence=0.8)
+    settle(api)
+    assert cached_replies(api, project) == []
+
+
 def test_spans_are_worked_out_again_for_a_new_text(api, worked_out):
     project = ProjectClient.create(api.client(), ["city"], kind="spans")
     span = {"start": 0, "end": 4, "class": "city"}
@@ -138,13 +156,8 @@ def test_spans_are_worked_out_again_for_a_new_text(api, worked_out):
 def test_the_words_of_an_erased_annotator_leave_the_cache(api):
     project = ProjectClient.create(api.client(), [], kind="transcript")
     project.post("annotations", annotations=[{"task": "t", "annotator": "a", "label": "xylophone"}])
-
-    def is_cached():
-        settle(api)
-        with api.backend.database.read() as connection:
-            replies = connection.execute(select(cached_labels.c.reply)).scalars()
-            return any("xylophone" in one for one in replies)
-
-    assert is_cached()
+    settle(api)
+    assert "xylophone" in "".join(cached_replies(api, project))
     project.post("annotators/erase", annotator="a")
-    assert not is_cached()
+    settle(api)
+    assert "xylophone" not in "".join(cached_replies(api, project))

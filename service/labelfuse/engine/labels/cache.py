@@ -20,8 +20,9 @@ from labelfuse.engine.tasks.store import CachedLabel, TaskStates
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import cached_labels
 
-MOST_CLASSES = 32
-"""A label lists every class, so with more it would take far more room than its annotations."""
+MOST_BYTES = 20 * 2**20
+"""For one project. A large one's reads share their calls of the model, and its sweeps are long."""
+_BYTES_OF_A_LABEL, _BYTES_PER_CLASS = 350, 35
 
 _RELEASE = version("labelfuse")
 _write = bulk.upsert(cached_labels, ["task"], CachedLabel._fields)
@@ -39,10 +40,15 @@ def still_valid(states: TaskStates) -> dict[str, Label]:
     }
 
 
-def changes(labelled: LabelledTasks, newcomers: Collection[str]) -> dict[str, CachedLabel | None]:
-    """Say what to write, and with None what to remove. The model has asked about `newcomers`."""
+def changes(
+    labelled: LabelledTasks, newcomers: Collection[str], n_tasks: int
+) -> dict[str, CachedLabel | None]:
+    """Say what to write, and with None what to remove.
+
+    The model has asked about `newcomers`, and the whole project has `n_tasks`.
+    """
     states, now = labelled.states, {}
-    if _is_worth_caching(labelled, newcomers):
+    if _is_worth_caching(labelled, newcomers, n_tasks):
         theirs = {vote[0] for vote in states.votes if vote[1] in newcomers}
         fingerprints = _fingerprints(states, labelled.project.revision)
         now = {
@@ -58,12 +64,15 @@ def write(connection: Connection, project_id: int, new: Mapping[str, CachedLabel
     _remove.write(connection, project_id, [(task,) for task, one in new.items() if not one])
 
 
-def _is_worth_caching(labelled: LabelledTasks, newcomers: Collection[str]) -> bool:
-    if labelled.classifier or labelled.project.keep_done:
+def _is_worth_caching(labelled: LabelledTasks, newcomers: Collection[str], n_tasks: int) -> bool:
+    project = labelled.project
+    if labelled.classifier or project.keep_done:
         return False  # no fingerprint covers predictions or kept labels
     if labelled.model.version is None and newcomers:
         return False  # every answer would move every label
-    return len(labelled.project.classes) <= MOST_CLASSES
+    size = n_tasks * (_BYTES_OF_A_LABEL + _BYTES_PER_CLASS * len(project.classes))
+    # A label with parts costs far more to work out than to store.
+    return size <= MOST_BYTES or project.question_kind.has_parts
 
 
 def _fingerprints(states: TaskStates, revision: int) -> dict[str, int]:

@@ -265,9 +265,9 @@ class _Work:
             gap = max(LEAST_SWEEP_GAP_SECONDS, SWEEP_GAP_SECONDS_PER_TASK * totals.tasks)
             totals.sweep_due_at = clock.now() + int(gap * 1e6)
         self.changed |= changed
-        self.cached |= cache.changes(labelled, newcomers=asked)
         stage = stage_of_work(totals.annotations)
         self.changes += account_for(before, changed, totals)
+        self.cached |= cache.changes(labelled, asked, totals.tasks)
         has_news = self._is_sweeping or stage != stage_of_work(totals.annotations)
         if totals.round and (
             has_news or (changed and totals.is_proved) or has_new_gold(before, changed)
