@@ -234,3 +234,18 @@ def upsert(
     )
     conflict = f"ON CONFLICT ({', '.join(['project_id', *keys])}) DO UPDATE SET {changes} {then}"
     return insert(table, [*keys, *values], then=conflict)
+
+
+def upsert_or_delete(
+    table: Table, key: str, values: Sequence[str]
+) -> Callable[[Connection, int, Mapping[str, Sequence[Any] | None]], None]:
+    """Give a function that writes each key's values, and deletes the row of one that has None."""
+    upserting, deleting = upsert(table, [key], values), delete(table, key)
+
+    def write(
+        connection: Connection, project_id: int, new: Mapping[str, Sequence[Any] | None]
+    ) -> None:
+        upserting.write(connection, project_id, [(name, *one) for name, one in new.items() if one])
+        deleting.write(connection, project_id, [(name,) for name, one in new.items() if not one])
+
+    return write

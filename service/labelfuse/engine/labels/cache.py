@@ -6,13 +6,12 @@ is also passed over from the moment that any statistics move, until the updater'
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from hashlib import blake2b
 from importlib.metadata import version
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection
 
 from labelfuse.engine.labels.labelled_tasks import LabelledTasks
 from labelfuse.engine.labels.schemas import Label
@@ -25,8 +24,7 @@ MOST_BYTES = 20 * 2**20
 _BYTES_OF_A_LABEL, _BYTES_PER_CLASS = 350, 35
 
 _RELEASE = version("labelfuse")
-_write = bulk.upsert(cached_labels, ["task"], CachedLabel._fields)
-_remove = bulk.delete(cached_labels, "task")
+write = bulk.upsert_or_delete(cached_labels, "task", CachedLabel._fields)
 
 
 def still_valid(states: TaskStates) -> dict[str, Label]:
@@ -57,11 +55,6 @@ def changes(
         }
     new = {task: one for task, one in now.items() if one != states.cached.get(task)}
     return {**new, **dict.fromkeys(sorted(states.cached.keys() - now.keys()))}
-
-
-def write(connection: Connection, project_id: int, new: Mapping[str, CachedLabel | None]) -> None:
-    _write.write(connection, project_id, [(task, *one) for task, one in new.items() if one])
-    _remove.write(connection, project_id, [(task,) for task, one in new.items() if not one])
 
 
 def _is_worth_caching(labelled: LabelledTasks, newcomers: Collection[str], n_tasks: int) -> bool:

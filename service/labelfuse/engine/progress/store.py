@@ -43,8 +43,7 @@ class TaskStatus(NamedTuple):
 
 
 _read = bulk.select(task_statuses, ["task", *TaskStatus._fields], by=["task"])
-_write = bulk.upsert(task_statuses, ["task"], TaskStatus._fields)
-_remove = bulk.delete(task_statuses, "task")
+write = bulk.upsert_or_delete(task_statuses, "task", TaskStatus._fields)
 
 
 def of_tasks(
@@ -54,11 +53,6 @@ def of_tasks(
         project_id: {row[0]: TaskStatus._make(row[1:]) for row in rows}
         for project_id, rows in _read.across(connection, bulk.of_each(names)).items()
     }
-
-
-def write(connection: Connection, project_id: int, new: Mapping[str, TaskStatus | None]) -> None:
-    _write.write(connection, project_id, [(task, *one) for task, one in new.items() if one])
-    _remove.write(connection, project_id, [(task,) for task, one in new.items() if not one])
 
 
 def random_tasks(
