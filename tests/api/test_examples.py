@@ -5,6 +5,7 @@ With RECORD_EXAMPLES=1, the replies in `api/examples.json` are written anew.
 
 import json
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -25,9 +26,7 @@ COMPARED = {"task": "t", "annotator": "a", "left": "dawn", "right": "dusk", "lab
 def fields(reply):
     if isinstance(reply, dict):
         return {name: fields(value) for name, value in reply.items() if name != "metadata"}
-    if isinstance(reply, list):  # a list of names is empty or not, as the background work stands
-        return [fields(one) for one in reply[:1] if isinstance(one, dict | list)]
-    return None
+    return list(map(fields, reply[:1])) if isinstance(reply, list) else None
 
 
 def for_the_page(reply):
@@ -37,6 +36,10 @@ def for_the_page(reply):
     if isinstance(reply, list):
         return list(map(for_the_page, reply[: 1 if reply and type(reply[0]) is dict else None]))
     return round(reply, 4) if isinstance(reply, float) else reply
+
+
+def has_trained(http, pool):
+    return not any(one["stale"] for one in http.get(pool).json()["models"])
 
 
 def test_every_route_has_an_example_that_works(tmp_path):
@@ -56,6 +59,8 @@ def test_every_route_has_an_example_that_works(tmp_path):
             if path.endswith("{job_id}"):
                 project.finished(ids["job_id"])
                 project.settled()
+            if example["route"] == "GET /v1/pools/{pool}":
+                servers.wait_until(partial(has_trained, http, path.format(**values)))
             body = {"url": own.url} if example["route"] == NEW_WEBHOOK else example.get("body")
             reply = http.request(verb, path.format(**values), params=query, json=body)
             assert reply.is_success, (example["route"], reply.text)
