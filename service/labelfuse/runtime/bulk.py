@@ -41,8 +41,8 @@ def whole(project_ids: Iterable[int]) -> dict[int, Rows]:
     return {project_id: [()] for project_id in project_ids}
 
 
-def batch(dialect: str, table: Table, columns: Sequence[str]) -> str:
-    """SQL for the `:rows` parameter as a table named `batch`, typed like these columns."""
+def batch(dialect: str, table: Table, columns: Sequence[str], parameter: str = "rows") -> str:
+    """SQL for a parameter's rows as a table named `batch`, typed like these columns."""
     cells = []
     for index, name in enumerate(columns):
         kind = table.c[name].type
@@ -54,10 +54,14 @@ def batch(dialect: str, table: Table, columns: Sequence[str]) -> str:
             cell = f"json_extract(value, '$[{index}]')"
             cell = f"parse_real({cell})" if isinstance(kind, Double) else cell
         cells.append(f"{cell} AS {name}")
-    rows = (
-        "jsonb_array_elements(CAST(:rows AS jsonb))" if dialect == POSTGRES else "json_each(:rows)"
-    )
+    as_jsonb = f"jsonb_array_elements(CAST(:{parameter} AS jsonb))"
+    rows = as_jsonb if dialect == POSTGRES else f"json_each(:{parameter})"
     return f"(SELECT {', '.join(cells) or 1} FROM {rows}) AS batch"
+
+
+def among(dialect: str, query: str) -> str:
+    """SQL for being one of a query's values, in a form that uses an index."""
+    return f"= ANY(ARRAY({query}))" if dialect == POSTGRES else f"IN ({query})"
 
 
 def matching(
@@ -114,15 +118,17 @@ class BulkStatement:
     ) -> CursorResult[*tuple[Any, ...]]:
         return self._run(connection, self._sql, rows, project_id=project_id, **others)
 
-    def across(self, connection: Connection, rows: Mapping[int, Rows]) -> dict[int, Rows]:
+    def across(
+        self, connection: Connection, rows: Mapping[int, Rows], **others: Any
+    ) -> dict[int, Rows]:
         """Run it once for several projects, and give each the rows that are returned for it."""
         found: dict[int, Any] = {project_id: [] for project_id in rows}
         if len(rows) == 1:
             ((project_id, its_rows),) = rows.items()
-            result = self(connection, project_id, its_rows)
+            result = self(connection, project_id, its_rows, **others)
             return {project_id: _all_rows(result)} if result.returns_rows else found
         if joined := [(*row, number) for number in sorted(rows) for row in rows[number]]:
-            result = self._run(connection, self._across, joined)
+            result = self._run(connection, self._across, joined, **others)
             for row in _all_rows(result) if result.returns_rows else ():
                 found[row[-1]].append(row[:-1])
         return found
@@ -201,9 +207,8 @@ def delete(table: Table, key: str) -> BulkStatement:
             return f"DELETE FROM {table.name} WHERE ctid = ANY(ARRAY({places}))"
         if across:
             return f"DELETE FROM {table.name} WHERE ({key}, project_id) IN (SELECT * FROM {rows})"
-        keys = f"SELECT {key} FROM {rows}"
-        among = f"= ANY(ARRAY({keys}))" if dialect == POSTGRES else f"IN ({keys})"
-        return f"DELETE FROM {table.name} WHERE project_id = :project_id AND {key} {among}"
+        wanted = among(dialect, f"SELECT {key} FROM {rows}")
+        return f"DELETE FROM {table.name} WHERE project_id = :project_id AND {key} {wanted}"
 
     return statement(sql)
 

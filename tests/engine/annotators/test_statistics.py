@@ -15,7 +15,7 @@ from labelfuse.engine.annotations.commit import Post, commit
 from labelfuse.engine.annotators import statistics_updater
 from labelfuse.engine.annotators import store as statistics
 from labelfuse.engine.queues import outbox
-from labelfuse.engine.tasks import store as tasks
+from labelfuse.engine.tasks import states as task_states
 from labelfuse.features.gold.schemas import Gold, GoldTask
 from labelfuse.features.gold.service import GoldService
 from labelfuse.projects.questions import Questions
@@ -72,7 +72,7 @@ def assert_statistics_equal_a_recount(database, project):
     count_everything(database)
     with database.read() as connection:
         assert outbox.backlog(connection, project.id) == 0
-        states = tasks.states(connection, {project.id: list(TASKS)})[project.id]
+        states = task_states.read(connection, {project.id: list(TASKS)})[project.id]
         counts = statistics.counts(connection, project, ANNOTATORS)
         replayed = {}
         for task in TASKS:

@@ -7,6 +7,7 @@ import pytest
 from harness.project import ProjectClient
 from labelfuse.engine.annotations import service as annotations
 from labelfuse.engine.tasks import chunking
+from labelfuse.engine.tasks import states as task_states
 from labelfuse.engine.tasks import store as tasks
 from tests.support.in_process import in_process
 
@@ -38,7 +39,7 @@ def shrink(monkeypatch):
     monkeypatch.setattr(chunking, "CHUNK_BYTES", MOST_VOTES * chunking.LABELLING.annotation)
     monkeypatch.setattr(chunking, "COUNTING", chunking.LABELLING)
     monkeypatch.setattr(annotations, "CELLS_AT_ONCE", 12)
-    sizes, read, answers = [], tasks.states, tasks.annotations_of
+    sizes, read, answers = [], task_states._read, tasks.annotations_of
 
     def states(*arguments, **options):
         found = read(*arguments, **options)
@@ -49,7 +50,7 @@ def shrink(monkeypatch):
         sizes.append(len(found := answers(*arguments)))
         return found
 
-    monkeypatch.setattr(tasks, "states", states)
+    monkeypatch.setattr(task_states, "_read", states)
     monkeypatch.setattr(tasks, "annotations_of", annotations_of)
     return sizes
 

@@ -18,7 +18,7 @@ from labelfuse.engine.annotations import store as annotations
 from labelfuse.engine.model_versions.live_models import LiveModels
 from labelfuse.engine.queues import status_queue
 from labelfuse.engine.tasks import chunking
-from labelfuse.engine.tasks import store as tasks
+from labelfuse.engine.tasks import states as task_states
 from labelfuse.engine.tasks.datasets import assemble
 from labelfuse.engine.tasks.gold_store import labels_of, stated_picks
 from labelfuse.projects import store as projects
@@ -109,7 +109,7 @@ def _latest_work(
     """Their latest answers with the others on those tasks, and when each one's window begins."""
     latest = {who: annotations.latest_tasks(snapshot, project.id, who, WINDOW) for who in names}
     parts = chunking.split(snapshot, {project.id: sorted(set().union(*latest.values()))})
-    states = [tasks.states(snapshot, one, with_probabilities=True)[project.id] for one in parts]
+    states = [task_states.read(snapshot, one, with_probabilities=True)[project.id] for one in parts]
     gold = {task: one for part in states for task, one in part.picks.items()}
     votes = (part.votes for part in states)
     dataset = project.question_kind.as_classes(

@@ -19,8 +19,8 @@ from labelfuse.engine.queues.outbox import TASKS_PER_ROUND
 from labelfuse.engine.queues.status_queue import Entry
 from labelfuse.engine.queues.task_queue import FEW_TASKS, Backlog
 from labelfuse.engine.tasks import chunking, sharing
-from labelfuse.engine.tasks import store as tasks
-from labelfuse.engine.tasks.store import TaskStates
+from labelfuse.engine.tasks import states as task_states
+from labelfuse.engine.tasks.states import TaskStates
 from labelfuse.projects import activity
 from labelfuse.projects import store as projects
 from labelfuse.projects.activity import Change
@@ -76,7 +76,7 @@ class StatisticsUpdater:
         ]
 
     def _recount(self, connection: Connection, names: Mapping[int, Sequence[str]]) -> None:
-        states = tasks.states(connection, names)
+        states = task_states.read(connection, names)
         # As they were when the tasks were read, or later, so they have every class that is used.
         found = self._projects.at(connection, {n: s.project_revision for n, s in states.items()})
         counted = statistics.counted(connection, names)

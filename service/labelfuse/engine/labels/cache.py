@@ -15,7 +15,7 @@ import orjson
 
 from labelfuse.engine.labels.labelled_tasks import LabelledTasks
 from labelfuse.engine.labels.schemas import Label
-from labelfuse.engine.tasks.store import CachedLabel, TaskStates
+from labelfuse.engine.tasks.states import CachedLabel, TaskStates
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import cached_labels
 

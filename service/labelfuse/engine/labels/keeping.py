@@ -7,6 +7,7 @@ import numpy as np
 
 from labelfuse.engine.labels.labelled_tasks import LabelledTasks
 from labelfuse.engine.tasks import kept_store
+from labelfuse.engine.tasks import states as task_states
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.kept_store import Kept
 from labelfuse.errors import Unavailable
@@ -34,7 +35,7 @@ def keep_those_done(database: Database, labelled: LabelledTasks) -> LabelledTask
         # An exclusion or a new setting since the read would make these labels out of date.
         if projects.by_id(connection, project.id, lock=True).revision == project.revision:
             # So would a deletion, even if the task has been posted again.
-            states = tasks.states(connection, {project.id: list(new)})[project.id]
+            states = task_states.read(connection, {project.id: list(new)})[project.id]
             now = {vote[:3] for vote in states.votes}
             exists = tasks.existing(connection, project.id, list(new))
             undone = {vote[0] for vote in labelled.states.votes if vote[:3] not in now}

@@ -13,7 +13,7 @@ from labelfuse.engine.labels.schemas import Label
 from labelfuse.engine.model_versions.live_models import LiveModel
 from labelfuse.engine.tasks.datasets import assemble
 from labelfuse.engine.tasks.kept_store import Kept
-from labelfuse.engine.tasks.store import TaskStates
+from labelfuse.engine.tasks.states import TaskStates
 from labelfuse.projects.store import Project
 from labelfuse_models.core.caching import cached_property
 from labelfuse_models.core.counts import CountsSource

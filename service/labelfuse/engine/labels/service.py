@@ -20,8 +20,7 @@ from labelfuse.engine.labels.together import together
 from labelfuse.engine.model_versions.live_models import LiveModels
 from labelfuse.engine.tasks import chunking, kept_store
 from labelfuse.engine.tasks import store as tasks
-from labelfuse.engine.tasks.datasets import states_with_texts
-from labelfuse.engine.tasks.store import TaskStates
+from labelfuse.engine.tasks.states import TaskStates, read_for_labelling
 from labelfuse.errors import Fault
 from labelfuse.limits import MAX_TASKS_PER_QUERY
 from labelfuse.projects.questions import Questions, WrongQuestion
@@ -156,8 +155,7 @@ class LabelService:
         limit = tasks_per_page(project)
         while names := tasks.names_page(snapshot, project.id, after=after, limit=limit):
             for part in chunking.split(snapshot, {project.id: names}):
-                states = tasks.states(snapshot, part, with_probabilities=True)[project.id]
-                states = states_with_texts(snapshot, project, states)
+                states = read_for_labelling(snapshot, part, [project])[project.id]
                 labelled = LabelledTasks.of(project, states, "auto", model, counts)
                 labelled = self._with_classifier(labelled, wait=True)
                 yield _with_kept(snapshot, labelled) if project.keep_done else labelled
@@ -167,7 +165,7 @@ class LabelService:
         self._reads.close()
 
     def _read(self, project: Project, names: Sequence[str]) -> ReadTasks:
-        return SharedStates(self._database, {project.id: names}).of(project)
+        return SharedStates(self._database, {project.id: names}, [project]).of(project)
 
     def _chunks(self, project: Project, names: Iterable[str]) -> Iterator[ReadTasks]:
         with self._database.read() as connection:
@@ -194,7 +192,7 @@ class LabelService:
         errors: dict[tuple[int, str], Exception] = {}
         existing = defaultdict[int, set[str]](set)
         for part in parts:
-            states = SharedStates(self._database, part)
+            states = SharedStates(self._database, part, wanted.values())
             for number, its_states in states.by_project.items():
                 existing[number].update(its_states.gold)
             for key, project in wanted.items():
@@ -245,7 +243,7 @@ class LabelService:
         return [together(questions, task, row) for task, *row in zip(names, *columns, strict=True)]
 
     def _unanswered(self, project: Project, method: str, names: Sequence[str]) -> dict[str, Label]:
-        states = TaskStates(project.revision, dict.fromkeys(names), [])
+        states = TaskStates(project.revision, dict.fromkeys(names))
         model = self._models.answering(project, method)
         return LabelledTasks.of(
             project, states, method, model, partial(statistics.counts_in, {}, project)

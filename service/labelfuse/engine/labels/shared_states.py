@@ -1,11 +1,10 @@
 """Tasks of several projects, read in one query."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from labelfuse.engine.annotators import store as statistics
-from labelfuse.engine.tasks import store as tasks
-from labelfuse.engine.tasks.datasets import states_with_texts
+from labelfuse.engine.tasks.states import TaskStates, read_for_labelling
 from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
 from labelfuse_models.core.caching import cached_property
@@ -18,24 +17,22 @@ MOST_READ_AHEAD = 200
 class ReadTasks:
     """Some tasks of one project, and where to get their annotators' statistics."""
 
-    states: tasks.TaskStates
+    states: TaskStates
     counts: Callable[[Project, Sequence[str]], AnnotatorCounts]
 
 
 class SharedStates:
     """Their annotators' statistics are read together too, once any model asks for some."""
 
-    def __init__(self, database: Database, names: Mapping[int, Sequence[str]]) -> None:
+    def __init__(
+        self, database: Database, names: Mapping[int, Sequence[str]], labelled: Iterable[Project]
+    ) -> None:
         self._database = database
         with database.read() as connection:
-            self.by_project = tasks.states(connection, names, with_probabilities=True)
+            self.by_project = read_for_labelling(connection, names, labelled)
 
     def of(self, project: Project) -> ReadTasks:
-        states = self.by_project[project.id]
-        if project.question_kind.reads_texts:
-            with self._database.read() as connection:
-                states = states_with_texts(connection, project, states)
-        return ReadTasks(states, self._counts)
+        return ReadTasks(self.by_project[project.id], self._counts)
 
     def _counts(self, project: Project, annotators: Sequence[str]) -> AnnotatorCounts:
         if len(self.by_project) > 1 and self._annotators[project.id].issuperset(annotators):

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from labelfuse.engine.pools.store import Member
 from labelfuse.engine.tasks import gold_store
+from labelfuse.engine.tasks import states as task_states
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.datasets import assemble, dataset_in, with_texts
 from labelfuse.projects import store as projects
@@ -57,7 +58,7 @@ def _sample(snapshot: Connection, project: Project, share: float) -> Dataset:
     chosen, gold = sorted(names), {task: one for task, one in gold.items() if task in names}
     parts = (chosen[at : at + _TASKS_AT_ONCE] for at in range(0, len(chosen), _TASKS_AT_ONCE))
     votes = (
-        tasks.states(snapshot, {project.id: one}, with_probabilities=True)[project.id].votes
+        task_states.read(snapshot, {project.id: one}, with_probabilities=True)[project.id].votes
         for one in parts
     )
     # The sample no longer shows how its gold was picked, so the project's own verdict is used.

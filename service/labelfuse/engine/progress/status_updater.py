@@ -40,7 +40,7 @@ from labelfuse.engine.queues.status_queue import Entry
 from labelfuse.engine.queues.task_queue import FEW_TASKS
 from labelfuse.engine.tasks import chunking
 from labelfuse.engine.tasks import store as tasks
-from labelfuse.engine.tasks.store import CachedLabel
+from labelfuse.engine.tasks.states import CachedLabel
 from labelfuse.projects import store as projects
 from labelfuse.projects.known import KnownProjects
 from labelfuse.projects.store import Project, ProjectGone
@@ -167,7 +167,7 @@ class StatusUpdater:
         # A text is worth waiting for where it holds up nothing else.
         wait = len(works) == 1 and len(works[0].names) <= TASKS_TO_WAIT_FOR_TEXTS
         for names in parts:
-            states = SharedStates(self._database, names)
+            states = SharedStates(self._database, names, (one.project for one in works))
             with self._database.read() as connection:
                 before = statuses.of_tasks(connection, names)
                 for work in map(by_project.__getitem__, names):

@@ -1,7 +1,6 @@
 """From stored rows to the arrays that the methods read."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from sqlalchemy import Connection
 
@@ -42,14 +41,6 @@ def with_texts(connection: Connection, project: Project, dataset: Dataset) -> Da
     if not (kind := project.question_kind).reads_texts:
         return dataset
     return kind.with_texts(dataset, tasks.texts(connection, project.id, dataset.tasks))
-
-
-def states_with_texts(
-    connection: Connection, project: Project, states: tasks.TaskStates
-) -> tasks.TaskStates:
-    if not project.question_kind.reads_texts:
-        return states
-    return replace(states, texts=tasks.texts(connection, project.id, list(states.gold)))
 
 
 def read_with_times(snapshot: Connection, project: Project) -> tuple[Dataset, Floats]:

@@ -4,12 +4,10 @@ A task exists once it has had an annotation, gold or text.
 """
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, literal_column, select, text, tuple_, union
 
-from labelfuse.engine.tasks.gold_store import Gold
 from labelfuse.errors import NotFound, listing
 from labelfuse.runtime import bulk
 from labelfuse.runtime.bulk import AnyRow
@@ -20,23 +18,17 @@ from labelfuse.runtime.tables import (
     kept_labels,
     listed_tasks,
     opinions,
-    task_statuses,
     tasks,
 )
 from labelfuse_models.kinds.stored import StoredLabel
 
-Vote = AnyRow
+Vote = Sequence[Any]
 """(task, annotator, label, confidence, second_choice, moment, suggested), with a label."""
 
 _VOTE = ("task", "annotator", "label", "confidence", "second_choice")
-_MOMENT = "COALESCE(annotated_at, recorded_at)"
-_EVER_ANSWERED = "(label IS NOT NULL OR has_history <> 0)"
+MOMENT = "COALESCE(annotated_at, recorded_at)"
+EVER_ANSWERED = "(label IS NOT NULL OR has_history <> 0)"
 """A retraction that came before any answer makes no task exist."""
-_IS_SWEPT = """(
-    SELECT 1 FROM project_progress WHERE project_id = projects.id
-    AND sweep_due_at = 0 AND swept_to IS NULL
-    AND (SELECT 1 FROM status_queue WHERE project_id = projects.id LIMIT 1) IS NULL
-)"""
 _SCAN_ROWS = 50_000
 _SCAN_TEXTS = 1_000
 
@@ -54,100 +46,9 @@ def require_all(project_name: str, names: Sequence[str], found: Container[str]) 
         raise TaskNotFound(project_name, missing)
 
 
-class Done(NamedTuple):
-    """What a task had when its stored status became done."""
-
-    label: StoredLabel
-    bar: float
-    annotations: int
-
-
-class CachedLabel(NamedTuple):
-    fingerprint: int
-    has_newcomer: int
-    """It then rests on running statistics too, which the fingerprint does not cover."""
-    reply: str
-
-
-@dataclass(frozen=True)
-class TaskStates:
-    project_revision: int
-    gold: dict[str, StoredLabel | None]
-    """Has every task that was asked for and exists."""
-    votes: list[Vote]
-    picks: dict[str, Gold] = field(default_factory=dict)
-    """For the tasks that have gold, without its author and note."""
-    priorities: dict[str, int] = field(default_factory=dict)
-    pairs: dict[str, str] = field(default_factory=dict)
-    """What the tasks compare. It and the next three are read only along with the probabilities."""
-    done: dict[str, Done] = field(default_factory=dict)
-    cached: dict[str, CachedLabel] = field(default_factory=dict)
-    is_swept: bool = False
-    """The updater has labelled every task since the running statistics last moved."""
-    texts: Mapping[str, str | None] = field(default_factory=dict)
-    """Added by `states_with_texts`, where the labels refer to them."""
-
-    def without(self, names: Container[str]) -> "TaskStates":
-        gold = {task: one for task, one in self.gold.items() if task not in names}
-        if len(gold) == len(self.gold):
-            return self
-        votes = [vote for vote in self.votes if vote[0] in gold]
-        pairs = {task: one for task, one in self.pairs.items() if task in gold}
-        return replace(self, gold=gold, votes=votes, pairs=pairs)
-
-
-def _reading_states(*also: str) -> bulk.BulkStatement:
-    """A task's own row has no annotator. After its gold come its picks, priority and pair.
-
-    The rows of its stored status and of its cached label have an empty annotator.
-    """
-    pair = ", found.pair" * len(also)
-    vote = [*(f"found.{name}" for name in _VOTE), _MOMENT, "found.suggested"]
-
-    def sql(dialect: str, across: bool) -> str:
-        of_answers, of_tasks, of_statuses, of_cache = (
-            bulk.matching(dialect, one, ["task"], across=across)
-            for one in (annotations, tasks, task_statuses, cached_labels)
-        )
-        batch = bulk.batch(dialect, tasks, ["task", "project_id"])
-        asked = f"SELECT DISTINCT project_id FROM {batch}"
-        whose = ", found.project_id" * across
-        from_the_updater = f"""
-            SELECT found.task, '', found.label, found.done_under, found.annotations,
-            NULL, NULL, NULL{whose}
-            FROM {of_statuses} WHERE found.done_under IS NOT NULL
-            UNION ALL
-            SELECT found.task, '', NULL, NULL, found.has_newcomer, found.fingerprint,
-            NULL, found.reply{whose}
-            FROM {of_cache}
-            UNION ALL
-        """
-        return f"""
-            SELECT {", ".join([*vote, *(f"found.{name}" for name in also)])}{whose}
-            FROM {of_answers} WHERE {_EVER_ANSWERED}
-            UNION ALL
-            SELECT found.task, NULL, found.gold, found.judged, found.picked,
-            found.priority, NULL{pair}{whose}
-            FROM {of_tasks}
-            UNION ALL {from_the_updater * len(also)}
-            SELECT NULL, NULL, NULL, revision, {_IS_SWEPT if also else "NULL"}
-            {", NULL" * (2 + len(also))}{", id" * across}
-            FROM projects WHERE id {_among(dialect, asked) if across else "= :project_id"}
-        """
-
-    return bulk.statement(sql)
-
-
-def _among(dialect: str, query: str) -> str:
-    return f"= ANY(ARRAY({query}))" if dialect == bulk.POSTGRES else f"IN ({query})"
-
-
-_states, _states_with_probabilities = _reading_states(), _reading_states("probabilities")
-
-
 def _finding(dialect: str) -> str:
     mine = "project_id = :project_id AND task = batch.task"
-    answered = f"SELECT 1 FROM annotations WHERE {mine} AND {_EVER_ANSWERED} LIMIT 1"
+    answered = f"SELECT 1 FROM annotations WHERE {mine} AND {EVER_ANSWERED} LIMIT 1"
     return f"""
         SELECT found.task, found.gold FROM {bulk.matching(dialect, tasks, ["task"])}
         UNION ALL
@@ -173,43 +74,6 @@ _removals = [
     bulk.delete(table, "task")
     for table in (annotations, tasks, opinions, listed_tasks, kept_labels, cached_labels)
 ]
-
-
-def states(
-    connection: Connection, names: Mapping[int, Sequence[str]], *, with_probabilities: bool = False
-) -> dict[int, TaskStates]:
-    """Read distinct tasks of each project, and its revision, in one statement."""
-    read = _states_with_probabilities if with_probabilities else _states
-    # No task has an empty name, and asking for one still brings the revision.
-    asked = {project_id: bulk.singly(one or [""]) for project_id, one in names.items()}
-    return {
-        n: _parse(rows, with_probabilities) for n, rows in read.across(connection, asked).items()
-    }
-
-
-def _parse(rows: bulk.Rows, with_probabilities: bool) -> TaskStates:
-    revision, votes, picks, pairs, priorities = 0, list[Any](), {}, {}, {}
-    gold: dict[str, StoredLabel | None] = {}
-    done, cached, is_swept = {}, {}, False
-    for row in rows:
-        task, annotator, value = row[:3]
-        if annotator:
-            gold.setdefault(task, None)
-            if value is not None:
-                votes.append(row)
-        elif annotator is not None and value is None:
-            cached[task] = CachedLabel(row[5], row[4], row[7])
-        elif annotator is not None:
-            done[task] = Done(*row[2:5])
-        elif task is not None:
-            gold[task], priorities[task] = value, row[5]
-            if value is not None:
-                picks[task] = Gold(value, row[4], row[3] and int(row[3]))
-            if with_probabilities and row[7]:
-                pairs[task] = row[7]
-        else:
-            revision, is_swept = int(row[3]), bool(row[4])
-    return TaskStates(revision, gold, votes, picks, priorities, pairs, done, cached, is_swept)
 
 
 def existing(
@@ -294,7 +158,7 @@ def names_page(connection: Connection, project_id: int, *, after: str, limit: in
         .limit(limit)
         .subquery()
         .select()
-        for table, more in ((annotations, [text(_EVER_ANSWERED)]), (tasks, []))
+        for table, more in ((annotations, [text(EVER_ANSWERED)]), (tasks, []))
     )
     return list(connection.execute(union(*pages).order_by("task").limit(limit)).scalars())
 
@@ -304,7 +168,7 @@ def scan_votes(
 ) -> Iterator[Sequence[Vote]]:
     """Every current annotation of the project, a chunk at a time. Needs a snapshot."""
     slot = (annotations.c.task, annotations.c.annotator)
-    vote = (*(annotations.c[name] for name in _VOTE), literal_column(_MOMENT))
+    vote = (*(annotations.c[name] for name in _VOTE), literal_column(MOMENT))
     statement = (
         select(*vote, *(annotations.c[name] for name in ("suggested", *also)))
         .where(annotations.c.project_id == project_id, annotations.c.label.is_not(None))

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from labelfuse.engine.progress.revising import recheck_lots
 from labelfuse.engine.tasks import chunking, gold_store
+from labelfuse.engine.tasks import states as task_states
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.datasets import assemble
 from labelfuse.errors import Conflict
@@ -59,7 +60,7 @@ def _chunks(snapshot: Connection, project: Project) -> Iterator[Dataset]:
     after = ""
     while names := tasks.names_page(snapshot, project.id, after=after, limit=_PAGE):
         for part in chunking.split(snapshot, {project.id: names}):
-            read = tasks.states(snapshot, part, with_probabilities=True)[project.id]
+            read = task_states.read(snapshot, part, with_probabilities=True)[project.id]
             picks = gold_store.stated_picks(read.picks)
             yield assemble(project, [read.votes], read.gold, picks, read.pairs)
         after = names[-1]
