@@ -10,6 +10,7 @@ from fastapi.testclient import TestClient
 from labelfuse.api import dashboard
 from labelfuse.errors import LabelfuseError
 from labelfuse.settings import read_settings
+from labelfuse_models.kinds.registry import KINDS
 
 
 def served(*media_hosts):
@@ -29,11 +30,17 @@ def test_every_file_is_served_with_its_type_and_allows_no_other_host():
     root, http = Path(str(files("labelfuse") / "dashboard")), served()
     paths = [one.relative_to(root) for one in root.rglob("*.*")]
     assert {one.parts[0] for one in paths} > {"core", "parts", "styles", "views"}
-    for path in [*paths, Path("settings.js")]:
+    paths += [Path("kinds", name, "view.js") for name in KINDS]
+    for path in [*paths, Path("settings.js"), Path("kinds/views.css")]:
         reply = http.get(f"/dashboard/{path.as_posix()}")
         assert types[path.suffix] in reply.headers["Content-Type"], path
         sources = {source for allowed in policy(reply).values() for source in allowed}
         assert sources == {"'self'", "'none'", "'script'"}
+
+
+@pytest.mark.parametrize("path", ["boxes/kind.py", "boxes/%2e%2e/%2e%2e/__init__.py", "boxes/"])
+def test_of_a_kinds_folder_only_the_scripts_are_served(path):
+    assert served().get(f"/dashboard/kinds/{path}").status_code == 404
 
 
 def test_listed_hosts_may_give_images_and_audio_and_nothing_else():

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import os
 import random
 from pathlib import Path
 
@@ -12,33 +11,23 @@ import pandas
 import pytest
 
 import labelfuse
-from harness import servers
 from harness.project import ProjectClient
 from labelfuse.files.options import LabelFormat, TableFormat
 from labelfuse.files.writing.for_training import WRITERS
 from labelfuse_models.kinds.registry import KINDS
 from labelfuse_models.kinds.stored import as_stored
 from tests.kinds.words.kind import Words, objects
+from tests.kinds.words.serving import with_words
 from tests.support.exports import annotation, as_csv, as_jsonl, result, task
 from tests.support.label_studio import deliver
 
 WORDS = ["ant", "bee", "cow", "doe", "eel", "fox", "gnu", "hen"]
-REGISTERING = """
-from labelfuse_models.kinds.registry import KINDS
-from tests.kinds.words.kind import Words
-KINDS[Words.name] = Words
-"""
 
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
-    """Jobs run in processes of their own, so every process registers the kind as it starts."""
-    folder = tmp_path_factory.mktemp("words")
-    (folder / "sitecustomize.py").write_text(REGISTERING)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", os.pathsep.join([str(folder), str(Path(__file__).parents[2])]))
-        with servers.embedded(folder) as deployment:
-            yield deployment
+    with with_words(tmp_path_factory.mktemp("words")) as deployment:
+        yield deployment
 
 
 @pytest.fixture

@@ -1,12 +1,14 @@
 // "Which one of these classes?" A label is the name of one.
 
-import { el } from "../core/dom.js";
-import { action, submit } from "../core/submit.js";
-import { nameList } from "../parts/name_list.js";
-import { rankedPicker } from "../parts/ranked_picker.js";
-import { usual } from "./usual.js";
+import { el } from "../../core/dom.js";
+import { action, submit } from "../../core/submit.js";
+import { nameList } from "../../parts/name_list.js";
+import { rankedPicker } from "../../parts/ranked_picker.js";
+import { usual } from "../usual.js";
 
-export const singleClass = ({ classes }) => ({
+export const title = "One class";
+
+export const view = ({ classes }) => ({
   nouns: ["class", "classes"],
   trainingExport: usual.trainingExport.with(
     2,

@@ -1,14 +1,14 @@
 // "What is said or written here?" A label is a text.
 
-import { el } from "../core/dom.js";
-import { isPlainKey } from "../core/guard.js";
-import { redraw } from "../core/page.js";
-import { can } from "../core/scopes.js";
-import { action, submit } from "../core/submit.js";
-import { select, textarea } from "../parts/fields.js";
-import { keyCap, muted, name, percent } from "../parts/format.js";
-import { footnote, inline } from "../parts/layout.js";
-import { playOrPause } from "../parts/media.js";
+import { el } from "../../core/dom.js";
+import { isPlainKey } from "../../core/guard.js";
+import { redraw } from "../../core/page.js";
+import { can } from "../../core/scopes.js";
+import { action, submit } from "../../core/submit.js";
+import { select, textarea } from "../../parts/fields.js";
+import { keyCap, muted, name, percent } from "../../parts/format.js";
+import { footnote, inline } from "../../parts/layout.js";
+import { playOrPause } from "../../parts/media.js";
 import { difference } from "./word_difference.js";
 
 const LONGEST_QUOTED = 80;
@@ -23,7 +23,9 @@ function text(label) {
 
 const oneDecimal = (share) => percent(share, 1);
 
-export const transcript = () => ({
+export const title = "A transcript";
+
+export const view = () => ({
   text,
   show: (label) => name(text(label)),
   showEstimate: ({ label }) => name(text(label)),

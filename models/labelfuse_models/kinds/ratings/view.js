@@ -1,17 +1,19 @@
 // "How much, on this scale?" A label is a number.
 
-import { el } from "../core/dom.js";
-import { isPlainKey } from "../core/guard.js";
-import { action, form } from "../core/submit.js";
-import { signedBar, spanBar } from "../parts/charts.js";
-import { input } from "../parts/fields.js";
-import { muted, signed } from "../parts/format.js";
+import { el } from "../../core/dom.js";
+import { isPlainKey } from "../../core/guard.js";
+import { action, form } from "../../core/submit.js";
+import { signedBar, spanBar } from "../../parts/charts.js";
+import { input } from "../../parts/fields.js";
+import { muted, signed } from "../../parts/format.js";
 
 const MOST_STEPS = 10;
 const LONGEST_EXACT = 8; // characters; a longer number was worked out, and not typed
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)$/;
 
-export function rating({ scale }) {
+export const title = "A rating";
+
+export function view({ scale }) {
   const [lowest, highest] = scale;
   const width = highest - lowest;
   const digits = Math.min(Math.max(3 - Math.ceil(Math.log10(width)), 0), 20);

@@ -1,14 +1,14 @@
 // "Which of these apply?" A label is a sorted list of tags, which may be empty.
 
-import { el } from "../core/dom.js";
-import { isPlainKey } from "../core/guard.js";
-import { redraw } from "../core/page.js";
-import { can } from "../core/scopes.js";
-import { action, submit } from "../core/submit.js";
-import { bar } from "../parts/charts.js";
-import { keyCap, muted, name, percent } from "../parts/format.js";
-import { inline } from "../parts/layout.js";
-import { nameList } from "../parts/name_list.js";
+import { el } from "../../core/dom.js";
+import { isPlainKey } from "../../core/guard.js";
+import { redraw } from "../../core/page.js";
+import { can } from "../../core/scopes.js";
+import { action, submit } from "../../core/submit.js";
+import { bar } from "../../parts/charts.js";
+import { keyCap, muted, name, percent } from "../../parts/format.js";
+import { inline } from "../../parts/layout.js";
+import { nameList } from "../../parts/name_list.js";
 
 const MOST_IN_FIXED_ORDER = 9;
 
@@ -22,7 +22,9 @@ const chips = (label, detail) =>
 
 const oneDecimal = (share) => percent(share, 1);
 
-export const tags = ({ classes, merged_classes: merged }) => ({
+export const title = "Any number of tags";
+
+export const view = ({ classes, merged_classes: merged }) => ({
   text: (label) => label.join(", ") || "no tags",
   show: (label) => chips(label),
   showEstimate: ({ label, probabilities }) =>

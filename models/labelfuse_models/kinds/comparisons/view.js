@@ -1,20 +1,22 @@
 // "Which of these two is better?" A label is the name of the winner, or that of a tie.
 
-import { el } from "../core/dom.js";
-import { isPlainKey } from "../core/guard.js";
-import { action, submit } from "../core/submit.js";
-import { keyCap, muted, name, percent, signedPercent } from "../parts/format.js";
-import { empty } from "../parts/layout.js";
-import { linkedMedia } from "../parts/media.js";
-import { rankedPicker } from "../parts/ranked_picker.js";
-import { taskContent } from "../parts/task_content.js";
+import { el } from "../../core/dom.js";
+import { isPlainKey } from "../../core/guard.js";
+import { action, submit } from "../../core/submit.js";
+import { keyCap, muted, name, percent, signedPercent } from "../../parts/format.js";
+import { empty } from "../../parts/layout.js";
+import { linkedMedia } from "../../parts/media.js";
+import { rankedPicker } from "../../parts/ranked_picker.js";
+import { taskContent } from "../../parts/task_content.js";
 
 // As in the service, a tie is called by the first of these that is not one of the items.
 const TIES = ["tie", "draw", "neither"];
 
 const noPair = () => empty("It has no pair yet.");
 
-export const comparison = () => ({
+export const title = "The better of two";
+
+export const view = () => ({
   showEstimate,
   content,
   goldPicker: (picking) =>

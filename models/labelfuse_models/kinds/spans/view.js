@@ -2,12 +2,12 @@
 //
 // Offsets count code points, as the API does, and never JavaScript's UTF-16 units.
 
-import { el } from "../core/dom.js";
-import { muted, name, percent } from "../parts/format.js";
-import { empty, footnote, inline } from "../parts/layout.js";
-import { taskContent } from "../parts/task_content.js";
-import { colourOf } from "./regions/colours.js";
-import { regionsKind, tool } from "./regions/kind.js";
+import { el } from "../../core/dom.js";
+import { muted, name, percent } from "../../parts/format.js";
+import { empty, footnote, inline } from "../../parts/layout.js";
+import { taskContent } from "../../parts/task_content.js";
+import { colourOf } from "../regions/colours.js";
+import { regionsKind, tool } from "../regions/kind.js";
 
 const LONGEST_REPEATED = 300; // a longer text is not shown again for each annotator
 const LONGEST_QUOTED = 60;
@@ -27,7 +27,9 @@ function quoted({ start, end }, { text }) {
   return letters.join("") || `${start} to ${end}`;
 }
 
-export const spans = (project) => ({
+export const title = "Spans of a text";
+
+export const view = (project) => ({
   ...regionsKind(project, {
     nouns: ["span", "spans"],
     numbers: ["start", "end"],

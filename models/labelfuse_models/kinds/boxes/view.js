@@ -1,15 +1,15 @@
 // "Where in this image is each object, and of which class?"
 
-import { el } from "../core/dom.js";
-import { redraw } from "../core/page.js";
-import { select } from "../parts/fields.js";
-import { muted, percent, signedPercent } from "../parts/format.js";
-import { footnote, inline } from "../parts/layout.js";
-import { firstImage } from "../parts/media.js";
-import { taskContent } from "../parts/task_content.js";
-import { learnUnit, UNITS } from "./box_units.js";
-import { colourOf } from "./regions/colours.js";
-import { regionsKind } from "./regions/kind.js";
+import { el } from "../../core/dom.js";
+import { redraw } from "../../core/page.js";
+import { select } from "../../parts/fields.js";
+import { muted, percent, signedPercent } from "../../parts/format.js";
+import { footnote, inline } from "../../parts/layout.js";
+import { firstImage } from "../../parts/media.js";
+import { taskContent } from "../../parts/task_content.js";
+import { learnUnit, UNITS } from "./units.js";
+import { colourOf } from "../regions/colours.js";
+import { regionsKind } from "../regions/kind.js";
 
 const LEAST_DRAG_PIXELS = 4;
 const BLANK_PIXELS = 100;
@@ -18,7 +18,9 @@ const CORNERS = ["top left", "top right", "bottom left", "bottom right"];
 const sizes = new Map(); // of the images, by link. Null for one that did not load
 const corrected = new Map(); // the units that the user chose, by question and task
 
-export function boxes(project) {
+export const title = "Boxes on an image";
+
+export function view(project) {
   const { classes } = project;
   const key = ({ task }) => JSON.stringify([project.id, task]);
   const sceneOf = (task) => scene(task, corrected.get(key(task)) ?? task.unit);
