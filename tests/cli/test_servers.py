@@ -80,14 +80,16 @@ def test_a_job_that_redis_lost_is_queued_again(tmp_path, postgres):
 
 
 def test_a_damaged_model_is_named_and_auto_still_answers(unstarted):
-    unstarted.add_replica()
+    first = unstarted.add_replica()
     project = ProjectClient.create(unstarted.client())
     project.post("annotations", annotations=crowds.rows("t:a=y,b=y"))
     project.train("auto")
+    stop(first)  # it has the model in memory
     with closing(sqlite3.connect(unstarted.folder / "data" / "labelfuse.db")) as database, database:
         database.execute("UPDATE model_versions SET model = substr(model, 2)")
-    unstarted.add_replica()  # the first has the model in memory
+    unstarted.add_replica()
     project = ProjectClient(unstarted.client(replica=1), project.name)
+    project.post("annotations", annotations=crowds.rows("t:c=y"))  # so no cached label holds
 
     reply = project.http.get(f"{project.path}/labels?task=t&method=dawid_skene")
     assert (reply.status_code, "checksum" in reply.json()["detail"]) == (409, True)

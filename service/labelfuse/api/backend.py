@@ -1,6 +1,5 @@
 """The services of one API process, wired together."""
 
-from functools import partial
 from typing import Annotated
 
 from labelfuse.engine.annotations.service import AnnotationService
@@ -38,7 +37,8 @@ from labelfuse.projects.keys.service import KeyService
 from labelfuse.projects.service import ProjectService
 from labelfuse.runtime import redis, watchdog
 from labelfuse.runtime.database import Database
-from labelfuse.runtime.periodic import AfterWrites, Periodic
+from labelfuse.runtime.periodic import Periodic
+from labelfuse.runtime.polling import Poller
 from labelfuse.settings import Settings
 from labelfuse.worker.updater import Updater
 from labelfuse_models.inference.runtime import provider_in_use
@@ -83,33 +83,26 @@ class Backend:
         self.watchdog = watchdog.Watchdog(settings)
         shared = settings.redis_url and redis.connect(settings.redis_url.get_secret_value())
         self.rate_limits = rate_limits.RateLimits(settings.rate_limit, shared or None)
-        clear_away = partial(cleanup.clear_away, database, self.classifiers.store)
-        self._threads = [
-            AfterWrites(
-                database, "cleanup", clear_away, every=cleanup.POLL_SECONDS, otherwise_every=10
-            ),
+        threads: list[Periodic] = [
+            cleanup.cleaner(database, self.classifiers.store),
             self.jobs.sweeper,
         ]
         if settings.updater:
             updater = Updater(settings, database, self.labels, models, beside_requests=True)
-            self._threads += updater.threads
+            threads += updater.threads
         if not settings.embedded:
-            probe = self.watchdog.probe
-            self._threads.append(Periodic("watchdog", probe, every=watchdog.PROBE_SECONDS))
+            threads.append(Periodic("watchdog", self.watchdog.probe, every=watchdog.PROBE_SECONDS))
         if shared:
             share = self.rate_limits.share
-            self._threads.append(Periodic("rate limits", share, every=rate_limits.SHARE_SECONDS))
+            threads.append(Periodic("rate limits", share, every=rate_limits.SHARE_SECONDS))
+        self._poller = Poller(database, [*threads, self.webhooks.sender])
 
     def start(self) -> None:
-        for thread in self._threads:
-            thread.start()
-        self.webhooks.start()
+        self._poller.start()
 
     def stop(self) -> None:
-        for thread in self._threads:
-            thread.stop()
+        self._poller.stop()
         for part in (
-            self.webhooks,
             self.jobs.runner,
             self.classifiers,
             self.predictions,

@@ -117,6 +117,7 @@ def updater() -> None:
     from labelfuse.runtime import schema
     from labelfuse.runtime.database import Database
     from labelfuse.runtime.logs import configure_logging
+    from labelfuse.runtime.polling import Poller
     from labelfuse.settings import read_settings
     from labelfuse.worker.updater import Updater
 
@@ -136,9 +137,10 @@ def updater() -> None:
         stopped = threading.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stopped.set())
-        for thread in Updater(settings, database, labels, models, beside_requests=False).threads:
-            thread.start()
-            stack.callback(thread.stop)
+        threads = Updater(settings, database, labels, models, beside_requests=False).threads
+        poller = Poller(database, threads, always_alert=True)
+        poller.start()
+        stack.callback(poller.stop)
         logger.info("keeping statistics and statuses up to date")
         stopped.wait()
 

@@ -43,13 +43,16 @@ def record(connection: Connection, project_id: int, change: Change) -> None:
         _record.write(connection, project_id, [(*change, now, now)])
 
 
+AWAITING_TRAINING = (
+    select(project_activity)
+    .join(projects, projects.c.id == project_activity.c.project_id)
+    .where(projects.c.auto_retrain, project_activity.c.first_changed_at.is_not(None))
+)
+
+
 def awaiting_training(connection: Connection, project_id: int | None = None) -> list[Activity]:
     """The projects that retrain by themselves and have changed."""
-    statement = (
-        select(project_activity)
-        .join(projects, projects.c.id == project_activity.c.project_id)
-        .where(projects.c.auto_retrain, project_activity.c.first_changed_at.is_not(None))
-    )
+    statement = AWAITING_TRAINING
     if project_id is not None:
         statement = statement.where(projects.c.id == project_id)
     return [Activity(**row._mapping) for row in connection.execute(statement)]

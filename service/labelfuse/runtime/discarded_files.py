@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from sqlalchemy import Connection, delete, insert, select
 
 from labelfuse.runtime import tables
-from labelfuse_models.core import clock
+from labelfuse.runtime.polling import NOW
+
+DUE_FOLDERS = select(tables.discarded_files.c.folder).where(tables.discarded_files.c.due_at <= NOW)
 
 
 def discard_files(connection: Connection, folders: Iterable[str], *, due_at: int = 0) -> None:
@@ -16,10 +18,7 @@ def discard_files(connection: Connection, folders: Iterable[str], *, due_at: int
 
 
 def discarded_files(connection: Connection) -> list[str]:
-    columns = tables.discarded_files.c
-    return list(
-        connection.execute(select(columns.folder).where(columns.due_at <= clock.now())).scalars()
-    )
+    return list(connection.execute(DUE_FOLDERS).scalars())
 
 
 def forget_files(connection: Connection, folder: str) -> None:

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable
 
 from labelfuse.errors import Unavailable
-from labelfuse.runtime.database import Database
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +17,7 @@ class Periodic:
     def __init__(self, name: str, step: Step, *, every: float) -> None:
         """A step that returns True has more to do, and is run again at once."""
         self._step = step
-        self._every = every
+        self.every = every
         self._woken = threading.Event()
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
@@ -50,28 +49,10 @@ class Periodic:
                 self._pause()
 
     def _pause(self) -> None:
-        self._sleep(self._every)
+        self._sleep(self.every)
 
-    def _sleep(self, seconds: float) -> bool:
+    def _sleep(self, seconds: float | None) -> bool:
         """Return whether it was cut short."""
         if was_woken := self._woken.wait(seconds):
             self._woken.clear()
         return was_woken
-
-
-class AfterWrites(Periodic):
-    """Spares an idle process its polling. Whoever wrote follows it up, unless they have died."""
-
-    def __init__(
-        self, database: Database, name: str, step: Step, *, every: float, otherwise_every: float
-    ) -> None:
-        super().__init__(name, step, every=every)
-        self._database = database
-        self._otherwise_every = otherwise_every
-        database.on_resumed_writing.append(self.wake)
-
-    def _pause(self) -> None:
-        if not self._database.has_written_lately and not self._sleep(self._otherwise_every):
-            return
-        if not self._stopping:
-            super()._pause()  # also after a first write, whose request should finish undisturbed

@@ -12,14 +12,19 @@ from labelfuse.engine.labels.service import LabelService
 from labelfuse.engine.model_versions.live_models import LiveModels
 from labelfuse.engine.pools import schedule as pool_schedule
 from labelfuse.engine.progress.status_updater import StatusUpdater
-from labelfuse.engine.progress.totals import HOLD_SECONDS
+from labelfuse.engine.progress.totals import HOLD_SECONDS, NEEDING_A_SWEEP
+from labelfuse.engine.queues import outbox, status_queue
+from labelfuse.engine.queues.task_queue import FEW_TASKS
 from labelfuse.engine.training import schedule
 from labelfuse.features.connections.syncer import Syncer
+from labelfuse.projects.activity import AWAITING_TRAINING
 from labelfuse.runtime.database import Database
-from labelfuse.runtime.periodic import AfterWrites, Periodic, Step
+from labelfuse.runtime.periodic import Periodic
+from labelfuse.runtime.polling import WhenDue
 from labelfuse.settings import Settings
 
-POLL_SECONDS, IDLE_POLL_SECONDS = 0.1, 1
+_ANY_BACKLOG = outbox.over(0).union_all(status_queue.over(0))
+_LARGE_STATUSES = status_queue.over(FEW_TASKS).union_all(NEEDING_A_SWEEP)
 
 
 class Updater:
@@ -34,20 +39,15 @@ class Updater:
         *,
         beside_requests: bool,
     ) -> None:
-        def after_writes(name: str, step: Step, every: float) -> Periodic:
-            if not beside_requests:  # it is told of no writes
-                return Periodic(name, step, every=every)
-            return AfterWrites(database, name, step, every=every, otherwise_every=IDLE_POLL_SECONDS)
-
         self._beside_requests = beside_requests
         watcher = lapse_watcher.LapseWatcher(database, models)
         self._statistics = StatisticsUpdater(database, patient=True)
         self._statuses = StatusUpdater(database, labels, watcher.notice)
         train_pools = partial(pool_schedule.queue_due_jobs, database)
         self.threads = [
-            after_writes("small backlogs", self._small_backlogs, POLL_SECONDS),
-            after_writes("bulk statistics", self._statistics.large_backlogs, POLL_SECONDS),
-            after_writes("bulk statuses", self._large_statuses, POLL_SECONDS),
+            WhenDue("small backlogs", self._small_backlogs, _ANY_BACKLOG),
+            WhenDue("bulk statistics", self._statistics.large_backlogs, outbox.over(FEW_TASKS)),
+            WhenDue("bulk statuses", self._large_statuses, _LARGE_STATUSES),
             Periodic("status claims", self._statuses.renew_claims, every=HOLD_SECONDS / 4),
             Periodic("lapses", watcher.look_where_due, every=lapse_watcher.POLL_SECONDS),
             Periodic("pools", train_pools, every=pool_schedule.POLL_SECONDS),
@@ -55,7 +55,9 @@ class Updater:
         ]
         if settings.auto_retrain:
             retrain = partial(schedule.queue_due_jobs, database)
-            self.threads.append(after_writes("retraining", retrain, schedule.POLL_SECONDS))
+            self.threads.append(
+                WhenDue("retraining", retrain, AWAITING_TRAINING, every=schedule.POLL_SECONDS)
+            )
 
     def _small_backlogs(self) -> None:
         try:

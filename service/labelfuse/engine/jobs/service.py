@@ -18,7 +18,7 @@ from labelfuse.projects import store as projects
 from labelfuse.projects.questions import Questions
 from labelfuse.runtime.database import Database
 from labelfuse.runtime.discarded_files import discard_files
-from labelfuse.runtime.periodic import Periodic
+from labelfuse.runtime.polling import WhenDue
 from labelfuse_models.core import clock
 
 SWEEP_SECONDS = 0.5
@@ -36,7 +36,7 @@ class JobService:
         self._lease_seconds = lease_seconds
         self._database = database
         self.runner = runner
-        self.sweeper = Periodic("job sweep", self.sweep, every=SWEEP_SECONDS)
+        self.sweeper = WhenDue("job sweep", self.sweep, jobs.UNFINISHED, every=SWEEP_SECONDS)
 
     def start(self, questions: Questions, kind: str, options: Mapping[str, Any]) -> JobGroup:
         """Start it for each question that has such jobs."""

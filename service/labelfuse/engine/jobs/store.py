@@ -136,6 +136,9 @@ def last_of_kind(connection: Connection, project_id: int, kind: str) -> Job | No
     return None if row is None else Job(**row._mapping)
 
 
+UNFINISHED = select(jobs.c.id).where(_UNFINISHED)
+
+
 def unfinished(connection: Connection, project_id: int | None = None) -> list[Job]:
     """Oldest first."""
     of_project = [] if project_id is None else [jobs.c.project_id == project_id]

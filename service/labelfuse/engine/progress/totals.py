@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from operator import attrgetter
 
-from sqlalchemy import Connection, select, text, update
+from sqlalchemy import Connection, func, select, update
 
 from labelfuse.runtime import bulk
+from labelfuse.runtime.polling import NOW
 from labelfuse.runtime.tables import project_progress, projects
 from labelfuse_models.core import clock
 from labelfuse_models.core.drift import Rechecks
@@ -14,13 +15,16 @@ from labelfuse_models.core.drift import Rechecks
 HOLD_SECONDS = 10
 
 _columns = project_progress.c
-_NEEDING_A_SWEEP = text("""
-    SELECT projects.id FROM projects
-    LEFT JOIN project_progress AS kept ON kept.project_id = projects.id
-    WHERE coalesce(kept.revision, 0) <> projects.revision
-    OR kept.swept_to IS NOT NULL OR kept.sweep_due_at BETWEEN 1 AND :now
-    OR kept.is_assessment_due <> 0
-""")
+NEEDING_A_SWEEP = (
+    select(projects.c.id)
+    .outerjoin(project_progress, _columns.project_id == projects.c.id)
+    .where(
+        (func.coalesce(_columns.revision, 0) != projects.c.revision)
+        | _columns.swept_to.is_not(None)
+        | _columns.sweep_due_at.between(1, NOW)
+        | (_columns.is_assessment_due != 0)
+    )
+)
 
 
 @dataclass
@@ -111,7 +115,7 @@ def of_all_projects(connection: Connection) -> list[ProjectTotals]:
 
 
 def needing_a_sweep(connection: Connection) -> list[int]:
-    return list(connection.execute(_NEEDING_A_SWEEP, {"now": clock.now()}).scalars())
+    return list(connection.execute(NEEDING_A_SWEEP).scalars())
 
 
 def claim(connection: Connection, project_ids: Iterable[int]) -> list[ProjectTotals]:

@@ -16,7 +16,7 @@ TASKS_PER_ROUND = 12_000
 """About how many the statistics take at once."""
 
 _QUEUE = TaskQueue(outbox.c.id)
-waiting, backlog = _QUEUE.waiting, _QUEUE.backlog
+waiting, backlog, over = _QUEUE.waiting, _QUEUE.backlog, _QUEUE.over
 _add = bulk.insert(outbox, ["n_tasks", "tasks", "created_at"])
 
 

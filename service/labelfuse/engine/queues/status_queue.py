@@ -15,7 +15,7 @@ from labelfuse_models.core import clock
 
 _columns = status_queue.c
 _QUEUE = TaskQueue(_columns.number)
-waiting = _QUEUE.waiting
+waiting, over = _QUEUE.waiting, _QUEUE.over
 
 
 def _adding(dialect: str, across: bool) -> str:

@@ -34,11 +34,17 @@ class TaskQueue:
 
     @cached_property
     def _backlogs(self) -> AnySelect:
-        """It is polled many times a second, and takes longer to build than to run."""
+        """It takes longer to build than to run."""
         columns = self.order.table.c
         made_at = func.coalesce(columns.created_at, 0)
         totals = (func.sum(columns.n_tasks), func.min(made_at), func.max(made_at))
         return select(columns.project_id, *totals).group_by(columns.project_id)
+
+    def over(self, tasks: int) -> AnySelect:
+        """Select the projects that have more than so many tasks waiting."""
+        columns = self.order.table.c
+        each = select(columns.project_id).group_by(columns.project_id)
+        return each.having(func.sum(columns.n_tasks) > tasks)
 
     def backlog(self, connection: Connection, project_id: int) -> int:
         return sum(one.tasks for one in self.waiting(connection, project_id))

@@ -7,6 +7,7 @@ import orjson
 from sqlalchemy import ColumnElement, Connection, case, delete, insert, select, update
 
 from labelfuse.runtime.bulk import AnyRow
+from labelfuse.runtime.polling import NOW
 from labelfuse.runtime.tables import connection_tokens, connections, projects
 from labelfuse_models.core import clock
 
@@ -123,6 +124,11 @@ def hasten(connection: Connection, project_id: int, due_at: int) -> bool:
 
 def _is_free_and_due(now: int) -> ColumnElement[bool]:
     return (_columns.due_at <= now) & (_columns.held_until <= now)
+
+
+DUE_OR_HELD = select(_columns.project_id).where(
+    _IS_ALIVE, (_columns.due_at <= NOW) | (_columns.held_until > NOW)
+)
 
 
 def due(connection: Connection, limit: int) -> list[int]:

@@ -15,29 +15,25 @@ from labelfuse.features.connections.store import Link
 from labelfuse.features.connections.writing_back import WriteBack
 from labelfuse.features.webhooks.destinations import Destinations
 from labelfuse.runtime.database import Database
-from labelfuse.runtime.periodic import STOP_SECONDS, AfterWrites
+from labelfuse.runtime.periodic import STOP_SECONDS
+from labelfuse.runtime.polling import WhenDue
 from labelfuse.settings import Settings
 from labelfuse_models.core import clock
 
 logger = logging.getLogger(__name__)
 
-POLL_SECONDS, IDLE_POLL_SECONDS = 0.2, 1
+POLL_SECONDS = 0.2
 MOST_AT_ONCE = 8
 NO_TOKEN = "a backup holds no token; connect the project again"
 REPLACED = "the project there is no longer the one that was connected, so nothing is synced"
 
 
-class Syncer(AfterWrites):
+class Syncer(WhenDue):
     """Each sync has a thread of its own, so that a silent platform delays no other."""
 
     def __init__(self, settings: Settings, database: Database) -> None:
-        super().__init__(
-            database,
-            "connections",
-            self._look,
-            every=POLL_SECONDS,
-            otherwise_every=IDLE_POLL_SECONDS,
-        )
+        super().__init__("connections", self._look, store.DUE_OR_HELD, every=POLL_SECONDS)
+        self._database = database
         self._interval = int(settings.sync_seconds * 10**6)
         self._destinations = Destinations(settings.webhook_hosts)
         self._running: dict[threading.Thread, Link] = {}

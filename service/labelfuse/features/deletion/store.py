@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, delete, insert, literal_column, select, tuple_
+from sqlalchemy import Connection, delete, func, insert, literal_column, select, tuple_
 
 from labelfuse.runtime import bulk, tables
 from labelfuse.runtime.bulk import AnyRow
@@ -10,6 +10,13 @@ from labelfuse_models.core import clock
 
 _ROWS_AT_ONCE = 5_000
 _OF_PROJECTS = [table for table in tables.OF_PROJECTS if table is not tables.audit_log]
+_deleted = tables.deleted_projects.c
+# A subquery with a limit probes its index, where an EXISTS may be turned into a scan of the table.
+_ANY_ROW = (
+    select(one.c.project_id).where(one.c.project_id == _deleted.id).limit(1).scalar_subquery()
+    for one in _OF_PROJECTS
+)
+_DELETED = select(_deleted.id, _deleted.deleted_at, func.coalesce(*_ANY_ROW).is_not(None))
 
 
 def delete_project(connection: Connection, project_id: int) -> None:
@@ -21,15 +28,8 @@ def delete_project(connection: Connection, project_id: int) -> None:
 
 
 def deleted_projects(connection: Connection) -> Sequence[AnyRow]:
-    """(id, deleted_at)"""
-    return connection.execute(select(tables.deleted_projects)).all()
-
-
-def has_rows(connection: Connection, project_id: int) -> bool:
-    probes = (
-        select(one.c.project_id).where(one.c.project_id == project_id) for one in _OF_PROJECTS
-    )
-    return any(connection.execute(probe.limit(1)).first() for probe in probes)
+    """(id, deleted_at, whether it still has any rows)"""
+    return connection.execute(_DELETED).all()
 
 
 def purge(connection: Connection, project_id: int) -> None:

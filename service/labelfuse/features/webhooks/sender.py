@@ -17,7 +17,8 @@ from labelfuse.features.webhooks.attempts import Attempt, Attempts
 from labelfuse.features.webhooks.calls import Failure
 from labelfuse.features.webhooks.destinations import Destinations, RefusedUrl
 from labelfuse.runtime.database import Database
-from labelfuse.runtime.periodic import STOP_SECONDS, AfterWrites
+from labelfuse.runtime.periodic import STOP_SECONDS
+from labelfuse.runtime.polling import WhenDue
 
 logger = logging.getLogger(__name__)
 
@@ -30,39 +31,37 @@ _PAUSE_AFTER_ERROR_SECONDS = 5
 Result = TypeVar("Result")
 
 
-class Sender:
+class Sender(WhenDue):
     def __init__(self, database: Database, attempts: Attempts, destinations: Destinations) -> None:
+        super().__init__("webhooks", self._look_for_due, webhooks.DUE, every=POLL_SECONDS)
         self._database = database
         self._attempts = attempts
         self._destinations = destinations
         self._sending: dict[tuple[int, str], asyncio.Task[None]] = {}
-        self._stopping = asyncio.Event()
+        self._ending = asyncio.Event()
         self._database_threads = ThreadPoolExecutor(_DATABASE_THREADS, "webhook store")
-        self._thread = threading.Thread(target=self._run, name="webhook calls", daemon=True)
-        self._poller = AfterWrites(
-            database, "webhooks", self._look_for_due, every=POLL_SECONDS, otherwise_every=1
-        )
+        self._calling = threading.Thread(target=self._run_calls, name="webhook calls", daemon=True)
 
     def start(self) -> None:
         self._loop = asyncio.new_event_loop()
         # Names are looked up on these threads, and a slow look-up must not queue the others.
         self._loop.set_default_executor(ThreadPoolExecutor(MOST_AT_ONCE, "webhook look-up"))
-        self._thread.start()
-        self._poller.start()
+        self._calling.start()
+        super().start()
 
     def stop(self) -> None:
-        if self._thread.is_alive():
-            self._poller.stop()
-            self._loop.call_soon_threadsafe(self._stopping.set)
-            self._thread.join(GRACE_SECONDS + STOP_SECONDS)
+        if self._calling.is_alive():
+            super().stop()
+            self._loop.call_soon_threadsafe(self._ending.set)
+            self._calling.join(GRACE_SECONDS + STOP_SECONDS)
         self._database_threads.shutdown(wait=False)
 
-    def _run(self) -> None:
+    def _run_calls(self) -> None:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.run(self._until_stopped())  # the runner then cancels the calls that are left
 
     async def _until_stopped(self) -> None:
-        await self._stopping.wait()
+        await self._ending.wait()
         if self._sending:
             await asyncio.wait(self._sending.values(), timeout=GRACE_SECONDS)
 
@@ -79,7 +78,7 @@ class Sender:
 
     async def _catch_up(self, project_id: int, webhook_id: str) -> None:
         try:
-            while not self._stopping.is_set() and (
+            while not self._ending.is_set() and (
                 attempt := await self._stored(self._attempts.begin, project_id, webhook_id)
             ):
                 await self._carry_out(attempt)

@@ -23,13 +23,7 @@ class WebhookService:
     def __init__(self, database: Database, settings: Settings, progress: ProgressService) -> None:
         self._database = database
         self._destinations = Destinations(settings.webhook_hosts)
-        self._sender = Sender(database, Attempts(database, progress), self._destinations)
-
-    def start(self) -> None:
-        self._sender.start()
-
-    def close(self) -> None:
-        self._sender.stop()
+        self.sender = Sender(database, Attempts(database, progress), self._destinations)
 
     def create(self, project: Project, url: str, *, from_start: bool = False) -> Webhook:
         try:

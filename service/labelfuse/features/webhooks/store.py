@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
 
+from labelfuse.runtime.polling import NOW
 from labelfuse.runtime.tables import project_progress, projects, webhooks
 from labelfuse_models.core import clock
 
@@ -118,15 +119,17 @@ def end_wait(connection: Connection, project_id: int, webhook_id: str) -> None:
     connection.execute(update(webhooks).where(waiting).values(due_at=0, stopped_at=None))
 
 
+DUE = (
+    select(_columns.project_id, _columns.id)
+    .select_from(_OF_LIVE_PROJECTS)
+    .where(_PENDING > 0, _IS_RUNNING, _columns.due_at <= NOW)
+)
+
+
 def due(connection: Connection) -> list[tuple[int, str]]:
     """(project id, webhook id) of those with something to send now, the healthy ones first."""
-    statement = (
-        select(_columns.project_id, _columns.id)
-        .select_from(_OF_LIVE_PROJECTS)
-        .where(_PENDING > 0, _IS_RUNNING, _columns.due_at <= clock.now())
-        .order_by(_columns.failures, _columns.due_at)
-    )
-    return [(project_id, webhook_id) for project_id, webhook_id in connection.execute(statement)]
+    rows = connection.execute(DUE.order_by(_columns.failures, _columns.due_at))
+    return [(project_id, webhook_id) for project_id, webhook_id in rows]
 
 
 def claim(connection: Connection, seen: Webhook, *, sending_to: int, until: int) -> int | None:
