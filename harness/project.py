@@ -70,8 +70,11 @@ class ProjectClient:
 
     def settled(self) -> Any:
         """The progress, once the statuses have caught up."""
-        wait_until(lambda: self.get("progress")["caught_up"], seconds=3600)
-        return self.get("progress")
+
+        def if_caught_up() -> Any:
+            return (progress := self.get("progress"))["caught_up"] and progress
+
+        return wait_until(if_caught_up, seconds=3600, every=0.15)
 
     def change(self, **settings: Any) -> Any:
         reply = self.http.patch(self.path, json=settings)
@@ -83,7 +86,7 @@ class ProjectClient:
         self.caught_up()
         return {one["annotator"]: one for one in self.all_pages("annotators")}
 
-    def finished(self, job_id: str, *, every: float = 0.05) -> Any:
+    def finished(self, job_id: str, *, every: float = 0.1) -> Any:
         def if_finished() -> Any:
             return (job := self.get(f"jobs/{job_id}"))["finished_at"] and job
 

@@ -23,6 +23,8 @@ from labelfuse_models.kinds.protocol import QuestionKind
 from labelfuse_models.kinds.question import Question
 from labelfuse_models.kinds.registry import KINDS
 
+_BY_NAME = select(projects).where(projects.c.name == bindparam("name"))
+_BY_ID = select(projects).where(projects.c.id == bindparam("id"))
 _EXISTS = text("SELECT 1 FROM projects WHERE id = :id")
 # The subquery keeps the planner from trying the lock on other projects' rows.
 _OPEN_FOR_WRITING = text(f"""
@@ -206,17 +208,15 @@ def create(connection: Connection, name: str, **settings: Any) -> Project:
 
 
 def by_name(connection: Connection, name: str) -> Project:
-    row = connection.execute(select(projects).where(projects.c.name == name)).first()
+    row = connection.execute(_BY_NAME, {"name": name}).first()
     if row is None:
         raise ProjectNotFound(name)
     return _project(row)
 
 
 def by_id(connection: Connection, project_id: int, *, lock: bool = False) -> Project:
-    statement = select(projects).where(projects.c.id == project_id)
-    if lock:
-        statement = statement.with_for_update(key_share=True)
-    return _project(connection.execute(statement).first())
+    statement = _BY_ID.with_for_update(key_share=True) if lock else _BY_ID
+    return _project(connection.execute(statement, {"id": project_id}).first())
 
 
 def revisions(connection: Connection, project_ids: Collection[int]) -> dict[int, int]:
