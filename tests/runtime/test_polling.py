@@ -39,12 +39,13 @@ def start(tmp_path, monkeypatch):
         assert all(one.has_run(1) for one in owners), "each runs once at the start"
         return database
 
+    others = set(threading.enumerate())
     with closing(Database(Settings(data_dir=tmp_path))) as database, ExitStack() as stack:
         with database.write() as connection:
             connection.exec_driver_sql("CREATE TABLE chores (owner, due_at)")
         database.last_write -= 60
         yield start
-    assert not {"poller", "a", "b"} & {one.name for one in threading.enumerate()}
+    assert not {"poller", "a", "b"} & {one.name for one in set(threading.enumerate()) - others}
 
 
 def add(opening, owner, due_at=0):
