@@ -21,9 +21,12 @@ LEAST_SQLITE = (3, 35)  # for RETURNING
 RECONNECT_SECONDS = 1
 ACTIVE_SECONDS = 1
 
-# No query here should scan a table, but a plan prepared while one was small would go on doing so.
 _POSTGRES_SETUP = (
+    # No query should scan a table, but a plan prepared while one was small would go on doing so.
     "SET enable_seqscan = off",
+    # A project that is newer than the table's statistics is taken to have one row, and a plan for
+    # its id may then scan all of it for every task. A generic plan is for the average project.
+    "SET plan_cache_mode = force_generic_plan",
     "SET jit = off",
     "SET client_encoding = 'UTF8'",
     "SET default_transaction_isolation = 'read committed'",

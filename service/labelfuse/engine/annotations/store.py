@@ -127,9 +127,14 @@ def latest_tasks(connection: Connection, project_id: int, annotator: str, limit:
 
 
 def tasks_of(connection: Connection, project_id: int, annotators: Collection[str]) -> list[str]:
-    """The tasks that any of them has answered."""
-    theirs = annotations.c.project_id == project_id, annotations.c.annotator.in_(annotators)
-    return sorted(set(connection.execute(select(annotations.c.task).where(*theirs)).scalars()))
+    """The tasks that any of them has ever answered."""
+    theirs = (
+        statement.with_only_columns(table.c.task).where(
+            table.c.project_id == project_id, table.c.annotator.in_(annotators)
+        )
+        for table, statement in _entries()
+    )
+    return sorted({task for one in theirs for task in connection.execute(one).scalars()})
 
 
 def history_after(connection: Connection, project_id: int, after: Position) -> Sequence[AnyRow]:

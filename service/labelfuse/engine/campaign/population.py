@@ -142,8 +142,9 @@ def has_leases(connection: Connection, project_id: int) -> bool:
 
 
 def _is_free(project_id: int) -> list[Any]:
-    is_drawn = exists().where(draws.c.project_id == project_id, draws.c.task == _columns.task)
-    return [_columns.project_id == project_id, _columns.has_gold == 0, ~is_drawn]
+    # NOT IN hashes the few draws once, where NOT EXISTS may be planned to scan them for each task.
+    drawn = select(draws.c.task).where(draws.c.project_id == project_id, draws.c.task.is_not(None))
+    return [_columns.project_id == project_id, _columns.has_gold == 0, _columns.task.not_in(drawn)]
 
 
 def _random_gold(connection: Connection, project_id: int) -> int:

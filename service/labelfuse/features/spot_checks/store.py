@@ -80,8 +80,10 @@ def lacks_a_task(connection: Connection, project_id: int, release_id: str) -> bo
     """Whether the project has a task without gold that a check of this release cannot draw."""
     released, now = release_labels.c, task_statuses.c
     same = (released.project_id == project_id) & (released.task == now.task)
-    is_covered = exists().where(same, released.release == release_id, released.method != "gold")
-    missed = exists().where(now.project_id == project_id, now.has_gold == 0, ~is_covered)
+    # This probes the index, where NOT EXISTS may be planned to scan the release for each task.
+    method = select(released.method).where(same, released.release == release_id).scalar_subquery()
+    is_left_out = func.coalesce(method, "gold") == "gold"
+    missed = exists().where(now.project_id == project_id, now.has_gold == 0, is_left_out)
     return bool(connection.execute(select(missed)).scalar())
 
 
