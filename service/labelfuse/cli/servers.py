@@ -126,6 +126,8 @@ def updater() -> None:
         raise LabelfuseError(
             "an updater needs LABELFUSE_DATABASE_URL; on SQLite, `labelfuse serve` does its work"
         )
+    if hasattr(os, "nice"):
+        os.nice(settings.job_niceness)  # before any thread starts, since each has its own
     with ExitStack() as stack:
         database = stack.enter_context(closing(Database(settings)))
         schema.require_current(database)
