@@ -14,7 +14,6 @@ from typing import Any
 import orjson
 
 from labelfuse.engine.labels.labelled_tasks import LabelledTasks
-from labelfuse.engine.labels.schemas import Label
 from labelfuse.engine.tasks.states import CachedLabel, TaskStates
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import cached_labels
@@ -27,15 +26,11 @@ _RELEASE = version("labelfuse")
 write = bulk.upsert_or_delete(cached_labels, "task", CachedLabel._fields)
 
 
-def still_valid(states: TaskStates) -> dict[str, Label]:
-    """Give the cached `auto` labels that the model would give again."""
+def still_valid(states: TaskStates) -> dict[str, str]:
+    """Give the JSON of the cached `auto` labels that the model would give again."""
     usable = {t: one for t, one in states.cached.items() if states.is_swept or not one.has_newcomer}
     now = _fingerprints(states, states.project_revision) if usable else {}
-    return {
-        task: orjson.loads(one.reply)
-        for task, one in usable.items()
-        if one.fingerprint == now.get(task)
-    }
+    return {task: one.reply for task, one in usable.items() if one.fingerprint == now.get(task)}
 
 
 def changes(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import orjson
 from sqlalchemy import Connection
 
 from labelfuse.engine.annotators import store as statistics
@@ -38,6 +39,9 @@ SMALL_CELLS = 50_000
 SMALL_LENGTH = 30_000
 """And the characters of its stored answers, where those have parts."""
 
+_LabelOrJson = Label | str
+"""A cached label stays JSON where it can, since to parse and write a long one is much of a read."""
+
 
 def tasks_per_page(project: Project) -> int:
     return min(TASKS_PER_PAGE, CELLS_PER_PAGE // max(len(project.classes), 1))
@@ -62,7 +66,7 @@ class LabelService:
         self._reads = SharedBatcher(self._answer, max_items=MAX_TASKS_PER_QUERY)
 
     async def of_tasks(self, questions: Questions, names: Sequence[str], method: str) -> list[Any]:
-        """Concurrent reads share one query, and one call of the model in each project."""
+        """Give labels for orjson to write. Concurrent reads share a query and a model's call."""
         is_small = len(names) <= SMALL_READ and not any(one.keep_done for one in questions.asked)
         read = _Read(questions, method, names)
         return await self._reads.submit((questions.whole.id, method), read, is_small=is_small)
@@ -143,10 +147,10 @@ class LabelService:
 
     def labels_in(self, project: Project, method: str, names: Iterable[str]) -> dict[str, Label]:
         """They come in the order of their names."""
-        found: dict[str, Label] = {}
+        found: dict[str, _LabelOrJson] = {}
         for read in self._chunks(project, names):
             found |= self._labels(project, method, read, may_wait=True)
-        return dict(sorted(found.items()))
+        return {task: _parsed(found[task]) for task in sorted(found)}
 
     def all_at(self, snapshot: Connection, project: Project) -> Iterator[LabelledTasks]:
         """Label every task with `auto`, a page at a time, as they all were at one moment."""
@@ -188,7 +192,7 @@ class LabelService:
             with self._database.read() as connection:
                 parts = chunking.split(connection, parts[0])
         wanted = {(it.id, one.method): it for one in reads for it in one.questions.asked}
-        labels = defaultdict[tuple[int, str], dict[str, Label]](dict)
+        labels = defaultdict[tuple[int, str], dict[str, _LabelOrJson]](dict)
         errors: dict[tuple[int, str], Exception] = {}
         existing = defaultdict[int, set[str]](set)
         for part in parts:
@@ -206,7 +210,7 @@ class LabelService:
     def _reply(
         self,
         read: "_Read",
-        labels: Mapping[tuple[int, str], Mapping[str, Label]],
+        labels: Mapping[tuple[int, str], Mapping[str, _LabelOrJson]],
         errors: Mapping[tuple[int, str], Exception],
         existing: Mapping[int, set[str]],
     ) -> list[Any] | Exception:
@@ -225,7 +229,7 @@ class LabelService:
             names = [one for one in names if one not in missing]
         columns = []
         for one in questions.asked:
-            found: Mapping[str, Label | None] = labels[one.id, read.method]
+            found: Mapping[str, _LabelOrJson | None] = labels[one.id, read.method]
             # The updater has yet to give this question the tasks that only others have had.
             if lacking := [task for task in names if task not in found]:
                 is_skipped = one.optional and questions.are_several
@@ -239,8 +243,9 @@ class LabelService:
                 }
             columns.append([found[task] for task in names])
         if not questions.are_several:
-            return columns[0]
-        return [together(questions, task, row) for task, *row in zip(names, *columns, strict=True)]
+            return [orjson.Fragment(one) if isinstance(one, str) else one for one in columns[0]]
+        rows = zip(names, *columns, strict=True)
+        return [together(questions, task, map(_parsed, row)) for task, *row in rows]
 
     def _unanswered(self, project: Project, method: str, names: Sequence[str]) -> dict[str, Label]:
         states = TaskStates(project.revision, dict.fromkeys(names))
@@ -251,7 +256,7 @@ class LabelService:
 
     def _labels(
         self, project: Project, method: str, read: ReadTasks, may_wait: bool
-    ) -> dict[str, Label]:
+    ) -> Mapping[str, _LabelOrJson]:
         is_current = read.states.project_revision == project.revision
         cached = cache.still_valid(read.states) if is_current and method == "auto" else {}
         if cached and len(cached) == len(read.states.gold):
@@ -280,6 +285,10 @@ class _Read:
 
     def __len__(self) -> int:
         return len(self.names)
+
+
+def _parsed(label: _LabelOrJson) -> Label:
+    return orjson.loads(label) if isinstance(label, str) else label
 
 
 def _length(states: TaskStates) -> int:
