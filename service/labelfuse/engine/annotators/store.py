@@ -1,7 +1,7 @@
 """Annotator counts, and the state in which each task was last counted."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -157,7 +157,8 @@ def sum_over_labels(numbers: Sequence[int]) -> dict[str, int]:
 
 def _parse(tallies: Tallies, annotators: Sequence[str]) -> tuple[Indices, Indices, Counts]:
     """For each label that has counts: its annotator's position, the label, and the counts."""
-    lists = [orjson.loads(tallies.get(name, "[]")) for name in annotators]
-    cells = np.fromiter(chain.from_iterable(lists), np.int64).reshape(-1, _WIDTH)
+    # One at a time, since a single call for thousands of them would hold up every other thread.
+    lists = [np.array(orjson.loads(tallies.get(name, "[]")), np.int64) for name in annotators]
+    cells = np.concatenate([np.empty(0, np.int64), *lists]).reshape(-1, _WIDTH)
     sizes = np.array([len(one) // _WIDTH for one in lists], dtype=np.intp)
     return np.repeat(np.arange(len(lists)), sizes), cells[:, 0], cells[:, 1:]
