@@ -55,7 +55,7 @@ def measure(postgres: servers.Postgres, folder: Path) -> None:
 
 
 def measure_parts(postgres: servers.Postgres, folder: Path, data: Path) -> None:
-    """Read real tasks at random. Each is worked out when it is first read, and then recalled."""
+    """Read real tasks at random, once the updater has cached their labels."""
     classes = big_crowd(TASKS * PER_TASK, n_annotators=12)
     with routes.service(postgres, folder / "parts", classes) as service:
         service.fill(classes)
