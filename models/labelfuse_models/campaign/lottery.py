@@ -9,8 +9,8 @@ from labelfuse_models.campaign.error_curve import LEAST_ANSWERS, ErrorCurve
 from labelfuse_models.campaign.proof_plan import ALL, HIGHEST_STAKE, Plan, best_pace, plan_proof
 from labelfuse_models.campaign.state import Campaign
 from labelfuse_models.core.data import Floats, Mask
+from labelfuse_models.core.selection import GOLD_TO_CHECK
 from labelfuse_models.core.stopping import NEEDS_EXPERT
-from labelfuse_models.kinds.classes.auto.calibration import GOLD_TO_CHECK
 
 CHECKS, CHECKS_WHILE_WORKING, LEAST_CHECKED_SHARE = 200, 70, 0.01
 """How many of a project's labels are checked where there is no target accuracy."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -31,6 +32,13 @@ class Model:
     """NumPy arrays, or SciPy's compressed sparse rows."""
     format_version: int = FORMAT_VERSION
     """That of the release that trained it. Its arrays are always those of the present one."""
+
+    @property
+    def familiar_classes(self) -> frozenset[str] | None:
+        """Those that had random gold or annotations in training, if that is stored."""
+        if (is_familiar := self.arrays.get("familiar")) is None:
+            return None
+        return frozenset(compress(self.classes, is_familiar))
 
     def of_annotators(self, names: Sequence[str], **known: Floats) -> dict[str, Floats]:
         """Look these names up in arrays that go by `annotators`. A stranger gets NaN."""

@@ -11,6 +11,15 @@ import numpy as np
 from labelfuse_models.core.data import Dataset, Mask, Picked
 from labelfuse_models.errors import TooLittleData
 
+GOLD_TO_CHECK = 50
+"""With less random gold, a crowd that is wrong together could pass for one that is right."""
+PLENTY_OF_GOLD = 200
+
+
+def gold_needed(gold_tasks: int) -> int:
+    """How many more random gold tasks it takes for probabilities to count as checked."""
+    return max(GOLD_TO_CHECK - gold_tasks, 0)
+
 
 def random_gold(dataset: Dataset) -> Mask:
     """The annotated tasks whose gold was drawn at random."""

@@ -219,6 +219,10 @@ class QuestionKind(ABC):
         """Add the items that each task compares, where the kind has sides."""
         return dataset
 
+    def sides(self, given: Annotations) -> list[list[str]]:
+        """Name each task's first item, and then each one's second, where the kind has sides."""
+        return []
+
     def with_texts(self, dataset: Dataset, texts: Mapping[str, str | None]) -> Dataset:
         """Add the tasks' texts, where the kind's labels refer to them."""
         if not self.reads_texts:
@@ -284,6 +288,10 @@ class QuestionKind(ABC):
         if model.kind != self.name:
             raise UnreadableModel(f"it is a model of the kind {model.kind!r}, not {self.name!r}")
         return ModelPredictor(self.answering(model), model)
+
+    def bytes_of_tables(self, model: Model) -> int:
+        """Estimate what `load` builds, where that is far more than the model's own arrays."""
+        return 0
 
     def is_outdated(self, model: Model) -> bool:
         """Whether it answers a question that is no longer asked, and so is no rival."""

@@ -3,9 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from labelfuse_models.core.caching import cached_property
-from labelfuse_models.core.data import NO_CLASS, Assumptions, Indices, look_up, positions
+from labelfuse_models.core.data import NO_CLASS, Assumptions, Floats, Indices, look_up, positions
 from labelfuse_models.core.stopping import StopRule
+
+USUAL_TOLERANCE = 1 / 8
+"""As a share of the scale. From 1 to 5 it is half a step."""
 
 
 @dataclass(frozen=True)
@@ -42,3 +47,18 @@ class Question:
     @cached_property
     def position_of_column(self) -> Indices:
         return look_up(self.classes, self.position, missing=NO_CLASS)
+
+
+def merge_columns(
+    table: Floats, classes: Sequence[str], merged: Mapping[str, str]
+) -> tuple[Floats, tuple[str, ...]]:
+    """Add up the last axis by present class, and return those classes in sorted order.
+
+    >>> merge_columns(np.array([0.5, 0.25, 0.25]), "abc", {"a": "z", "b": "z"})
+    (array([0.25, 0.75]), ('c', 'z'))
+    """
+    present = [merged.get(name, name) for name in classes]
+    column = positions(sorted(set(present)))
+    if list(column) == present:
+        return table, tuple(present)
+    return table @ np.eye(len(column))[[column[name] for name in present]], tuple(column)

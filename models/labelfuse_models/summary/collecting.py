@@ -10,7 +10,6 @@ import numpy as np
 
 from labelfuse_models.core import selection
 from labelfuse_models.core.data import CHUNK_CELLS, NO_CLASS, Dataset
-from labelfuse_models.kinds.comparisons.kind import pairs_of
 from labelfuse_models.kinds.protocol import QuestionKind
 from labelfuse_models.summary.observations import (
     Measure,
@@ -112,9 +111,8 @@ class Collector:
             self._check_size()
             self._keep(found, [Subject(group) for group in groups])
             return
-        pairs = pairs_of(dataset.annotations)
-        for side, items in ((found, pairs.first), (found.of_the_other_side(), pairs.second)):
-            systems = [pairs.items[one] for one in items.tolist()]
+        first, second = self._kind.sides(dataset.annotations)
+        for side, systems in ((found, first), (found.of_the_other_side(), second)):
             self._systems.update(systems)
             self._check_size()
             self._keep(side, list(map(Subject, groups, systems)))

@@ -10,8 +10,8 @@ from labelfuse_models.core.counts import CountsSource, counts_in
 from labelfuse_models.core.data import Dataset, Floats, Indices, Mask
 from labelfuse_models.core.metrics import accuracy_interval
 from labelfuse_models.core.model import Predictor, Training
+from labelfuse_models.core.selection import gold_needed
 from labelfuse_models.core.stopping import DONE, NEEDS_ANNOTATIONS, StopRule
-from labelfuse_models.kinds.classes.methods.auto import gold_needed
 from labelfuse_models.kinds.protocol import ModelPredictor, QuestionKind
 from labelfuse_models.training.evaluation import FOLDS, gold_folds
 

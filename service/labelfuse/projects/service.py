@@ -13,7 +13,7 @@ from labelfuse.projects import store as projects
 from labelfuse.projects.questions import Questions, total_budget
 from labelfuse.projects.store import Project, ProjectGone, ProjectNotFound
 from labelfuse.runtime.database import Database
-from labelfuse_models.kinds.ratings.kind import USUAL_TOLERANCE
+from labelfuse_models.kinds.question import USUAL_TOLERANCE
 
 FIRST_QUESTION = "label"
 """What the question of a plain project is called once it gets a second."""

@@ -15,8 +15,8 @@ from labelfuse_models.core.probability import decide, leaders, softmax
 from labelfuse_models.core.significance import LEAST_MARGIN, why_short
 from labelfuse_models.kinds.classes.auto.calibration import SHARED_ERROR
 from labelfuse_models.kinds.classes.auto.regression import fit_softmax
-from labelfuse_models.kinds.classes.merging import merge_columns
 from labelfuse_models.kinds.head import Head
+from labelfuse_models.kinds.question import merge_columns
 
 DEFAULT_WEIGHT = 0.5
 PRIOR_PRECISION = 10

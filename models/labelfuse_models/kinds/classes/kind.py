@@ -17,13 +17,14 @@ from labelfuse_models.core.probability import decide, leaders, normalise
 from labelfuse_models.errors import LONGEST_QUOTED, Fault, listing
 from labelfuse_models.kinds.agreement import OfClasses
 from labelfuse_models.kinds.classes import registry
+from labelfuse_models.kinds.classes.auto.story import MOST_KEPT_CELLS
 from labelfuse_models.kinds.classes.cells import ClassReader
 from labelfuse_models.kinds.classes.head import ClassHead
-from labelfuse_models.kinds.classes.merging import merge_columns, with_merged_classes
+from labelfuse_models.kinds.classes.merging import with_merged_classes
 from labelfuse_models.kinds.columns import AnswerColumns, as_positions
 from labelfuse_models.kinds.head import WithClassifier
 from labelfuse_models.kinds.protocol import CLASS_PREFIX, Decisions, Results
-from labelfuse_models.kinds.question import Question
+from labelfuse_models.kinds.question import Question, merge_columns
 from labelfuse_models.kinds.stored import Answer, PostedAnswer
 from labelfuse_models.kinds.tallies import others_near
 from labelfuse_models.kinds.wording import Wording
@@ -167,6 +168,10 @@ class SingleClass(WithClassifier):
         if as_holdout:
             return registry.TRAINED[method].fit(dataset, training)
         return registry.fit(method, dataset, training)
+
+    def bytes_of_tables(self, model: Model) -> int:
+        answers = len(model.annotators) * len(model.classes) * (model.kind == "auto")
+        return 8 * (5 * answers + min(3 * answers * len(model.classes), MOST_KEPT_CELLS))
 
     def is_outdated(self, model: Model) -> bool:
         return len({self._merged.get(one, one) for one in model.classes}) < len(model.classes)

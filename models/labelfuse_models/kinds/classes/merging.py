@@ -8,21 +8,7 @@ import numpy as np
 from labelfuse_models.core.counts import CountsSource
 from labelfuse_models.core.data import Annotations, Floats, positions
 from labelfuse_models.core.model import Predictor
-
-
-def merge_columns(
-    table: Floats, classes: Sequence[str], merged: Mapping[str, str]
-) -> tuple[Floats, tuple[str, ...]]:
-    """Add up the last axis by present class, and return those classes in sorted order.
-
-    >>> merge_columns(np.array([0.5, 0.25, 0.25]), "abc", {"a": "z", "b": "z"})
-    (array([0.25, 0.75]), ('c', 'z'))
-    """
-    present = [merged.get(name, name) for name in classes]
-    column = positions(sorted(set(present)))
-    if list(column) == present:
-        return table, tuple(present)
-    return table @ np.eye(len(column))[[column[name] for name in present]], tuple(column)
+from labelfuse_models.kinds.question import merge_columns
 
 
 def with_merged_classes(

@@ -41,13 +41,6 @@ def fit(kind: str, dataset: Dataset, training: Training) -> Model:
     return replace(model, arrays={**model.arrays, "familiar": is_familiar})
 
 
-def familiar_classes(model: Model) -> frozenset[str] | None:
-    """Give the classes that had random gold or annotations in training, if that is stored."""
-    if (is_familiar := model.arrays.get("familiar")) is None:
-        return None
-    return frozenset(name for name, known in zip(model.classes, is_familiar, strict=True) if known)
-
-
 def load(model: Model, device: Device) -> Predictor:
     """Make a model ready to answer, also once its project has gained classes."""
     if model.kind not in TRAINED:

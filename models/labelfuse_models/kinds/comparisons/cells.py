@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from labelfuse_models.cells import choices
 from labelfuse_models.cells.reader import BadCell, ChoiceReader, Source
 from labelfuse_models.cells.spelling import class_key, fold, is_unstated
-from labelfuse_models.kinds.comparisons.outcomes import TIES, outcomes
+from labelfuse_models.kinds.sides import TIES, outcomes
 
 _SIDES = (
     *(("left", "right"), ("first", "second")),

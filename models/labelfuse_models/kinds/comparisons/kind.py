@@ -22,9 +22,9 @@ from labelfuse_models.errors import Fault
 from labelfuse_models.kinds import comparisons, tallies
 from labelfuse_models.kinds.comparisons import FIRST, SECOND, TIE, Pairs, results
 from labelfuse_models.kinds.comparisons.cells import WinnerReader
-from labelfuse_models.kinds.comparisons.outcomes import faults_in_sides, outcomes
 from labelfuse_models.kinds.flags import Flag
 from labelfuse_models.kinds.protocol import Decisions, QuestionKind, Results
+from labelfuse_models.kinds.sides import faults_in_sides, outcomes
 from labelfuse_models.kinds.stored import PostedAnswer, as_stored, parse_all
 from labelfuse_models.kinds.wording import Wording
 from labelfuse_models.workforce.values import Coarsening
@@ -109,6 +109,10 @@ class Comparison(QuestionKind):
         columns = {one.name: getattr(given, one.name) for one in fields(Annotations)}
         compared = _Compared(**columns, pairs=Pairs(items, *table.T), values=values.reshape(-1, 2))
         return Dataset(dataset.tasks, compared, dataset.gold, dataset.picked)
+
+    def sides(self, given: Annotations) -> list[list[str]]:
+        pairs = pairs_of(given)
+        return [[pairs.items[at] for at in one.tolist()] for one in (pairs.first, pairs.second)]
 
     def values(self, given: Annotations) -> Values:
         return cast(_Compared, given).values

@@ -16,14 +16,12 @@ from labelfuse_models.errors import LONGEST_QUOTED
 from labelfuse_models.kinds import ratings
 from labelfuse_models.kinds.head import WithClassifier
 from labelfuse_models.kinds.protocol import Decisions, Results
-from labelfuse_models.kinds.question import Question
+from labelfuse_models.kinds.question import USUAL_TOLERANCE, Question
 from labelfuse_models.kinds.ratings.cells import RatingReader
 from labelfuse_models.kinds.ratings.head import RatingHead
 from labelfuse_models.kinds.wording import Measure, Wording
 from labelfuse_models.workforce.values import Coarsening
 
-USUAL_TOLERANCE = 1 / 8
-"""As a share of the scale. From 1 to 5 it is half a step."""
 NOTICEABLE = 0.01
 """As a share of the scale. An estimate that moves less makes no entry in the feed of changes."""
 

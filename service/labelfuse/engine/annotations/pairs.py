@@ -10,8 +10,8 @@ from labelfuse.errors import Fault, InvalidInput
 from labelfuse.projects.store import Project
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import tasks
-from labelfuse_models.kinds.comparisons.outcomes import faults_in_sides, stored_pair, why_no_outcome
 from labelfuse_models.kinds.faults import misplaced_fields
+from labelfuse_models.kinds.sides import faults_in_sides, stored_pair, why_no_outcome
 
 # It returns the tasks that had no pair, and those that have another.
 _claim = bulk.insert(

@@ -13,7 +13,7 @@ from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import annotator_tallies, counted_tasks
 from labelfuse_models.core.counts import FIELDS, AnnotatorCounts, Counts
 from labelfuse_models.core.data import Indices
-from labelfuse_models.kinds.classes.merging import merge_columns
+from labelfuse_models.kinds.question import merge_columns
 from labelfuse_models.kinds.stored import StoredLabel
 
 Tallies = Mapping[str, str]

@@ -18,8 +18,8 @@ from labelfuse.projects.store import Project
 from labelfuse_models.core.caching import cached_property
 from labelfuse_models.core.counts import CountsSource
 from labelfuse_models.core.data import Dataset, Floats, Indices, Mask
+from labelfuse_models.core.selection import gold_needed
 from labelfuse_models.core.stopping import DONE, NEEDS_ANNOTATIONS, STATUSES
-from labelfuse_models.kinds.classes.methods.auto import gold_needed
 from labelfuse_models.kinds.protocol import Decisions
 from labelfuse_models.text.card import KIND
 

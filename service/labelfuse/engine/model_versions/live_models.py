@@ -16,8 +16,6 @@ from labelfuse_models import model_file
 from labelfuse_models.core.model import Device, Model, Predictor
 from labelfuse_models.core.profile import Profile
 from labelfuse_models.errors import UnreadableModel
-from labelfuse_models.kinds.classes import registry
-from labelfuse_models.kinds.classes.auto.story import MOST_KEPT_CELLS
 from labelfuse_models.upgrades import keeps_its_calibration
 from labelfuse_models.workforce import Workforce
 
@@ -120,7 +118,7 @@ class LiveModels:
                 content = versions.model_file(connection, project.id, version)
                 stored = versions.find(connection, project.id, version)
             model = model_file.parse(content)
-            familiar, merged = registry.familiar_classes(model), project.merged_classes
+            familiar, merged = model.familiar_classes, project.merged_classes
             return LiveModel(
                 project.question_kind.load(model, self._device),
                 version,
@@ -128,7 +126,7 @@ class LiveModels:
                 frozenset(model.annotators),
                 stored.created_at if stored else 0,
                 familiar and frozenset(merged.get(name, name) for name in familiar),
-                _size(model),
+                _size(model) + project.question_kind.bytes_of_tables(model),
                 profile=Profile.stored_in(model, project.classes),
                 workforce=Workforce.stored_in(model),
             )
@@ -151,10 +149,8 @@ def _size(model: Model) -> int:
     """The tables that a predictor works out from the arrays take about as much again."""
     arrays = sum(getattr(one, "data", one).nbytes for one in model.arrays.values())
     names = len(model.annotators) + len(model.classes)
-    answers = len(model.annotators) * len(model.classes) * (model.kind == "auto")
-    by_class = 8 * (5 * answers + min(3 * answers * len(model.classes), MOST_KEPT_CELLS))
     networks = sum(name.endswith("graph") for name in model.arrays)
-    return int(2 * arrays + by_class + BYTES_PER_ANNOTATOR * names + BYTES_PER_NETWORK * networks)
+    return int(2 * arrays + BYTES_PER_ANNOTATOR * names + BYTES_PER_NETWORK * networks)
 
 
 def report_unusable(project_id: int, version: int, error: Exception) -> str:

@@ -35,9 +35,8 @@ from labelfuse_models.campaign.bar import LEAST_CHECKS
 from labelfuse_models.core import drift
 from labelfuse_models.core.drift import Kind
 from labelfuse_models.core.metrics import binned
+from labelfuse_models.core.selection import PLENTY_OF_GOLD, gold_needed
 from labelfuse_models.core.stopping import OUT_OF_REACH, STATUSES, USUAL_CAP, Status
-from labelfuse_models.kinds.classes.auto.learning import PLENTY_OF_GOLD
-from labelfuse_models.kinds.classes.methods.auto import gold_needed
 from labelfuse_models.reports.findings import Accuracy
 from labelfuse_models.training.spending import falls_short
 

@@ -29,8 +29,8 @@ from labelfuse.runtime import locks
 from labelfuse.runtime.database import Database
 from labelfuse.runtime.locks import Lock
 from labelfuse_models.core.data import Picked
-from labelfuse_models.kinds.comparisons.outcomes import why_no_outcome
 from labelfuse_models.kinds.protocol import QuestionKind
+from labelfuse_models.kinds.sides import why_no_outcome
 from labelfuse_models.kinds.stored import StoredLabel
 
 MOSTLY = 0.8

@@ -28,7 +28,7 @@ from labelfuse.projects.store import Project
 from labelfuse_models.cells import spelling
 from labelfuse_models.cells.reader import BadCell, ChoiceReader
 from labelfuse_models.core.confidence import from_ratings
-from labelfuse_models.kinds.comparisons.outcomes import stored_pair
+from labelfuse_models.kinds.sides import stored_pair
 from labelfuse_models.kinds.stored import StoredLabel, as_stored
 
 Pair = tuple[str, str]

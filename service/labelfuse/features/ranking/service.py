@@ -17,7 +17,6 @@ from labelfuse.engine.progress import totals as progress
 from labelfuse.engine.queues import outbox, status_queue
 from labelfuse.engine.tasks.datasets import dataset_in
 from labelfuse.errors import Conflict
-from labelfuse.features.ranking.standings import Standings
 from labelfuse.files.options import TableFormat
 from labelfuse.files.writing import tables_out
 from labelfuse.projects import activity
@@ -26,6 +25,7 @@ from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
 from labelfuse_models.kinds import comparisons
 from labelfuse_models.kinds.comparisons.kind import Comparison
+from labelfuse_models.kinds.comparisons.standings import Standings
 from labelfuse_models.kinds.protocol import ModelPredictor
 
 MOST_RANKED_AFRESH = 100_000

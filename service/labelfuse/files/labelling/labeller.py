@@ -18,8 +18,7 @@ from labelfuse.methods import Method
 from labelfuse_models.core.counts import counts_in
 from labelfuse_models.core.data import Dataset
 from labelfuse_models.core.model import Device, Training
-from labelfuse_models.core.selection import random_gold, unstated_gold
-from labelfuse_models.kinds.classes.methods.auto import gold_needed
+from labelfuse_models.core.selection import gold_needed, random_gold, unstated_gold
 from labelfuse_models.kinds.protocol import ModelPredictor, QuestionKind, Results
 from labelfuse_models.pools import borrowing
 

@@ -14,8 +14,7 @@ from labelfuse.files.writing.output import stacked
 from labelfuse_models.core.data import NO_CLASS, Dataset, Floats, Indices, Mask, reindex
 from labelfuse_models.core.model import Device, Training
 from labelfuse_models.core.probability import normalise
-from labelfuse_models.core.selection import random_gold
-from labelfuse_models.kinds.classes.methods.auto import gold_needed
+from labelfuse_models.core.selection import gold_needed, random_gold
 from labelfuse_models.kinds.protocol import Results
 from labelfuse_models.pools.offline import label_all
 

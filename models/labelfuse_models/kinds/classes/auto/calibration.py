@@ -12,6 +12,7 @@ import numpy as np
 
 from labelfuse_models.core.data import Annotations, Floats, Indices, Mask, rows_at
 from labelfuse_models.core.probability import normalise, softmax
+from labelfuse_models.core.selection import GOLD_TO_CHECK
 from labelfuse_models.kinds.classes.auto.regression import fit_softmax
 from labelfuse_models.kinds.classes.auto.story import Story
 
@@ -34,8 +35,6 @@ SHARED_ERROR = 0.04
 CLASS_SPREAD, ANSWER_SPREAD = 0.6, 0.8
 """The standard deviations of the shifts before gold."""
 GOLD_TO_OVERRULE = 10
-GOLD_TO_CHECK = 50
-"""With less random gold, a crowd that is wrong together could pass for one that is right."""
 
 
 def damping(given: Annotations, weight: Floats) -> Floats:

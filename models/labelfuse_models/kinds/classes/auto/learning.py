@@ -13,6 +13,7 @@ from scipy.sparse import csr_array, vstack
 from labelfuse_models.core import selection
 from labelfuse_models.core.data import Annotations, Dataset, Floats, Indices, Mask
 from labelfuse_models.core.model import Training
+from labelfuse_models.core.selection import PLENTY_OF_GOLD
 from labelfuse_models.errors import MissingExtra
 from labelfuse_models.kinds.classes.auto.calibration import (
     Calibration,
@@ -30,8 +31,6 @@ if TYPE_CHECKING:
     from labelfuse_models.kinds.classes.superla.training import Trained
 
 FOLDS = 5
-PLENTY_OF_GOLD = 200
-"""From here on SuperLA joins in, if it is installed."""
 MOST_EXAMPLE_CELLS = 100_000
 """Tasks times classes."""
 PREFIX_WEIGHTS = (0.45, 0.2, 0.2, 0.15)

@@ -12,7 +12,7 @@ from labelfuse_models.core.data import Annotations, Dataset, Floats, look_up, po
 from labelfuse_models.core.model import Device, Model, Predictor, Training
 from labelfuse_models.core.profile import Profile
 from labelfuse_models.kinds.classes.auto.answering import UNCHECKED_DOUBT, AutoPredictor
-from labelfuse_models.kinds.classes.auto.calibration import GOLD_TO_CHECK, Calibration
+from labelfuse_models.kinds.classes.auto.calibration import Calibration
 from labelfuse_models.kinds.classes.auto.learning import learn
 from labelfuse_models.kinds.classes.auto.story import Story
 from labelfuse_models.kinds.classes.methods import superla, voting
@@ -21,17 +21,12 @@ from labelfuse_models.workforce import Workforce
 _NETWORK = "superla_"
 
 
-def gold_needed(gold_tasks: int) -> int:
-    """How many more random gold tasks it takes for probabilities to count as checked."""
-    return max(GOLD_TO_CHECK - gold_tasks, 0)
-
-
 def fit(dataset: Dataset, training: Training, *, with_network: bool = True) -> Model:
     classes, annotators = dataset.annotations.classes, dataset.annotations.annotators
     if len(classes) == 1:
         return Model("auto", classes, (), {})
     learned = learn(dataset, training.between(0, 0.9), with_network=with_network)
-    is_checked = not gold_needed(int(selection.random_gold(dataset).sum()))
+    is_checked = not selection.gold_needed(int(selection.random_gold(dataset).sum()))
     arrays = {
         **learned.workforce.arrays(),
         **learned.story.arrays(),

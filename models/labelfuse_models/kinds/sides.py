@@ -1,4 +1,4 @@
-"""The two items that a task compares, and the names of its three outcomes."""
+"""The two items that a task of a kind with sides compares, and its three outcomes."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
