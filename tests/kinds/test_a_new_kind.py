@@ -12,8 +12,6 @@ import pytest
 
 import labelfuse
 from harness.project import ProjectClient
-from labelfuse.files.options import LabelFormat, TableFormat
-from labelfuse.files.writing.for_training import WRITERS
 from labelfuse_models.kinds.registry import KINDS
 from labelfuse_models.kinds.stored import as_stored
 from tests.kinds.words.kind import Words, objects
@@ -84,6 +82,8 @@ def test_a_toy_kind_with_ragged_estimates_goes_through_the_service(service, crow
     kept = [one for one in project.all_pages("labels") if one["kept"]]
     assert len(kept) == done - 100
 
+    listed = project.http.get(f"{project.path}/export/labels?format=word-list").text
+    assert listed.split() == [one["label"] for one in labels]
     project.post("releases", name="v1")
     for route in ("export/labels", "releases/v1/labels"):
         table = project.http.get(f"{project.path}/{route}?format=csv").text
@@ -137,6 +137,8 @@ def test_it_goes_through_the_commands_for_files(files, crowd, command):
     assert 0.9 < accuracy < 1
     gold = dict(list(truth.items())[:100])
     assert labelfuse.aggregate(pandas.DataFrame(said), gold, kind="word").to_dict() == labels
+    command("aggregate", *files, "--output-format", "word-list", "-o", "words.txt")
+    assert Path("words.txt").read_text().split() == list(labels.values())
 
     reports = json.loads(command("report", *files, "--json").out)["annotators"]
     assert {one["annotator"] for one in reports if one["flags"]} == {"guesser", "lazy"}
@@ -251,7 +253,3 @@ def test_labels_that_are_lists_of_objects_need_no_reader_of_their_own(command, m
 
     rows[-1]["label"] = [{"class": "cat"}]
     assert "each mark needs a number x" in aggregate()
-
-
-def test_every_format_of_a_kind_can_be_asked_for():
-    assert {*WRITERS, *TableFormat} == {*LabelFormat}

@@ -261,3 +261,33 @@ def test_commands_name_a_question_after_a_slash(project, remote_command):
     remote_command("gold", "set", f"{project.name}/correct", "t", "no")
     assert project.label("t")["questions"]["correct"]["method"] == "gold"
     assert "question: is needed" in remote_command("gold", "history", project.name)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("deployment", ["embedded"], indirect=True)
+def test_gold_of_every_kind_is_set_from_the_command_line(project, remote_command):
+    box = {"x": 1, "y": 2, "width": 3, "height": 4, "class": "x"}
+    given = {
+        "class": ({"classes": ["[x]", "y"]}, "[x]"),
+        "rating": ({"scale": [1, 5]}, 2.5),
+        "tags": ({"classes": ["x", "y"]}, ["x", "y"]),
+        "spans": ({"classes": ["x"]}, [{"start": 0, "end": 3, "class": "x"}]),
+        "boxes": ({"classes": ["x"]}, [box]),
+        "transcript": ({}, "[1]"),
+    }
+    questions = {kind: {"kind": kind, **settings} for kind, (settings, _) in given.items()}
+    project.http.post("/v1/projects", json={"name": "every", "questions": questions})
+    every = ProjectClient(project.http, "every")
+    every.post("tasks", tasks=[{"task": "t", "text": "Ada wrote."}])
+    for kind, (_, label) in given.items():
+        typed = label if isinstance(label, str) else json.dumps(label)
+        remote_command("gold", "set", f"every/{kind}", "t", typed)
+        assert (
+            "already was"
+            in remote_command("gold", "set", f"every/{kind}", "t", typed, "--expected", typed).err
+        )
+        found = every.label("t")["questions"][kind]["label"]
+        if kind in ("spans", "boxes"):
+            found = [{name: one[name] for name in label[0]} for one in found]
+        assert found == label
+    assert "is not a JSON list" in remote_command("gold", "set", "every/spans", "t", "[{")

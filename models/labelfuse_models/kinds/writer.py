@@ -13,6 +13,7 @@ class Writer(NamedTuple):
     """It takes the classes in sorted order."""
     check: Callable[[Task], object]
     """Raises a ValueError that says what a task lacks."""
+    is_text: bool = True
 
     def lack(self, task: Task) -> str | None:
         try:

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
@@ -19,7 +18,6 @@ from labelfuse.errors import LabelfuseError
 from labelfuse.files.options import (
     DEFAULT_KIND,
     MULTI_LABEL_KIND,
-    LabelFormat,
     ReadOptions,
     kind_named,
 )
@@ -28,13 +26,6 @@ from labelfuse.methods import Method
 if TYPE_CHECKING:
     from labelfuse.files.interpreting.reading import Reading
     from labelfuse_models.kinds.protocol import Results
-
-
-class TrainingFormat(StrEnum):
-    CONLL = "conll"
-    SPACY = "spacy"
-    COCO = "coco"
-    YOLO = "yolo"
 
 
 _METHOD_HELP = (
@@ -67,8 +58,8 @@ def aggregate(
         str | None, typer.Option(metavar="NAME", help="The column of the project; '' for none.")
     ] = None,
     output_format: Annotated[
-        TrainingFormat | None,
-        typer.Option(help="Write spans as conll or spacy, or boxes as coco or yolo."),
+        str | None,
+        typer.Option(metavar="NAME", help="For spans conll or spacy, for boxes coco or yolo."),
     ] = None,
     **reading: Any,
 ) -> None:
@@ -97,7 +88,7 @@ def aggregate(
     if dry_run:
         return
     if output_format:
-        write = _writer(LabelFormat(output_format), questions, output)
+        write = _writer(output_format, questions, output)
     results, is_one, device = {}, len(questions) == 1, read_settings().device
     is_mixed = len({one.kind for one in questions.values()}) > 1
     for name in list(questions):
@@ -122,7 +113,7 @@ def aggregate(
 
 
 def _writer(
-    name: LabelFormat, questions: "Mapping[str, Reading]", output: Path | None
+    name: str, questions: "Mapping[str, Reading]", output: Path | None
 ) -> "Callable[[Results], None]":
     """Refuse at once what could not be written, and keep only what is needed for that."""
     from labelfuse.files.writing import for_training

@@ -11,8 +11,13 @@ from labelfuse.cli.paths import check_output, check_terminal
 from labelfuse.cli.remote import connect
 from labelfuse.cli.terminal import note
 from labelfuse.errors import LabelfuseError
-from labelfuse.files.options import Content, LabelFormat, TableFormat
+from labelfuse.files.options import Content, TableFormat
 from labelfuse.methods import MethodName
+
+_FORMAT_HELP = (
+    "jsonl, csv or parquet; by default OUT's ending, or else jsonl. "
+    "Labels of spans may also be conll or spacy, and those of boxes coco or yolo."
+)
 
 
 class Status(StrEnum):
@@ -31,7 +36,7 @@ def export(
     url: Url = DEFAULT_URL,
     key: Key = None,
     file_format: Annotated[
-        LabelFormat | None, typer.Option("--format", help="By default OUT's ending, or else jsonl.")
+        str | None, typer.Option("--format", metavar="NAME", help=_FORMAT_HELP)
     ] = None,
     raw: Raw = False,
     status: Annotated[Status | None, typer.Option(help="Only the tasks that have it now.")] = None,
@@ -43,7 +48,7 @@ def export(
     if status and content is Content.ANNOTATORS:
         raise LabelfuseError("--status has no bearing on annotators")
     if file_format not in (None, *TableFormat) and content is not Content.LABELS:
-        raise LabelfuseError(f"only labels can be written as {file_format}")
+        raise LabelfuseError(f"{content} can be jsonl, csv or parquet, not {file_format!r}")
     to = None if str(output) == "-" else output
     check_terminal(file_format, to)
     connect(url, key).export(
@@ -51,7 +56,7 @@ def export(
         content.value,
         to or sys.stdout.buffer,
         method=method,
-        file_format=file_format.value if file_format else None,
+        file_format=file_format,
         raw=raw,
         status=status.value if status else None,
     )

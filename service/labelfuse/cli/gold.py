@@ -10,6 +10,7 @@ from labelfuse.cli.options import DEFAULT_URL, AsJson, Key, ProjectName, Url
 from labelfuse.cli.remote import connect
 from labelfuse.cli.terminal import note, print_table
 from labelfuse.errors import LabelfuseError
+from labelfuse.files.options import kind_named
 
 app = typer.Typer(name="gold", help="Set, withdraw and undo gold, and read its history.")
 
@@ -18,7 +19,7 @@ app = typer.Typer(name="gold", help="Set, withdraw and undo gold, and read its h
 def set_gold(
     project: ProjectName,
     task: str,
-    label: Annotated[str, typer.Argument(help='Tags are a JSON list, as in ["art", "news"].')],
+    label: Annotated[str, typer.Argument(help='Tags, spans or boxes are JSON, like ["art"].')],
     by: Annotated[str | None, typer.Option(help="Who decided it.")] = None,
     remark: Annotated[str | None, typer.Option("--note", help="Why.")] = None,
     expected: Annotated[
@@ -30,20 +31,22 @@ def set_gold(
 ) -> None:
     """Set or correct a task's true label."""
     client = connect(url, key)
-    has_tags = label.startswith("[") and client.project(project).get("kind") == "tags"
-    read = _tags if has_tags else str
+
+    def read(text: str) -> Any:
+        """A class or a transcript may start with a bracket too, and then stays text."""
+        kind = kind_named(client.project(project)["kind"]) if text.startswith("[") else None
+        if kind is None or kind.label_type is not list:
+            return text
+        try:
+            return json.loads(text)
+        except ValueError as error:
+            raise LabelfuseError(f"{text!r} is not a JSON list: {error}") from None
+
     item: dict[str, Any] = {"task": task, "label": read(label), "by": by, "note": remark}
     if expected is not None:
         item["expected"] = read(expected) if expected else None
     did = client.set_gold(project, [item])
     note(f"the gold of {task!r} {'is now' if did['changed'] else 'already was'} {label!r}")
-
-
-def _tags(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError:
-        raise LabelfuseError(f'{text!r} is not a JSON list of tags, such as ["art"]') from None
 
 
 @app.command()

@@ -28,5 +28,9 @@ def check_output(output: Path | None, inputs: Sequence[Path | None]) -> None:
 
 
 def check_terminal(file_format: str | None, output: Path | None) -> None:
-    if output is None and file_format in ("parquet", "yolo") and sys.stdout.isatty():
-        raise LabelfuseError(f"{file_format.capitalize()} is not text; name a file with -o")
+    if file_format and output is None and sys.stdout.isatty():
+        from labelfuse.files.writing.for_training import writers
+
+        binary = ["parquet", *(name for name, one in writers().items() if not one.is_text)]
+        if file_format in binary:
+            raise LabelfuseError(f"{file_format.capitalize()} is not text; name a file with -o")

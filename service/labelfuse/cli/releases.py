@@ -9,10 +9,9 @@ import typer
 from labelfuse.cli.administration import Yes
 from labelfuse.cli.export import Status
 from labelfuse.cli.options import DEFAULT_URL, AsJson, Key, Output, ProjectName, Raw, Url
-from labelfuse.cli.paths import check_output
+from labelfuse.cli.paths import check_output, check_terminal
 from labelfuse.cli.remote import connect
 from labelfuse.cli.terminal import note, print_table
-from labelfuse.errors import LabelfuseError
 from labelfuse.files.options import TableFormat
 
 app = typer.Typer(name="releases", help="Freeze labels under a name, and deliver them.")
@@ -73,8 +72,7 @@ def download(
     """Write a release's labels."""
     to = None if str(output) == "-" else output
     check_output(to, [])
-    if to is None and file_format is TableFormat.PARQUET and sys.stdout.isatty():
-        raise LabelfuseError("Parquet is not text; name a file with -o")
+    check_terminal(file_format, to)
     connect(url, key).download_release(
         project,
         name,

@@ -39,18 +39,6 @@ class TableFormat(StrEnum):
     PARQUET = "parquet"
 
 
-class LabelFormat(StrEnum):
-    """What labels are written as: a table, or one of the kinds' `writers`."""
-
-    JSONL = "jsonl"
-    CSV = "csv"
-    PARQUET = "parquet"
-    CONLL = "conll"
-    SPACY = "spacy"
-    COCO = "coco"
-    YOLO = "yolo"
-
-
 class Content(StrEnum):
     """What an export holds."""
 

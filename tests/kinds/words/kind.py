@@ -2,6 +2,7 @@
 
 import zlib
 from collections import Counter
+from types import MappingProxyType
 
 import numpy as np
 import orjson
@@ -10,6 +11,7 @@ from labelfuse_models.core.data import positions
 from labelfuse_models.core.model import Model
 from labelfuse_models.kinds.protocol import QuestionKind
 from labelfuse_models.kinds.stored import as_stored, parse_all
+from labelfuse_models.kinds.writer import Writer
 from labelfuse_models.workforce.values import Coarsening
 
 BUCKETS = 16
@@ -25,10 +27,15 @@ def bucket(word):
     return zlib.crc32(word.encode()) % BUCKETS
 
 
+def word_list(tasks, classes):
+    return (f"{one['label']}\n".encode() for one in tasks)
+
+
 class Words(QuestionKind):
     """A value is a word, and an estimate maps each of a task's words to its chance."""
 
     name = "word"
+    writers = MappingProxyType({"word-list": Writer("text/plain", word_list, lambda task: None)})
 
     def why_invalid(self, label):
         return None if isinstance(label, str) and label.isalpha() else "must be one word"

@@ -129,5 +129,5 @@ def _file_name(task: Task) -> str:
 
 WRITERS = {
     "coco": Writer("application/json", coco, pixels_per_unit),
-    "yolo": Writer("application/zip", yolo, units_per_image),
+    "yolo": Writer("application/zip", yolo, units_per_image, is_text=False),
 }

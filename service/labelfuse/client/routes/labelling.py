@@ -177,14 +177,14 @@ class LabellingRoutes(Base):
         to: Destination,
         *,
         method: str | None = None,
-        file_format: Literal["jsonl", "csv", "parquet", "conll", "spacy", "coco", "yolo"]
-        | None = None,
+        file_format: str | None = None,
         raw: bool = False,
         status: replies.Status | None = None,
     ) -> Steps[None]:
         """Write to an open binary file, or to a path, whose ending gives the format.
 
-        `status` keeps only the tasks that have it.
+        `file_format` is `jsonl`, `csv`, `parquet`, or for labels a format of their kind, such as
+        `coco`. `status` keeps only the tasks that have it.
         """
         ending = PurePath(str(to)).suffix.lower().removeprefix(".")
         kind = file_format or (ending if ending in list(TableFormat) else "jsonl")

@@ -53,7 +53,7 @@ def in_training_format(export: Export, method: str, name: str) -> Iterator[bytes
 
     def doubtful() -> Iterator[Record]:
         """Labelling is slow, so only the tasks that lack something are labelled beforehand."""
-        lack = for_training.WRITERS[name].lack
+        lack = for_training.writers()[name].lack
         for names in export.names():
             if lacking := [task for task, one in export.described(names).items() if lack(one)]:
                 yield from labelled(lacking)

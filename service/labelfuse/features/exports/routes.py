@@ -3,12 +3,14 @@ from dataclasses import replace
 from typing import Annotated, Any, Protocol
 
 from fastapi import APIRouter, Depends, Query
+from pydantic import GetPydanticSchema
+from pydantic_core.core_schema import literal_schema
 
 from labelfuse.engine.labels.service import LabelService
 from labelfuse.features.exports import labels, records
 from labelfuse.features.exports.export import Export
-from labelfuse.files.options import LabelFormat, TableFormat
-from labelfuse.files.writing.for_training import WRITERS
+from labelfuse.files.options import TableFormat
+from labelfuse.files.writing.for_training import writers
 from labelfuse.methods import MethodName
 from labelfuse.projects.access import BACKEND, PROJECTS, Readable, ReadableQuestions
 from labelfuse.runtime.database import Database
@@ -32,7 +34,11 @@ class JsonLines(LongReply):
 
 
 ANY_TABLE: dict[int | str, Any] = {200: {"content": {name: {} for name in MEDIA_TYPES.values()}}}
+WRITERS = writers()
 _FOR_TRAINING = [one.media_type for one in WRITERS.values()]
+LabelFormat = Annotated[
+    str, GetPydanticSchema(lambda *_: literal_schema([*map(str, TableFormat), *WRITERS]))
+]
 
 router = APIRouter(
     prefix=PROJECTS, tags=["exports"], default_response_class=JsonLines, responses=ANY_TABLE
@@ -72,7 +78,7 @@ def export_labels(
     questions: ReadableQuestions,
     services: Services,
     method: MethodName = "auto",
-    wanted: Annotated[LabelFormat, Query(alias="format")] = LabelFormat.JSONL,
+    wanted: Annotated[LabelFormat, Query(alias="format")] = "jsonl",
     raw: Raw = False,
     status: Having = None,
 ) -> JsonLines:
