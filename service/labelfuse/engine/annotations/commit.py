@@ -1,15 +1,16 @@
 """Stores batches of answers, to any projects, in one transaction."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from labelfuse.engine.annotations import store as annotations
-from labelfuse.engine.annotations.replacement import Action, Step, apply_answers
+from labelfuse.engine.annotations.replacement import Action, Meaning, Step, apply_answers
 from labelfuse.engine.annotations.store import Current, Entry, Slot
 from labelfuse.engine.queues import outbox
 from labelfuse.runtime import bulk
@@ -17,6 +18,8 @@ from labelfuse_models.core import clock
 from labelfuse_models.kinds.stored import Answer
 
 Batch = Sequence[tuple[Slot, Answer]]
+
+_Rule = Callable[[Answer | None, Sequence[Answer]], tuple[Answer | None, list[Step]]]
 
 _Turn = tuple[int, int, list[Answer]]
 """One batch's answers for one slot: the batch's number, when they arrived, and the answers."""
@@ -38,6 +41,8 @@ class _Plan:
 class Post(NamedTuple):
     project_id: int
     batch: Batch
+    meaning: Meaning | None = None
+    """For a project where several stored labels mean one class, since a renaming or a merge."""
 
 
 def commit(
@@ -48,9 +53,10 @@ def commit(
     Every insert comes before any lock, and both go in key order, so writers cannot deadlock.
     """
     batches = defaultdict[int, list[Batch]](list)
-    for project_id, batch in posts:
+    for project_id, batch, _ in posts:
         batches[project_id].append(batch)
-    arrived = {n: _Arrivals(n, batches[n], by_time) for n in sorted(batches)}
+    rules = {n: partial(apply_answers, by_time=by_time, meaning=meaning) for n, _, meaning in posts}
+    arrived = {n: _Arrivals(n, batches[n], rules[n]) for n in sorted(batches)}
     inserted = annotations.insert_new(connection, {n: one.as_new() for n, one in arrived.items()})
     with bulk.gathering(connection):
         outcomes = {n: iter(one.finish(connection, inserted[n])) for n, one in arrived.items()}
@@ -60,8 +66,8 @@ def commit(
 class _Arrivals:
     """One project's batches. All answers are first tried as new, since nearly all are."""
 
-    def __init__(self, project_id: int, batches: Sequence[Batch], by_time: bool) -> None:
-        self._project_id, self._batches, self._by_time = project_id, batches, by_time
+    def __init__(self, project_id: int, batches: Sequence[Batch], rule: _Rule) -> None:
+        self._project_id, self._batches, self._rule = project_id, batches, rule
         # Each answer arrives a microsecond after the last, so the history keeps a batch's order.
         self._began = clock.now()
         answers = enumerate(chain.from_iterable(batches), self._began)
@@ -108,7 +114,7 @@ class _Arrivals:
 
     def _planned(self, stored: Mapping[Slot, Current | None]) -> dict[Slot, _Plan]:
         turns = _turns_by_slot(self._batches, self._began, stored) if stored else {}
-        return {slot: _plan(stored[slot], one, self._by_time) for slot, one in turns.items()}
+        return {slot: _plan(stored[slot], one, self._rule) for slot, one in turns.items()}
 
 
 def _entries(
@@ -152,11 +158,11 @@ def _turns_by_slot(
     return turns
 
 
-def _plan(stored: Current | None, turns: Sequence[_Turn], by_time: bool) -> _Plan:
+def _plan(stored: Current | None, turns: Sequence[_Turn], rule: _Rule) -> _Plan:
     answer, recorded_at = stored or (None, 0)
     steps = []
     for number, arrived_at, incoming in turns:
-        answer, taken = apply_answers(answer, incoming, by_time=by_time)
+        answer, taken = rule(answer, incoming)
         for step in taken:
             if step[0] != "unchanged":
                 # A slot's history stays in order even where replicas' clocks disagree.

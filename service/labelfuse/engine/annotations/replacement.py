@@ -1,6 +1,6 @@
 """The rule for which of an annotator's answers to a task is current."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from labelfuse.recency import is_outdated
@@ -13,10 +13,15 @@ Action = Literal["created", "updated", "retracted", "noted", "superseded", "unch
 """
 
 Step = tuple[Action, Answer]
+Meaning = Callable[[Answer], object]
 
 
 def apply_answers(
-    current: Answer | None, incoming: Sequence[Answer], *, by_time: bool = True
+    current: Answer | None,
+    incoming: Sequence[Answer],
+    *,
+    by_time: bool = True,
+    meaning: Meaning | None = None,
 ) -> tuple[Answer | None, list[Step]]:
     """Apply one batch's answers in order. Return the new current one, and what each did.
 
@@ -24,7 +29,8 @@ def apply_answers(
     `by_time`, the caller has already decided, and an answer is never too old.
     """
     answer, steps = current, []
-    for new in incoming:
+    for given in incoming:
+        new = _as_stored(given, current, meaning) if current and meaning else given
         step = _apply(answer, new) if by_time else _impose(answer, new)
         steps.append(step)
         if step[0] not in ("superseded", "unchanged"):
@@ -33,6 +39,12 @@ def apply_answers(
     if current is not None and answer in (current, current._replace(annotated_at=None)):
         return current, [one if one[0] == "superseded" else ("unchanged", one[1]) for one in steps]
     return answer, steps
+
+
+def _as_stored(new: Answer, current: Answer, meaning: Meaning) -> Answer:
+    """The stored answer under a class's other name is no edit."""
+    repeated = current._replace(annotated_at=new.annotated_at)
+    return repeated if meaning(repeated) == meaning(new) else new
 
 
 def _apply(current: Answer | None, new: Answer) -> Step:

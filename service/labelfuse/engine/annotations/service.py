@@ -67,8 +67,10 @@ class _Request:
 
 
 def _encoded(project: Project, part: Part[NewAnnotation]) -> _Encoded:
-    encode = project.question_kind.encode
-    post = Post(project.id, [((item.task, item.annotator), encode(item)) for item in part.items])
+    encode, decode = project.question_kind.encode, project.question_kind.decode
+    batch = [((item.task, item.annotator), encode(item)) for item in part.items]
+    meaning = (lambda one: decode(one._asdict())) if project.merged_classes else None
+    post = Post(project.id, batch, meaning)
     claims = pairs.claims_in(part.items, "annotations", part.places) if project.compares else ()
     return _Encoded(post, claims)
 

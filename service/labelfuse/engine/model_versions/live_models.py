@@ -134,15 +134,16 @@ class LiveModels:
             return report_unusable(project.id, version, error)
 
     def _retire(self, project: Project, new: tuple[Any, ...]) -> None:
-        """Unload the project's versions that are no longer live."""
+        """Unload the project's versions that are no longer live, or were for other classes."""
         live, known = project.live_models.values(), self._keys.get(project.id, set())
-        for key in (old := {key for key in known if key[1] not in live}):
+        for key in (old := {key for key in known if key[1] not in live or key[2:] != new[2:]}):
             self._loaded.pop(key, None)
         self._keys[project.id] = (known - old) | {new}
 
 
 def _key(project: Project, version: int) -> tuple[Any, ...]:
-    return (project.id, version, *project.merged_classes.items())
+    """A predictor is built for the classes of its time. Their names are only ever added to."""
+    return (project.id, version, len(project.all_class_names), *project.merged_classes.items())
 
 
 def _size(model: Model) -> int:
