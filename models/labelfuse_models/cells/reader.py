@@ -43,6 +43,8 @@ class CellReader:
     """Completes "each answer is", for hints and for an expert's sheet."""
     headings: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     """By role, further names that its column may have."""
+    written_as: ClassVar[str] = "label"
+    """The heading of its labels in the table that `aggregate` writes."""
     sides: ClassVar[Sequence[tuple[str, str]]] = ()
     """The usual headings of the two items that a task compares."""
     controls: ClassVar[tuple[str, ...]] = ()
@@ -55,6 +57,8 @@ class CellReader:
     """If so, an object in a cell is a form, and a list names the options that were chosen."""
     may_be_empty: ClassVar[bool] = False
     """If so, an empty cell may be an answer."""
+    has_blank_label: ClassVar[bool] = False
+    """If so, that answer is the empty text, which has no other spelling."""
     is_multi_label: ClassVar[bool] = False
     """If so, the labels of several rows may add up."""
 

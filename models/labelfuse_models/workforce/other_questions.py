@@ -7,7 +7,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from heapq import nsmallest
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 GOLD_WORTH = 2
 PRIOR_INFORMATION = 2.5
@@ -19,13 +19,20 @@ MOST_DOUBTED, LEAST_WEIGHT = 2_000, 0.05
 
 
 class Matches(NamedTuple):
-    """One annotator's counts on one question. `AnnotatorCounts` says what they are."""
+    """One annotator's counts on one question. A partial match counts in part."""
 
     on_gold: int
-    right_on_gold: int
+    right_on_gold: float
     shared: int
-    pairs: int
-    agreeing_pairs: int
+    """About how many of their tasks someone else answered too."""
+    agreement: float
+
+    @classmethod
+    def of(cls, counts: Mapping[str, int], full_credit: int) -> Self:
+        """`counts` has the `FIELDS` of `AnnotatorCounts`, each summed over the classes."""
+        agreement = counts["agreeing_pairs"] / full_credit / max(counts["pairs"], 1)
+        shared = min(counts["given"], counts["pairs"])
+        return cls(counts["on_gold"], counts["right_on_gold"] / full_credit, shared, agreement)
 
 
 def trust(questions: Sequence[Mapping[str, Matches]]) -> list[dict[str, float]]:
@@ -64,10 +71,7 @@ def _leads(question: Mapping[str, Matches]) -> dict[str, tuple[float, float]]:
         who: (GOLD_WORTH * one.right_on_gold, GOLD_WORTH * one.on_gold)
         for who, one in question.items()
     }
-    by_others = {
-        who: (one.shared * one.agreeing_pairs / max(one.pairs, 1), one.shared)
-        for who, one in question.items()
-    }
+    by_others = {who: (one.shared * one.agreement, one.shared) for who, one in question.items()}
     for tally in (by_gold, by_others):
         hits, trials = (sum(one[side] for one in tally.values()) for side in (0, 1))
         rate = (hits + 1) / (trials + 2)

@@ -65,6 +65,7 @@ def aggregate(
 ) -> None:
     """Label every task of a file."""
     from labelfuse.files.labelling.labeller import Labeller, check_request
+    from labelfuse.files.labelling.trust import with_trust
     from labelfuse.files.read import check_named, read_questions
     from labelfuse.files.writing.output import stacked, write_csv, write_json_lines
     from labelfuse.settings import read_settings
@@ -89,6 +90,7 @@ def aggregate(
         return
     if output_format:
         write = _writer(output_format, questions, output)
+    questions = with_trust(questions)
     results, is_one, device = {}, len(questions) == 1, read_settings().device
     is_mixed = len({one.kind for one in questions.values()}) > 1
     for name in list(questions):
@@ -119,8 +121,10 @@ def _writer(
     from labelfuse.files.writing import for_training
 
     read, *others = questions.values()
-    if others or read.projects:
-        raise LabelfuseError(f"{name} holds one question of one project; choose with --question")
+    if others:
+        raise LabelfuseError(f"{name} holds one question; choose it with --question")
+    if read.projects:
+        raise LabelfuseError(f"{name} holds one project; make a file for each")
     texts, metadata, classes = read.texts, read.metadata, sorted(read.classes)
     to = None if str(output) == "-" else output
     check_terminal(name, to)

@@ -216,11 +216,12 @@ def kind_named(name: str) -> "type[QuestionKind]":
     return KINDS[name]
 
 
-def kind_flag(capability: str) -> str:
+def kind_flag(capability: str, prefix: str = "") -> str:
     """Spell the option that asks for a kind with this capability, for a hint."""
     from labelfuse_models.kinds.registry import KINDS
 
-    return " or ".join(f"--kind {name}" for name, one in KINDS.items() if getattr(one, capability))
+    able = (name for name, one in KINDS.items() if getattr(one, capability))
+    return " or ".join(f"--kind {prefix}{name}" for name in able)
 
 
 def about(name: str, note: Note) -> Note:

@@ -61,7 +61,7 @@ def _in_their_kinds(
     """Give each question's rows, with the options that read them."""
     parts, kinded = by_question(sheets, options, note), {}
     cells = {name: table["label"].values for name, (table, _) in parts.items()}
-    shown = shown_kinds(cells) if len(parts) > 1 else {}
+    shown = shown_kinds(cells) if len(parts) > 1 or options.question else {}
     for name, (table, found) in parts.items():
         stated = None if found.kind == DEFAULT_KIND else found.kind
         its = replace(options.of_question(name, stated or shown.get(name)), question=name)

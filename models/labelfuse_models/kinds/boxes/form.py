@@ -44,7 +44,8 @@ class BoxForm(Form):
         table[:, 2:] -= table[:, :2]
         scale = 10.0 ** (DIGITS - np.ceil(np.log10(table[:, 2:].min(axis=1, keepdims=True))))
         columns = hearing.ballot.class_[candidates].tolist()
-        return list(map(Box, *((table * scale).round() / scale).T.tolist(), columns))
+        rounded = (table * scale).round() / scale + 0  # adding makes -0.0 into 0.0
+        return list(map(Box, *rounded.T.tolist(), columns))
 
     def pairs(self, one: Parts, other: Parts, least: float = SAME_OBJECT) -> list[tuple[int, int]]:
         if not (one and other):

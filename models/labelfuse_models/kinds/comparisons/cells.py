@@ -41,6 +41,7 @@ class WinnerReader(ChoiceReader):
         "annotator": ("judge",),
         "text": ("prompt",),
     }
+    written_as = "chosen"
     sides = _SIDES
     controls = ("pairwise",)
 

@@ -10,6 +10,7 @@ from labelfuse_models.cells.reader import ChoiceReader, Source
 class TagReader(ChoiceReader):
     answer_is = "a list of tags with commas between them, or [] for none"
     headings: ClassVar = {"label": ("tags", "tag")}
+    written_as = "labels"
     controls = ("choices", "taxonomy")
     may_be_empty = is_multi_label = True
 

@@ -8,10 +8,10 @@ from labelfuse_models.cells.reader import CellReader
 
 
 class TranscriptReader(CellReader):
-    answer_is = "a transcript"
+    answer_is = "a transcript, or a full stop for none"
     headings: ClassVar = {"label": ("transcript", "transcription", "translation")}
     controls = ("textarea",)
-    may_be_empty = True
+    may_be_empty = has_blank_label = True
 
     def parse(self, cell: str, what: str = "answer", pair: Sequence[str] = ()) -> Any:
         # Label Studio's CSV has a TextArea with several lines as an object.

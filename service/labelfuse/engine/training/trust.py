@@ -18,18 +18,12 @@ def renew_trust(database: Database, project_id: int) -> None:
     with database.write() as connection:
         for one in questions:  # or an erasure could be undone
             locks.share(connection, locks.Lock.REMOVAL, one.id)
-        totals = (
-            store.totals_page(connection, one.id, only=None, after="", limit=_ALL)
-            for one in questions
-        )
         counts = [
             {
-                it.annotator: Matches(
-                    it.on_gold, it.right_on_gold, it.backed + it.alone, it.pairs, it.agreeing_pairs
-                )
-                for it in rows
+                it.annotator: Matches.of(it._asdict(), one.question_kind.full_credit)
+                for it in store.totals_page(connection, one.id, only=None, after="", limit=_ALL)
             }
-            for rows in totals
+            for one in questions
         ]
         for one, weights in zip(questions, trust(counts), strict=True):
             if (

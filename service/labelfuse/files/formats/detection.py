@@ -32,7 +32,6 @@ from labelfuse_models.kinds.registry import KINDS
 
 Reader = Callable[[Sheet, ReadOptions, Note], Found]
 
-_SAMPLE_ROWS = 50
 _PLATFORMS: list[tuple[Format, Callable[[Sheet], bool], Reader]] = [
     (Format.LABEL_STUDIO, label_studio_json.recognises, label_studio_json.read),
     (Format.LABEL_STUDIO, label_studio_csv.recognises, label_studio_csv.read),
@@ -73,8 +72,7 @@ def found_in(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         use = "`labelfuse import`" if content is Content.TASKS else "--gold or `labelfuse import`"
         raise BadFile(f"{sheet.name} is an export of {content}, not annotations; give it to {use}")
     if content is None and _platform(sheet, options) not in _OF_RECORDS:
-        _refuse_regions(sheet, options)
-        sheet = nested.unpacked(sheet, options)
+        sheet = sheet if _has_regions(sheet, options) else nested.unpacked(sheet, options)
         if options.asks.has_sides:
             sheet, options = ranks.as_pairs(sheet, options, note)
     read = _reader(sheet, options)
@@ -89,14 +87,20 @@ def found_in(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     return replace(found, sheet=found.sheet or sheet)
 
 
-def _refuse_regions(sheet: Sheet, options: ReadOptions) -> None:
-    """Spans and boxes would else be taken for forms with several questions."""
+def _has_regions(sheet: Sheet, options: ReadOptions) -> bool:
+    """Spans and boxes would be taken for forms. A lone question must state its kind."""
     if options.kind or options.label_field or not sheet.has("label"):
-        return
-    rows = [record for _, record in islice(sheet.records(), _SAMPLE_ROWS)]
+        return False
+    rows = [record for _, record in islice(sheet.records(), nested.SAMPLE_ROWS)]
     for name, kind in KINDS.items():
-        if kind.cells.marks_regions and kind.cells.recognises(sheet.folded, rows, is_export=False):
-            raise BadFile(f"{sheet.name}: its labels are {name}, so give --kind {name}")
+        shown = (kind.cells.recognises(sheet.folded, [one], is_export=False) for one in rows)
+        if kind.cells.marks_regions and any(shown):
+            has_questions = sheet.has(options.question_field or "question")
+            if has_questions and options.wants_questions:
+                return True
+            several = ", or --all-questions if there are several questions" * has_questions
+            raise BadFile(f"{sheet.name}: its labels are {name}, so give --kind {name}{several}")
+    return False
 
 
 def _platform(sheet: Sheet, options: ReadOptions) -> Reader | None:

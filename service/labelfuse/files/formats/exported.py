@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
+from labelfuse.errors import BadFile
 from labelfuse.files.options import Content
 from labelfuse.files.sheets.grid import GridSheet
 from labelfuse.files.sheets.sheet import Sheet
@@ -97,6 +98,7 @@ def is_empty_export(path: Path) -> bool:
 
 
 def content_of(sheet: Sheet) -> Content | None:
+    refuse_several_questions(sheet)
     found = next((one for one, columns in _TELLING.items() if sheet.has(*columns)), None)
     if found is None or "annotator" in COLUMNS[found]:
         return found
@@ -104,6 +106,17 @@ def content_of(sheet: Sheet) -> Content | None:
     known = {*COLUMNS[found], "kind", "scale", "classes", "left", "right"}
     is_more = found is Content.TASKS and not known.issuperset(sheet.folded)
     return None if is_more or sheet.has("annotator") else found
+
+
+def refuse_several_questions(sheet: Sheet) -> None:
+    rest = sheet.header[2:]
+    parts = {name.rpartition(".")[2] for name in rest}
+    is_labels = rest == ["questions"] or parts == {"label", "confidence", "status"}
+    if is_labels and sheet.header[:2] == ["task", "status"]:
+        raise BadFile(
+            f"{sheet.name} holds the labels of several questions, which cannot be read back; "
+            "export each one by itself, as PROJECT/QUESTION"
+        )
 
 
 def _is_escaped(sheet: GridSheet) -> bool:

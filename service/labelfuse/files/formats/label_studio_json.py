@@ -115,7 +115,7 @@ def _divide(file: str, annotations: Iterable[Mapping[str, Any]], options: ReadOp
     usual = [
         name
         for name in fields.label_candidates(kinds)
-        if KINDS[kinds[name]].label_type is not str or not KINDS[kinds[name]].cells.may_be_empty
+        if not KINDS[kinds[name]].cells.has_blank_label
     ]
     is_open = options.infers_kinds and not (options.kind or options.multi_label)
     if named or (is_open and len(usual) > 1):

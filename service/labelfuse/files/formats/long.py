@@ -158,7 +158,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
     is_by_column = options.wants_questions and not (options.question_field or sheet.has("question"))
     if is_by_column and not options.label_field and {*lacking(sheet, options)} <= {"label"}:
         asked = _question_columns(sheet, options, usual)
-        if asked and (len(asked) > 1 or lacking(sheet, options)):
+        if asked and (len(asked) > 1 or options.question in asked or lacking(sheet, options)):
             raise SeveralQuestions(sheet.name, {name: name for name in asked})
     if lacking(sheet, options):
         is_wide = "annotator" in lacking(sheet, options) and len(sheet.header) > 3
@@ -173,8 +173,9 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         ]
         for role, names in usual.items()
     } | sides(sheet, options)
-    if options.kind is None and sheet.has(*SIDES):
-        note(f"{sheet.name}: to rank the items under left and right, give {kind_flag('has_sides')}")
+    if not (options.kind or options.kinds) and sheet.has(*SIDES):
+        wanted = kind_flag("has_sides", "QUESTION=" * sheet.has("question"))
+        note(f"{sheet.name}: to rank the items under left and right, give {wanted}")
     is_side_by_side = _is_side_by_side(sheet, options) or len(roles["label"]) > 1
     by_class = {} if is_side_by_side else class_columns(sheet.header)
     if not is_side_by_side and sheet.has("probabilities"):

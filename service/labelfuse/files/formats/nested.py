@@ -15,7 +15,7 @@ from labelfuse_models.cells.spelling import fold
 ANSWERS = ("label", "labels", "annotation", "annotations", "answer", "answers", "responses")
 """The columns that are unpacked without being named."""
 
-_SAMPLE_ROWS, _MOST_COLUMNS = 200, 2_000
+SAMPLE_ROWS, _MOST_COLUMNS = 200, 2_000
 _NAMING_KEYS = ("task", "question", "name", "from_name")
 _ANNOTATORS = frozenset(USUAL_NAMES["annotator"])
 _SEVERAL = frozenset(f"{name}s" for name in _ANNOTATORS)
@@ -29,7 +29,7 @@ def unpacked(sheet: Sheet, options: ReadOptions) -> Sheet:
     """Give the sheet itself, unless a column that is to be read holds objects."""
     if options.asks.label_type is list and not options.asks.cells.reads_choices:
         return sheet  # the objects are the labels
-    sample = [row for _, row in islice(sheet.rows(), _SAMPLE_ROWS)]
+    sample = [row for _, row in islice(sheet.rows(), SAMPLE_ROWS)]
     try:
         if (exploded := _exploded(sheet, sample)) is not None:
             return exploded

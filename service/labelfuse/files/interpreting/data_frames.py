@@ -13,6 +13,7 @@ from labelfuse.files.formats.fields import REQUIRED, STRICT, pick, side_keys, us
 from labelfuse.files.formats.long import required
 from labelfuse.files.interpreting.gathered import Gathered
 from labelfuse.files.interpreting.gold import Gold, read_picking
+from labelfuse.files.interpreting.questions import asked_in
 from labelfuse.files.interpreting.reading import GoldDetails, Reading
 from labelfuse.files.interpreting.votes import interpret
 from labelfuse.files.options import Note, ReadOptions
@@ -51,8 +52,9 @@ class FrameReader:
             try:
                 rows = list(self._gold_rows(gold))
                 found.answers.expect({label for _, label, *_ in rows}, note)
-                for task, label, picked, sides in rows:
-                    found.add(task, label, sides, GoldDetails(read_picking(picked)))
+                for task, label, picked, sides, is_stated in rows:
+                    details = GoldDetails(read_picking(picked))
+                    found.add(task, label, sides, details, is_stated=is_stated)
             except ValueError as error:
                 raise LabelfuseError(f"gold: {error}") from None
 
@@ -60,6 +62,10 @@ class FrameReader:
         table.context = lambda rows: (
             frame.iloc[list(rows)].set_axis(headings, axis=1).to_dict("list")
         )
+        if asked := asked_in(table, self._options):
+            raise LabelfuseError(
+                f"{_NAME} holds the questions {listing(asked)}; pass the rows of one at a time"
+            )
         shown = {role: repr(name) for role, name in names.items()}
         found = Found(_NAME, shown, lambda: iter(()), is_export=False)
         return interpret(table, found, self._options, note, read_gold)
@@ -75,17 +81,23 @@ class FrameReader:
     def _label_text(self, value: Any) -> str:
         if isinstance(value, list | tuple | set | frozenset | np.ndarray):
             if self._options.asks.label_type is list:
-                parts = [one if isinstance(one, dict) else self._label_text(one) for one in value]
-                return spelling.text(parts)
+                return spelling.text(list(map(self._part, value)))
             value = tuple(value)
         self._labels.setdefault(text := spelling.text(value), value)
         self._by_key.setdefault(spelling.class_key(text), value)
         return text
 
+    def _part(self, part: Any) -> Any:
+        """Spell a tag, or the class of an object. A span or a box may also be a list."""
+        if isinstance(part, dict):
+            return part | ({"class": self._label_text(part["class"])} if "class" in part else {})
+        is_listed = self._options.asks.has_parts and isinstance(part, list | tuple | np.ndarray)
+        return np.array(part, object).tolist() if is_listed else self._label_text(part)
+
     def _names(self, headings: list[str]) -> dict[str, str]:
         usual = usual_names(self._options)
         names = side_keys(_NAME, self._options, headings)
-        for role in (*REQUIRED, *STRICT, "suggested", "text"):
+        for role in (*REQUIRED, *STRICT, "suggested", "text", "question"):
             if name := pick(headings, usual[role] if role in REQUIRED else [role]):
                 if headings.count(name) > 1:
                     raise LabelfuseError(f"{_NAME} has two columns named {name!r}")
@@ -95,8 +107,8 @@ class FrameReader:
                 raise LabelfuseError(f"{_NAME} has no column {wanted!r}, only {listing(headings)}")
         return names
 
-    def _gold_rows(self, gold: Any) -> Iterator[tuple[str, str, str, list[str]]]:
-        """Yield each one's task, label, picking and items."""
+    def _gold_rows(self, gold: Any) -> Iterator[tuple[str, str, str, list[str], bool]]:
+        """Yield each one's task, label, picking and items, and whether it has a label."""
         if not isinstance(gold, pandas.DataFrame):
             rows = [{"task": t, "label": one} for t, one in ({} if gold is None else gold).items()]
         else:
@@ -112,6 +124,7 @@ class FrameReader:
                 self._label_text(given.get("label")),
                 spelling.text(given.get("picked")),
                 [self._label_text(given.get(side)) for side in ("left", "right")],
+                "label" in given,
             )
 
 

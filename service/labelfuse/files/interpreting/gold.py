@@ -37,6 +37,8 @@ class Labelled(NamedTuple):
     picked: str = ""
     by: str | None = None
     note: str | None = None
+    is_stated: bool = False
+    """Whether an empty label is an empty text, and not a missing one."""
 
 
 def read_picking(cell: str) -> Picking | None:
@@ -82,7 +84,15 @@ class Gold:
     def pairs(self) -> dict[str, Pair]:
         return self._answered_pairs()
 
-    def add(self, task: str, cell: str, sides: Sequence[str], details: GoldDetails) -> list[str]:
+    def add(
+        self,
+        task: str,
+        cell: str,
+        sides: Sequence[str],
+        details: GoldDetails,
+        *,
+        is_stated: bool = False,
+    ) -> list[str]:
         """Take one row, and give the tasks that it settles. A row with no label settles none."""
         pair: Sequence[str] = ()
         if self.answers.kind.has_sides:
@@ -91,7 +101,9 @@ class Gold:
             if not cell or (is_checked and spelling.is_unstated(cell) and not is_item):
                 return []
             pair = self._pair(task, sides)
-        if (truth := self.answers.read(cell, "gold", pair)) == NO_ANSWER:
+        if is_stated and not cell and self.answers.reader.has_blank_label:
+            truth = self.answers.number("")
+        elif (truth := self.answers.read(cell, "gold", pair)) == NO_ANSWER:
             return []
         tasks = [task]
         if pair:  # without a task, it settles every task that holds the pair
@@ -155,6 +167,9 @@ class Gold:
             raise sheet.header_error(
                 "there are several questions, so gold needs a column `question`, or one for each"
             )
+        if table.has("code") or sheet.has(task_codes.DRAW_COLUMN):
+            # On an expert's sheet, an empty cell is one that they have not reached.
+            self.answers.reader.keep_empty = options.keep_empty
         is_joined, rows, known = len(key) > 1 and sheet.has(*key), [], self._known
         for place, given in table.rows(spelling.text):
             row = {name: one if one in known else from_text(one) for name, one in given.items()}
@@ -165,7 +180,10 @@ class Gold:
                     task = task_codes.task_of(row["code"], row["task"])
             if not table.has("question") or fold(row["question"]) == fold(options.question or ""):
                 remarks = row["picked"], row["by"], row["note"] or None
-                rows.append(Labelled(place, task, row["label"], [row[s] for s in SIDES], *remarks))
+                # `aggregate` puts each of several questions' labels in its own kind's column.
+                label = row["label"] or row["label of kind"] * table.has("question")
+                sides = [row[side] for side in SIDES]
+                rows.append(Labelled(place, task, label, sides, *remarks, options.keep_empty))
         return self._take(sheet, rows, keeps_ids=self.is_filled_sheet)
 
     def read_export(self, sheet: Sheet, exported: Exported, *, with_estimates: bool) -> None:
@@ -203,16 +221,16 @@ class Gold:
             with sheet.at(row.place):
                 details = GoldDetails(read_picking(row.picked), by, remark)
                 task = row.task if row.task in self._known else tidied
-                truths = {
-                    it: self.truths[it] for it in self.add(task, row.label, row.sides, details)
-                }
+                settled = self.add(task, row.label, row.sides, details, is_stated=row.is_stated)
+                truths = {it: self.truths[it] for it in settled}
             unlabelled += [] if truths else [row.place]
             too_long += bool(truths) and (by, remark) != (row.by or None, row.note)
             corrected += any(own.get(task, truth) != truth for task, truth in truths.items())
             own |= truths
         if unlabelled:
             first = f"{sheet.unit} {unlabelled[0]}"
-            hint = " (write [] for no tags, or give --keep-empty)" * self._options.is_multi_label
+            or_listed = "write [] for no tags, or " * self._options.is_multi_label
+            hint = f" ({or_listed}give --keep-empty)" * self.answers.kind.cells.may_be_empty
             note(f"skipped {len(unlabelled)} rows with no label, first on {first}{hint}")
         if too_long:
             note(f"left out `by` or `note` on {too_long} rows, as too long or not text")
@@ -236,6 +254,7 @@ def _headings(options: ReadOptions, key: list[str]) -> dict[str, list[str]]:
     return {
         "task": ["task", *filter(None, [",".join(key), key[0]]), *tasks],
         "label": [*filter(None, [question]), *labels, *usual_names(options)["label"]],
+        "label of kind": [options.asks.cells.written_as],
         **{name: [name] for name in GoldDetails._fields},
         "code": [task_codes.COLUMN],
         "question": [*named("question"), "question"] if question else [],
@@ -259,13 +278,15 @@ def _exported(sheet: Sheet, exported: Exported, with_estimates: bool) -> Iterato
         )
         if not (task or label):
             continue
+        stated = Labelled(place, task, label, sides, is_stated=exported.is_untouched)
         if exported.content is Content.GOLD:
             by, note = optional(row.get("by")), optional(row.get("note"))
-            yield Labelled(place, task, label, sides, picked, by, note)
+            yield stated._replace(picked=picked, by=by, note=note)
         elif method == "gold" or gold in ("true", "1"):
-            yield Labelled(place, task, label, sides)
+            yield stated
         elif with_estimates:
-            yield Labelled(place, task, label * (count != "0" or method == _FROM_TEXT), sides)
+            has_evidence = count != "0" or method == _FROM_TEXT
+            yield stated if has_evidence else Labelled(place, task, "", sides)
 
 
 def _storable(cell: str | None, limit: int) -> str | None:

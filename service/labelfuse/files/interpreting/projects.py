@@ -24,7 +24,7 @@ Read = Callable[[Part, Path | None, ReadOptions, Note], Reading]
 def heading_in(sheets: Mapping[str, Sheet], options: ReadOptions) -> str | None:
     """Give the heading of the projects' column, if the file has one that is to be read."""
     wanted = options.project_field
-    if wanted == "" or (wanted is None and not options.asks.labels_are_classes):
+    if wanted == "":
         return None
     for sheet in sheets.values():
         if not sheet.has(wanted or "project"):
@@ -47,12 +47,17 @@ def read_with_projects(
     project = Column.merging(list(map(spelling.text, given)), np.arange(len(given)))
     if len({*project.values} - {""}) < 2:
         return read(part, gold_path, options, note)
+    task = table["task"]
+    key = Column.joined([project, task])
+    is_joined = len(key.values) > len(task.values)  # the same id in two projects is two tasks
+    # The other kinds gain little from a pool, so they need one only to keep such tasks apart.
+    is_needed = options.asks.labels_are_classes or (is_joined and not task.is_blank)
+    if not (is_needed or options.project_field):
+        return read(part, gold_path, options, note)
     if (lost := project.is_empty() & ~table["label"].is_empty()).any():
         raise table.error(lost, f"the project is empty ({_OPT_OUT})")
 
-    task = table["task"]
-    key = Column.joined([project, task])
-    if is_joined := len(key.values) > len(task.values):  # the same id in two projects is two tasks
+    if is_joined:
         table.columns["task"] = key.with_cell(task.is_empty(), "").compact()
         if gold_path is not None:
             options = replace(options, task_field=_key_of_gold(gold_path, heading, options))

@@ -95,15 +95,20 @@ def _by_field(sheet: Sheet, options: ReadOptions, note: Note) -> Iterator[tuple[
         yield name, (table, found)
 
 
-def _by_column(table: Gathered, options: ReadOptions) -> Iterator[tuple[str, Gathered]]:
-    """A column that is only called `question` may be the task's text, and not one of a few."""
+def asked_in(table: Gathered, options: ReadOptions) -> list[str]:
+    """Give the questions that a column names, unless it only holds the tasks' texts."""
     question, task = table["question"], table["task"]
     is_split = not question.is_blank
     if is_split and not (options.question_field or options.question):
         asked = len(Column.joined([task, question]).values)
         recurs = asked >= 1.5 * len(question.values) or len(task.values) == 1
         is_split = asked > len(task.values) and recurs and len(question.values) <= MAX_QUESTIONS
-    if not is_split:
+    return sorted(filter(None, question.values)) if is_split else []
+
+
+def _by_column(table: Gathered, options: ReadOptions) -> Iterator[tuple[str, Gathered]]:
+    question = table["question"]
+    if not asked_in(table, options):
         yield "", table
         return
     if len(question.values) > MAX_QUESTIONS:

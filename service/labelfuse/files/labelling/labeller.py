@@ -1,5 +1,6 @@
 """Runs a method on a file that has been read, whichever kind of question it asks."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,12 +12,12 @@ from labelfuse.errors import LabelfuseError, listing
 from labelfuse.files.interpreting.gold import unstated_gold_hint
 from labelfuse.files.interpreting.reading import Reading
 from labelfuse.files.labelling.datasets import dataset_of, kind_of
-from labelfuse.files.labelling.project_labels import by_project, label_projects
+from labelfuse.files.labelling.project_labels import by_project, label_projects, tell_of_unchecked
 from labelfuse.files.options import Note, kind_flag
 from labelfuse.files.writing.output import stacked
 from labelfuse.methods import Method
 from labelfuse_models.core.counts import counts_in
-from labelfuse_models.core.data import Dataset
+from labelfuse_models.core.data import Dataset, Floats
 from labelfuse_models.core.model import Device, Training
 from labelfuse_models.core.selection import gold_needed, random_gold, unstated_gold
 from labelfuse_models.kinds.protocol import ModelPredictor, QuestionKind, Results
@@ -59,11 +60,19 @@ class Labeller:
             raise LabelfuseError("nobody chose any option; name the options with --class")
         if self.method not in (kind := kind_of(read)).methods:
             return partial(self._option_by_option, kind, read)
+        prompts = read.texts if self.as_pairs else {}
         if read.projects:
-            return partial(self._in_a_pool, kind, by_project(read))
-        return partial(self._label, kind, dataset_of(read), read.texts if self.as_pairs else {})
+            of_task = {it: prompts[task] for task, it in read.projects.items() if task in prompts}
+            return partial(self._in_a_pool, kind, by_project(read), of_task)
+        return partial(self._label, kind, dataset_of(read), prompts)
 
-    def _in_a_pool(self, kind: QuestionKind, projects: Mapping[str, Dataset]) -> Results:
+    def _in_a_pool(
+        self,
+        kind: QuestionKind,
+        projects: Mapping[str, Dataset],
+        prompts: Mapping[tuple[str, str], str],
+    ) -> Results:
+        """`prompts` go by project and task."""
         results, quiet = {}, replace(self, remark=lambda _: None)
         largest = sorted(
             projects, key=lambda n: (-projects[n].has_gold.sum(), -len(projects[n].annotations))
@@ -74,10 +83,12 @@ class Labeller:
             own = kind.with_pairs(dataset, {})
             taken = borrowing.borrowed(kind, own, members, self.training)
             whole = borrowing.joined(kind, [own, *taken.values()]) if taken else own
-            results[name] = quiet._label(kind, own, {}, whole)
+            its_prompts = {task: prompts.get((name, task), "") for task in own.tasks if prompts}
+            results[name] = quiet._label(kind, own, its_prompts, whole)
             self.remark(
                 f"{name}: labelled {len(own.tasks)} tasks, with {len(taken)} other projects"
             )
+        tell_of_unchecked(projects, self.method, self.remark)
         return stacked(results, "project")
 
     def _label(
@@ -103,15 +114,18 @@ class Labeller:
 
     def _option_by_option(self, kind: QuestionKind, read: Reading) -> Results:
         """A method for classes takes each tag as a question of its own, with no or yes."""
-        chances, size, dataset = {}, len(read.classes), dataset_of(read)
+        chances, size = defaultdict[str, dict[str, Floats]](dict), len(read.classes)
         for at, name in enumerate(read.classes):
-            one = dataset_of(option := read.of_option(at))
-            part = self.training.between(at / size, (at + 1) / size)
-            predictor = kind_of(option).trained_on(self.method, one, part, self.device)
-            chances[name] = predictor(one.annotations, counts_in(one))[:, 1]
-        self._tell(dataset)
-        estimates = np.column_stack([chances[name] for name in kind.question.classes])
-        return kind.results(dataset, estimates, self.remark)
+            training = self.training.between(at / size, (at + 1) / size)
+            for project, one in _datasets(option := read.of_option(at)).items():
+                predictor = kind_of(option).trained_on(self.method, one, training, self.device)
+                chances[project][name] = predictor(one.annotations, counts_in(one))[:, 1]
+        results = {}
+        for project, dataset in _datasets(read).items():
+            self._tell(dataset)
+            estimates = np.column_stack([chances[project][it] for it in kind.question.classes])
+            results[project] = kind.results(dataset, estimates, self.remark)
+        return stacked(results, "project") if read.projects else results[""]
 
     def _tell(self, dataset: Dataset) -> None:
         given, n_gold = dataset.annotations, int(dataset.has_gold.sum())
@@ -129,3 +143,7 @@ class Labeller:
                 "the probabilities are unchecked, since a crowd can be wrong together; to check "
                 f"them, give --gold the true labels of {needed} more tasks, picked at random"
             )
+
+
+def _datasets(read: Reading) -> dict[str, Dataset]:
+    return by_project(read) if read.projects else {"": dataset_of(read)}

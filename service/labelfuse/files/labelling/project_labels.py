@@ -14,7 +14,7 @@ from labelfuse.files.writing.output import stacked
 from labelfuse_models.core.data import NO_CLASS, Dataset, Floats, Indices, Mask, reindex
 from labelfuse_models.core.model import Device, Training
 from labelfuse_models.core.probability import normalise
-from labelfuse_models.core.selection import gold_needed, random_gold
+from labelfuse_models.core.selection import gold_needed, random_gold, unstated_gold
 from labelfuse_models.kinds.protocol import Results
 from labelfuse_models.pools.offline import label_all
 
@@ -34,15 +34,18 @@ def label_projects(
     if n_sets > 1:
         note(f"the projects have {n_sets} sets of classes, and only those with the same set share")
     note(f"labelled {len(reading.projects)} tasks of {len(datasets)} projects with {method}")
-    unchecked = sum(gold_needed(int(random_gold(one).sum())) > 0 for one in datasets.values())
-    if unchecked and method == "auto":
-        note(
-            f"{unchecked} projects have too little random gold to check their probabilities;"
-            " if the gold was drawn at random, give --picked random"
-        )
+    tell_of_unchecked(datasets, method, note)
     kind = kind_of(reading)
     results = {n: kind.results(one, labelled[n], lambda _: None) for n, one in datasets.items()}
     return stacked(results, "project")
+
+
+def tell_of_unchecked(datasets: Mapping[str, Dataset], method: str, note: Note) -> None:
+    unchecked = sum(gold_needed(int(random_gold(one).sum())) > 0 for one in datasets.values())
+    if unchecked and method == "auto":
+        has_unstated = any(unstated_gold(one).any() for one in datasets.values())
+        hint = "; if the gold was drawn at random, give --picked random" * has_unstated
+        note(f"{unchecked} projects have too little random gold to check their probabilities{hint}")
 
 
 def by_project(reading: Reading) -> dict[str, Dataset]:

@@ -11,6 +11,7 @@ import numpy as np
 import orjson
 
 from labelfuse.errors import BadFile, listing
+from labelfuse.files.formats.exported import refuse_several_questions
 from labelfuse.files.formats.fields import USUAL_NAMES, shown
 from labelfuse.files.interpreting.restoring import kind_shown_by
 from labelfuse.files.interpreting.table import Table
@@ -18,12 +19,12 @@ from labelfuse.files.options import DEFAULT_KIND, Note, kind_named
 from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.spot_checks.spelling import LabelReader, parse, spelling_key
 from labelfuse.files.values import cells, metadata
+from labelfuse.files.values.task_codes import DRAW_COLUMN
 from labelfuse.limits import MAX_CLASSES
 from labelfuse_models.cells import choices, spelling
 from labelfuse_models.kinds.protocol import CLASS_PREFIX, QuestionKind
 from labelfuse_models.spot_checks.coverage import Coverage
 
-DRAW_COLUMN = "draw"
 HEADINGS = {
     "task": (*USUAL_NAMES["task"], "id"),
     "label": ("label", "labels", "chosen", *USUAL_NAMES["gold"]),
@@ -101,7 +102,7 @@ def read_labels(
         raise table.sheet.header_error(f"{cause}; {shown(table.sheet)}")
     asked = kind_named(kind or kind_shown_by(table.sheet) or DEFAULT_KIND)
     every = _distinct(table, list(_rows(table, asked, by)))
-    if not (rows := [row for row in every if row.label]):
+    if not (rows := [row for row in every if row.label or asked.cells.has_blank_label]):
         raise BadFile(f"{table.name}: there are no labels under the header")
     if len(rows) < len(every):
         note(f"{table.name}: left out {len(every) - len(rows):,} tasks with no label")
@@ -137,6 +138,7 @@ def by_task(table: Table, field: str, known: Sequence[str]) -> dict[str, str]:
 
 
 def _refuse(sheet: Sheet) -> None:
+    refuse_several_questions(sheet)
     if sheet.has(DRAW_COLUMN):
         cause = "this is a spot check's sheet; the labels file that it was drawn from comes first"
     elif any(map(sheet.has, USUAL_NAMES["annotator"])):
@@ -222,7 +224,7 @@ def _read(sheet: Sheet, rows: list[Row], reader: LabelReader) -> Iterator[Row]:
     for row in rows:
         if (key := (row.label, row.pair)) not in labels:
             with sheet.at(row.place):
-                labels[key] = reader.read(*key)
+                labels[key] = row.label and reader.read(*key)
         if labels[key] is not None:
             yield row._replace(label=labels[key])
 

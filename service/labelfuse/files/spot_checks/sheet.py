@@ -11,10 +11,10 @@ from labelfuse.files.interpreting.table import Table
 from labelfuse.files.options import Note, TableFormat
 from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.spot_checks.draws import Draw
-from labelfuse.files.spot_checks.labels import DRAW_COLUMN, HEADINGS, Row, by_task
+from labelfuse.files.spot_checks.labels import HEADINGS, Row, by_task
 from labelfuse.files.spot_checks.spelling import LabelReader
 from labelfuse.files.values import cells
-from labelfuse.files.values.task_codes import is_respelled
+from labelfuse.files.values.task_codes import DRAW_COLUMN, is_respelled
 from labelfuse.files.writing import tables_out
 from labelfuse_models.cells import spelling
 

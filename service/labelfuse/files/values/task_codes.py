@@ -7,6 +7,8 @@ import re
 from labelfuse_models.cells import spelling
 
 COLUMN = "task_code"
+DRAW_COLUMN = "draw"
+"""The sheet for a spot check of a file has this code instead, which says how it was drawn."""
 _NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _MAYBE_DATE = re.compile(rf"(?=.*[0-9])(?![0-9]+$)(?:[-/.,: 0-9]|{_MONTH})++", re.IGNORECASE)
