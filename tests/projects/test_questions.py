@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import pytest
 
@@ -290,4 +291,79 @@ def test_gold_of_every_kind_is_set_from_the_command_line(project, remote_command
         if kind in ("spans", "boxes"):
             found = [{name: one[name] for name in label[0]} for one in found]
         assert found == label
+    assert '["x", "y"]' in remote_command("gold", "history", "every/tags").out
     assert "is not a JSON list" in remote_command("gold", "set", "every/spans", "t", "[{")
+
+
+def test_a_release_counts_tasks_by_all_their_required_questions(project):
+    post(project, said("t", "abcde", correct="yes", helpful=4), said("u", "abcde", correct="no"))
+    post(project, said("t", "a", flaws=["long"]))
+    made = project.post("releases", name="v1")
+    assert made["questions"]["correct"]["statuses"]["done"] == 2
+    for release in (made, *project.get("releases")["releases"]):
+        assert release["statuses"] == {"done": 1, "needs_annotations": 1, "needs_expert": 0}
+    written = project.http.get(f"{project.path}/releases/v1/labels").text.splitlines()
+    assert [json.loads(one)["status"] for one in written] == ["done", "needs_annotations"]
+    post(project, said("w", "abcde", correct="no"))
+    assert project.post("releases", name="v2", status="done")["tasks"] == 1
+    project.post("tasks/delete", tasks=[{"task": "u"}], from_releases=True)
+    assert project.get("releases/v1")["statuses"]["needs_annotations"] == 0
+
+
+def mixed_crowd():
+    """`bad` marks the wrong word, and is one of the two who answer the second question."""
+    rows = []
+    for n in range(12):
+        right, wrong = ("no", "yes") if n % 2 else ("yes", "no")
+        for who, start in {"g1": 0, "g2": 0, "g3": 0, "bad": 4}.items():
+            rows += said(
+                f"t{n:02}", [who], names=[{"start": start, "end": start + 3, "class": "P"}]
+            )
+        rows += said(f"t{n:02}", ["g1"], sure=right) + said(f"t{n:02}", ["bad"], sure=wrong)
+    return rows
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("deployment", ["embedded"], indirect=True)
+def test_spans_tell_whom_to_trust_on_classes_in_a_project_as_in_a_file(http, remote_command):
+    questions = {"names": {"kind": "spans", "classes": ["P"]}, "sure": QUESTIONS["correct"]}
+    project, rows = create(http, questions | {"flaws": QUESTIONS["flaws"]}), mixed_crowd()
+    post(project, rows)
+    project.caught_up()
+    told = remote_command("jobs", "start", project.name, "auto", "--wait").err
+    assert "names: auto version 1 is live" in told
+    assert "sure: auto version 1 is live" in told
+    served = [one["questions"]["sure"] for one in project.all_pages("labels")]
+    assert [one["label"] for one in served] == ["yes", "no"] * 6
+    assert min(one["confidence"] for one in served) > 0.6
+
+    Path("in.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert "or --all-questions" in remote_command("aggregate", "in.jsonl")
+    remote_command("aggregate", "in.jsonl", "--all-questions", "-o", "out.jsonl")
+    written = map(json.loads, Path("out.jsonl").read_text().splitlines())
+    from_file = [one["confidence"] for one in written if one["question"] == "sure"]
+    assert from_file == pytest.approx([one["confidence"] for one in served])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("deployment", ["embedded"], indirect=True)
+def test_commands_show_each_of_several_questions(project, remote_command):
+    run, name = remote_command, project.name
+    for n in range(10):
+        post(project, said(f"t{n}", "ab", correct="yes", helpful=3))
+        truths = {"correct": "yes", "helpful": 3}.items()
+        project.post(
+            "gold", gold=[{"task": f"t{n}", "question": q, "label": it} for q, it in truths]
+        )
+    found = json.loads(run("evaluate", "--project", name, "--json").out)["questions"]
+    assert list(found) == ["correct", "helpful"]
+    assert found["helpful"]["methods"][0]["measures"] == {"rmse": pytest.approx(0, abs=0.1)}
+    assert f"{name}/QUESTION" in run("evaluate", "--project", name, "--plot", "plot.png")
+    rows = [line.split() for line in run("projects", "list").out.splitlines()]
+    assert [row[-1] for row in rows if row[0].startswith(name)] == ["class", "rating", "tags"]
+    for ending in ("csv", "jsonl", "parquet"):
+        run("export", name, "labels", "-o", f"labels.{ending}")
+        assert "export each one by itself" in run("import", name, f"labels.{ending}")
+    run("export", f"{name}/correct", "labels", "-o", "one.csv")
+    assert "10 unchanged" in run("import", f"{name}/correct", "one.csv").err
+    assert "there is no project 'new'" in run("import", "new/correct", "one.csv")

@@ -32,7 +32,7 @@ class MethodScores:
     ece: float
     reliability: list[ReliabilityBin]
     measures: dict[str, float] = field(default_factory=dict)
-    """Of labels that have parts, whose accuracy counts only those with no fault at all."""
+    """Those that only this kind has, such as `rmse` or `micro_f1`."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def evaluate(
         else:
             marks, *rest = zip(*parts, strict=True)
             right, confidence, loss = map(np.concatenate, zip(*marks, strict=True))
-            more = kind.further_scores(*map(np.concatenate, rest)) if kind.has_parts else {}
+            more = kind.further_scores(*map(np.concatenate, rest))
             accuracy, bins = float(right.mean()), binned(confidence, right)
             scores = (accuracy, accuracy_interval(accuracy, size), float(loss.mean()))
             results.append(MethodScores(method, *scores, calibration_error(bins), bins, more))

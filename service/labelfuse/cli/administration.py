@@ -1,8 +1,9 @@
 """`labelfuse annotators` and `labelfuse projects`"""
 
 import json
+from collections.abc import Mapping
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -80,12 +81,20 @@ def create(
     note(f"created {project}")
 
 
+def _questions_in(project: Mapping[str, Any]) -> dict[str, Any]:
+    """Each of several questions has its own kind and classes, and so a row of its own."""
+    several = (project.get("questions") or {}).items()
+    named = {f"{project['name']}/{name}": one for name, one in several}
+    return named if len(named) > 1 else {project["name"]: project}
+
+
 @projects.command("list")
 def list_projects(url: Url = DEFAULT_URL, key: Key = None) -> None:
     """List the projects that the key can read."""
     rows = [
-        [one["name"], len(one["classes"]), one["target_confidence"], one["created_at"], one["kind"]]
-        for one in connect(url, key).projects()
+        [name, len(one["classes"]), one["target_confidence"], one["created_at"], one["kind"]]
+        for project in connect(url, key).projects()
+        for name, one in _questions_in(project).items()
     ]
     print_table(["name", "classes", "target", "created_at", "kind"], rows)
 

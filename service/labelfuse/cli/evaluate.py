@@ -10,6 +10,7 @@ import typer
 from labelfuse.cli import options
 from labelfuse.cli.evaluation_report import draw_plot, print_report
 from labelfuse.cli.file_options import reads_files
+from labelfuse.cli.jobs import results_of
 from labelfuse.cli.paths import check_plot
 from labelfuse.cli.remote import connect
 from labelfuse.cli.terminal import note, progress_bar
@@ -39,13 +40,14 @@ def evaluate(
     """Cross-validate every method on your gold: accuracy, log loss, ECE and reliability."""
     check_plot(plot, [file, gold])
 
-    evaluation: dict[str, Any]
     if project is not None and file is None and gold is None:
         client = connect(url, key)
+        if plot is not None and len(client.project(project).get("questions") or ()) > 1:
+            raise LabelfuseError(f"--plot draws one question; give --project {project}/QUESTION")
         job = client.start_job(project, "evaluate", seed=seed)
         with progress_bar("evaluating") as progress:
             job = client.wait_for_job(project, job["id"], progress=progress)
-        evaluation = (job["result"] or {})["evaluation"]
+        found = {question: one["evaluation"] for question, one in results_of(job).items()}
     elif project is None and file is not None:
         from labelfuse.files.labelling.datasets import dataset_of, kind_of
         from labelfuse.files.read import read_and_account
@@ -56,13 +58,14 @@ def evaluate(
         kind = kind_of(read := read_and_account(file, gold, how, note))
         with progress_bar("evaluating") as progress:
             training = Training(seed=seed, progress=progress)
-            evaluation = asdict(cross_validate(kind, dataset_of(read), kind.methods, training))
+            found = {"": asdict(cross_validate(kind, dataset_of(read), kind.methods, training))}
     else:
         raise LabelfuseError("give either a FILE or --project")
 
     if as_json:
-        print(json.dumps(evaluation, indent=2))
+        print(json.dumps(found.get("") or {"questions": found}, indent=2))
     else:
-        print_report(evaluation)
+        for question, evaluation in found.items():
+            print_report(evaluation, question)
     if plot is not None:
-        draw_plot(evaluation, plot)
+        draw_plot(next(iter(found.values())), plot)

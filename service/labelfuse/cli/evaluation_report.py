@@ -12,7 +12,9 @@ _BAR_WIDTH = 40
 _PLOT_COLUMNS = 4
 
 
-def print_report(evaluation: Mapping[str, Any]) -> None:
+def print_report(evaluation: Mapping[str, Any], question: str = "") -> None:
+    if question:
+        print(f"\nThe question {question!r}:")
     print(f"{evaluation['gold_tasks']} gold tasks, in {evaluation['folds']} folds.\n")
     if chosen := evaluation.get("chosen_gold_tasks"):
         print(f"Another {chosen} were chosen, and are not scored.\n")
@@ -23,7 +25,7 @@ def print_report(evaluation: Mapping[str, Any]) -> None:
             "{:.1%} to {:.1%}".format(*one["accuracy_interval"]),
             one["log_loss"],
             one["ece"],
-            *(f"{value:.1%}" for value in one.get("measures", {}).values()),
+            *one.get("measures", {}).values(),
         ]
         for one in evaluation["methods"]
     ]

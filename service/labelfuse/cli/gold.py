@@ -8,7 +8,7 @@ import typer
 
 from labelfuse.cli.options import DEFAULT_URL, AsJson, Key, ProjectName, Url
 from labelfuse.cli.remote import connect
-from labelfuse.cli.terminal import note, print_table
+from labelfuse.cli.terminal import as_cell, note, print_table
 from labelfuse.errors import LabelfuseError
 from labelfuse.files.options import kind_named
 
@@ -97,5 +97,7 @@ def undo(
 ) -> None:
     """Bring back the gold that a change replaced."""
     undone = connect(url, key).undo_gold(project, change)
-    has = f"the gold {undone['new']['label']!r}" if undone["new"] else "no gold"
+    label = undone["new"] and undone["new"]["label"]
+    shown = as_cell(label) if isinstance(label, list) else repr(label)
+    has = "no gold" if label is None else f"the gold {shown}"
     note(f"{undone['task']!r} has {has} again")

@@ -179,6 +179,12 @@ def _asking(
 
 
 def _created(client: "Client", name: str, **settings: Any) -> "replies.Project":
+    whole, slash, _ = name.partition("/")
+    if slash:
+        raise LabelfuseError(
+            f"there is no project {whole!r}; create it with all of its questions first, "
+            "or import this one into a project of its own"
+        )
     try:
         created = client.create_project(name, **settings)
     except LabelfuseError as error:

@@ -1,8 +1,9 @@
 """`labelfuse jobs`"""
 
 import math
+from collections.abc import Mapping
 from operator import itemgetter
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -60,12 +61,19 @@ def start(
 def watch(project: ProjectName, job_id: str, url: Url = DEFAULT_URL, key: Key = None) -> None:
     """Show a job's progress until it ends. The exit status is 0 only if it succeeds."""
     with progress_bar("working") as progress:
-        result = connect(url, key).wait_for_job(project, job_id, progress=progress)["result"] or {}
-    if result["evaluation"]:
-        print_report(result["evaluation"])
-    for model in result["models"]:
-        outcome = "is live" if model["live"] else f"was held back: {model['held_back']}"
-        note(f"{model['kind']} version {model['version']} {outcome}")
+        job = connect(url, key).wait_for_job(project, job_id, progress=progress)
+    for question, result in results_of(job).items():
+        if result["evaluation"]:
+            print_report(result["evaluation"], question)
+        for model in result["models"]:
+            outcome = "is live" if model["live"] else f"was held back: {model['held_back']}"
+            whose = f"{question}: " if question else ""
+            note(f"{whose}{model['kind']} version {model['version']} {outcome}")
+
+
+def results_of(job: Mapping[str, Any]) -> dict[str, Any]:
+    """Give a succeeded job's results by question. The name is empty if the job is for just one."""
+    return {name: one["result"] for name, one in (job.get("questions") or {"": job}).items()}
 
 
 @app.command()

@@ -24,9 +24,8 @@ def list_models(project: ProjectName, url: Url = DEFAULT_URL, key: Key = None) -
     """List the versions, newest first, with their held-out scores."""
     models = list(connect(url, key).models(project))
     scored = {n for one in models for n, v in (one["held_out"] or {}).items() if v is not None}
-    last = next(
-        (name for name in ("rmse", "micro_f1", "word_error_rate") if name in scored), "macro_f1"
-    )
+    of_kind = [one for one in ("rmse", "micro_f1", "word_error_rate", "macro_f1") if one in scored]
+    scores = ["accuracy", "log_loss", "ece", *of_kind[:1]]
     rows = [
         [
             model["version"],
@@ -34,15 +33,11 @@ def list_models(project: ProjectName, url: Url = DEFAULT_URL, key: Key = None) -
             "live" if model["live"] else "held back" if model["held_back"] else None,
             model["annotations"],
             model["gold_tasks"],
-            *(
-                (model["held_out"] or {}).get(one)
-                for one in ("tasks", "accuracy", "log_loss", "ece", last)
-            ),
+            *((model["held_out"] or {}).get(one) for one in ("tasks", *scores)),
         ]
         for model in models
     ]
-    header = "version kind state annotations gold held_out accuracy log_loss ece"
-    print_table([*header.split(), last], rows)
+    print_table(["version", "kind", "state", "annotations", "gold", "held_out", *scores], rows)
     for model in models:
         if model["held_back"] and not model["live"]:
             note(f"version {model['version']} was held back: {model['held_back']}")

@@ -1,5 +1,6 @@
 """Output for people. Users' text is printed as it is, never read as markup."""
 
+import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,6 +21,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 def as_cell(value: object) -> str:
     if value is None:
         return "-"
+    if isinstance(value, list | dict):  # a label, as `gold set` takes it
+        text = json.dumps(value, ensure_ascii=False)
+        return text if text.isprintable() else json.dumps(value)
     text = f"{value:.3f}" if isinstance(value, float) else str(value)
     return text if text.isprintable() else repr(text)
 

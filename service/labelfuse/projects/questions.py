@@ -112,7 +112,8 @@ class Questions:
         if not names:
             return f"project {self.whole.name!r} has one question, with no name; leave this out"
         cause = "is needed" if question is None else f"{question!r} is not one of its questions"
-        return f"{cause}: project {self.whole.name!r} has {listing(names, most=20)}"
+        hint = f"; in a command or the client, write {self.whole.name}/QUESTION" * (not question)
+        return f"{cause}: project {self.whole.name!r} has {listing(names, most=20)}{hint}"
 
 
 def total_budget(questions: Sequence[Project]) -> int | None:

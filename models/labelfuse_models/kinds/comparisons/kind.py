@@ -231,7 +231,7 @@ class Comparison(QuestionKind):
         return Wording(
             "compared pairs",
             right_means="A pair counts as right if it has the expert's winner, or both say a tie.",
-            matching="name the same winner",
+            matching="name the same winner {} of the time",
             caveats=["The figures are about each pair's winner, and not a ranking of the items."],
         )
 

@@ -156,7 +156,7 @@ class Rating(WithClassifier):
             f"ratings from {lowest:g} to {highest:g}",
             right=f"are right to within {tolerance:g}",
             right_means=f"A rating counts as right if it is within {tolerance:g} of the expert's.",
-            matching=f"lie within {USUAL_TOLERANCE * self._width:g} of each other",
+            matching=f"lie within {USUAL_TOLERANCE * self._width:g} of each other {{}} of the time",
             measures=[
                 Measure("mae", "mean distance from the expert", f"{{:.{digits}f}}"),
                 Measure("rmse", "root mean square error", f"{{:.{digits}f}}"),

@@ -145,10 +145,10 @@ class Regions(Structured):
 
     def wording(self) -> Wording:
         return Wording(
-            f"labels with {self.name} of {len(self.question.classes):,} classes",
+            f"labels with {self.name}",
             right=f"are right in every {self.region}",
             right_means=self.right_means,
-            matching=f"agree, by the F1 of their {self.name}",
+            matching=f"agree with a mean F1 of {{}} over their {self.name}",
             counted=self.name,
             measures=[Measure("micro_f1", f"F1 over all {self.name}", "{:.1%}")],
         )

@@ -146,7 +146,7 @@ class Tags(WithClassifier):
             f"labels from {len(self.classes):,} tags",
             right="are right in every tag",
             right_means="A label counts as right only if it has exactly the expert's tags.",
-            matching="have the same tags",
+            matching="have the same tags {} of the time",
             unit="tag",
             units="tags",
             measures=[Measure("micro_f1", "F1 over all tags", "{:.1%}")],

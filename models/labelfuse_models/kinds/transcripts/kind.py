@@ -93,6 +93,6 @@ class Transcript(Structured):
             right="are right in every word",
             right_means="A transcript counts as right only if it has exactly the expert's words, "
             "whatever their case and punctuation.",
-            matching="agree, by the share of words that need no edit",
+            matching="agree on {} of their words",
             measures=[Measure("word_error_rate", "Word error rate", "{:.1%}")],
         )

@@ -11,6 +11,7 @@ from labelfuse.engine.jobs.groups import JobGroup, member_id
 from labelfuse.engine.jobs.lease import LEASE_SECONDS
 from labelfuse.engine.jobs.runner import JobRunner
 from labelfuse.engine.jobs.store import Job
+from labelfuse.engine.tasks.store import has_any
 from labelfuse.errors import Conflict, NotFound
 from labelfuse.limits import MAX_UNFINISHED_JOBS
 from labelfuse.methods import JobKind, Queue
@@ -39,13 +40,14 @@ class JobService:
         self.sweeper = WhenDue("job sweep", self.sweep, jobs.UNFINISHED, every=SWEEP_SECONDS)
 
     def start(self, questions: Questions, kind: str, options: Mapping[str, Any]) -> JobGroup:
-        """Start it for each question that has such jobs."""
+        """Start it for each question that has such jobs, apart from those with no answers yet."""
         suited = [one for one in questions.asked if kind in one.question_kind.job_kinds]
         for one in suited or questions.asked:
             one.require_among("kind", kind, one.question_kind.job_kinds)
         group_id, started = uuid.uuid4().hex, []
         with self._database.write() as connection:
-            for one in suited:
+            answered = [one for one in suited if has_any(connection, one.id, "label", ever=False)]
+            for one in answered or suited:
                 projects.by_id(connection, one.id, lock=True)
                 if len(jobs.unfinished(connection, one.id)) >= MAX_UNFINISHED_JOBS:
                     raise Conflict(

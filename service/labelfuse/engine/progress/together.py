@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, case, func, select
+from sqlalchemy import Connection, select
 
 from labelfuse.engine.campaign.forecast import Forecast
-from labelfuse.engine.labels.together import BY_URGENCY
+from labelfuse.engine.labels.together import count_by_status
 from labelfuse.engine.progress.schemas import DriftView, ProgressView, QuestionProgress
 from labelfuse.projects.questions import Questions
 from labelfuse.runtime.tables import task_statuses
-from labelfuse_models.core.stopping import STATUSES, Status
+from labelfuse_models.core.stopping import Status
 
 _SUMS = (
     *("gold_tasks", "annotations", "annotations_saved", "gold_needed", "doubted"),
@@ -20,13 +20,9 @@ _SUMS = (
 
 
 def count_statuses(connection: Connection, questions: Questions) -> dict[Status, int]:
-    columns = task_statuses.c
-    ranks = [(columns.status == STATUSES.index(one), rank) for rank, one in enumerate(BY_URGENCY)]
-    of_tasks = select(func.max(case(*ranks)).label("urgency"))
-    of_tasks = of_tasks.where(columns.project_id.in_([one.id for one in questions.required]))
-    urgency = of_tasks.group_by(columns.task).subquery().c.urgency
-    counts = dict(connection.execute(select(urgency, func.count()).group_by(urgency)).all())
-    return {status: counts.get(BY_URGENCY.index(status), 0) for status in STATUSES}
+    ids = [one.id for one in questions.required]
+    rows = select(task_statuses).where(task_statuses.c.project_id.in_(ids))
+    return count_by_status(connection, rows, len(ids))
 
 
 def together(

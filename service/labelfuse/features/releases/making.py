@@ -3,6 +3,7 @@
 It reads through one snapshot, which holds up no writer, and writes a page in each transaction.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import compress
@@ -12,7 +13,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from labelfuse.engine.labels.service import LabelService
-from labelfuse.engine.labels.together import BY_URGENCY
+from labelfuse.engine.labels.together import BY_URGENCY, UNANSWERED
 from labelfuse.engine.progress.schemas import ProgressView
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.store import TaskDetails
@@ -26,6 +27,7 @@ from labelfuse.features.releases.schemas import NewRelease
 from labelfuse.features.releases.store import Release
 from labelfuse.features.releases.summary import Tally
 from labelfuse.projects import store as projects
+from labelfuse.projects.questions import Questions
 from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
 from labelfuse_models.core.stopping import STATUSES, Status
@@ -102,12 +104,15 @@ def fill(
 def _statuses(
     snapshot: Connection, labels: LabelService, questions: Sequence[Project]
 ) -> dict[str, Status]:
-    found: dict[str, Status] = {}
-    for project in (one for one in questions if not one.optional):
+    required, found = Questions(questions).required, defaultdict[str, list[Status]](list)
+    for project in required:
         for labelled in labels.all_at(snapshot, project):
             for task, status in zip(labelled.dataset.tasks, labelled.decisions.status, strict=True):
-                found[task] = max(found.get(task, "done"), STATUSES[status], key=BY_URGENCY.index)
-    return found
+                found[task].append(STATUSES[status])
+    return {
+        task: max(its, key=BY_URGENCY.index) if len(its) == len(required) else UNANSWERED
+        for task, its in found.items()
+    }
 
 
 def _renew(

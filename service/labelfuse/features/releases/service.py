@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import lru_cache, partial
 from heapq import merge
 from itertools import chain, groupby, islice, starmap
 from operator import attrgetter, itemgetter
@@ -34,10 +34,14 @@ from labelfuse.projects import store as projects
 from labelfuse.projects.questions import Questions
 from labelfuse.projects.store import Project
 from labelfuse.runtime.database import Database
-from labelfuse_models.core.stopping import STATUSES
+from labelfuse_models.core.stopping import STATUSES, Status
 from labelfuse_models.kinds.protocol import QuestionKind
 
 _SUMS = ("gold_tasks", "annotations", "annotations_saved", "expert_answers")
+_MOST_COUNTED = 10_000
+
+Part = tuple[Project, Release, ReleaseView]
+"""What a release holds of one question."""
 
 
 def find(connection: Connection, project: Project, name: str) -> tuple[Release, ReleaseView]:
@@ -61,6 +65,8 @@ class ReleaseService:
         self._labels = labels
         self._progress = progress
         self._ranking = ranking
+        # A release changes only by losing tasks, and is then another key.
+        self._count_statuses = lru_cache(_MOST_COUNTED)(self._statuses_in)
 
     def create(self, questions: Questions, request: NewRelease) -> ReleaseView:
         """Each question gets a release of this name, and all are of one moment."""
@@ -91,25 +97,23 @@ class ReleaseService:
             raise
         return self.read(questions, request.name)
 
-    def having(self, questions: Questions, name: str) -> list[tuple[Project, Release, ReleaseView]]:
+    def having(self, questions: Questions, name: str) -> list[Part]:
         """A question that was added later has no part in it."""
         with self._database.read() as connection:
             found = [one for one in questions.asked if store.of_project(connection, one.id, name)]
             return [(one, *find(connection, one, name)) for one in found or questions.asked]
 
     def read(self, questions: Questions, name: str) -> ReleaseView:
-        return _joined(
-            questions, {one.question: view for one, _, view in self.having(questions, name)}
-        )
+        return self._joined(questions, self.having(questions, name))
 
     def of_project(self, questions: Questions) -> list[ReleaseView]:
-        by_name = defaultdict[str, dict[str | None, ReleaseView]](dict)
+        by_name = defaultdict[str, list[Part]](list)
         with self._database.read() as connection:
             for project in questions.asked:
                 for one in store.of_project(connection, project.id):
                     if one.summary:
-                        by_name[one.name][project.question] = _view(one)
-        joined = (_joined(questions, views) for views in by_name.values())
+                        by_name[one.name].append((project, one, _view(one)))
+        joined = (self._joined(questions, parts) for parts in by_name.values())
         return sorted(joined, key=attrgetter("created_at"), reverse=True)
 
     def delete(self, questions: Questions, name: str) -> None:
@@ -158,7 +162,7 @@ class ReleaseService:
         return tables_out.table(kind, RANKING_COLUMNS, pages(), raw=raw)
 
     def _side_by_side(
-        self, questions: Questions, parts: Sequence[tuple[Project, Release, ReleaseView]]
+        self, questions: Questions, parts: Sequence[Part]
     ) -> Iterator[list[dict[str, Any]]]:
         def records(place: int) -> Iterator[tuple[str, int, dict[str, Any]]]:
             project, release, view = parts[place]
@@ -192,6 +196,22 @@ class ReleaseService:
             is_same = partial(_are_alike, project.question_kind, later.merged_classes)
             return difference.compare(new, old, is_same, limit=limit, with_counts=not after)
 
+    def _joined(self, questions: Questions, parts: Sequence[Part]) -> ReleaseView:
+        views, first = {one.question: view for one, _, view in parts}, parts[0][2]
+        if not questions.are_several:
+            return first
+        deciding = Questions([one for one, _, _ in parts]).required
+        statuses = self._count_statuses(*((one.id, it) for one, it, _ in parts if one in deciding))
+        whole: dict[str, Any] = {"tasks": sum(statuses.values()), "statuses": statuses}
+        whole |= {name: sum(getattr(one, name) for one in views.values()) for name in _SUMS}
+        whole |= {"classes": {}, "confused_classes": [], "live_models": {}, "questions": views}
+        whole |= dict.fromkeys(("accuracy", "agreement", "alpha", "scale"))
+        return first.model_copy(update=whole)
+
+    def _statuses_in(self, *releases: tuple[int, Release]) -> dict[Status, int]:
+        with self._database.read() as connection:
+            return store.count_statuses(connection, releases)
+
     @contextmanager
     def _unchanged(self, project: Project, release: Release) -> Iterator[Connection]:
         """A slow download holds no connection, so each page checks that nothing is missing."""
@@ -224,16 +244,6 @@ def _are_alike(kind: QuestionKind, merged: Mapping[str, str], one: Any, other: A
         return True
     meant = (kind.with_classes(it, lambda name: merged.get(name, name)) for it in (one, other))
     return kind.are_alike(*map(kind.encode_label, meant), closely=True)
-
-
-def _joined(questions: Questions, views: Mapping[str | None, ReleaseView]) -> ReleaseView:
-    first = next(iter(views.values()))
-    if not questions.are_several:
-        return first
-    sums = {name: sum(getattr(one, name) for one in views.values()) for name in _SUMS}
-    of_no_question: dict[str, Any] = {"classes": {}, "confused_classes": [], "live_models": {}}
-    of_no_question |= dict.fromkeys(("accuracy", "agreement", "alpha", "scale"))
-    return first.model_copy(update=sums | of_no_question | {"questions": dict(views)})
 
 
 def _view(release: Release) -> ReleaseView:

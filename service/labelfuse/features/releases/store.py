@@ -4,12 +4,14 @@ import secrets
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, union_all, update
 
+from labelfuse.engine.labels.together import count_by_status
 from labelfuse.features.releases import ranking_store
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import release_labels, releases
 from labelfuse_models.core import clock
+from labelfuse_models.core.stopping import Status
 
 ABANDONED_AFTER_SECONDS = 120
 _ROWS_AT_ONCE = 2_000
@@ -96,6 +98,14 @@ def pages(
     while rows := snapshot.execute(statement.where(task > after)).all():
         yield list(map(ReleasedLabel._make, rows))
         after = rows[-1].task
+
+
+def count_statuses(
+    connection: Connection, parts: Sequence[tuple[int, Release]]
+) -> dict[Status, int]:
+    """Count the tasks of a release of several questions, from each required one's part."""
+    labels = (select(release_labels).where(_labels(*one)) for one in parts)
+    return count_by_status(connection, union_all(*labels), len(parts))
 
 
 def remove_tasks(
