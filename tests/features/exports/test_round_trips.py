@@ -239,7 +239,6 @@ def test_exports_from_before_and_after_a_merge_give_the_merged_classes(merged, i
     assert [records(merged, content) for content in ("annotations", "gold")] == before
 
 
-@pytest.mark.xfail(strict=True, reason="a post under the merged name is recorded as an edit")
 def test_an_import_after_a_merge_adds_nothing_to_the_history(merged, import_into):
     before = stored(merged)
     import_into(merged, "annotations.csv", "--gold", "gold.csv")
