@@ -689,6 +689,7 @@ class Progress(TypedDict):
     done_labels: Estimate | None
     bar: float | None
     spent: int
+    is_budget_spent: bool
     expert_answers: int
     cannot_tell: int
     forecast: Forecast

@@ -114,8 +114,3 @@ class Questions:
         cause = "is needed" if question is None else f"{question!r} is not one of its questions"
         hint = f"; in a command or the client, write {self.whole.name}/QUESTION" * (not question)
         return f"{cause}: project {self.whole.name!r} has {listing(names, most=20)}{hint}"
-
-
-def total_budget(questions: Sequence[Project]) -> int | None:
-    budgets = [one.budget for one in questions]
-    return None if None in budgets else sum(filter(None, budgets))

@@ -16,7 +16,7 @@ from labelfuse.projects.access import (
     ReadableQuestions,
 )
 from labelfuse.projects.caller import Caller
-from labelfuse.projects.questions import Questions, total_budget
+from labelfuse.projects.questions import Questions
 from labelfuse.projects.service import FIRST_QUESTION, NO_POOL, ProjectService, Step
 from labelfuse.projects.store import Project
 from labelfuse.runtime.web import paging
@@ -63,9 +63,7 @@ def create_project(
 ) -> Any:
     """Create a project."""
     joining = None if body.pool is None else services.pools.admission(caller, body.pool)
-    created = services.projects.create(
-        body.name, body.by_question(), budget=body.budget, then=joining
-    )
+    created = services.projects.create(body.name, body.by_question(), then=joining)
     audit(created.whole, "project.create", {"pool": body.pool} if body.pool else None)
     return _view(created)
 
@@ -149,5 +147,5 @@ def _view(questions: Questions) -> schemas.ProjectView:
         one.question or "": schemas.QuestionView.model_validate(one, from_attributes=True)
         for one in questions.asked
     }
-    first = dict(next(iter(views.values()))) | {"budget": total_budget(questions.asked)}
+    first = dict(next(iter(views.values())))
     return schemas.ProjectView(**first, questions=None if questions.named or "" in views else views)

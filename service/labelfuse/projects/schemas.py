@@ -173,7 +173,7 @@ class NewProject(Asking):
         return validate(given)
 
     def by_question(self) -> dict[str | None, dict[str, Any]]:
-        shared = self.model_dump(exclude={"name", "questions", "pool", "budget"})
+        shared = self.model_dump(exclude={"name", "questions", "pool"})
         named = (self.questions or {}).items()
         own: dict[str | None, Any] = {name: one.settings() for name, one in named} or {None: {}}
         merged = {name: shared | one for name, one in own.items()}
@@ -244,7 +244,7 @@ class QuestionView(BaseModel):
 
 
 class ProjectView(QuestionView):
-    """With several questions, its own fields are those of the first, except for the budget."""
+    """With several questions, its own fields are those of the first."""
 
     questions: dict[str, QuestionView] | None = Field(
         None,

@@ -10,7 +10,7 @@ from labelfuse.errors import Conflict, Fault, InvalidInput
 from labelfuse.limits import MAX_CLASS_NAMES, MAX_CLASSES, MAX_QUESTIONS
 from labelfuse.projects import activity
 from labelfuse.projects import store as projects
-from labelfuse.projects.questions import Questions, total_budget
+from labelfuse.projects.questions import Questions
 from labelfuse.projects.store import Project, ProjectGone, ProjectNotFound
 from labelfuse.runtime.database import Database
 from labelfuse_models.kinds.question import USUAL_TOLERANCE
@@ -20,7 +20,7 @@ FIRST_QUESTION = "label"
 INHERITED = (
     *("confidence_scale", "target_confidence", "auto_retrain", "use_classifier", "machines"),
     *("min_annotations", "max_annotations", "target_accuracy", "gold_rate", "recheck_rate"),
-    *("lease_seconds", "default_confidence", "keep_done", "excluded_annotators"),
+    *("lease_seconds", "default_confidence", "keep_done", "excluded_annotators", "budget"),
 )
 NO_POOL = "a project with several questions cannot be in a pool"
 
@@ -88,12 +88,7 @@ class ProjectService:
             return [Questions(projects.questions_of(connection, one)) for one in found]
 
     def create(
-        self,
-        name: str,
-        questions: Mapping[str | None, Settings],
-        *,
-        budget: int | None = None,
-        then: Step | None = None,
+        self, name: str, questions: Mapping[str | None, Settings], *, then: Step | None = None
     ) -> Questions:
         """`then` is done in the same transaction."""
         first, *others = sorted(questions, key=lambda one: questions[one].get("optional", False))
@@ -103,7 +98,6 @@ class ProjectService:
                 _add(connection, f"{name}/{question}", question, questions[question])
             if first is not None:
                 whole = projects.change(connection, whole.id, questions=[first, *others])
-            _share_budget(connection, projects.questions_of(connection, whole), budget)
             if then:
                 then(connection, projects.by_id(connection, whole.id))
             created = _checked_together(connection, whole.id)
@@ -120,14 +114,16 @@ class ProjectService:
         give_tasks: Callable[[Connection, Project, Project], None],
     ) -> Questions:
         """Change the questions that are asked about, some of them further, and add new ones."""
-        before, shared = questions.asked, {k: one for k, one in settings.items() if k != "budget"}
         with self._database.write() as connection:
             whole = projects.by_id(connection, questions.whole.id, lock=True)
-            for one in before:
-                own = {**shared, **by_question.get(one.question or FIRST_QUESTION, {})}
-                if "tolerance" in shared and questions.are_several and not one.scale:
+            for one in questions.asked:
+                own = {**settings, **by_question.get(one.question or FIRST_QUESTION, {})}
+                if "tolerance" in settings and questions.are_several and not one.scale:
                     del own["tolerance"]
                 _change(connection, one, own)
+            for one in projects.questions_of(connection, whole):  # even if only one was named
+                if settings.get("budget", one.budget) != one.budget:
+                    projects.change(connection, one.id, budget=settings["budget"])
             if new:
                 names = [*(whole.questions or [FIRST_QUESTION]), *new]
                 whole = projects.change(connection, whole.id, question=names[0], questions=names)
@@ -137,9 +133,6 @@ class ProjectService:
                     connection, f"{whole.name}/{question}", question, {**inherited, **its_own}
                 )
                 give_tasks(connection, whole, added)
-            if "budget" in settings or new:
-                asked = before if questions.named else projects.questions_of(connection, whole)
-                _share_budget(connection, asked, settings.get("budget", total_budget(before)))
             changed = _checked_together(connection, whole.id)
         for old, now in zip(questions.every, changed.every, strict=False):
             if list(now.machines) != list(old.machines):
@@ -161,14 +154,6 @@ class ProjectService:
                 )
             classes = list(dict.fromkeys([*locked.all_class_names, *names]))
             return within_class_limits(projects.change(connection, project.id, classes=classes))
-
-
-def _share_budget(connection: Connection, questions: Sequence[Project], budget: int | None) -> None:
-    """An annotator answers all of a task's questions, so each has an equal part."""
-    for place, one in enumerate(questions):
-        part = None if budget is None else (budget + len(questions) - 1 - place) // len(questions)
-        if part != one.budget:
-            projects.change(connection, one.id, budget=part)
 
 
 def _add(connection: Connection, name: str, question: str | None, settings: Settings) -> Project:

@@ -96,6 +96,7 @@ class Project:
     """By annotator, the moments from which and until which they guessed. None means till now."""
     target_accuracy: float | None = None
     budget: int | None = None
+    """That of the whole project, and so the same in all its questions."""
     recheck_rate: float = 0
     moved_bar: float | None = None
     """The confidence at which a task is done, where the expert's checks have moved it."""
@@ -151,10 +152,6 @@ class Project:
     @property
     def compares(self) -> bool:
         return KINDS[self.kind].has_sides
-
-    def has_spent(self, annotations: int) -> bool:
-        """Whether so many annotations by people use up the budget."""
-        return self.budget is not None and annotations >= self.budget
 
     def require_classes(self) -> None:
         if not self.classes:

@@ -64,12 +64,11 @@ function howFar({ tasks, statuses, spent }, { project: { budget } }) {
 }
 
 function whatNext(progress, { project, to }) {
-  const { forecast, statuses, spent, finished } = progress;
+  const { forecast, statuses, is_budget_spent: isSpent, finished } = progress;
   const release = anchor(to({ view: "releases" }), "Make a release");
   if (isProved(project, progress))
     return ["What next", "Finished", lines("The target is proved.", release)];
   const isOpen = statuses.needs_annotations > 0;
-  const isSpent = project.budget != null && spent >= project.budget;
   const needsCrowd = isOpen && !isSpent;
   const needsExpert = forecast.expert_answers > 0 || statuses.needs_expert > 0;
   const rest = finished ? "Finished" : "Wait";

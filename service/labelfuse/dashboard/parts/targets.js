@@ -21,9 +21,7 @@ const FIELDS = {
 
 export function targets({ project, api }) {
   const fields = Object.entries(FIELDS);
-  // The whole has its own budget, and otherwise only what its questions have in common.
-  const differs = (field) =>
-    field !== "budget" && questionsOf(project).some((one) => one[field] !== project[field]);
+  const differs = (field) => questionsOf(project).some((one) => one[field] !== project[field]);
   const text = (field) =>
     project[field] == null || differs(field) ? "" : FIELDS[field].written(project[field]);
   // Only what was changed is sent, so that a colleague's change to another setting stays.

@@ -53,11 +53,17 @@ class Outlooks:
         self._kept, self._lock = LRUCache[int, _Kept](MOST_KEPT), threading.Lock()
 
     def of(
-        self, snapshot: Connection, project: Project, *, turn: int, spent: int, is_caught_up: bool
+        self,
+        snapshot: Connection,
+        project: Project,
+        *,
+        turn: int,
+        is_spent: bool,
+        is_caught_up: bool,
     ) -> Outlook:
         """`turn` changes whenever the stored statuses may have."""
         answers = (project.revision, *_state_of_answers(snapshot, project.id))
-        statuses = (turn, spent, is_caught_up, population.has_leases(snapshot, project.id))
+        statuses = (turn, is_spent, is_caught_up, population.has_leases(snapshot, project.id))
         with self._lock:
             kept = self._kept.get(project.id)
         began = time.monotonic()
@@ -67,7 +73,7 @@ class Outlooks:
             and (kept.statuses == statuses or (not is_caught_up and began < kept.rests_until))
         ):
             return kept.outlook
-        made = _outlook(snapshot, project, spent)
+        made = _outlook(snapshot, project, is_spent)
         with self._lock:
             rests_until = began + REST * (time.monotonic() - began)
             self._kept[project.id] = _Kept(answers, statuses, rests_until, made)
@@ -80,10 +86,10 @@ def _state_of_answers(snapshot: Connection, project_id: int) -> tuple[int, ...]:
     return tuple(snapshot.execute(state.where(draws.c.project_id == project_id)).one())
 
 
-def _outlook(snapshot: Connection, project: Project, spent: int) -> Outlook:
+def _outlook(snapshot: Connection, project: Project, is_spent: bool) -> Outlook:
     campaign = population.read(snapshot, project).campaign
     curve, is_proved = ErrorCurve.of(campaign.draws), bound.is_proved(campaign)
-    if not campaign.free.is_labelled.all() and not project.has_spent(spent):
+    if not campaign.free.is_labelled.all() and not is_spent:
         campaign = replace(campaign, crowd_is_working=True)  # it has yet to come to some tasks
     work = outlook.annotations_left(
         project.stop_rule, *population.by_annotations(snapshot, project.id)
@@ -107,7 +113,6 @@ def _outlook(snapshot: Connection, project: Project, spent: int) -> Outlook:
         forecast,
         [
             *shortfalls.of_the_bar(project, campaign, curve),
-            *shortfalls.of_the_budget(project, spent, forecast.annotations),
             *shortfalls.of_the_target(campaign, curve, forecast.expert_answers),
         ],
     )

@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import Connection, exists, func, literal_column, select, tuple_
 
 from labelfuse.engine.campaign import ledger
+from labelfuse.engine.campaign.budget import budget_of
 from labelfuse.engine.campaign.ledger import Draw
 from labelfuse.projects.store import Project
 from labelfuse.runtime import bulk
@@ -63,14 +64,9 @@ def read(snapshot: Connection, project: Project) -> Population:
     figures = select(func.count(), func.avg(_columns.confidence), *_GROUP)
     groups = snapshot.execute(figures.where(*_is_free(project.id)).group_by(*_GROUP)).all()
     totals = project_progress.c
-    counts = select(
-        totals.done + totals.needs_annotations + totals.needs_expert,
-        totals.round,
-        totals.annotations,
-    )
-    n_tasks, round_, spent = snapshot.execute(
-        counts.where(totals.project_id == project.id)
-    ).first() or (0, 0, 0)
+    counts = select(totals.done + totals.needs_annotations + totals.needs_expert, totals.round)
+    counts = counts.where(totals.project_id == project.id)
+    n_tasks, round_ = snapshot.execute(counts).first() or (0, 0)
     campaign = Campaign(
         n_tasks=n_tasks,
         free=Groups.of([(*one[:2], *one[3:]) for one in groups]),
@@ -97,7 +93,8 @@ def read(snapshot: Connection, project: Project) -> Population:
         target_accuracy=project.target_accuracy,
         random_gold=_random_gold(snapshot, project.id)
         + sum(one.is_random for one in rows if one.is_awaited),
-        crowd_is_working=not project.has_spent(spent) and has_leases(snapshot, project.id),
+        crowd_is_working=has_leases(snapshot, project.id)
+        and not budget_of(snapshot, project).is_spent,
     )
     return Population(campaign, rows, [tuple(one[2:]) for one in groups])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from labelfuse.engine.campaign.budget import Budget
 from labelfuse.percentages import at_least
 from labelfuse.projects.store import Project
 from labelfuse_models.campaign import bound, outlook
@@ -29,12 +30,11 @@ def of_the_bar(project: Project, campaign: Campaign, curve: ErrorCurve) -> Itera
         )
 
 
-def of_the_budget(project: Project, spent: int, left: int) -> Iterator[str]:
-    if project.budget is not None and left > max(project.budget - spent, 0):
+def of_the_budget(budget: Budget, needed: int) -> Iterator[str]:
+    if budget.limit is not None and needed > (left := max(budget.limit - budget.spent, 0)):
         yield (
-            f"The budget leaves {max(project.budget - spent, 0):,} annotations, and finishing the "
-            f"open tasks would take about {left:,}. A budget of about "
-            f"{spent + left:,} would do."
+            f"The budget leaves {left:,} annotations, and finishing the open tasks would take "
+            f"about {needed:,}. A budget of about {budget.spent + needed:,} would do."
         )
 
 

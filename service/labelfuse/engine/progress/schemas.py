@@ -80,6 +80,7 @@ class QuestionProgress:
     bar: float | None
     """The confidence at which a task is done. None if no confidence is enough."""
     spent: int
+    is_budget_spent: bool
     expert_answers: int
     """To tasks that the service drew."""
     cannot_tell: int

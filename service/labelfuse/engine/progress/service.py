@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection
 
+from labelfuse.engine.campaign.budget import budget_of
 from labelfuse.engine.campaign.forecast import Outlooks
+from labelfuse.engine.campaign.shortfalls import of_the_budget
 from labelfuse.engine.labels.schemas import Label
 from labelfuse.engine.labels.service import LabelService
 from labelfuse.engine.model_versions import store as versions
@@ -53,7 +55,9 @@ class ProgressService:
     def of_questions(self, questions: Questions) -> ProgressView:
         view = self._of_all(questions)
         with self._database.read() as connection:
-            return with_connection(connection, questions.whole.id, view)
+            budget = budget_of(connection, questions.whole)
+            warnings = [*of_the_budget(budget, view.forecast.annotations), *view.warnings]
+            return with_connection(connection, questions.whole.id, replace(view, warnings=warnings))
 
     def _of_all(self, questions: Questions) -> ProgressView:
         if not questions.are_several:
@@ -71,12 +75,9 @@ class ProgressService:
             totals = progress.read(connection, project.id)
             caught_up = is_caught_up(connection, project, totals)
             has_all_tasks = caught_up or not _has_backlog(connection, project.id)
+            is_spent = budget_of(connection, project).is_spent
             ahead = self._outlooks.of(
-                connection,
-                project,
-                turn=totals.turn,
-                spent=totals.annotations,
-                is_caught_up=caught_up,
+                connection, project, turn=totals.turn, is_spent=is_spent, is_caught_up=caught_up
             )
             checks = gold_checks.scored(connection, project)
             doubted = statuses.count_doubted(connection, project.id) if project.keep_done else 0
@@ -88,6 +89,7 @@ class ProgressService:
         cap = project.max_annotations
         baseline = USUAL_ANNOTATIONS if cap is None or cap == USUAL_CAP else cap
         on_done = (totals.done - totals.gold, totals.annotations_of_done)
+        has_stopped = totals.tasks > 0 and (is_spent or not totals.needs_annotations)
         return ProgressView(
             totals.tasks,
             {status: getattr(totals, status) for status in STATUSES},
@@ -124,11 +126,12 @@ class ProgressService:
             done_labels=ahead.done_labels,
             bar=None if project.stop_rule.bar == OUT_OF_REACH else project.stop_rule.bar,
             spent=totals.annotations,
+            is_budget_spent=is_spent,
             expert_answers=ahead.expert_answers,
             cannot_tell=ahead.cannot_tell,
             forecast=ahead.forecast,
             finished=has_all_tasks
-            and (ahead.is_proved if project.target_accuracy else _has_stopped(project, totals)),
+            and (ahead.is_proved if project.target_accuracy else has_stopped),
         )
 
     def breakdown(self, project: Project, key: str) -> list[GroupProgress]:
@@ -213,13 +216,6 @@ def is_caught_up(snapshot: Connection, project: Project, totals: ProjectTotals) 
 
 def _has_backlog(snapshot: Connection, project_id: int) -> bool:
     return bool(outbox.backlog(snapshot, project_id) or status_queue.waiting(snapshot, project_id))
-
-
-def _has_stopped(project: Project, totals: ProjectTotals) -> bool:
-    """Whether the crowd will be asked for nothing more."""
-    return totals.tasks > 0 and (
-        not totals.needs_annotations or project.has_spent(totals.annotations)
-    )
 
 
 def annotations_saved(per_task: int, in_all: Sequence[int], on_done: Sequence[int]) -> int:

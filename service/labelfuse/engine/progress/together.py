@@ -34,9 +34,12 @@ def together(
         return [f"{name}: {text}" for name, its in zip(views, texts, strict=True) for text in its]
 
     every = list(views.values())
-    required = [(one, views[str(one.question)]) for one in questions.required]
+    required = [views[str(one.question)] for one in questions.required]
     reasons = named(one.drift.reasons for one in every)
-    is_spent = any(one.has_spent(views[str(one.question)].spent) for one in questions.asked)
+    # Each task that is handed out brings an answer to every required question, and optional ones
+    # are answered as often as they have been so far.
+    optional = sum(views[str(one.question)].spent for one in questions.asked if one.optional)
+    per_task = min(len(required) + optional / max(every[0].spent, 1), len(every))
     figures: dict[str, Any] = {name: sum(getattr(one, name) for one in every) for name in _SUMS}
     figures |= dict.fromkeys(("done_accuracy", "random_gold_accuracy", "accuracy", "done_labels"))
     whole = replace(
@@ -48,14 +51,11 @@ def together(
         reliability=[],
         drift=DriftView(bool(reasons), reasons, 0, None, None, None),
         warnings=named(one.warnings for one in every),
-        # Each task that is handed out brings an answer to every question.
         forecast=Forecast(
-            len(required) * max(view.forecast.annotations for _, view in required),
+            round(per_task * max(view.forecast.annotations for view in required)),
             sum(one.forecast.expert_answers for one in every),
         ),
-        finished=all(
-            view.finished or (is_spent and not one.target_accuracy) for one, view in required
-        ),
+        finished=all(view.finished for view in required),
     )
     fields: dict[str, Any] = vars(whole) | {"questions": dict(views)}
     return ProgressView(**fields)

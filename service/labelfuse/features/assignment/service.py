@@ -84,15 +84,16 @@ class AssignmentService:
     ) -> Offer:
         """A task that any question wants is leased for all, since the annotator sees one form."""
         with self._database.write() as connection:
-            for one in questions.asked:
+            for one in questions.every:  # since they share a budget
                 locks.share(connection, locks.Lock.REMOVAL, one.id)
                 locks.hold(connection, locks.Lock.LEASES, one.id)
+            for one in questions.asked:
                 leases.skip(connection, one.id, annotator, skipped)
             now = clock.now()
             held = {
                 one.id: leases.held(connection, one.id, annotator, now) for one in questions.asked
             }
-            room = min(_room(connection, one, now) for one in questions.asked)
+            room = _room(connection, questions, now)
             searches = [
                 TaskSearch(connection, one, annotator, now)
                 for one in questions.required
@@ -191,16 +192,19 @@ def _is_proved(connection: Connection, project: Project) -> bool:
     return bool(project.target_accuracy and progress.read(connection, project.id).is_proved)
 
 
-def _room(connection: Connection, project: Project, now: int) -> int:
-    """How many more annotations may be asked for."""
-    if project.budget is None:
+def _room(connection: Connection, questions: Questions, now: int) -> int:
+    """How many more tasks may be handed out, if each brings an answer to all that it asks."""
+    if (budget := questions.whole.budget) is None:
         return MAX_TASKS_HANDED_OUT
-    # In this order, a lease that is answered between the two counts twice and not never.
-    return (
-        project.budget
-        - leases.count_open(connection, project.id, now)
-        - leases.count_spent(connection, project)
+    # An optional answer comes with the rest of the form, or not at all.
+    awaited = (
+        questions.whole if one.optional and one is not questions.named else one
+        for one in questions.every
     )
+    # In this order, a lease that is answered between the two counts twice and not never.
+    budget -= sum(leases.count_open(connection, one.id, now) for one in awaited)
+    budget -= sum(leases.count_spent(connection, one) for one in questions.every)
+    return budget // len(questions.asked)
 
 
 def _extra_tasks(

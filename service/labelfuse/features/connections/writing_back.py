@@ -8,8 +8,9 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import Connection
 
+from labelfuse.engine.campaign.budget import budget_of
 from labelfuse.engine.labels.together import BY_URGENCY
-from labelfuse.engine.progress import feed, totals
+from labelfuse.engine.progress import feed
 from labelfuse.engine.progress import store as statuses
 from labelfuse.engine.progress.store import TaskStatus
 from labelfuse.engine.queues import outbox, status_queue
@@ -85,8 +86,7 @@ class WriteBack:
     def _follow_budget(self) -> None:
         with self._database.read() as connection:
             self._is_asking = not any(
-                one.has_spent(totals.read(connection, one.id).annotations)
-                for one in self._fed.values()
+                budget_of(connection, one).is_spent for one in self._fed.values()
             )
         if self._is_asking != self._hold.link.is_asking:
             with self._hold.writing(is_asking=int(self._is_asking)) as connection:
