@@ -17,6 +17,7 @@ ROUTES = (
     "tasks?limit=1000",
     "history?annotator=annotator-0001",
     "annotators",
+    "gold/history",
     "models",
     "jobs",
     "keys",
@@ -93,6 +94,22 @@ def test_a_backup_of_postgres_restores_into_sqlite(origin, moved, stack, tmp_pat
     )
     assert sum(one["annotations"] for one in project.annotators().values()) == 399
     assert project.train("auto")["result"]["models"][0]["version"] == 3
+
+
+@pytest.mark.parametrize("on", ["sqlite", "postgres"])
+def test_beside_other_gold_no_old_id_undoes_another_change(origin, postgres, stack, tmp_path, on):
+    settings = {"database_url": postgres.new_database()} if on == "postgres" else {}
+    target = Deployment(stack, tmp_path, settings)
+    target.run("migrate").check_returncode()
+    target.add_replica()
+    ProjectClient.create(target.client()).post("gold", gold=[{"task": "t", "label": "x"}])
+    target.run("restore", origin.settings["data_dir"], "--project", "kept").check_returncode()
+    project = ProjectClient(target.client(), "kept")
+    old = origin.replies["gold/history"]["changes"]
+    assert {project.send(f"gold/history/{one['id']}/undo").status_code for one in old} == {404}
+    newest = project.get("gold/history")["changes"][0]
+    undone = project.post(f"gold/history/{newest['id']}/undo")
+    assert (undone["task"], undone["id"] > newest["id"]) == (old[0]["task"], True)
 
 
 def test_pg_dump_and_pg_restore_work_too(origin, moved, postgres, stack, tmp_path):

@@ -74,11 +74,12 @@ class BackupService:
             schema.require_current(target)
             stores = FileStore(origin), FileStore(destination)
             with source.snapshot() as reading, target.write() as writing:
+                gold_shift = copying.reserve_gold_ids(reading, writing)
                 for project in (chosen := self._chosen(reading, writing)):
                     self._copy_classifiers(reading, project, *stores)
                     rows: list[int] = []
                     try:
-                        copying.copy_project(reading, writing, project.id, rows.append)
+                        copying.copy_project(reading, writing, project.id, gold_shift, rows.append)
                     except IntegrityError as error:
                         raise Conflict(
                             f"project {project.name!r} shares a key or a job with one that is "

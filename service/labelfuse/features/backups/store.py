@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Table, insert, select, tuple_
+from sqlalchemy import Connection, Table, func, insert, select, tuple_
 
 from labelfuse.projects.keys import store as keys
 from labelfuse.runtime import bulk, tables
@@ -14,8 +14,28 @@ _LARGE_ROWS_AT_ONCE = {tables.model_versions: 1, tables.outbox: 50, tables.tasks
 _LARGE_ROWS_AT_ONCE |= {tables.status_queue: 50, tables.annotator_reports: 1_000}
 
 
+def reserve_gold_ids(source: Connection, target: Connection) -> int:
+    """Give what to add to the ids of gold's changes, by which users undo them.
+
+    They stay as they are if the target has none. Otherwise they all move past the source's last,
+    so that an id from before cannot name another change of its project.
+    """
+    last = select(func.coalesce(func.max(tables.gold_history.c.id), 0))
+    needed, taken = (one.execute(last).scalar_one() for one in (source, target))
+    shift: int = taken and taken + needed
+    if target.dialect.name == bulk.POSTGRES:  # SQLite goes on from the highest id by itself
+        sequence = func.pg_get_serial_sequence(tables.gold_history.name, "id")
+        end = func.greatest(func.nextval(sequence), shift + needed)
+        target.execute(select(func.setval(sequence, end)))
+    return shift
+
+
 def copy_project(
-    source: Connection, target: Connection, project_id: int, copied: Callable[[int], None]
+    source: Connection,
+    target: Connection,
+    project_id: int,
+    gold_shift: int,
+    copied: Callable[[int], None],
 ) -> None:
     """Give it a snapshot and a transaction. `copied` is told of every so many rows."""
     statement = select(tables.projects).where(tables.projects.c.id == project_id)
@@ -27,12 +47,15 @@ def copy_project(
     for table in tables.OF_PROJECTS:
         if table is tables.cached_labels:
             continue  # its fingerprints hold only among the pools of the source
-        is_numbered_anew = table in (tables.outbox, tables.audit_log, tables.gold_history)
+        is_numbered_anew = table in (tables.outbox, tables.audit_log)
         left_out = {"project_id", "id"} if is_numbered_anew else {"project_id"}
         names = [name for name in table.c.keys() if name not in left_out]  # noqa: SIM118
         write = _writer(table, names)
         for rows in _scan(source, table, project_id, names):
-            write(target, new_id, [row[: len(names)] for row in rows])
+            cells = [row[: len(names)] for row in rows]
+            if table is tables.gold_history:
+                cells = [(number + gold_shift, *rest) for number, *rest in cells]
+            write(target, new_id, cells)
             copied(len(rows))
     # Their processes belong to the source.
     running = (tables.jobs.c.project_id == new_id) & (tables.jobs.c.status == "running")
