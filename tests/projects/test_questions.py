@@ -367,3 +367,36 @@ def test_commands_show_each_of_several_questions(project, remote_command):
     run("export", f"{name}/correct", "labels", "-o", "one.csv")
     assert "10 unchanged" in run("import", f"{name}/correct", "one.csv").err
     assert "there is no project 'new'" in run("import", "new/correct", "one.csv")
+
+
+def test_no_question_joins_or_leaves_a_release(project):
+    post(project, said("t", "a", correct="yes", helpful=2))
+    project.post("releases", name="v1")
+    project.change(questions={"late": {"classes": ["no", "yes"]}})
+    labels = f"{project.path}/releases/v1/labels"
+    before = project.http.get(labels).raise_for_status().content
+    assert project.send("releases?question=late", name="v1").status_code == 409
+    assert project.http.delete(f"{project.path}/releases/v1?question=helpful").status_code == 409
+    assert project.http.get(labels).content == before
+    project.post("releases?question=late", name="alone")
+    assert project.http.delete(f"{project.path}/releases/alone?question=late").is_success
+
+
+def test_an_optional_question_keeps_spans_inside_the_text(http):
+    names = {"kind": "spans", "classes": ["name"], "optional": True}
+    project = create(http, {"correct": QUESTIONS["correct"], "names": names})
+    project.post("tasks", tasks=[{"task": "t", "text": "Ada."}])
+    (answer,) = said("t", "a", names=[{"start": 2, "end": 50, "class": "name"}])
+    assert "outside its text" in project.send("annotations", annotations=[answer]).text
+    gold = {"task": "t", "question": "names", "label": answer["label"]}
+    assert "outside its text" in project.send("gold", gold=[gold]).text
+
+
+@pytest.mark.parametrize("optional", [False, True])
+def test_a_comparison_that_is_added_later_gets_the_pairs_and_no_answer(http, optional):
+    project = create(http, {"better": {"kind": "comparison"}})
+    project.post("tasks", tasks=[{"task": "t", "left": "A", "right": "B"}])
+    project.change(questions={"safer": {"kind": "comparison", "optional": optional}})
+    project.settled()
+    assert project.get("tasks", task="t", question="safer")["tasks"][0]["pair"] == ["A", "B"]
+    assert (project.label("t")["questions"]["safer"] is None) == optional

@@ -1,5 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from harness.project import ProjectClient
 from tests.support.crowds import post
 
@@ -71,3 +73,32 @@ def test_an_erased_annotator_leaves_the_history_too(project):
     set_gold(project, "y")
     project.post("annotators/erase", annotator="both")
     assert not any(word in str(changes(project)) for word in ("both", "mine"))
+
+
+def test_gold_close_to_the_estimate_reaches_the_feed(http):
+    project = ProjectClient.create(http, [], kind="rating", scale=[0, 100], tolerance=40)
+    project.post(
+        "annotations", annotations=[{"task": 1, "annotator": n, "label": 50} for n in range(5)]
+    )
+    assert project.settled()["statuses"]["done"] == 1
+    project.post("gold", gold=[{"task": 1, "label": 50.5}])
+    project.settled()
+    assert project.get("changes")["changes"][-1]["label"] == 50.5
+
+
+@pytest.mark.parametrize(
+    ("settings", "gold", "details"),
+    [
+        ({"kind": "comparison", "classes": []}, "Q", {"left": "A", "right": "B"}),
+        ({"kind": "spans"}, [{"start": 0, "end": 9, "class": "x"}], {"text": "Ada."}),
+    ],
+)
+def test_gold_that_no_longer_fits_its_task_is_not_brought_back(http, settings, gold, details):
+    project = ProjectClient.create(http, **settings)
+    project.post("gold", gold=[{"task": "t", "label": gold}])
+    project.post("gold/retract", gold=[{"task": "t"}])
+    project.post("tasks", tasks=[{"task": "t", **details}])
+    withdrawal = changes(project)[0]["id"]
+    refused = project.send(f"gold/history/{withdrawal}/undo")
+    assert (refused.status_code, "no longer fits" in refused.text) == (409, True)
+    assert project.get("tasks", task="t")["tasks"][0]["gold"] is None

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from labelfuse.errors import ENOUGH_FAULTS, Fault, InvalidInput
-from labelfuse.projects.store import Project
+from labelfuse.projects.store import Project, by_name
 from labelfuse.runtime import bulk
 from labelfuse.runtime.tables import annotations, tasks
 
@@ -24,7 +24,9 @@ def require_inside(
 
     def faults(start: int) -> Iterable[Fault]:
         part = items[start : start + _TASKS_AT_ONCE]
-        rows = _tasks(connection, project.id, bulk.singly({one.task for one in part}))
+        # An optional question has no copy of a task's text until it has an answer to it.
+        holder = by_name(connection, project.whole_name) if project.optional else project
+        rows = _tasks(connection, holder.id, bulk.singly({one.task for one in part}))
         texts = {row.task: row.text for row in rows if row.text is not None}
         for index, one in enumerate(part, start):
             for field in ("label", "suggested") if one.task in texts else ():

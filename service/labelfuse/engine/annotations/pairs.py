@@ -75,6 +75,12 @@ def claim(connection: Connection, project_id: int, claims: Sequence[Claim]) -> l
     return [row.task for row in rows]
 
 
+def copy(connection: Connection, source: Project, new: Project, names: Iterable[str]) -> list[str]:
+    """Give a question that has just been added another's pairs, and return their tasks."""
+    rows = [(task, pair) for task, pair in _read(connection, source.id, bulk.singly(names)) if pair]
+    return list(_claim(connection, new.id, rows).scalars())
+
+
 def of_tasks(connection: Connection, project_id: int, names: Iterable[str]) -> dict[str, list[str]]:
     rows = _read(connection, project_id, bulk.singly(names))
     return {task: orjson.loads(pair) for task, pair in rows if pair}

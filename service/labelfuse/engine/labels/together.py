@@ -23,8 +23,15 @@ def together(
     return {
         "task": task,
         "status": max(statuses, key=BY_URGENCY.index, default=UNANSWERED),
-        "questions": {one.question: label for one, label in pairs},
+        "questions": {
+            one.question: None if one.optional and _is_unanswered(label) else label
+            for one, label in pairs
+        },
     }
+
+
+def _is_unanswered(label: Mapping[str, Any] | None) -> bool:
+    return label is None or not (label["annotations"] or label["method"] == "gold")
 
 
 def count_by_status(connection: Connection, rows: SelectBase, required: int) -> dict[Status, int]:

@@ -103,17 +103,23 @@ def differences(
         )
         return is_as_sure and outline(old) == outline(new)
 
-    changed = {}
+    changed: dict[str, TaskStatus | None] = {}
     for task, new in now.items():
         old = before.get(task)
-        if old and old.status == new.status and kind.are_alike(old.label, new.label, closely=True):
-            new = new._replace(label=old.label)
-        if old and new.label_since is not None and kind.present_label(old.label) == new.label:
+        if old is None:
+            changed[task] = new
+            continue
+        was = kind.present_label(old.label)
+        # An estimate that has hardly moved is not worth an entry in the feed. Gold is exact.
+        is_estimate = old.status == new.status and not (old.has_gold or new.has_gold)
+        if is_estimate and kind.are_alike(was, new.label, closely=True):
+            new = new._replace(label=was)
+        if new.label_since is not None and was == new.label:
             done_since = new.done_since and (old.done_since or new.done_since)
             new = new._replace(
                 label_since=old.label_since or new.label_since, done_since=done_since
             )
-        if old is None or not is_alike(old, new):
+        if not is_alike(old, new):
             changed[task] = new
     return {**changed, **dict.fromkeys(sorted(before.keys() - now.keys()))}
 

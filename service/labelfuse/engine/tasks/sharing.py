@@ -7,9 +7,10 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection
 
+from labelfuse.engine.annotations import pairs
 from labelfuse.engine.queues import outbox
 from labelfuse.engine.tasks import store as tasks
-from labelfuse.projects.store import Project
+from labelfuse.projects.store import Project, questions_of
 from labelfuse.runtime import bulk, tables
 
 _PAGE = 5_000
@@ -54,7 +55,11 @@ def share(connection: Connection, questions: Sequence[Project], names: Collectio
 
 
 def give_all(connection: Connection, first: Project, added: Project) -> None:
+    """A question that compares also gets the pairs of the first one that does."""
+    comparing = [one for one in questions_of(connection, added) if one.compares]
     after = ""
     while names := tasks.names_page(connection, first.id, after=after, limit=_PAGE):
         share(connection, [first, added], names)
+        if added.compares:
+            outbox.add(connection, added.id, pairs.copy(connection, comparing[0], added, names))
         after = names[-1]

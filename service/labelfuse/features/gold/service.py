@@ -119,10 +119,15 @@ class GoldService:
                 raise Conflict(f"task {task!r} has been deleted")
             if last[0].id != number:
                 raise Conflict(f"the gold of {task!r} has changed since, in change {last[0].id}")
-            if (restored := last[0].previous).gold is not None and task in held.random:
+            project, restored = projects.by_id(connection, project.id), last[0].previous
+            if restored.gold is not None and (
+                cause := _why_unfit(connection, project, task, restored)
+            ):
+                raise Conflict(f"that gold no longer fits task {task!r}: {cause}")
+            if restored.gold is not None and task in held.random:
                 restored = batches.as_drawn(restored, held.gold[task], is_in_turn=False)
             _write(connection, project.id, held, {task: restored}, "undone", key_name)
-            return _view(projects.by_id(connection, project.id), newest(task=task, before=None)[0])
+            return _view(project, newest(task=task, before=None)[0])
 
 
 def withdraw(
@@ -234,6 +239,15 @@ def _require_winners(connection: Connection, project_id: int, items: Sequence[Po
     ]
     if faults:
         raise InvalidInput(faults)
+
+
+def _why_unfit(connection: Connection, project: Project, task: str, old: Gold) -> str | None:
+    """Since the gold was set, its task may have got a pair or another text."""
+    label = project.question_kind.decode_label(old.gold)
+    if pair := pairs.of_tasks(connection, project.id, [task]).get(task):
+        return why_no_outcome(str(label), *pair)
+    text = tasks.texts(connection, project.id, [task]).get(task)
+    return None if text is None else project.question_kind.why_outside(label, text)
 
 
 def _require(

@@ -70,24 +70,23 @@ class ReleaseService:
 
     def create(self, questions: Questions, request: NewRelease) -> ReleaseView:
         """Each question gets a release of this name, and all are of one moment."""
-        for project in questions.asked:
+        for project in questions.every:
             with self._database.read() as connection:
                 stored = store.of_project(connection, project.id)
             for abandoned in (one for one in stored if not one.summary and not one.is_being_made):
                 self._remove(project, abandoned)
-        progress, parts = list(map(self._progress.progress, questions.asked)), []
+        progress = list(map(self._progress.progress, questions.asked))
         with self._database.write() as connection:
-            for project, its_progress in zip(questions.asked, progress, strict=True):
+            for project in questions.every:  # or one question could add itself to a release
                 projects.by_id(connection, project.id, lock=True)
                 if store.of_project(connection, project.id, request.name):
                     raise Conflict(
                         f"there is a release {request.name!r} already, and it never changes"
                     )
-                parts.append(
-                    making.Begun(
-                        project.id, store.begin(connection, project.id, request.name), its_progress
-                    )
-                )
+            parts = [
+                making.Begun(one.id, store.begin(connection, one.id, request.name), its_progress)
+                for one, its_progress in zip(questions.asked, progress, strict=True)
+            ]
         try:
             making.fill(self._database, self._labels, self._ranking, parts, request)
         except Exception:
@@ -120,11 +119,17 @@ class ReleaseService:
         with self._database.read() as connection:
             found = [
                 (it, one)
-                for it in questions.asked
+                for it in questions.every
                 for one in store.of_project(connection, it.id, name)
             ]
-        if not found:
-            raise NotFound(f"project {questions.whole.name!r} has no release {name!r}")
+        is_asked = [project in questions.asked for project, _ in found]
+        if not any(is_asked):
+            raise NotFound(f"project {questions.asked[0].name!r} has no release {name!r}")
+        if not all(is_asked):
+            raise Conflict(
+                f"release {name!r} holds other questions too, and it never changes; "
+                "name no question to delete all of it"
+            )
         for project, release in found:
             self._remove(project, release)
 
