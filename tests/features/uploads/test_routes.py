@@ -176,3 +176,24 @@ def test_slow_files_hold_up_nothing_and_are_given_up(project, monkeypatch):
         may_end.set()
     assert (one_more.status_code, progress["tasks"]) == (429, 0)
     assert all("takes over 120 seconds" in one.json()["detail"] for one in slow)
+
+
+def test_columns_for_the_metadata_keep_its_other_keys(http, read):
+    project = ProjectClient.create(http)
+    project.post("tasks", tasks=[{"task": "t", "metadata": {"image": "t.png", "width": "1"}}])
+    options = {"only_tasks": True, "metadata": ["width"]}
+    store(http, read("task,width\nt,640\n", project, options=options), project)
+    (task,) = project.get("tasks", task="t")["tasks"]
+    assert task["metadata"] == {"image": "t.png", "width": "640"}
+
+
+def test_a_form_names_its_column_of_free_text_and_can_read_it_as_transcripts(read):
+    rows = [f"t{n // 3},a{n % 3},{'and so on ' * n}{n},{'yn'[n % 2]}" for n in range(30)]
+    form = "\n".join(["task,annotator,words,clear", *rows])
+    (left_out,) = read(form, options={"all_questions": True})["notes"]
+    assert "left out 'words'" in left_out
+    both = read(form, options={"label_field": "words,clear"})["questions"]
+    assert {one["question"]: one["kind"] for one in both} == {
+        "words": "transcript",
+        "clear": "class",
+    }

@@ -13,7 +13,7 @@ const list = (title, placeholder) => ({
   parse: (typed) => typed.split(",").map((one) => one.trim()),
 });
 // What is no number goes as it is, for the service to refuse.
-const ends = (typed) => typed.split(/\s*(?:\bto\b|,)\s*/).map((one) => (isNaN(one) ? one : +one));
+const ends = (typed) => typed.split(/\s*(?:\bto\b|,)\s*|\s+/).map((one) => (isNaN(one) ? one : +one));
 const range = (title) => ({ ...text(title, "As in 1 to 5"), parse: ends });
 const choice = (title, ...values) => ({
   title,
@@ -55,6 +55,7 @@ const MORE = {
   machines: list("Annotators that are models", "As in llm:*"),
   separator: text("Between tags"),
   keep_empty: yesOrNo("An empty cell is an answer"),
+  skip_empty: yesOrNo("An empty cell is no answer"),
   exact_labels: yesOrNo("Spellings are exact"),
   keep_latest: yesOrNo("Repeated answers are edits"),
   no_header: yesOrNo("It has no header"),

@@ -22,6 +22,7 @@ from labelfuse.files.sheets.sheet import Sheet
 from labelfuse.files.upload import Upload
 from labelfuse.limits import MAX_QUESTIONS, MAX_UPLOAD_ANSWERS
 from labelfuse.projects.schemas import QuestionView
+from labelfuse_models.cells import spelling
 
 ROWS_SHOWN, COLUMNS_SHOWN, CHARACTERS_SHOWN = 5, 200, 80
 
@@ -52,7 +53,7 @@ def _read(order: Order, reply: FileRead, note: Note) -> None:
         sheet = next(iter(open_all(path, options, note).values()))
     reply.columns = sheet.header[:COLUMNS_SHOWN]
     reply.rows = [
-        ["" if cell is None else str(cell)[:CHARACTERS_SHOWN] for cell in row[:COLUMNS_SHOWN]]
+        [spelling.text(cell)[:CHARACTERS_SHOWN] for cell in row[:COLUMNS_SHOWN]]
         for _, row in islice(sheet.rows(), ROWS_SHOWN)
     ]
     options = _suited(options, sheet, targets)

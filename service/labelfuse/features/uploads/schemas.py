@@ -52,6 +52,7 @@ class Options(Kind):
     winners: Setting | None = None
     exact_labels: StrictBool = False
     keep_empty: StrictBool = False
+    skip_empty: StrictBool = False
     keep_latest: StrictBool = False
     confidence_scale: Scale | None = None
     machines: Patterns | None = None

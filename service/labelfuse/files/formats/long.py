@@ -120,7 +120,7 @@ def _usual_names(sheet: Sheet, options: ReadOptions) -> dict[str, list[str]]:
 
 
 def _question_columns(
-    sheet: Sheet, options: ReadOptions, usual: Mapping[str, Sequence[str]]
+    sheet: Sheet, options: ReadOptions, usual: Mapping[str, Sequence[str]], note: Note
 ) -> list[str]:
     """Find the columns of answers, whose cells recur and which differ within a task."""
     roles = {role: locate(sheet, options, role, names) for role, names in usual.items()}
@@ -136,15 +136,24 @@ def _question_columns(
     tasks = [tuple(row[at] for at in roles["task"]) for row in rows]
     people = [tuple(row[at] for at in roles["annotator"]) for row in rows]
     columns = {at: [row[at] for row in rows] for at in free}
-    recurring = [at for at in free if 0 < len({*columns[at]} - {""}) <= max(len(rows) / 2, 5)]
 
     def is_fixed_by(keys: Sequence[tuple[str, ...]], at: int) -> bool:
         return len(set(zip(keys, columns[at], strict=True))) == len(set(keys)) <= len(keys) - 10
 
-    asked = [at for at in recurring if not (is_fixed_by(tasks, at) or is_fixed_by(people, at))]
-    asked = [at for at in asked if not any(medium_of(sheet.header[at], it) for it in columns[at])]
-    asked += [at for at in free if sheet.header[at] in (options.kinds or ())]
-    return [sheet.header[at] for at in sorted({*asked, *roles["label"]})]
+    varying = [
+        at
+        for at in free
+        if any(columns[at])
+        and not (is_fixed_by(tasks, at) or is_fixed_by(people, at))
+        and not any(medium_of(sheet.header[at], it) for it in columns[at])
+    ]
+    asked = {at for at in varying if len({*columns[at]} - {""}) <= max(len(rows) / 2, 5)}
+    asked |= {*roles["label"], *(at for at in free if sheet.header[at] in (options.kinds or ()))}
+    # Transcripts cannot be told from comments.
+    if others := [sheet.header[at] for at in varying if at not in asked]:
+        hint = "--label-field lists the columns of answers"
+        note(f"{sheet.name}: left out {listing(others)}, whose cells seldom recur ({hint})")
+    return [sheet.header[at] for at in sorted(asked)]
 
 
 def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
@@ -157,7 +166,7 @@ def read(sheet: Sheet, options: ReadOptions, note: Note) -> Found:
         options = replace(options, task_field=sheet.header[key[0]] or str(key[0] + 1))
     is_by_column = options.wants_questions and not (options.question_field or sheet.has("question"))
     if is_by_column and not options.label_field and {*lacking(sheet, options)} <= {"label"}:
-        asked = _question_columns(sheet, options, usual)
+        asked = _question_columns(sheet, options, usual, note)
         if asked and (len(asked) > 1 or options.question in asked or lacking(sheet, options)):
             raise SeveralQuestions(sheet.name, {name: name for name in asked})
     if lacking(sheet, options):

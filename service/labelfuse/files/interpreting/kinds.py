@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from labelfuse.files.options import DEFAULT_KIND, MULTI_LABEL_KIND
+from labelfuse.limits import MAX_CLASSES, MAX_ID_CHARACTERS
 from labelfuse_models.cells import choices, spelling
 from labelfuse_models.kinds.registry import KINDS
 
-_RATING_KIND = "rating"
+_RATING_KIND, _TRANSCRIPT_KIND = "rating", "transcript"
 _LEAST_STEPS = 3
 """Fewer numbers than this are classes, such as 0 and 1."""
 
@@ -57,4 +58,6 @@ def _kind_of_words(cells: Sequence[str]) -> str:
             parts = choices.in_cell(cell, separator)
             if len(parts) > 1 and (choices.structure(cell) or alone.issuperset(parts)):
                 return MULTI_LABEL_KIND
-    return DEFAULT_KIND
+    is_prose = sum(" " in one for one in cells) > len(cells) / 2
+    is_too_much = len(cells) > MAX_CLASSES or any(len(one) > MAX_ID_CHARACTERS for one in cells)
+    return _TRANSCRIPT_KIND if is_prose and is_too_much else DEFAULT_KIND

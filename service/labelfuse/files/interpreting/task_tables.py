@@ -79,7 +79,7 @@ def read_tasks(
                 if text or (keeps_empty and given.get("text") == "")
                 else None,
                 "priority": _priority(spelling.text(given.get("priority"))),
-                "metadata": _metadata(given.get("metadata"), {k: row[c] for k, c in keys.items()}),
+                **_metadata(given.get("metadata"), {k: row[c] for k, c in keys.items()}),
                 **{role: spell(given.get(role)) or None for role in SIDES},
             }
         stated = {field: value for field, value in stated.items() if value is not None}
@@ -122,8 +122,9 @@ def _priority(cell: str) -> int | None:
     return int(whole[1])
 
 
-def _metadata(cell: Any, plain: dict[str, Any]) -> metadata.Metadata | None:
-    """A plain value is text in every kind of file, so that `007` stays what it is."""
+def _metadata(cell: Any, plain: dict[str, Any]) -> dict[str, metadata.Metadata | None]:
+    """Only a whole object replaces what a task has. A plain value is text, so `007` stays so."""
     whole = metadata.read(spelling.text(cell))
     more = {key: text for key, value in plain.items() if (text := spelling.text(value))}
-    return metadata.checked((whole or {}) | more) if more else whole
+    both = metadata.checked((whole or {}) | more) if more else whole
+    return {"more_metadata" if whole is None else "metadata": both}
