@@ -125,3 +125,31 @@ def test_a_dispute_is_seen_and_the_expert_edits_it_or_draws_from_nothing(
     dashboard.look("boxes-review")
     dashboard.press("Enter")
     assert gold("u", "things") == near(box(0.25, 0.5, 0.5, 0.25), within=0.005)
+
+
+@pytest.mark.parametrize(
+    ("question", "label"), [("names", span(ADA, "person")), ("things", box(5, 5, 300, 300))]
+)
+def test_a_task_that_cannot_be_shown_gets_no_empty_answer(page, dashboard, http, question, label):
+    project = ProjectClient.create(http, **QUESTIONS[question])
+    project.post("annotations", annotations=[{"task": "t", "annotator": "a", "label": [label]}])
+    project.settled()
+    dashboard.open(project, "review")
+    expect(dashboard.title).to_have_text("t")
+    page.keyboard.press("Enter")
+    answer = page.get_by_role("button", name="Answer")
+    expect(answer).to_have_count(0)
+    page.get_by_role("button", name="by its numbers").click()
+    expect(answer).to_have_count(1)
+    assert project.get("tasks", task="t")["tasks"][0]["gold"] is None
+
+
+def test_the_history_shows_two_long_transcripts_to_their_ends(page, dashboard, http):
+    project = ProjectClient.create(http, [], kind="transcript")
+    for end in ("cat", "hat"):
+        project.post("gold", gold=[{"task": "t", "label": "and so on " * 30 + end}])
+    dashboard.open(project, "task", task="t")
+    expect(
+        page.get_by_role("row").filter(has_text="on cat").filter(has_text="on hat")
+    ).to_be_visible()
+    dashboard.look("long-transcripts")

@@ -30,6 +30,7 @@ export function view(project) {
       nouns: ["box", "boxes"],
       numbers: ["x", "y", "width", "height"],
       surface: (task, draft) => surface(task, sceneOf(task), draft, useUnit(task)),
+      isShown: ({ metadata }) => Boolean(firstImage(metadata)),
       describe: (_box, _task, at) => `Box ${at + 1}`,
       begin: (task) => sceneOf(task).between([0.25, 0.25], [0.75, 0.75]),
       traits: [
@@ -159,6 +160,9 @@ function surface(task, view, draft, useUnit) {
       task.metadata?.unit !== view.unit &&
         select("Its numbers are", "unit", units, { "data-value": view.unit, onchange }),
     ),
+    !task.metadata?.unit &&
+      view.unit !== "pixels" &&
+      footnote(`COCO and YOLO take them for pixels until the metadata has the unit ${view.unit}.`),
   ];
 }
 

@@ -23,7 +23,7 @@ export const view = () => ({
     picking.estimate.label == null ? noPair() : rankedPicker("Winner", picking),
   blindPicker,
   alsoCounts: "Once a model is trained, how the two items fared in other pairs counts too.",
-  agreeing: "name the same winner",
+  agreeing: (figure) => `name the same winner ${figure} of the time`,
   traits: [
     ["reliability", "Reliability", percent, "How often they name the winner. 50% is guessing."],
     [

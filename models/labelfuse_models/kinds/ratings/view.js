@@ -64,7 +64,7 @@ export function view({ scale }) {
     blindPicker,
     rightMeans: ({ tolerance }) =>
       `A rating counts as right if it is within ${text(tolerance)} of the truth.`,
-    agreeing: `lie within ${text(width / 8)} of each other`,
+    agreeing: (figure) => `lie within ${text(width / 8)} of each other ${figure} of the time`,
     traits: [
       ["offset", "Offset", shift, "Below 0 is harsh, and above it is generous."],
       [

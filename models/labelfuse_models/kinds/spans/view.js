@@ -34,6 +34,7 @@ export const view = (project) => ({
     nouns: ["span", "spans"],
     numbers: ["start", "end"],
     surface,
+    isShown: ({ text }) => text != null,
     describe: quoted,
     begin: () => ({ start: 0, end: 1 }),
     traits: [

@@ -27,7 +27,7 @@ export const title = "A transcript";
 
 export const view = () => ({
   text,
-  show: (label) => name(text(label)),
+  show: (label) => name(label || text(label)), // whole, since two may differ only at their ends
   showEstimate: ({ label }) => name(text(label)),
   showAnswer(label, _task, estimate) {
     const runs = difference(estimate.label, label);
@@ -72,7 +72,7 @@ export const view = () => ({
   rightMeans: () =>
     "A transcript counts as right only if it has exactly the true words, whatever their case and punctuation.",
   accuracyMeans: "An answer is scored by the share of its words that need no edit.",
-  agreeing: "have the same words",
+  agreeing: (figure) => `agree on ${figure} of their words`,
   traits: [
     ["recall", "Recall", percent, "How many of the true words they write something for."],
     ["wrong_words", "Wrong words", percent, "How many of those they get wrong."],

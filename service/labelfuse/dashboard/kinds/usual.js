@@ -35,8 +35,8 @@ export const usual = {
   rightMeans: () => null,
   // A sentence on what an annotator's accuracy is, where answers can be partly right.
   accuracyMeans: null,
-  // What two answers do when they count as the same.
-  agreeing: "agree",
+  // How far two answers to a task agree, as a sentence goes on to say with that figure.
+  agreeing: (figure) => `agree ${figure} of the time`,
 
   // Each is [field of the reply, title, how its value is written, what it means].
   traits: [],

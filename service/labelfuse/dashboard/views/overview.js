@@ -240,7 +240,7 @@ function agreement(report, { kind, to }) {
   const note =
     report.alpha == null
       ? `There is no Krippendorff's α: ${report.why_no_alpha}.`
-      : `Krippendorff's α is ${report.alpha.toFixed(2)}, and two answers to a task ${kind.agreeing} ${percent(report.agreement)} of the time.`;
+      : `Krippendorff's α is ${report.alpha.toFixed(2)}, and two answers to a task ${kind.agreeing(percent(report.agreement))}.`;
   const pairs = report.confused_classes
     .slice(0, 4)
     .map(({ classes: [one, other], share }) => [

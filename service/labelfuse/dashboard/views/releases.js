@@ -150,6 +150,7 @@ function details(release, page) {
       .filter(([, value]) => value)
       .map(text)
       .join(", ");
+  const ofFirst = release.questions && { question: Object.keys(release.questions)[0] };
   const classRow = ([label, { tasks, mean_confidence: sure }]) => [
     name(label),
     count(tasks),
@@ -162,7 +163,7 @@ function details(release, page) {
       subject: true,
       note: release.note && name(release.note),
       actions: [
-        anchor(to({ view: "spot-checks", release: release.name }), "Spot-check it"),
+        anchor(to({ view: "spot-checks", release: release.name, ...ofFirst }), "Spot-check it"),
         remove,
       ],
     },
@@ -240,7 +241,7 @@ function comparison(releases, difference, page) {
   ];
   const note =
     counts &&
-    `${count(counts.added)} added, ${count(counts.removed)} removed, ${count(counts.relabelled)} relabelled, ${count(counts.status_changed)} with a new status and ${count(counts.unchanged)} unchanged.`;
+    `${count(counts.added)} added, ${count(counts.removed)} removed, ${count(counts.relabelled)} relabelled, ${count(counts.status_changed)} with only a new status and ${count(counts.unchanged)} unchanged.`;
   return card(
     "Difference",
     { actions, note },

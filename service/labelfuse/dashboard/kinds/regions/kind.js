@@ -15,7 +15,8 @@ const CLASSES_AS_BUTTONS = 9;
 const oneDecimal = (share) => percent(share, 1);
 
 // `shape` has the `nouns` for a region, the `numbers` that place one, the `surface` on which they are
-// seen and marked, `describe` for one's row, and a place to `begin` with for one who has no mouse.
+// seen and marked, whether the task's text or image `isShown` there, `describe` for one's row, and a
+// place to `begin` with for one who has no mouse.
 export function regionsKind({ classes, merged_classes: merged }, shape) {
   const { nouns, numbers } = shape;
   const counted = (size) => `${size ? count(size) : "no"} ${nouns[size === 1 ? 0 : 1]}`;
@@ -30,14 +31,19 @@ export function regionsKind({ classes, merged_classes: merged }, shape) {
     const { task, choosing, state } = picking;
     const draft = draftIn(state, { numbers, classes, merged }, picking);
     const answer = choosing(draft.label);
-    const onKey = (event) => handleKey(event, draft, () => submit(event, { verb, ...answer }));
+    // One stray Enter must not say that there is nothing in what was never shown.
+    const canAnswer = shape.isShown(task) || draft.label().length > 0;
+    const onKey = (event) =>
+      handleKey(event, draft, () => canAnswer && submit(event, { verb, ...answer }));
     const controls = [
       classChoice(draft),
       shape.surface(task, draft),
       draft.regions.length > 0 && regionList(task, draft, shape),
       inline(
-        action([verb, keyCap("Enter")], { ...answer, look: "primary" }),
-        el("p", {}, `with ${counted(draft.label().length)}`),
+        canAnswer && [
+          action([verb, keyCap("Enter")], { ...answer, look: "primary" }),
+          el("p", {}, `with ${counted(draft.label().length)}`),
+        ],
         tool(`Add a ${nouns[0]} by its numbers`, () => draft.mark(shape.begin(task, draft))),
         state.earlier.length > 0 && tool("Take back the last change", draft.undo),
       ),
@@ -64,7 +70,7 @@ export function regionsKind({ classes, merged_classes: merged }, shape) {
     nouns: ["class", "classes"],
     classified: nouns[1],
     accuracyMeans: `An answer is scored by the F1 of its ${nouns[1]}.`,
-    agreeing: `have the same ${nouns[1]}`,
+    agreeing: (figure) => `agree with a mean F1 of ${figure} over their ${nouns[1]}`,
     traits: [
       ["recall", "Recall", percent, `How many of the true ${nouns[1]} they mark.`],
       ["invention_rate", "Invented", percent, `How often they mark a ${nouns[0]} that is none.`],
