@@ -118,3 +118,12 @@ def test_a_frame_takes_parts_in_every_form_and_keeps_their_classes_types():
 
 def test_the_client_sends_a_list_that_pandas_read_from_parquet():
     assert to_json({"label": np.array(["a", "b"], object)}) == b'{"label":["a","b"]}'
+
+
+def test_labels_are_written_as_parquet_if_the_name_says_so(command):
+    Path("form.csv").write_text(FORM)
+    for output in ("labels.csv", "labels.parquet"):
+        command("aggregate", "form.csv", "--all-questions", "-o", output)
+    in_csv = pandas.read_csv("labels.csv", dtype={"task": str})
+    in_parquet = pandas.read_parquet("labels.parquet")
+    pandas.testing.assert_frame_equal(in_parquet, in_csv, check_like=True)

@@ -67,7 +67,7 @@ def aggregate(
     from labelfuse.files.labelling.labeller import Labeller, check_request
     from labelfuse.files.labelling.trust import with_trust
     from labelfuse.files.read import check_named, read_questions
-    from labelfuse.files.writing.output import stacked, write_csv, write_json_lines
+    from labelfuse.files.writing.output import stacked, write_csv, write_json_lines, write_parquet
     from labelfuse.settings import read_settings
     from labelfuse_models.core.model import Training
 
@@ -106,9 +106,14 @@ def aggregate(
     if output_format:
         write(results[name])
         return
+    table = results[name] if is_one else stacked(results, "question")
+    ending = output.suffix.lower() if output else ""
+    if output and ending == ".parquet":
+        with writing(output), output.open("wb") as file_of_bytes:
+            write_parquet(file_of_bytes, table)
+        return
     with _opened(output) as destination:
-        table = results[name] if is_one else stacked(results, "question")
-        if output is not None and output.suffix.lower() == ".jsonl":
+        if ending == ".jsonl":
             write_json_lines(destination, table)
         else:
             write_csv(destination, table, escape=not raw, note=note)

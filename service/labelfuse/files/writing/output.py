@@ -1,9 +1,9 @@
-"""Writes the results of `aggregate` as CSV or JSON lines."""
+"""Writes the results of `aggregate` as CSV, JSON lines or Parquet."""
 
 import re
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 import orjson
@@ -56,6 +56,20 @@ def _listed(column: Any) -> Any:
 def write_json_lines(file: TextIO, results: Results) -> None:
     for row in zip(*map(_listed, results.values()), strict=True):
         file.write(orjson.dumps(dict(zip(results, row, strict=True))).decode() + "\n")
+
+
+def write_parquet(file: BinaryIO, results: Results) -> None:
+    """As in CSV, a list is JSON text, and so is a number in a column that also has others."""
+    import pyarrow
+    import pyarrow.parquet
+
+    def cells(column: Any) -> Any:
+        if isinstance(column, np.ndarray) or all(isinstance(it, int | float) for it in column):
+            return pyarrow.array(column, from_pandas=True)  # which makes NaN null
+        return [one if isinstance(one, str | None) else as_json(one) for one in column]
+
+    table = pyarrow.table({name: cells(column) for name, column in results.items()})
+    pyarrow.parquet.write_table(table, file)
 
 
 def write_csv(file: TextIO, results: Results, *, escape: bool, note: Note) -> None:
