@@ -160,10 +160,7 @@ def test_it_goes_through_the_commands_for_files(files, crowd, command):
     Path("gold.csv").write_text("task,label\nt000,ant\nt001,two words\n")
     refusal = command("aggregate", *files)
     assert "gold.csv, line 3: the label 'two words' is not valid: must be one word" in refusal
-    assert (
-        "only 'class', 'rating', 'tags', 'comparison', 'spans', 'boxes', 'transcript', 'word'"
-        in command("aggregate", *files[:-1], "verb")
-    )
+    assert f"only {', '.join(map(repr, KINDS))}" in command("aggregate", *files[:-1], "verb")
 
 
 @pytest.mark.slow
@@ -197,6 +194,15 @@ def test_label_studio_may_ask_it_with_choices(service, files, command):
     assert project.label("9")["label"] == "bee"
 
 
+@pytest.mark.parametrize(
+    ("members", "missing"),
+    [({"is_right": lambda *_: True}, "are_alike"), ({"least_classes": 2}, "encode_estimates")],
+)
+def test_a_kind_is_told_which_defaults_no_longer_hold_for_it(members, missing):
+    with pytest.raises(TypeError, match=missing):
+        type("Another", (Words,), {"name": "another", **members})
+
+
 class Marks(Words):
     """Its labels are lists of objects with a class, as spans and boxes are."""
 
@@ -219,6 +225,12 @@ class Marks(Words):
 
     def stored(self, values, given):
         return list(values)
+
+    def encode_estimates(self, estimates):
+        return [as_stored(list(one.items())) for one in estimates]
+
+    def decode_estimates(self, stored):
+        return objects({self.present_label(k): p for k, p in orjson.loads(it)} for it in stored)
 
     def with_texts(self, dataset, texts):
         assert texts == {"t": "A cat."}

@@ -79,7 +79,7 @@ class ModelPredictor:
 class QuestionKind(ABC):
     name: ClassVar[str]
     label_type: ClassVar[type] = str
-    """What a label is in JSON: `str`, `float` or `list`."""
+    """What a label is in JSON: `str`, `float`, or a `list` of names or of objects."""
     cells: ClassVar[type[CellReader]] = CellReader
     """How the cells of a file become labels."""
     writers: ClassVar[Mapping[str, Writer]] = {}
@@ -114,6 +114,26 @@ class QuestionKind(ABC):
     def __init__(self, question: Question) -> None:
         self.question = question
 
+    def __init_subclass__(cls) -> None:
+        """Refuse a kind whose own members would contradict the defaults of others."""
+
+        def writes(*members: str) -> bool:
+            return all(getattr(cls, one) is not getattr(QuestionKind, one) for one in members)
+
+        if "name" not in vars(cls):
+            return
+        counts_matches = writes("comparable") or writes("count", "backing")
+        if writes("is_right") and not (writes("are_alike") and counts_matches):
+            raise TypeError(
+                f"{cls.__name__} writes is_right, so spot checks and annotators' statistics need "
+                "the same rule: write are_alike, and comparable or else count and backing"
+            )
+        if cls.least_classes and not writes("encode_estimates", "decode_estimates"):
+            raise TypeError(
+                f"{cls.__name__} has classes, so it must write encode_estimates and "
+                "decode_estimates, which have to outlast a change of classes"
+            )
+
     # How an answer is checked and stored.
 
     @abstractmethod
@@ -134,21 +154,22 @@ class QuestionKind(ABC):
 
     @abstractmethod
     def decode_label(self, stored: Any, *, as_given: bool = False) -> Any:
-        """`as_given` is for histories, which do not follow a later renaming or merge."""
+        """None stays None. `as_given` is for histories, which do not follow a renaming or merge."""
 
     @classmethod
     def with_classes(cls, label: Any, rename: Callable[[str], Any]) -> Any:
-        """Rename the classes in a label as the API has it: a class, or objects with a `class`."""
+        """Rename the classes in a label as the API has it: names, or objects with a `class`."""
         if not cls.least_classes:
             return label
         if not isinstance(label, list):
             return rename(label)
-        return [
-            one | {"class": rename(str(one["class"]))}
-            if isinstance(one, dict) and "class" in one
-            else one
-            for one in label
-        ]
+
+        def renamed(part: Any) -> Any:
+            if isinstance(part, dict) and "class" in part:
+                return part | {"class": rename(str(part["class"]))}
+            return rename(part) if isinstance(part, str) and not cls.has_parts else part
+
+        return list(map(renamed, label))
 
     @classmethod
     def classes_in(cls, label: Any) -> list[str]:
@@ -262,7 +283,8 @@ class QuestionKind(ABC):
         return replace(coarse, tasks=dataset.tasks)
 
     @abstractmethod
-    def coarsening(self, answers: Answers) -> Coarsening: ...
+    def coarsening(self, answers: Answers) -> Coarsening:
+        """Honest annotators must often differ in these classes, or they look like copies."""
 
     # How a model is fitted, and how it answers.
 
@@ -272,7 +294,7 @@ class QuestionKind(ABC):
 
     @abstractmethod
     def fit(self, dataset: Dataset, training: Training) -> Model:
-        """Train `auto`."""
+        """Train `auto`. The model's `kind` must be this kind's name."""
 
     @abstractmethod
     def answering(self, model: Model | None) -> Callable[[Annotations], Estimates]:
@@ -322,7 +344,7 @@ class QuestionKind(ABC):
 
     @abstractmethod
     def best(self, estimates: Estimates) -> tuple[Values, Mask]:
-        """Give each task's likeliest value, and whether another is just as likely."""
+        """Give each task's likeliest value, even with no answers, and whether it is tied."""
 
     @abstractmethod
     def certain_of(self, truth: Values) -> Estimates:
@@ -340,10 +362,14 @@ class QuestionKind(ABC):
     def expected_gain(
         self, estimates: Estimates, answers: Indices, annotator: AnnotatorCounts | None = None
     ) -> Floats:
-        """Say how much one more answer, by this annotator or an average one, would tell."""
+        """Say how much one more answer, by this annotator or an average one, would tell.
+
+        `answers` counts those that each task has.
+        """
 
     def is_right(self, values: Values, truth: Values) -> Mask:
-        return np.asarray(values == truth)
+        is_same = np.asarray(values == truth)
+        return np.asarray(is_same.all(axis=tuple(range(1, is_same.ndim))))
 
     def are_alike(self, one: Any, other: Any, *, closely: bool = False) -> bool:
         """Whether a task's stored label is as good as another, or `closely` hardly different."""
@@ -411,7 +437,11 @@ class QuestionKind(ABC):
 
     @abstractmethod
     def describe(self, dataset: Dataset, decisions: Decisions) -> list[dict[str, Any]]:
-        """Give each task's `label`, and the fields of its reply that say how sure that is."""
+        """Give each task's `label`, `confidence` and `probabilities`, and any further fields.
+
+        Without classes, `probabilities` may be empty. With them it has each one, in sorted order,
+        unless the kind writes `detail_columns`, `details` and `chances_by_class`.
+        """
 
     @classmethod
     def detail_columns(cls, classes: Sequence[str]) -> dict[str, type]:
@@ -442,6 +472,7 @@ class QuestionKind(ABC):
         return Wording("labels")
 
     def encode_estimates(self, estimates: Estimates) -> list[str]:
+        """Store those of kept labels, which are read after classes are added or merged."""
         return [as_stored(row) for row in estimates.tolist()]
 
     def decode_estimates(self, stored: Sequence[str]) -> Estimates:

@@ -14,6 +14,7 @@ export const view = ({ classes }) => ({
     2,
     "What a classifier trains on. Only tasks with text. They come from the bayes method, which keeps the crowd's disagreement, and not from the live model, so their classes can differ from the labels.",
   ),
+  summarises: true,
   goldPicker: (picking) => rankedPicker("Class", picking),
   blindPicker({ choosing, state }) {
     const choose = (label) => choosing(() => label);

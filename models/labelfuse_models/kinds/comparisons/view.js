@@ -24,6 +24,7 @@ export const view = () => ({
   blindPicker,
   alsoCounts: "Once a model is trained, how the two items fared in other pairs counts too.",
   agreeing: (figure) => `name the same winner ${figure} of the time`,
+  summarises: true,
   traits: [
     ["reliability", "Reliability", percent, "How often they name the winner. 50% is guessing."],
     [

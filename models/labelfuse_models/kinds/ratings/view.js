@@ -65,6 +65,7 @@ export function view({ scale }) {
     rightMeans: ({ tolerance }) =>
       `A rating counts as right if it is within ${text(tolerance)} of the truth.`,
     agreeing: (figure) => `lie within ${text(width / 8)} of each other ${figure} of the time`,
+    summarises: true,
     traits: [
       ["offset", "Offset", shift, "Below 0 is harsh, and above it is generous."],
       [

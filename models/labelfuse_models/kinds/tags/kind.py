@@ -93,9 +93,6 @@ class Tags(WithClassifier):
     def traits(self, model: Model, annotators: Sequence[str]) -> dict[str, Floats]:
         return tags.traits(model, annotators)
 
-    def is_right(self, values: Values, truth: Values) -> Mask:
-        return np.asarray((values == truth).all(axis=1))
-
     def stored(self, values: Values, given: Annotations) -> list[str]:
         places = self.question.position_of_column.tolist()
         return [as_stored(sorted(compress(places, on))) for on in values.tolist()]

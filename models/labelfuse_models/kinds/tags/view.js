@@ -58,6 +58,7 @@ export const view = ({ classes, merged_classes: merged }) => ({
   nouns: ["tag", "tags"],
   rightMeans: () => "A label counts as right only if it has exactly the true tags.",
   agreeing: (figure) => `have the same tags ${figure} of the time`,
+  summarises: true,
   traits: [
     ["recall", "Recall", percent, "How many of a task's true tags they give."],
     ["false_rate", "False tags", percent, "How many of the other tags they give."],

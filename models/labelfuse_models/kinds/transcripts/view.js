@@ -81,7 +81,6 @@ export const view = () => ({
   modelScores: [["word_error_rate", "Word errors", oneDecimal]],
   measures: [["word_error_rate", "Word error rate", oneDecimal]],
   trainingExport: null,
-  summarises: false,
 });
 
 // The label's own spacing is kept, since some scripts have none.

@@ -9,12 +9,14 @@ import { signedBar } from "../parts/charts.js";
 import { name, signedPercent } from "../parts/format.js";
 import { taskContent } from "../parts/task_content.js";
 
+const text = (label) => (Array.isArray(label) ? JSON.stringify(label) : label);
+
 export const usual = {
   // A bare label: gold, an annotator's answer, or a label of a release.
-  text: (label) => label,
-  show: (label) => name(label),
+  text,
+  show: (label) => name(text(label)),
   // A label as the label routes give it, with its probabilities or interval.
-  showEstimate: ({ label }) => name(label),
+  showEstimate: ({ label }) => name(text(label)),
   // The thing that is being judged.
   content: taskContent,
   // What more a task needs before it can be shown, as further fields.
@@ -26,7 +28,7 @@ export const usual = {
   // A sentence on what else decides a label, besides the task's own answers.
   alsoCounts: null,
 
-  // What the project's `classes` are called, if it has any.
+  // What the project's `classes` are called, if it has any: classes or tags, singular first.
   nouns: null,
   // What it is that has a class.
   classified: "tasks",
@@ -53,5 +55,5 @@ export const usual = {
   // By further formats of the labels, each one's title and extension.
   trainingFormats: null,
   ranks: false,
-  summarises: true,
+  summarises: false,
 };

@@ -82,7 +82,6 @@ export function regionsKind({ classes, merged_classes: merged }, shape) {
     modelScores: [["micro_f1", "F1", oneDecimal]],
     measures: [["micro_f1", "F1", oneDecimal]],
     trainingExport: null,
-    summarises: false,
   };
 }
 
