@@ -58,8 +58,8 @@ def origin(stack, tmp_path_factory):
     return deployment
 
 
-def on_postgres(stack, folder, url):
-    return Deployment(stack, folder, {"database_url": url})
+def on_postgres(stack, folder, url, updater="true"):
+    return Deployment(stack, folder, {"database_url": url, "updater": updater})
 
 
 @pytest.fixture(scope="module")
@@ -110,6 +110,14 @@ def test_beside_other_gold_no_old_id_undoes_another_change(origin, postgres, sta
     newest = project.get("gold/history")["changes"][0]
     undone = project.post(f"gold/history/{newest['id']}/undo")
     assert (undone["task"], undone["id"] > newest["id"]) == (old[0]["task"], True)
+
+
+def test_both_work_with_the_settings_of_an_api_beside_an_updater(origin, postgres, stack, tmp_path):
+    target = on_postgres(stack, tmp_path, postgres.new_database(), updater="false")
+    source, copy = origin.settings["data_dir"], str(tmp_path / "copy")
+    for command in (["migrate"], ["restore", source], ["backup", copy]):
+        run = target.run(*command)
+        assert run.returncode == 0, run.stderr
 
 
 def test_pg_dump_and_pg_restore_work_too(origin, moved, postgres, stack, tmp_path):

@@ -124,7 +124,7 @@ class BackupService:
 
 def _embedded(database_folder: Path, data_folder: Path) -> Settings:
     store = str(data_folder.resolve() / "models")
-    return Settings(data_dir=database_folder, database_url=None, model_store=store)
+    return Settings(data_dir=database_folder, database_url=None, model_store=store, updater=True)
 
 
 def _require_database(folder: Path, *, hint: str) -> Path:
