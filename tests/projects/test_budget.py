@@ -80,3 +80,23 @@ def test_stored_shares_of_a_budget_are_added_up(tmp_path):
             columns = tables.projects.c
             budgets = dict(connection.execute(select(columns.name, columns.budget)).all())
     assert budgets == {"plain": 7, "form": 9, "form/b": 9, "free": None, "free/b": None}
+
+
+def take(project, who, question=None):
+    route = f"next-tasks?question={question}" if question else "next-tasks"
+    return len(project.post(route, annotator=who, count=20)["tasks"])
+
+
+def test_a_task_that_is_held_for_one_question_takes_more_of_the_budget_for_the_others(http):
+    project = with_tasks(http, {"a": YES_OR_NO, "b": YES_OR_NO}, budget=25)
+    assert (take(project, "x", "a"), take(project, "x"), take(project, "x")) == (20, 5, 5)
+    assert take(project, "y") == 0
+
+
+def test_leases_for_an_optional_question_count_whoever_asks_next(http):
+    project = with_tasks(http, {"a": YES_OR_NO, "b": OPTIONAL}, budget=70)
+    work_done = [{"task": f"t{n}", "annotator": "w", "label": "no"} for n in range(20)]
+    for question in "ab":
+        project.post(f"annotations?question={question}", annotations=work_done)
+    project.settled()
+    assert (take(project, "x", "b"), take(project, "y", "a")) == (20, 9)

@@ -56,7 +56,9 @@ class ProgressService:
         view = self._of_all(questions)
         with self._database.read() as connection:
             budget = budget_of(connection, questions.whole)
-            warnings = [*of_the_budget(budget, view.forecast.annotations), *view.warnings]
+            # One question's forecast says too little of what all of them will need.
+            needed = view.forecast.annotations * (questions.asked == questions.every)
+            warnings = [*of_the_budget(budget, needed), *view.warnings]
             return with_connection(connection, questions.whole.id, replace(view, warnings=warnings))
 
     def _of_all(self, questions: Questions) -> ProgressView:

@@ -1,7 +1,7 @@
 """Leasing to an annotator the tasks on which their answer will tell most."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from operator import attrgetter
@@ -93,7 +93,7 @@ class AssignmentService:
             held = {
                 one.id: leases.held(connection, one.id, annotator, now) for one in questions.asked
             }
-            room = _room(connection, questions, now)
+            room, per_task = _unreserved(connection, questions, now), len(questions.asked)
             searches = [
                 TaskSearch(connection, one, annotator, now)
                 for one in questions.required
@@ -101,17 +101,18 @@ class AssignmentService:
             ]
             found: dict[str, Lease] = {}
             for search in searches:
-                if room + len(its_own := held[search.project.id]) > 0:
+                if room + per_task * len(its_own := held[search.project.id]) > 0:
                     found = {
                         one.task: one for one in self._still_wanted(search.project, its_own)
                     } | found
             offered = sorted(found.values(), key=attrgetter("expires_at"))[:count]
+            offered, room = _extended(connection, held, annotator, offered, room)
             for search in searches:
-                if (wanted := min(count - len(offered), room)) > 0:
+                if (wanted := min(count - len(offered), room // per_task)) > 0:
                     new = self._choose(search, wanted)
                     for one in questions.asked:
                         leases.grant(connection, one.id, annotator, new)
-                    offered, room = offered + new, room - len(new)
+                    offered, room = offered + new, room - per_task * len(new)
             names = [one.task for one in offered]
             texts = tasks.texts(connection, questions.whole.id, names)
             compared = next((one for one in questions.asked if one.compares), None)
@@ -192,19 +193,40 @@ def _is_proved(connection: Connection, project: Project) -> bool:
     return bool(project.target_accuracy and progress.read(connection, project.id).is_proved)
 
 
-def _room(connection: Connection, questions: Questions, now: int) -> int:
-    """How many more tasks may be handed out, if each brings an answer to all that it asks."""
-    if (budget := questions.whole.budget) is None:
-        return MAX_TASKS_HANDED_OUT
-    # An optional answer comes with the rest of the form, or not at all.
-    awaited = (
-        questions.whole if one.optional and one is not questions.named else one
-        for one in questions.every
-    )
+def _unreserved(connection: Connection, questions: Questions, now: int) -> int:
+    """How many more annotations may be asked for."""
+    every, first = questions.every, questions.whole
+    if first.budget is None:
+        return MAX_TASKS_HANDED_OUT * len(every)
     # In this order, a lease that is answered between the two counts twice and not never.
-    budget -= sum(leases.count_open(connection, one.id, now) for one in awaited)
-    budget -= sum(leases.count_spent(connection, one) for one in questions.every)
-    return budget // len(questions.asked)
+    reserved = sum(leases.count_open(connection, one, first.id, now) for one in every)
+    spent = sum(leases.count_spent(connection, one) for one in every)
+    # The budget counts as spent once it has no room for all questions, even if fewer are asked.
+    return first.budget - reserved - spent - (len(every) - len(questions.asked))
+
+
+def _extended(
+    connection: Connection,
+    held: Mapping[int, Sequence[Lease]],
+    annotator: str,
+    offered: Sequence[Lease],
+    room: int,
+) -> tuple[list[Lease], int]:
+    """Lease held tasks for the questions that they lack, while there is room."""
+    if len(held) == 1 or not offered:
+        return list(offered), room
+    names, kept = [one.task for one in offered], list[Lease]()
+    covered = {
+        number: {one.task for one in its} | leases.answered(connection, number, annotator, names)
+        for number, its in held.items()
+    }
+    for lease in offered:
+        lacking = [number for number in held if lease.task not in covered[number]]
+        if len(lacking) <= max(room, 0):
+            for number in lacking:
+                leases.grant(connection, number, annotator, [lease])
+            kept, room = [*kept, lease], room - len(lacking)
+    return kept, room
 
 
 def _extra_tasks(

@@ -48,8 +48,13 @@ _end = text(f"""
 """)
 _count_open = text(f"""
     SELECT count(*) FROM leases
-    WHERE project_id = :project_id AND expires_at > :now AND {_ANSWERED} = 0
+    WHERE project_id = :project_id AND expires_at > :now AND {_ANSWERED} = 0 AND (
+        SELECT count(*) FROM annotations AS given
+        WHERE given.project_id = :form_id AND given.recorded_at > leases.expires_at - :length
+        AND given.task = leases.task AND given.annotator = leases.annotator
+    ) = 0
 """)
+_answers = bulk.select(annotations, ["task"], by=["task", "annotator"])
 _CANDIDATE = f"""
     found.task, found.priority, found.annotations,
     {_answered("found.task", ":annotator")} + (
@@ -92,12 +97,22 @@ def held(connection: Connection, project_id: int, annotator: str, now: int) -> l
     return list(map(Lease._make, connection.execute(statement.order_by(columns.expires_at))))
 
 
-def count_open(connection: Connection, project_id: int, now: int) -> int:
-    """Count the leases that may still bring an annotation."""
-    count: int = connection.execute(
-        _count_open, {"project_id": project_id, "now": now}
-    ).scalar_one()
+def count_open(connection: Connection, project: Project, first_id: int, now: int) -> int:
+    """Count the leases that may still bring an annotation.
+
+    An optional answer comes no later than that to the first question, so the latter ends its lease.
+    """
+    values = {"project_id": project.id, "now": now, "length": project.lease_seconds * 10**6}
+    values["form_id"] = first_id if project.optional else project.id
+    count: int = connection.execute(_count_open, values).scalar_one()
     return count
+
+
+def answered(
+    connection: Connection, project_id: int, annotator: str, tasks: Iterable[str]
+) -> set[str]:
+    rows = [(task, annotator) for task in tasks]
+    return set(_answers(connection, project_id, rows).scalars())
 
 
 def count_spent(connection: Connection, project: Project) -> int:
