@@ -400,3 +400,13 @@ def test_a_comparison_that_is_added_later_gets_the_pairs_and_no_answer(http, opt
     project.settled()
     assert project.get("tasks", task="t", question="safer")["tasks"][0]["pair"] == ["A", "B"]
     assert (project.label("t")["questions"]["safer"] is None) == optional
+
+
+def test_a_replica_that_only_gets_posts_learns_of_a_new_question(deployment):
+    project = ProjectClient.create(deployment.client())
+    replica = ProjectClient(deployment.client(replica=-1), project.name)
+    answers = [{"task": "t", "annotator": "a", "label": "x"}]
+    replica.post("annotations", annotations=answers)
+    project.change(questions={"late": {"classes": ["x", "y"]}})
+    replica.send("annotations", annotations=answers)  # this one finds that its copy is old
+    assert replica.send("annotations", annotations=answers).status_code == 422

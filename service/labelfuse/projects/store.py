@@ -28,8 +28,8 @@ _BY_ID = select(projects).where(projects.c.id == bindparam("id"))
 _EXISTS = text("SELECT 1 FROM projects WHERE id = :id")
 # The subquery keeps the planner from trying the lock on other projects' rows.
 _OPEN_FOR_WRITING = text(f"""
-    SELECT id, set_config('lock_timeout', '100ms', true)
-    FROM (SELECT id FROM projects WHERE id = ANY(:ids) OFFSET 0) AS found
+    SELECT id, revision, set_config('lock_timeout', '100ms', true)
+    FROM (SELECT id, revision FROM projects WHERE id = ANY(:ids) OFFSET 0) AS found
     WHERE pg_try_advisory_xact_lock_shared({Lock.REMOVAL.value}, id)
 """)
 _REVISIONS = select(projects.c.id, projects.c.revision).where(
@@ -233,19 +233,23 @@ def require(connection: Connection, project_id: int) -> None:
         raise ProjectGone
 
 
-def open_for_writing(connection: Connection, project_ids: set[int], *, wait: bool) -> set[int]:
-    """Keep erasures and deletions out of these projects, and return those that still exist.
+def open_for_writing(
+    connection: Connection, project_ids: set[int], *, wait: bool
+) -> dict[int, int]:
+    """Keep erasures and deletions out of these projects, and give the revisions of those left.
 
     Without `wait`, one that has an erasure or a deletion under way is left out, and the rest of
     the transaction fails rather than wait long for a row.
     """
     if connection.dialect.name != POSTGRES:
-        return set(revisions(connection, project_ids))
+        return revisions(connection, project_ids)
     if wait:
         for project_id in sorted(project_ids):
             locks.share(connection, Lock.REMOVAL, project_id)
-        return set(revisions(connection, project_ids))
-    return set(connection.execute(_OPEN_FOR_WRITING, {"ids": list(project_ids)}).scalars())
+        return revisions(connection, project_ids)
+    return {
+        row[0]: row[1] for row in connection.execute(_OPEN_FOR_WRITING, {"ids": [*project_ids]})
+    }
 
 
 def hold_for_removal(connection: Connection, project_id: int) -> Project:

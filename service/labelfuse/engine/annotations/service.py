@@ -48,6 +48,7 @@ class Retraction(Protocol):
 
 
 class _Encoded(NamedTuple):
+    project: Project
     post: Post
     claims: Sequence[pairs.Claim] = ()
 
@@ -72,7 +73,7 @@ def _encoded(project: Project, part: Part[NewAnnotation]) -> _Encoded:
     meaning = (lambda one: decode(one._asdict())) if project.merged_classes else None
     post = Post(project.id, batch, meaning)
     claims = pairs.claims_in(part.items, "annotations", part.places) if project.compares else ()
-    return _Encoded(post, claims)
+    return _Encoded(project, post, claims)
 
 
 def in_slices(rows: Sequence[AnyRow], n_classes: int) -> list[Sequence[AnyRow]]:
@@ -125,11 +126,12 @@ class AnnotationService:
             moment = clock.to_microseconds(item.retracted_at) if item.retracted_at else None
             return Answer(None, annotated_at=moment)
 
-        posts = (
-            Post(part.project.id, [((one.task, one.annotator), answer(one)) for one in part.items])
-            for part in questions.split(items, "annotations", or_all=True)
-        )
-        return await self._submit(_Request(list(map(_Encoded, posts))))
+        def encoded(part: Part[Retraction]) -> _Encoded:
+            batch = [((one.task, one.annotator), answer(one)) for one in part.items]
+            return _Encoded(part.project, Post(part.project.id, batch))
+
+        parts = questions.split(items, "annotations", or_all=True)
+        return await self._submit(_Request(list(map(encoded, parts))))
 
     def history_rows(
         self,
@@ -173,7 +175,8 @@ class AnnotationService:
         try:
             with self._database.write() as connection:
                 ids = set().union(*(one.project_ids for one in requests))
-                usable = open_for_writing(connection, ids, wait=may_wait)
+                revisions = open_for_writing(connection, ids, wait=may_wait)
+                usable = revisions.keys()
                 taken = [
                     part
                     for one in requests
@@ -183,6 +186,8 @@ class AnnotationService:
                 claims = defaultdict[int, list[pairs.Claim]](list)
                 for part in taken:
                     claims[part.post.project_id] += part.claims
+                    if revisions[part.project.id] != part.project.revision:
+                        self._projects.forget(part.project.whole_name)  # it may have new questions
                 for project_id in sorted(claims):
                     pairs.claim(connection, project_id, claims[project_id])
                 done = iter(commit(connection, [part.post for part in taken]))
