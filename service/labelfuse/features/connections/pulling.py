@@ -10,7 +10,6 @@ from dataclasses import replace
 from functools import partial
 
 from labelfuse.engine.reports import annotator_names
-from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.metadata import as_stored
 from labelfuse.engine.tasks.schemas import TaskDescription
 from labelfuse.engine.tasks.service import TaskService
@@ -171,7 +170,7 @@ class Pull:
                 if heirs := self._platform.holders(moved[start : start + TASKS_AT_ONCE]):
                     self._pull(heirs)
             self._hold.keep()
-            self._delete(list(map(str, absent)))
+            mirror(self._database, self._id, Delivery(deleted_tasks=list(map(str, absent))))
             with self._hold.writing() as connection:
                 ledger.remove(connection, self._id, absent)
 
@@ -185,16 +184,6 @@ class Pull:
                 if one.annotator and not one.annotator.startswith(MODEL_PREFIX)
             }
         return list(found.values())
-
-    def _delete(self, names: list[str]) -> None:
-        """The updater may meanwhile give one question's task back to another, so look again."""
-        every = self._questions.every
-        while names:
-            for question in every:
-                mirror(self._database, question.id, Delivery(deleted_tasks=names))
-            with self._database.snapshot() as connection:
-                left = (tasks.existing(connection, one.id, names) for one in every)
-                names = sorted(set[str]().union(*left))
 
     def _count_imported_stars_as_votes(self) -> None:
         """As in an export. Whose annotations were imported shows only across tasks."""

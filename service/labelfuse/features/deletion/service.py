@@ -11,7 +11,7 @@ from labelfuse.engine.model_versions import store as versions
 from labelfuse.engine.model_versions.service import discard
 from labelfuse.engine.model_versions.withdrawal import withdraw
 from labelfuse.engine.pools import store as pool_store
-from labelfuse.engine.progress.deleted import record_deletion
+from labelfuse.engine.progress.deleted import hold_for_deletion, record_deletion
 from labelfuse.engine.queues import outbox
 from labelfuse.engine.reports import store as reports
 from labelfuse.engine.tasks import store as tasks
@@ -46,9 +46,7 @@ class DeletionService:
         """Return how many there were. A release only loses tasks if the caller says so."""
         names, existing = sorted(set(names)), set[str]()
         with self._database.write() as connection:
-            for locked in [
-                projects.hold_for_removal(connection, one.id) for one in questions.every
-            ]:
+            for locked in hold_for_deletion(connection, questions.every):
                 _take_from_releases(connection, locked, names, is_allowed=from_releases)
                 existing.update(its_own := tasks.existing(connection, locked.id, names))
                 ledger.forget_tasks(connection, locked.id, locked.question_kind, names)

@@ -96,6 +96,8 @@ class Controls:
 
     def _has_our_classes(self, name: str, annotation: Mapping[str, Any]) -> bool:
         offered = self._configured[name].choices if name in self._configured else ()
-        given = choices.in_cell(label_studio.cell_of(annotation, name, ChoiceReader))
+        is_choice = not self._cells.marks_regions
+        cell = label_studio.cell_of(annotation, name, ChoiceReader) if is_choice else ""
+        given = choices.in_cell(cell)
         # The project may lack a class that nobody has used yet.
         return all(map(self._is_class, given)) and any(map(self._is_class, [*given, *offered]))

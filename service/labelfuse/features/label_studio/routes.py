@@ -12,7 +12,7 @@ from labelfuse.features.label_studio.schemas import Mirrored, NumberedAnnotation
 from labelfuse.features.label_studio.service import Delivery, mirror
 from labelfuse.features.label_studio.store import NO_ID, MirroredAnnotation
 from labelfuse.features.label_studio.webhook import WebhookReader
-from labelfuse.projects.access import BACKEND, PROJECTS, Writable
+from labelfuse.projects.access import BACKEND, PROJECTS, Writable, WritableQuestions
 from labelfuse.runtime.database import Database
 from labelfuse.runtime.web.fields import Name
 from labelfuse_models.kinds.protocol import QuestionKind
@@ -32,7 +32,7 @@ Services = Annotated[_Backend, BACKEND]
 @router.post("/{name}/label-studio/webhook")
 def receive_webhook(
     body: dict[str, Any],
-    project: Writable,
+    questions: WritableQuestions,
     services: Services,
     label_field: Control = None,
     confidence_field: Control = None,
@@ -54,8 +54,15 @@ def receive_webhook(
         "left": left_field,
         "right": right_field,
     }
+    project = questions.asked[0]
     settle = partial(sides.claim_others, services.database, project.id)
     try:
+        # A webhook from before a question was added goes on feeding the first, from its control.
+        if not (control := project.label_studio_fields.get("label")) or label_field not in (
+            None,
+            control,
+        ):
+            questions.one()
         delivery, faults = WebhookReader(project, wanted, winners, body).read(settle)
     except InvalidInput as error:
         lost = MirroredAnnotation(NO_ID, refusal=f"a whole event was refused, as {error}")

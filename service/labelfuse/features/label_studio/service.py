@@ -18,9 +18,9 @@ from labelfuse import recency
 from labelfuse.engine.annotations.commit import Post, commit
 from labelfuse.engine.annotations.replacement import Action
 from labelfuse.engine.annotations.store import Slot
-from labelfuse.engine.progress.deleted import record_deletion
+from labelfuse.engine.progress.deleted import hold_for_deletion, record_deletion
 from labelfuse.engine.queues import outbox
-from labelfuse.engine.tasks import metadata
+from labelfuse.engine.tasks import metadata, sharing
 from labelfuse.engine.tasks import store as tasks
 from labelfuse.engine.tasks.gold_store import Gold
 from labelfuse.features.gold import service as gold_service
@@ -58,50 +58,74 @@ def mirror(database: Database, project_id: int, delivery: Delivery) -> Counter[A
             known_fields = projects.by_id(connection, project_id, lock=True).label_studio_fields
             if (fields := {**known_fields, **delivery.fields}) != known_fields:
                 projects.change(connection, project_id, label_studio_fields=fields)
+    if delivery.texts or delivery.images:
+        with database.write() as connection:
+            _describe(connection, project_id, delivery)
     with database.write() as connection:
-        if delivery.deleted_tasks:
-            projects.hold_for_removal(connection, project_id)
-        locks.share(connection, locks.Lock.REMOVAL, project_id)
-        locks.hold(connection, locks.Lock.LABEL_STUDIO, project_id)
-        label_studio.delete_tasks(connection, project_id, delivery.deleted_tasks)
-        named = {one.task for one in delivery.saved if one.task} | delivery.texts.keys()
-        gone = label_studio.deleted_tasks(connection, project_id, named)
-        known = label_studio.by_id(connection, project_id, {one.id for one in delivery.saved})
-        incoming = stars.without_import_marks(
-            known, [one for one in delivery.saved if one.task not in gone]
-        )
-        changed = _changes(known, incoming, delivery.unstarred)
-        touched = {one.task for one in (*incoming, *known.values()) if one.task}
-        going = set(delivery.deleted_tasks)
-        before = label_studio.of_tasks(connection, project_id, touched | going)
-        shown = stars.lapses(before, incoming, delivery.unstarred)
-        label_studio.advance_lapses(connection, project_id, shown)
-        until = label_studio.lapses(connection, project_id, touched)
-        changed |= {one.id: one for one in stars.lapsed((before | changed).values(), until)}
-        changed |= {
-            one.id: MirroredAnnotation(one.id) for one in before.values() if one.task in going
-        }
-        label_studio.save(connection, project_id, changed.values())
+        if delivery.deleted_tasks:  # they leave every question
+            every = projects.questions_of(connection, projects.by_id(connection, project_id))
+            for one in hold_for_deletion(connection, every):
+                if one.id != project_id:
+                    _store(connection, one.id, Delivery(deleted_tasks=delivery.deleted_tasks))
+        return _store(connection, project_id, delivery)
 
-        did = _apply(connection, project_id, before.values(), (before | changed).values())
-        texts = {task: text for task, text in delivery.texts.items() if task not in gone}
-        outbox.add(connection, project_id, tasks.set_texts(connection, project_id, texts))
-        _describe(
-            connection, project_id, {t: it for t, it in delivery.images.items() if t not in gone}
-        )
-        _remove_tasks(connection, project_id, delivery.deleted_tasks)
+
+def _store(connection: Connection, project_id: int, delivery: Delivery) -> Counter[Action]:
+    locks.share(connection, locks.Lock.REMOVAL, project_id)
+    locks.hold(connection, locks.Lock.LABEL_STUDIO, project_id)
+    label_studio.delete_tasks(connection, project_id, delivery.deleted_tasks)
+    named = {one.task for one in delivery.saved if one.task}
+    gone = label_studio.deleted_tasks(connection, project_id, named)
+    known = label_studio.by_id(connection, project_id, {one.id for one in delivery.saved})
+    incoming = stars.without_import_marks(
+        known, [one for one in delivery.saved if one.task not in gone]
+    )
+    changed = _changes(known, incoming, delivery.unstarred)
+    touched = {one.task for one in (*incoming, *known.values()) if one.task}
+    going = set(delivery.deleted_tasks)
+    before = label_studio.of_tasks(connection, project_id, touched | going)
+    shown = stars.lapses(before, incoming, delivery.unstarred)
+    label_studio.advance_lapses(connection, project_id, shown)
+    until = label_studio.lapses(connection, project_id, touched)
+    changed |= {one.id: one for one in stars.lapsed((before | changed).values(), until)}
+    changed |= {one.id: MirroredAnnotation(one.id) for one in before.values() if one.task in going}
+    label_studio.save(connection, project_id, changed.values())
+
+    did = _apply(connection, project_id, before.values(), (before | changed).values())
+    _remove_tasks(connection, project_id, delivery.deleted_tasks)
     return did
 
 
-def _describe(connection: Connection, project_id: int, images: Mapping[str, Any]) -> None:
-    old, new = tasks.details(connection, project_id, images) if images else {}, {}
-    for task, image in images.items():
+def _describe(connection: Connection, project_id: int, delivery: Delivery) -> None:
+    """Give every question the texts and the images' details."""
+    project = projects.by_id(connection, project_id)
+    whole, *_ = every = projects.questions_of(connection, project)
+    for one in every:
+        locks.share(connection, locks.Lock.REMOVAL, one.id)
+    locks.hold(connection, locks.Lock.LABEL_STUDIO, whole.id)
+    named = {*delivery.texts, *delivery.images}
+    named -= label_studio.deleted_tasks(connection, project_id, named)
+    texts = {task: text for task, text in delivery.texts.items() if task in named}
+    # Each question may take another key for the text, and spans must keep the one they point into.
+    if next((one for one in every if one.question_kind.reads_texts), whole).id != project_id:
+        known = tasks.texts(connection, whole.id, list(texts))
+        texts = {task: text for task, text in texts.items() if known.get(task) is None}
+    changed = tasks.set_texts(connection, whole.id, texts)
+    images = {task: image for task, image in delivery.images.items() if task in named}
+    outbox.add(connection, whole.id, {*changed, *_add_metadata(connection, whole.id, images)})
+    sharing.share(connection, every, named)
+
+
+def _add_metadata(connection: Connection, project_id: int, more: Mapping[str, Any]) -> list[str]:
+    old, new = tasks.details(connection, project_id, more) if more else {}, {}
+    for task, added in more.items():
         details = old.get(task, tasks.TaskDetails())
         with suppress(ValueError):  # the task's own metadata may leave no room
-            stored = metadata.as_stored(orjson.loads(details.metadata or "{}") | image)
+            stored = metadata.as_stored(orjson.loads(details.metadata or "{}") | added)
             if stored != details.metadata:
                 new[task] = details._replace(metadata=stored)
     tasks.set_details(connection, project_id, new)
+    return list(new)
 
 
 def _changes(
