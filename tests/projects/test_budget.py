@@ -100,3 +100,9 @@ def test_leases_for_an_optional_question_count_whoever_asks_next(http):
         project.post(f"annotations?question={question}", annotations=work_done)
     project.settled()
     assert (take(project, "x", "b"), take(project, "y", "a")) == (20, 9)
+
+
+def test_a_release_records_that_the_budget_fell_short(http):
+    project = with_tasks(http, {"a": YES_OR_NO}, budget=10)
+    work(project, "x", "a")
+    assert any("A budget of" in one for one in project.post("releases", name="v1")["warnings"])

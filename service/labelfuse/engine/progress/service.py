@@ -55,11 +55,7 @@ class ProgressService:
     def of_questions(self, questions: Questions) -> ProgressView:
         view = self._of_all(questions)
         with self._database.read() as connection:
-            budget = budget_of(connection, questions.whole)
-            # One question's forecast says too little of what all of them will need.
-            needed = view.forecast.annotations * (questions.asked == questions.every)
-            warnings = [*of_the_budget(budget, needed), *view.warnings]
-            return with_connection(connection, questions.whole.id, replace(view, warnings=warnings))
+            return with_connection(connection, questions.whole.id, view)
 
     def _of_all(self, questions: Questions) -> ProgressView:
         if not questions.are_several:
@@ -69,6 +65,10 @@ class ProgressService:
             # One question may have given tasks to another that had been read already.
             is_behind = any(_has_backlog(connection, one.id) for one in questions.asked)
             whole = together(questions, views, count_statuses(connection, questions))
+            short = of_the_budget(
+                budget_of(connection, questions.whole), whole.forecast.annotations
+            )
+        whole = replace(whole, warnings=[*short, *whole.warnings])
         return replace(whole, caught_up=False, finished=False) if is_behind else whole
 
     def progress(self, project: Project) -> ProgressView:
@@ -77,7 +77,8 @@ class ProgressService:
             totals = progress.read(connection, project.id)
             caught_up = is_caught_up(connection, project, totals)
             has_all_tasks = caught_up or not _has_backlog(connection, project.id)
-            is_spent = budget_of(connection, project).is_spent
+            budget = budget_of(connection, project)
+            is_spent = budget.is_spent
             ahead = self._outlooks.of(
                 connection, project, turn=totals.turn, is_spent=is_spent, is_caught_up=caught_up
             )
@@ -92,6 +93,10 @@ class ProgressService:
         baseline = USUAL_ANNOTATIONS if cap is None or cap == USUAL_CAP else cap
         on_done = (totals.done - totals.gold, totals.annotations_of_done)
         has_stopped = totals.tasks > 0 and (is_spent or not totals.needs_annotations)
+        # One question's forecast says too little of what all of them will need.
+        short = (
+            () if project.is_one_of_several else of_the_budget(budget, ahead.forecast.annotations)
+        )
         return ProgressView(
             totals.tasks,
             {status: getattr(totals, status) for status in STATUSES},
@@ -112,6 +117,7 @@ class ProgressService:
                 found.unseen_share,
             ),
             [
+                *short,
                 *refused.warnings,
                 *ahead.warnings,
                 *(
