@@ -14,6 +14,7 @@ from labelfuse_models.errors import TooLittleData
 GOLD_TO_CHECK = 50
 """With less random gold, a crowd that is wrong together could pass for one that is right."""
 PLENTY_OF_GOLD = 200
+"""From here on SuperLA joins in, if it is installed."""
 
 
 def gold_needed(gold_tasks: int) -> int:

@@ -121,9 +121,10 @@ class ProjectService:
                 if "tolerance" in settings and questions.are_several and not one.scale:
                     del own["tolerance"]
                 _change(connection, one, own)
-            for one in projects.questions_of(connection, whole):  # even if only one was named
-                if settings.get("budget", one.budget) != one.budget:
-                    projects.change(connection, one.id, budget=settings["budget"])
+            if "budget" in settings:  # it is for every question, even if only one was named
+                for one in projects.questions_of(connection, whole):
+                    if one.budget != settings["budget"]:
+                        projects.change(connection, one.id, budget=settings["budget"])
             if new:
                 names = [*(whole.questions or [FIRST_QUESTION]), *new]
                 whole = projects.change(connection, whole.id, question=names[0], questions=names)

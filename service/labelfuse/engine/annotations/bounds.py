@@ -24,8 +24,6 @@ def require_inside(
 
     def faults(start: int) -> Iterable[Fault]:
         part = items[start : start + _TASKS_AT_ONCE]
-        # An optional question has no copy of a task's text until it has an answer to it.
-        holder = by_name(connection, project.whole_name) if project.optional else project
         rows = _tasks(connection, holder.id, bulk.singly({one.task for one in part}))
         texts = {row.task: row.text for row in rows if row.text is not None}
         for index, one in enumerate(part, start):
@@ -35,6 +33,8 @@ def require_inside(
                     yield Fault((batch, index, field), cause)
 
     if (kind := project.question_kind).reads_texts:
+        # An optional question has no copy of a task's text until it has an answer to it.
+        holder = by_name(connection, project.whole_name) if project.optional else project
         _refuse(one for start in range(0, len(items), _TASKS_AT_ONCE) for one in faults(start))
 
 

@@ -20,8 +20,8 @@ def hold_for_deletion(connection: Connection, questions: Sequence[Project]) -> l
 
 
 def record_deletion(connection: Connection, project_id: int, names: Collection[str]) -> None:
-    """Call it in the deleting transaction, so that a task which is posted again starts afresh."""
-    totals, gone = progress.overtake(connection, project_id), dict.fromkeys(names)
+    """Call it under `hold_for_deletion`, so that a task which is posted again starts afresh."""
+    totals, gone = progress.read(connection, project_id), dict.fromkeys(names)
     before = statuses.of_tasks(connection, {project_id: names})[project_id]
     changes = account_for(before, gone, totals)
     statuses.write(connection, project_id, gone)

@@ -56,10 +56,11 @@ def share(connection: Connection, questions: Sequence[Project], names: Collectio
 
 def give_all(connection: Connection, first: Project, added: Project) -> None:
     """A question that compares also gets the pairs of the first one that does."""
-    comparing = [one for one in questions_of(connection, added) if one.compares]
+    earlier = questions_of(connection, added)[:-1] if added.compares else ()
+    paired = next((one for one in earlier if one.compares), None)
     after = ""
     while names := tasks.names_page(connection, first.id, after=after, limit=_PAGE):
         share(connection, [first, added], names)
-        if added.compares:
-            outbox.add(connection, added.id, pairs.copy(connection, comparing[0], added, names))
+        if paired:
+            outbox.add(connection, added.id, pairs.copy(connection, paired, added, names))
         after = names[-1]

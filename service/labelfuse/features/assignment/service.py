@@ -225,7 +225,8 @@ def _extended(
         if len(lacking) <= max(room, 0):
             for number in lacking:
                 leases.grant(connection, number, annotator, [lease])
-            kept, room = [*kept, lease], room - len(lacking)
+            kept.append(lease)
+            room -= len(lacking)
     return kept, room
 
 

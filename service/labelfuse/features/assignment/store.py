@@ -46,11 +46,15 @@ _end = text(f"""
     DELETE FROM leases WHERE project_id = :project_id AND annotator = :annotator
     AND expires_at <> {SKIPPED} AND (expires_at <= :now OR {_ANSWERED} > 0)
 """)
-_count_open = text(f"""
+_OPEN = f"""
     SELECT count(*) FROM leases
-    WHERE project_id = :project_id AND expires_at > :now AND {_ANSWERED} = 0 AND (
+    WHERE project_id = :project_id AND expires_at > :now AND {_ANSWERED} = 0
+"""
+_count_open = text(_OPEN)
+_count_open_optional = text(f"""
+    {_OPEN} AND (
         SELECT count(*) FROM annotations AS given
-        WHERE given.project_id = :form_id AND given.recorded_at > leases.expires_at - :length
+        WHERE given.project_id = :first_id AND given.recorded_at > leases.expires_at - :length
         AND given.task = leases.task AND given.annotator = leases.annotator
     ) = 0
 """)
@@ -103,8 +107,8 @@ def count_open(connection: Connection, project: Project, first_id: int, now: int
     An optional answer comes no later than that to the first question, so the latter ends its lease.
     """
     values = {"project_id": project.id, "now": now, "length": project.lease_seconds * 10**6}
-    values["form_id"] = first_id if project.optional else project.id
-    count: int = connection.execute(_count_open, values).scalar_one()
+    statement = _count_open_optional if project.optional else _count_open
+    count: int = connection.execute(statement, values | {"first_id": first_id}).scalar_one()
     return count
 
 

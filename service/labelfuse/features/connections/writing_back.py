@@ -84,10 +84,9 @@ class WriteBack:
                     ledger.set_unwritten(connection, self._id, numbers, clock.now())
 
     def _follow_budget(self) -> None:
+        fed = next(iter(self._fed.values()), None)  # all questions draw on one budget
         with self._database.read() as connection:
-            self._is_asking = not any(
-                budget_of(connection, one).is_spent for one in self._fed.values()
-            )
+            self._is_asking = fed is None or not budget_of(connection, fed).is_spent
         if self._is_asking != self._hold.link.is_asking:
             with self._hold.writing(is_asking=int(self._is_asking)) as connection:
                 ledger.set_unwritten(connection, self._id, None, clock.now())

@@ -120,12 +120,11 @@ class GoldService:
             if last[0].id != number:
                 raise Conflict(f"the gold of {task!r} has changed since, in change {last[0].id}")
             project, restored = projects.by_id(connection, project.id), last[0].previous
-            if restored.gold is not None and (
-                cause := _why_unfit(connection, project, task, restored)
-            ):
-                raise Conflict(f"that gold no longer fits task {task!r}: {cause}")
-            if restored.gold is not None and task in held.random:
-                restored = batches.as_drawn(restored, held.gold[task], is_in_turn=False)
+            if restored.gold is not None:
+                if cause := _why_unfit(connection, project, task, restored):
+                    raise Conflict(f"that gold no longer fits task {task!r}: {cause}")
+                if task in held.random:
+                    restored = batches.as_drawn(restored, held.gold[task], is_in_turn=False)
             _write(connection, project.id, held, {task: restored}, "undone", key_name)
             return _view(project, newest(task=task, before=None)[0])
 

@@ -56,13 +56,12 @@ def receive_webhook(
     }
     project = questions.asked[0]
     settle = partial(sides.claim_others, services.database, project.id)
+    # A webhook from before a question was added goes on feeding the first, from its control.
+    control = project.label_studio_fields.get("label")
+    has_fed_it = control and label_field in (None, control)
     try:
-        # A webhook from before a question was added goes on feeding the first, from its control.
-        if not (control := project.label_studio_fields.get("label")) or label_field not in (
-            None,
-            control,
-        ):
-            questions.one()
+        if not has_fed_it:
+            questions.one()  # refuses to choose among several
         delivery, faults = WebhookReader(project, wanted, winners, body).read(settle)
     except InvalidInput as error:
         lost = MirroredAnnotation(NO_ID, refusal=f"a whole event was refused, as {error}")
